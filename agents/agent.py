@@ -1,0 +1,61 @@
+"""What the built-in agents have in common."""
+
+from abc import ABC, abstractmethod
+from typing import Any
+
+import numpy as np
+
+from card_envs.game import Game
+
+
+class Agent(ABC):
+    """A player that is given an observation and a mask, and nothing else.
+
+    An agent of your own need not inherit from this: `act` is enough.
+    """
+
+    remembers = False
+    """Whether it keeps anything between the steps of a game, and so needs a copy for each."""
+    batched = True
+    """Whether `act` takes a batch too."""
+    slow = False
+    """Whether an evaluation is worth spreading over processes."""
+
+    def __init__(self, game: Game, seed: int | None = None) -> None:
+        self.game = game
+        self.rng = np.random.default_rng(seed)
+
+    def reset(self, seed: int | None = None) -> None:
+        """Start a game."""
+        if seed is not None:
+            self.rng = np.random.default_rng(seed)
+
+    def act(self, observation: Any, action_mask: Any) -> Any:
+        """The action for one observation, or an array of actions for a batch."""
+        actions = self.choose(*self.as_batch(observation, action_mask))
+        return actions.astype(np.int64) if np.ndim(observation) == 2 else int(actions[0])
+
+    @abstractmethod
+    def choose(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
+        """An action for each row of a checked batch: float32 observations and int8 masks."""
+
+    def check_fit(self, game: Game, seat: int | None) -> None:
+        """Raise unless this agent can play `seat` of `game`; None stands for every seat."""
+        if game.name != self.game.name:
+            raise ValueError(f"this agent was made for {self.game.name}, not {game.name}")
+
+    def as_batch(self, observation: Any, action_mask: Any) -> tuple[np.ndarray, np.ndarray]:
+        """Check the input, since compiled code will not."""
+        observations = np.atleast_2d(np.require(observation, np.float32, "CW"))
+        masks = np.atleast_2d(np.require(action_mask, np.int8, "CW"))
+        size, actions = self.game.layout.size, self.game.actions
+        if observations.shape[1:] != (size,) or masks.shape != (len(observations), actions):
+            raise ValueError(
+                f"this agent was made for {self.game.name}, with observations of {size} values and "
+                f"masks of {actions}; it got {np.shape(observation)} and {np.shape(action_mask)}"
+            )
+        if observations.size and not 0 <= observations.min() <= observations.max() <= 1:
+            raise ValueError("an observation's values lie from 0 to 1; pass it as the env gave it")
+        if not masks.any(axis=1).all():
+            raise ValueError("the action mask allows no action")
+        return observations, masks

@@ -1,0 +1,33 @@
+"""What each game's folder of agents offers to `make`, training, evaluation and play."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from importlib import import_module
+
+import numpy as np
+
+from card_envs.game import Game
+
+from .agent import Agent
+from .policy import Policy
+
+
+@dataclass(frozen=True)
+class Kit:
+    agents: Mapping[str, Callable[..., Agent]]
+    """The game's own agents, each built as `build(game, seed, **settings)`."""
+    best: tuple[str, ...]
+    """Who gives hints: the first of these names that can play the seat."""
+    policies: tuple[type[Policy], ...] = ()
+    """The kinds of network that only this game has."""
+    trainers: Mapping[str, str] = field(default_factory=dict)
+    """The game's own choices for `--algo`, as "module:class", so that torch loads late."""
+    figures: Callable[[np.recarray, int], Mapping[str, np.ndarray]] | None = None
+    """More for an evaluation to average: a value a game, from the last states and the agent's
+    seat. NaN leaves a game out. A name that ends in `_rate` is of zeros and ones."""
+    sides: Callable[[Game], tuple[tuple[int, ...], ...]] | None = None
+    """Where an evaluation plays each deal several times: the seats that the agent holds in each."""
+
+
+def kit_for(game: Game) -> Kit:
+    return import_module(f"{__package__}.{game.folder}").KIT

@@ -1,0 +1,19 @@
+"""Four classic card games as Gymnasium environments. Importing this registers their ids."""
+
+from typing import TYPE_CHECKING, Any
+
+from . import registry
+
+if TYPE_CHECKING:
+    from .aec import CardAECEnv
+
+__all__ = ["make_aec"]
+
+registry.register_all()
+
+
+def make_aec(env_id: str, **options: Any) -> "CardAECEnv":
+    """A game of several seats as a PettingZoo AEC env."""
+    from .aec import CardAECEnv
+
+    return CardAECEnv(env_id, **options)

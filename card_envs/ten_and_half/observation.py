@@ -1,0 +1,36 @@
+"""What a seat sees in Ten and a Half."""
+
+import numpy as np
+
+from ..compiling import inlined
+from ..layout import Layout
+from ..state import State
+from .rules import LIMIT, VALUES
+
+BUST = LIMIT + 1  # the one place of all totals over the limit
+MOST_OF_A_VALUE = np.array([16] + [4] * (VALUES - 1), np.float32)
+
+LAYOUT = Layout()
+OWN_TOTAL = LAYOUT.add("own_total", BUST + 1)
+OTHER_TOTAL = LAYOUT.add("other_total", BUST + 1)
+CARDS_LEFT = LAYOUT.add("cards_left", VALUES)
+IS_DEALER = LAYOUT.add("is_dealer")
+PLAYER_DONE = LAYOUT.add("player_done")
+
+
+@inlined
+def observe(state: State, seat: int, out: np.ndarray) -> None:
+    out[OWN_TOTAL + min(state.totals[seat], BUST)] = 1
+    out[OTHER_TOTAL + min(state.totals[1 - seat], BUST)] = 1
+    for value in range(VALUES):
+        out[CARDS_LEFT + value] = np.float32(state.left[value]) / MOST_OF_A_VALUE[value]
+    out[IS_DEALER] = seat
+    out[PLAYER_DONE] = state.player_done
+
+
+@inlined
+def total_seen(observation: np.ndarray, field: int) -> int:
+    for total in range(BUST):
+        if observation[field + total]:
+            return total
+    return BUST
