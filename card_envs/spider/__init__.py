@@ -1,0 +1,66 @@
+"""Spider Solitaire (蜘蛛纸牌)."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ..checks import check_choice
+from ..game import Game
+from ..language import Language
+from ..state import State, new_state
+from . import moves, rules, view
+
+
+@dataclass(frozen=True)
+class Spider(Game):
+    """One player sorts 104 cards in ten columns into eight runs from king to ace.
+
+    Actions: 1,080 moves, one for each source, target and count of 1 to 12 cards, then the deal.
+    Observation: each column's counts and last card, the deals left, the finished runs, and every
+        face-up card. Face-down and stock cards are only counted.
+    Reward: ⅛ for each run. `reward="shaped"` adds 1/128 of the change in progress: the cards
+        turned up, and the cards that lie on the next higher one of their suit.
+    End: won with the eighth run, and lost when there is no move and no deal.
+    Options: `suits` is 1, 2 or 4. With `build="same_suit"` a card goes only on its own suit.
+        `deal_on_empty` allows a deal while a column is empty.
+    """
+
+    name = "Spider Solitaire"
+
+    suits: int = 4
+    build: str = "any_suit"
+    deal_on_empty: bool = False
+    reward: str = "runs"
+
+    def __post_init__(self) -> None:
+        check_choice("suits", self.suits, (1, 2, 4))
+        check_choice("build", self.build, ("any_suit", "same_suit"))
+        check_choice("deal_on_empty", self.deal_on_empty, (False, True))
+        check_choice("reward", self.reward, ("runs", "shaped"))
+
+    @property
+    def variant(self) -> str:
+        return f"{self.name} with suits={self.suits} and build={self.build}"
+
+    @property
+    def cards(self) -> Sequence[int]:
+        ranks, suits = range(rules.FULL_RUN), range(self.suits)
+        return [4 * rank + suit for rank in ranks for suit in suits] * (8 // self.suits)
+
+    def blank_state(self) -> State:
+        state = new_state(rules.STATE)
+        state.same_suit = self.build == "same_suit"
+        state.deal_on_empty = self.deal_on_empty
+        state.shaped = self.reward == "shaped"
+        return state
+
+    def legal_moves(self, state: State) -> list[str]:
+        return moves.legal_moves(state)
+
+    def actions_for(self, state: State, move: str) -> list[int]:
+        return [moves.action_for(state, move)]
+
+    def move_text(self, actions: Sequence[int]) -> str:
+        return moves.move_text(int(actions[0]))
+
+    def text(self, state: State, seat: int | None, language: Language) -> str:
+        return view.text(state, language)

@@ -1,0 +1,106 @@
+"""The moves of Spider Solitaire as text: `FROM TO COUNT` with columns from 1, and `deal`."""
+
+import re
+import unicodedata
+
+import numpy as np
+
+from ..cards import ACE, KING, NAMES
+from ..checks import quoted
+from ..language import IllegalMove
+from ..state import State
+from . import rules
+
+_MOVE = re.compile(r"([0-9]{1,3})[\s,]+([0-9]{1,3})(?:[\s,]+([0-9]{1,3}))?")
+
+
+def move_text(action: int) -> str:
+    if action == rules.DEAL:
+        return "deal"
+    source, target, count = rules.move_of(action)
+    return f"{source + 1} {target + 1} {count}"
+
+
+def legal_moves(state: State) -> list[str]:
+    mask = np.zeros(rules.ACTIONS, np.int8)
+    rules.fill_mask(state, mask)
+    return [move_text(action) for action in np.flatnonzero(mask).tolist()]
+
+
+def action_for(state: State, move: str) -> int:
+    """Without a count, the cards that fit move, or the whole tail to an empty column."""
+    text = unicodedata.normalize("NFKC", move).strip().lower()
+    if text == "deal":
+        _check_deal(state)
+        return rules.DEAL
+    numbers = _MOVE.fullmatch(text)
+    if numbers is None:
+        raise IllegalMove(
+            f"{quoted(move)} is no move; a move is 'FROM TO COUNT', such as '3 6 1', or 'deal'",
+            f"无法识别 {quoted(move)}：请输入“起始列 目标列 张数”（如 3 6 1），或发牌",
+        )
+    source, target = int(numbers[1]) - 1, int(numbers[2]) - 1
+    _check_columns(state, source, target)
+    count = int(numbers[3]) if numbers[3] else _natural_count(state, source, target)
+    _check_count(state, source, count)
+    if not rules.can_move(state, source, target, count):
+        raise _misfit(state, source, target, count)
+    return rules.move_action(source, target, count)
+
+
+def _check_deal(state: State) -> None:
+    if state.deals_left == 0:
+        raise IllegalMove("the stock is empty", "牌已发完")
+    if not rules.can_deal(state):
+        empty = state.lengths.tolist().index(0) + 1
+        raise IllegalMove(
+            f"column {empty} is empty; fill every column before a deal",
+            f"第 {empty} 列是空列，填满空列后才能发牌",
+        )
+
+
+def _check_columns(state: State, source: int, target: int) -> None:
+    for column in (source, target):
+        if not 0 <= column < rules.COLUMNS:
+            raise IllegalMove(
+                f"there is no column {column + 1}; the columns are 1 to {rules.COLUMNS}",
+                f"没有第 {column + 1} 列，列号是 1 到 {rules.COLUMNS}",
+            )
+    if source == target:
+        raise IllegalMove("cards must move to another column", "起始列和目标列不能相同")
+    if state.lengths[source] == 0:
+        raise IllegalMove(f"column {source + 1} is empty", f"第 {source + 1} 列是空列")
+
+
+def _natural_count(state: State, source: int, target: int) -> int:
+    tail = int(state.tails[source])
+    counts = range(tail, 0, -1)
+    return next((count for count in counts if rules.can_move(state, source, target, count)), tail)
+
+
+def _check_count(state: State, source: int, count: int) -> None:
+    tail = state.tails[source]
+    if count == 0:
+        raise IllegalMove("a move takes at least one card", "至少要移动一张牌")
+    if count > tail:
+        raise IllegalMove(
+            f"column {source + 1} can give at most {tail}, not {count}: cards move together only "
+            "if they are face up and descend by one in one suit",
+            f"第 {source + 1} 列最多只能移动 {tail} 张：一起移动的牌必须是同花色且依次递减的明牌",
+        )
+
+
+def _misfit(state: State, source: int, target: int, count: int) -> IllegalMove:
+    card, onto = state.columns[source, state.lengths[source] - count], state.last_cards[target]
+    if onto >> 2 == ACE:
+        english, chinese = "nothing goes on an ace", "A 上不能放牌"
+    elif card >> 2 == KING:
+        english, chinese = "a king goes only to an empty column", "K 只能移到空列"
+    elif state.same_suit:
+        english, chinese = f"it goes on {NAMES[card + 4]}", f"只能放在 {NAMES[card + 4]} 上"
+    else:
+        english, chinese = "it goes on a card one rank higher", "只能放在大一点的牌上"
+    return IllegalMove(
+        f"{NAMES[card]} cannot go on {NAMES[onto]}: {english}",
+        f"{NAMES[card]} 不能放在 {NAMES[onto]} 上：{chinese}",
+    )

@@ -1,0 +1,274 @@
+"""The rules of Spider Solitaire.
+
+A run is a stretch of face-up cards that descend by one in one suit. A column's tail is the run
+at its end: any part of it may move, and at 13 cards it leaves the table.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from ..chance import shuffle
+from ..compiling import compiled, inlined
+from ..state import State, draw, sort_cards, state_type
+
+SEATS = 1
+CARDS = 104
+COLUMNS = 10
+DEALS = 5
+FULL_RUN = 13
+RUNS_TO_WIN = CARDS // FULL_RUN
+LONGEST_MOVE = FULL_RUN - 1
+
+FIRST_LENGTHS = np.array([6] * 4 + [5] * 6)
+MOST_FACE_DOWN = 5
+MOST_FACE_UP = (DEALS + 1) * FULL_RUN  # only a deal can put a card on one that is not higher
+FIRST_FACE_DOWN = int(FIRST_LENGTHS.sum()) - COLUMNS
+NO_CARD = 255
+
+DEAL = COLUMNS * (COLUMNS - 1) * LONGEST_MOVE  # the actions below it are moves: see `move_action`
+ACTIONS = DEAL + 1
+
+RUN_REWARD = 1 / RUNS_TO_WIN
+PROGRESS_REWARD = 1 / 128  # a power of two, so that a cycle's rewards cancel exactly
+
+STATE = state_type(
+    seats=SEATS,
+    cards=CARDS,
+    fields=[
+        ("same_suit", np.bool_),
+        ("deal_on_empty", np.bool_),
+        ("shaped", np.bool_),
+        ("deals_left", np.uint8),
+        ("runs", np.uint8),
+        ("runs_of_suit", np.uint8, (4,)),
+        ("progress", np.uint8),  # as last paid for; kept only for the shaped reward
+        ("lengths", np.uint8, (COLUMNS,)),  # with the face-down cards, which come first
+        ("face_down", np.uint8, (COLUMNS,)),
+        ("tails", np.uint8, (COLUMNS,)),  # the length of each column's tail
+        ("last_cards", np.uint8, (COLUMNS,)),  # NO_CARD for an empty column
+        ("columns", np.uint8, (COLUMNS, MOST_FACE_DOWN + MOST_FACE_UP)),
+        ("spare", np.uint8, (FIRST_FACE_DOWN + DEALS * COLUMNS,)),  # room for `resample`
+    ],
+)
+
+
+@inlined
+def move_action(source: int, target: int, count: int) -> int:
+    pair = source * (COLUMNS - 1) + target - (target > source)
+    return pair * LONGEST_MOVE + count - 1
+
+
+@inlined
+def move_of(action: int) -> tuple[int, int, int]:
+    """The source, the target and the count of an action below `DEAL`."""
+    pair, extra_cards = divmod(action, LONGEST_MOVE)
+    source, other = divmod(pair, COLUMNS - 1)
+    return source, other + (other >= source), extra_cards + 1
+
+
+@inlined
+def continues_run(card: int, below: int) -> bool:
+    return card + 4 == below
+
+
+@inlined
+def count_onto(last_card: int, target_card: int, same_suit: bool) -> int:
+    """How long a run that ends in `last_card` must be to go on `target_card`. Under 1: none can."""
+    if same_suit and (last_card ^ target_card) & 3:
+        return 0
+    return np.int64(target_card >> 2) - np.int64(last_card >> 2)  # type: ignore[return-value]
+
+
+@inlined
+def may_deal(deal_on_empty: bool, empty_columns: int, cards_on_table: int) -> bool:
+    return deal_on_empty or empty_columns == 0 or cards_on_table < COLUMNS
+
+
+@inlined
+def can_deal(state: State) -> bool:
+    if state.deals_left == 0:
+        return False
+    empty_columns = cards_on_table = 0
+    for column in range(COLUMNS):
+        empty_columns += state.lengths[column] == 0
+        cards_on_table += state.lengths[column]
+    return may_deal(state.deal_on_empty, empty_columns, cards_on_table)
+
+
+@inlined
+def can_move(state: State, source: int, target: int, count: int) -> bool:
+    if not 1 <= count <= state.tails[source]:
+        return False
+    onto = state.last_cards[target]
+    return onto == NO_CARD or count == count_onto(state.last_cards[source], onto, state.same_suit)
+
+
+@inlined
+def is_legal(state: State, action: int) -> bool:
+    if action == DEAL:
+        return can_deal(state)
+    source, target, count = move_of(action)
+    return can_move(state, source, target, count)
+
+
+@inlined
+def _fitting_count(state: State, source: int, target: int) -> int:
+    """How many cards of a tail can go on the target's last card, or 0."""
+    count = count_onto(state.last_cards[source], state.last_cards[target], state.same_suit)
+    return count if np.uint64(count) <= state.tails[source] else 0
+
+
+@inlined
+def fill_mask(state: State, mask: np.ndarray) -> None:
+    for source in range(COLUMNS):
+        for other in range(COLUMNS - 1):
+            target = other + (other >= source)
+            count = _fitting_count(state, source, target)
+            # Storing a zero costs less than a branch that the processor cannot predict.
+            mask[np.uint64(move_action(source, target, max(count, 1)))] = count > 0
+    for target in range(COLUMNS):
+        if state.lengths[target] == 0:
+            for source in range(COLUMNS):
+                for count in range(1, state.tails[source] + 1):
+                    mask[move_action(source, target, count)] = 1
+    mask[DEAL] = can_deal(state)
+
+
+@inlined
+def _has_move(state: State) -> bool:
+    """For a table that is not bare."""
+    for target in range(COLUMNS):
+        found = state.lengths[target] == 0
+        for source in range(COLUMNS):
+            found |= _fitting_count(state, source, target) > 0
+        if found:
+            return True
+    return False
+
+
+@inlined
+def measure_tail(state: State, column: int) -> None:
+    """Bring `tails` and `last_cards` up to date with a column's cards."""
+    cards, length = state.columns[column], np.int64(state.lengths[column])
+    first = length - 1
+    while first > state.face_down[column] and continues_run(cards[first], cards[first - 1]):
+        first -= 1
+    state.tails[column] = length - first if length else 0
+    state.last_cards[column] = cards[length - 1] if length else NO_CARD
+
+
+@compiled
+def _settle(state: State, column: int) -> None:
+    """Turn up a face-down card at the column's end, and take a full run off it."""
+    while True:
+        if 0 < state.lengths[column] == state.face_down[column]:
+            state.face_down[column] -= 1
+        measure_tail(state, column)
+        if state.tails[column] < FULL_RUN:
+            return
+        state.lengths[column] -= FULL_RUN
+        state.runs_of_suit[state.last_cards[column] & 3] += 1
+        state.runs += 1
+        state.rewards[0] += RUN_REWARD
+
+
+@inlined
+def _put(state: State, column: int, card: int) -> None:
+    state.columns[column, state.lengths[column]] = card
+    state.lengths[column] += 1
+
+
+@inlined
+def _move(state: State, source: int, target: int, count: int) -> None:
+    state.lengths[source] -= count
+    for place in range(count):
+        _put(state, target, state.columns[source, state.lengths[source] + place])
+    _settle(state, source)
+    _settle(state, target)
+
+
+@compiled
+def _deal(state: State) -> None:
+    top = CARDS - state.deals_left * COLUMNS
+    state.deals_left -= 1
+    for column in range(COLUMNS):
+        _put(state, column, state.deck[top + column])
+        _settle(state, column)
+
+
+@compiled
+def _progress(state: State) -> int:
+    """The cards turned up, and the cards that continue a run, on the table or off it."""
+    progress = FIRST_FACE_DOWN + state.runs * (FULL_RUN - 1)
+    for column in range(COLUMNS):
+        cards = state.columns[column]
+        progress -= state.face_down[column]
+        for place in range(state.face_down[column] + 1, state.lengths[column]):
+            progress += continues_run(cards[place], cards[place - 1])
+    return progress
+
+
+@compiled
+def start(state: State) -> None:
+    for column in range(COLUMNS):
+        state.lengths[column] = 0
+        for _ in range(FIRST_LENGTHS[column]):
+            _put(state, column, draw(state))
+        state.face_down[column] = state.lengths[column] - 1
+        measure_tail(state, column)
+    while state.drawn < CARDS:
+        draw(state)
+    state.deals_left = DEALS
+    state.runs = state.progress = 0
+    for suit in range(4):
+        state.runs_of_suit[suit] = 0
+
+
+@inlined
+def apply(state: State, action: int) -> None:
+    if action == DEAL:
+        _deal(state)
+    else:
+        source, target, count = move_of(action)
+        _move(state, source, target, count)
+    if state.shaped:
+        progress = _progress(state)
+        state.rewards[0] += PROGRESS_REWARD * (progress - state.progress)
+        state.progress = progress
+    if state.runs == RUNS_TO_WIN:
+        state.over = state.won[0] = True
+    elif state.deals_left == 0:  # before that, only an empty column stops a deal, and it is a move
+        state.over = not _has_move(state)
+
+
+@compiled
+def forfeit(state: State) -> None:
+    state.over = True
+    state.rewards[0] -= 1
+
+
+@compiled
+def _swap_hidden_with_spare(state: State) -> int:
+    """Exchange the deck's hidden cards with the first of `spare`, and count them."""
+    deck, spare = state.deck, state.spare
+    count = first = 0
+    for column in range(COLUMNS):
+        for place in range(first, first + state.face_down[column]):
+            deck[place], spare[count] = spare[count], deck[place]
+            state.columns[column, place - first] = deck[place]
+            count += 1
+        first += FIRST_LENGTHS[column]
+    for place in range(CARDS - state.deals_left * COLUMNS, CARDS):
+        deck[place], spare[count] = spare[count], deck[place]
+        count += 1
+    return count
+
+
+@compiled
+def resample(state: State, stream: Any) -> None:
+    hidden = state.spare[: _swap_hidden_with_spare(state)]
+    sort_cards(hidden)
+    shuffle(stream, hidden)
+    _swap_hidden_with_spare(state)
+    state.shuffler.position = stream.position
