@@ -1,0 +1,62 @@
+"""Dou Dizhu (斗地主)."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ..cards import WITH_JOKERS
+from ..checks import check_choice
+from ..game import Game
+from ..language import Language
+from ..state import State, new_state
+from . import moves, rules, view
+
+
+@dataclass(frozen=True)
+class DouDizhu(Game):
+    """Three seats bid to be the landlord, who then races the two peasants to an empty hand.
+
+    Actions: 0 to 307 are the main parts of moves, 308 passes, 309 to 323 add a kicker of each
+        rank, and 324 to 327 bid 0 to 3. A move's kickers follow its main part, from low to high.
+    Observation: the hand, the unseen and the bottom cards, what each seat has bid, played and has
+        left, the landlord, the stake, the move to beat, the latest six moves and a move half
+        chosen. Seats are relative to the observer.
+    Reward: at the end, +1 or -1 with `reward="win"` and the seat's score with `reward="score"`;
+        0 if nobody bids.
+    Options: with `bidding=False`, seat 0 is the landlord at a bid of 1 and there is no spring.
+    """
+
+    name = "Dou Dizhu"
+    house_player = "rule"
+
+    bidding: bool = True
+    reward: str = "win"
+
+    def __post_init__(self) -> None:
+        check_choice("bidding", self.bidding, (True, False))
+        check_choice("reward", self.reward, ("win", "score"))
+
+    @property
+    def variant(self) -> str:
+        return f"{self.name} {'with' if self.bidding else 'without'} bidding"
+
+    @property
+    def cards(self) -> Sequence[int]:
+        return WITH_JOKERS
+
+    def blank_state(self) -> State:
+        state = new_state(rules.STATE)
+        state["bidding"] = self.bidding
+        state["pays_score"] = self.reward == "score"
+        return state
+
+    def legal_moves(self, state: State) -> list[str]:
+        return moves.legal_moves(state)
+
+    def actions_for(self, state: State, move: str) -> list[int]:
+        return moves.actions_for(state, move)
+
+    def move_text(self, actions: Sequence[int]) -> str | None:
+        return moves.move_text(actions)
+
+    def text(self, state: State, seat: int | None, language: Language) -> str:
+        return view.text(state, seat, language)

@@ -1,0 +1,151 @@
+"""The moves of Dou Dizhu as text: ranks from low to high, `pass`, and `bid 0` to `bid 3`."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from ..checks import quoted
+from ..language import IllegalMove
+from ..state import State
+from .actions import (
+    ACTIONS,
+    FIRST_BID,
+    FIRST_KICKER,
+    HIGHEST_BID,
+    KICKER_COPIES,
+    KICKERS,
+    KIND,
+    KINDS,
+    MAIN_CARDS,
+    NOTHING,
+    PASS,
+)
+from .counts import RANK_NAMES, from_text, to_text
+from .legal import Turn, beats, first_move, next_move
+
+_SPELLINGS = {"10": "T", "小王": "B", "大王": "R"}
+_PASSES = ("PASS", "不要", "不出", "过")
+_BID = re.compile(r"(?:BID|叫)(-?\d{1,9})分?")
+
+
+def _turn(state: State) -> Turn:
+    return Turn(
+        int(state.hands[state.seat]), int(state.to_beat), int(state.main), int(state.kickers)
+    )
+
+
+def _whole_moves(turn: Turn) -> Iterator[tuple[int, int]]:
+    move = first_move(turn)
+    while move[0] < ACTIONS:
+        yield move
+        move = next_move(turn, *move)
+
+
+def _text(opening: int, kickers: int) -> str:
+    if opening >= FIRST_BID:
+        return f"bid {opening - FIRST_BID}"
+    return "pass" if opening == PASS else to_text(MAIN_CARDS[opening] + kickers)
+
+
+def legal_moves(state: State) -> list[str]:
+    return [_text(*move) for move in _whole_moves(_turn(state))]
+
+
+def move_text(actions: Sequence[int]) -> str | None:
+    opening, *kickers = map(int, actions)
+    if len(kickers) < KICKERS[opening]:
+        return None
+    ranks = "".join(RANK_NAMES[action - FIRST_KICKER] for action in kickers)
+    return _text(opening, from_text(ranks * KICKER_COPIES[opening]))
+
+
+def actions_for(state: State, move: str) -> list[int]:
+    turn = _turn(state)
+    word = re.sub(r"[\s,、]", "", unicodedata.normalize("NFKC", move)).upper()
+    if turn.to_beat >= FIRST_BID:
+        return [_bid_action(turn, word, move)]
+    if _BID.fullmatch(word):
+        raise IllegalMove("no bid can be made once play has begun", "已经开始出牌，不能叫分")
+    if word in _PASSES:
+        return [_pass_action(turn)]
+    return _play_actions(state, _cards_in_hand(turn, word, move))
+
+
+def _bid_action(turn: Turn, word: str, move: str) -> int:
+    open_bids = [action - FIRST_BID for action, _ in _whole_moves(turn)]
+    match = _BID.fullmatch("BID0" if word == "不叫" else word)
+    if match and int(match[1]) in open_bids:
+        return FIRST_BID + int(match[1])
+    choices = ", ".join(f"'bid {bid}'" for bid in open_bids)
+    if match and 0 < int(match[1]) <= HIGHEST_BID:
+        highest = turn.to_beat - FIRST_BID
+        raise IllegalMove(
+            f"a bid must be higher than {highest}; the choices are {choices}",
+            f"叫分必须高于 {highest} 分，可选：{choices}",
+        )
+    raise IllegalMove(
+        f"{quoted(move)} is no bid, and the bidding is not over; the choices are {choices}",
+        f"现在是叫分阶段，无法识别 {quoted(move)}，可选：{choices}",
+    )
+
+
+def _pass_action(turn: Turn) -> int:
+    if turn.main != NOTHING:
+        raise _does_not_complete(turn, "pass")
+    if turn.to_beat == NOTHING:
+        raise IllegalMove("the leader may not pass", "轮到你先出牌，不能不要")
+    return PASS
+
+
+def _cards_in_hand(turn: Turn, word: str, move: str) -> int:
+    for spelling, name in _SPELLINGS.items():
+        word = word.replace(spelling, name)
+    if not word or not set(word) <= set(RANK_NAMES):
+        raise IllegalMove(
+            f"{quoted(move)} is no move; give ranks from {RANK_NAMES}, such as '3555', or 'pass'",
+            f"无法识别 {quoted(move)}：请用 {RANK_NAMES} 写出点数（如 3555），或者不要",
+        )
+    hand = to_text(turn.hand)
+    if lacking := Counter(word) - Counter(hand):
+        missing = quoted("".join(sorted(lacking.elements(), key=RANK_NAMES.index)))
+        raise IllegalMove(f"the hand {hand} lacks {missing}", f"手牌 {hand} 里缺少 {missing}")
+    return from_text(word)
+
+
+def _split(cards: int) -> tuple[int, int]:
+    """The main part and the kickers of the move that is made of these cards."""
+    for main, kickers in _whole_moves(Turn(cards, NOTHING, NOTHING, 0)):
+        if MAIN_CARDS[main] + kickers == cards:
+            return main, kickers
+    raise IllegalMove(
+        f"{to_text(cards)} is no move: not a solo, pair, trio, chain (within 3 to A), bomb or "
+        "rocket, nor a trio, plane or four with its kickers",
+        f"{to_text(cards)} 不是有效的牌型",
+    )
+
+
+def _play_actions(state: State, cards: int) -> list[int]:
+    turn = _turn(state)
+    main, kickers = _split(cards)
+    if turn.main != NOTHING and (main, kickers) not in _whole_moves(turn):
+        raise _does_not_complete(turn, to_text(cards))
+    if not beats(main, turn.to_beat):
+        ours, theirs = KINDS[KIND[main]], KINDS[KIND[turn.to_beat]]
+        move, on_table = to_text(cards), to_text(state.to_beat_cards)
+        raise IllegalMove(
+            f"{move} ({ours.english}) does not beat {on_table} ({theirs.english})",
+            f"{move}（{ours.chinese}）管不上 {on_table}（{theirs.chinese}）",
+        )
+    ranks = to_text(kickers - turn.kickers)[:: KICKER_COPIES[main] or 1]
+    opening = [main] if turn.main == NOTHING else []
+    return opening + [FIRST_KICKER + RANK_NAMES.index(name) for name in ranks]
+
+
+def _does_not_complete(turn: Turn, move: str) -> IllegalMove:
+    chosen, kind = _text(turn.main, turn.kickers), KINDS[KIND[turn.main]]
+    return IllegalMove(
+        f"{move} does not complete the {kind.english} begun with {chosen}; "
+        "kickers are chosen from low to high",
+        f"已经选了 {chosen}（{kind.chinese}），{move} 接不上；带牌要从小到大选",
+    )

@@ -1,0 +1,271 @@
+"""The rules of Dou Dizhu: the deal, the bidding, the order of play and the score.
+
+`actions.py` lists the kinds of move, and `legal.py` says which of them a hand can make.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from ..chance import below
+from ..compiling import compiled, inlined
+from ..state import State, draw, state_type
+from .actions import (
+    ACTIONS,
+    FIRST_BID,
+    FIRST_BOMB,
+    FIRST_KICKER,
+    HIGHEST_BID,
+    KICKER_COPIES,
+    MAIN_CARDS,
+    NOTHING,
+    PASS,
+)
+from .counts import EVERY_RANK, RANK_OF_CARD, RANKS, count, one, without
+from .legal import Turn, kicker_choices, kickers_missing, next_opening
+
+SEATS = 3
+CARDS = 54
+DEALT = 51  # card i of these goes to seat i mod 3; the rest are the bottom cards
+NOBODY = -1
+LATEST = 6
+
+# Compiled code keeps to one type of integer, since each other would be compiled for anew.
+whole: Any = np.int64
+
+STATE = state_type(
+    seats=SEATS,
+    cards=CARDS,
+    fields=[
+        ("bidding", np.bool_),
+        ("pays_score", np.bool_),
+        ("landlord", np.int8),  # NOBODY until the bidding ends
+        ("bids", np.int8, (SEATS,)),  # NOTHING for a seat that has not spoken
+        ("bid", np.int8),  # the highest
+        ("doublings", np.int8),
+        ("landlord_moves", np.int8),
+        ("to_beat_by", np.int8),
+        ("to_beat", np.int16),  # this, `main` and `kickers` are as in `Turn`
+        ("main", np.int16),
+        ("scores", np.int32, (SEATS,)),
+        # The rest are sets of cards, as `counts.py` packs them.
+        ("kickers", np.int64),
+        ("to_beat_cards", np.int64),
+        ("hands", np.int64, (SEATS,)),
+        ("played", np.int64, (SEATS,)),
+        ("bottom", np.int64),
+        ("latest", np.int64, (LATEST,)),  # newest first: 0 for a pass, NOTHING before the first
+    ],
+)
+
+
+@inlined
+def seat_after(seat: int, places: int) -> int:
+    later = seat + places
+    return later - SEATS if later >= SEATS else later
+
+
+@inlined
+def turn_of(state: State) -> Turn:
+    return Turn(state.hands[state.seat], whole(state.to_beat), whole(state.main), state.kickers)
+
+
+@inlined
+def _count_cards(state: State) -> None:
+    """Work out the hands from the deck and from what has been played."""
+    for seat in range(SEATS):
+        dealt = 0
+        for place in range(seat, DEALT, SEATS):
+            dealt += one(RANK_OF_CARD[state.deck[place]])
+        state.hands[seat] = dealt - state.played[seat]
+    state.bottom = 0
+    for place in range(DEALT, CARDS):
+        state.bottom += one(RANK_OF_CARD[state.deck[place]])
+    if state.landlord != NOBODY:
+        state.hands[state.landlord] += state.bottom
+
+
+@inlined
+def _clear_table(state: State) -> None:
+    state.to_beat = NOTHING
+    state.to_beat_by = NOBODY
+    state.to_beat_cards = 0
+
+
+@inlined
+def _make_landlord(state: State, seat: int) -> None:
+    state.landlord = state.seat = seat
+    state.hands[seat] += state.bottom
+    _clear_table(state)
+
+
+@compiled
+def start(state: State) -> None:
+    for _ in range(CARDS):
+        draw(state)
+    for seat in range(SEATS):
+        state.played[seat] = state.scores[seat] = 0
+        state.bids[seat] = NOTHING
+    for age in range(LATEST):
+        state.latest[age] = NOTHING
+    state.seat = state.bid = state.doublings = state.landlord_moves = state.kickers = 0
+    state.landlord = NOBODY
+    state.main = NOTHING
+    _count_cards(state)
+    _clear_table(state)
+    if state.bidding:
+        state.to_beat = FIRST_BID
+    else:
+        state.bid = 1
+        _make_landlord(state, 0)
+
+
+@inlined
+def is_legal(state: State, action: int) -> bool:
+    turn = turn_of(state)
+    if turn.main == NOTHING:
+        return next_opening(turn.hand, turn.to_beat, whole(action)) == action
+    if not FIRST_KICKER <= action < FIRST_BID:
+        return False
+    return count(kicker_choices(turn.hand, turn.main, turn.kickers), action - FIRST_KICKER) > 0
+
+
+@compiled
+def fill_mask(state: State, mask: np.ndarray) -> None:
+    turn = turn_of(state)
+    if turn.main != NOTHING:
+        choices = kicker_choices(turn.hand, turn.main, turn.kickers)
+        for rank in range(RANKS):
+            mask[FIRST_KICKER + rank] = count(choices, rank)
+        return
+    action = next_opening(turn.hand, turn.to_beat, 0)
+    while action < ACTIONS:
+        mask[action] = 1
+        action = next_opening(turn.hand, turn.to_beat, action + 1)
+
+
+@inlined
+def _bid(state: State, bid: int) -> None:
+    state.bids[state.seat] = bid
+    state.bid = max(state.bid, bid)
+    state.to_beat = FIRST_BID + state.bid
+    if bid < HIGHEST_BID and state.seat < SEATS - 1:
+        state.seat += 1
+    elif state.bid == 0:
+        state.over = True
+    else:
+        for seat in range(SEATS):
+            if state.bids[seat] == state.bid:
+                _make_landlord(state, seat)
+
+
+@compiled
+def _settle(state: State, landlord_won: bool) -> None:
+    stake = state.bid << state.doublings
+    state.over = True
+    for seat in range(SEATS):
+        is_landlord = seat == state.landlord
+        state.won[seat] = is_landlord == landlord_won
+        sign = 1 if state.won[seat] else -1
+        state.scores[seat] = sign * stake * (2 if is_landlord else 1)
+        state.rewards[seat] += state.scores[seat] if state.pays_score else sign
+
+
+@inlined
+def _is_spring(state: State) -> bool:
+    landlord = state.landlord
+    if state.seat != landlord:
+        return state.landlord_moves == 1
+    return state.played[seat_after(landlord, 1)] + state.played[seat_after(landlord, 2)] == 0
+
+
+@inlined
+def _end_turn(state: State, cards: int) -> None:
+    for age in range(LATEST - 1, 0, -1):
+        state.latest[age] = state.latest[age - 1]
+    state.latest[0] = cards
+    if state.hands[state.seat] == 0:
+        state.doublings += state.bidding and _is_spring(state)
+        _settle(state, state.seat == state.landlord)
+        return
+    state.seat = seat_after(state.seat, 1)
+    if state.seat == state.to_beat_by:
+        _clear_table(state)
+
+
+@inlined
+def _play_chosen(state: State) -> int:
+    cards = MAIN_CARDS[state.main] + state.kickers
+    state.hands[state.seat] -= cards
+    state.played[state.seat] += cards
+    state.to_beat, state.to_beat_by, state.to_beat_cards = state.main, state.seat, cards
+    state.doublings += state.main >= FIRST_BOMB
+    state.landlord_moves += state.seat == state.landlord
+    state.main, state.kickers = NOTHING, 0
+    return cards
+
+
+@compiled
+def apply(state: State, action: int) -> None:
+    if action >= FIRST_BID:
+        _bid(state, action - FIRST_BID)
+    elif action == PASS:
+        _end_turn(state, 0)
+    else:
+        if action < PASS:
+            state.main = action
+        else:
+            state.kickers += KICKER_COPIES[state.main] * one(action - FIRST_KICKER)
+        if kickers_missing(state.main, state.kickers) == 0:
+            _end_turn(state, _play_chosen(state))
+
+
+@compiled
+def forfeit(state: State) -> None:
+    state.main, state.kickers = NOTHING, 0
+    if state.landlord == NOBODY:
+        state.over = True
+        state.scores[state.seat] = -1
+        state.rewards[state.seat] -= 1
+    else:
+        _settle(state, state.seat != state.landlord)
+
+
+@inlined
+def _is_hidden(state: State, place: int) -> bool:
+    """Whether the seat to act has not seen this place of the deck."""
+    return place % SEATS != state.seat if place < DEALT else state.landlord == NOBODY
+
+
+@compiled
+def _pick(pool: int, ranks: int, stream: Any) -> int:
+    """A random card of these ranks. Bit i of the pool stands for card i."""
+    while True:
+        card = below(stream, CARDS)
+        if pool >> card & 1 and count(ranks, RANK_OF_CARD[card]):
+            return card
+
+
+@compiled
+def resample(state: State, stream: Any) -> None:
+    pool = vacant = 0
+    for place in range(CARDS):
+        if _is_hidden(state, place):
+            pool |= 1 << state.deck[place]
+            vacant |= 1 << place
+    # Each seat first gets back the ranks that it has shown by playing them.
+    for places in range(1, SEATS):
+        place = seat_after(state.seat, places)
+        shown = without(state.played[place], state.bottom if place == state.landlord else 0)
+        while shown:
+            card = state.deck[place] = _pick(pool, shown, stream)
+            shown -= one(RANK_OF_CARD[card])
+            pool -= 1 << card
+            vacant -= 1 << place
+            place += SEATS
+    for place in range(CARDS):
+        if vacant >> place & 1:
+            card = state.deck[place] = _pick(pool, EVERY_RANK, stream)
+            pool -= 1 << card
+    _count_cards(state)
+    state.shuffler.position = stream.position
