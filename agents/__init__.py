@@ -1,0 +1,18 @@
+"""Agents for the games of `card_envs`, and the means to train and evaluate them."""
+
+from typing import TYPE_CHECKING, Any
+
+from .catalog import make
+from .evaluation import Evaluation, evaluate
+
+if TYPE_CHECKING:
+    from .training.vec_env import CardVecEnv
+
+__all__ = ["Evaluation", "evaluate", "make", "make_vec_env"]
+
+
+def make_vec_env(env_id: str, n_envs: int = 1, **options: Any) -> "CardVecEnv":
+    """The native vector env as a Stable-Baselines3 `VecEnv`. It takes `seed` too."""
+    from .training.vec_env import CardVecEnv
+
+    return CardVecEnv(env_id, n_envs, **options)

@@ -23,6 +23,7 @@ class Agent(ABC):
 
     def __init__(self, game: Game, seed: int | None = None) -> None:
         self.game = game
+        self.name = type(self).__name__
         self.rng = np.random.default_rng(seed)
 
     def reset(self, seed: int | None = None) -> None:

@@ -3,13 +3,18 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from importlib import import_module
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from card_envs.game import Game
+from card_envs.options import Setup
 
 from .agent import Agent
 from .policy import Policy
+
+if TYPE_CHECKING:
+    from .evaluation.results import Exact
 
 
 @dataclass(frozen=True)
@@ -27,6 +32,14 @@ class Kit:
     seat. NaN leaves a game out. A name that ends in `_rate` is of zeros and ones."""
     sides: Callable[[Game], tuple[tuple[int, ...], ...]] | None = None
     """Where an evaluation plays each deal several times: the seats that the agent holds in each."""
+    episodes: int = 1000
+    """How many deals an evaluation plays unless told."""
+    seats_differ: bool = False
+    """Whether what is learned in one seat is useless in another."""
+    exact: "Callable[[Any, Setup], Exact | None] | None" = None
+    """An agent's exact figures, in a game small enough to walk."""
+    check_learnable: Callable[[Any], None] = lambda game: None
+    """Raises for options that leave nothing to learn."""
 
 
 def kit_for(game: Game) -> Kit:

@@ -1,5 +1,6 @@
 """Learned agents, and the file that holds one: safetensors, which cannot run code."""
 
+import copy
 from abc import abstractmethod
 from collections.abc import Mapping
 from typing import Any, ClassVar
@@ -50,6 +51,12 @@ class Policy(Agent):
         else:
             odds = np.exp(scores - scores.max(axis=1, keepdims=True))
         return (odds / odds.sum(axis=1, keepdims=True)).reshape(np.shape(action_mask))
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "Policy":
+        """Copies share the weights, so that cloning an env stays cheap."""
+        twin = copy.copy(self)
+        twin.rng = copy.deepcopy(self.rng, memo)
+        return twin
 
     def check_fit(self, game: Game, seat: int | None) -> None:
         if game.variant != self.game.variant:

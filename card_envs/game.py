@@ -36,6 +36,7 @@ class Game(ABC):
 
     name: ClassVar[str]
     house_player: ClassVar[str | None] = None
+    has_illegal_actions: ClassVar[bool] = True
 
     @property
     def variant(self) -> str:

@@ -21,7 +21,7 @@ def state_type(*, seats: int, cards: int, fields: list[tuple[Any, ...]]) -> np.d
         ("stacked", np.bool_),  # the deck was given, so `draw` takes it as it lies
         ("seat", np.int8),  # the seat to act
         ("over", np.bool_),
-        ("won", np.bool_, (seats,)),
+        ("won", np.uint8, (seats,)),  # Numba has no nested arrays of booleans
     ]
     return np.dtype((np.record, [*shared, *fields]), align=True)
 

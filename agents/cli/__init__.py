@@ -1,0 +1,35 @@
+"""The command `card-envs`."""
+
+import sys
+
+import typer
+
+from .console import errors, plain
+from .evaluate import evaluate, one_flag_each
+from .listing import list_envs
+from .train import train
+
+_BAD_INPUT = 2
+
+app = typer.Typer(
+    help="Four classic card games for reinforcement learning.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command("list")(list_envs)
+app.command()(train)
+app.command()(evaluate)
+
+
+def main(arguments: list[str] | None = None) -> None:
+    arguments = sys.argv[1:] if arguments is None else arguments
+    if arguments[:1] == ["evaluate"]:
+        arguments = one_flag_each(arguments)
+    try:
+        app(arguments, prog_name="card-envs")
+    except (ValueError, OSError, MemoryError) as error:
+        errors.print(plain(f"error: {error}"), soft_wrap=True)
+        raise SystemExit(_BAD_INPUT) from None

@@ -1,0 +1,1 @@
+"""Training runs: their plans, their methods and the loop that drives them."""

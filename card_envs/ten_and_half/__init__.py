@@ -23,6 +23,7 @@ class TenAndHalf(Game):
 
     name = "Ten and a Half"
     house_player = "dealer"
+    has_illegal_actions = False
 
     ten_is_half: bool = False
 

@@ -1,0 +1,12 @@
+"""Where the commands write."""
+
+from rich.console import Console
+from rich.text import Text
+
+output = Console(highlight=False, markup=False, emoji=False)
+errors = Console(highlight=False, markup=False, emoji=False, stderr=True)
+
+
+def plain(text: object) -> Text:
+    """Text that may hold a user's, with no markup and no control character left to act."""
+    return Text("".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in str(text)))

@@ -1,0 +1,119 @@
+"""`card-envs evaluate`."""
+
+import contextlib
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from rich.progress import Progress
+
+from card_envs.checks import check_known
+from card_envs.options import setup_for
+
+from ..catalog import built_in, make, settings_of
+from ..evaluation import Evaluation
+from ..evaluation.job import Job
+from ..evaluation.match import Outcome
+from ..evaluation.spread import ray_connection
+from .arguments import EnvId, Options, Settings, read_pairs
+from .console import errors
+from .tables import print_results
+
+
+def evaluate(
+    env_id: EnvId,
+    agent: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME…", help="Built-in agents or run folders. [default: all]"),
+    ] = None,
+    opponent: Annotated[
+        str | None, typer.Option(metavar="NAME", help="[default: the house player]")
+    ] = None,
+    episodes: Annotated[int | None, typer.Option(metavar="N", help="How many deals.")] = None,
+    seed: Annotated[int, typer.Option(metavar="N", help="The first deal's seed.")] = 0,
+    option: Options = None,
+    setting: Settings = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON, not tables.")] = False,
+    chart: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Draw hit-or-stand charts (Ten and a Half)."),
+    ] = None,
+    workers: Annotated[
+        int | None, typer.Option(metavar="N", help="Processes. [default: all for slow agents]")
+    ] = None,
+    ray: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="A Ray cluster; `local` starts one.")
+    ] = None,
+) -> None:
+    """Put agents side by side on the same deals."""
+    options = read_pairs("--option", option)
+    names = agent or _all_that_fit(env_id, options)
+    agents = _make_agents(names, env_id, options, read_pairs("--set", setting))
+    jobs = [Job(each, env_id, episodes, seed, opponent, options) for each in agents]
+    if chart:
+        _draw_chart(jobs, chart)
+    with ray_connection(ray) if ray else contextlib.nullcontext():
+        results = _run(jobs, workers, ray)
+    if as_json:
+        print(json.dumps([asdict(result) for result in results], indent=2))
+    else:
+        print_results(results)
+
+
+def one_flag_each(arguments: list[str]) -> list[str]:
+    """Turn `ID --agent a b` into `ID --agent a --agent b`, the form that the parser knows."""
+    rewritten: list[str] = []
+    for word in arguments:
+        is_id = word.endswith("-v0") and not any(seen.endswith("-v0") for seen in rewritten)
+        if rewritten[-2:-1] == ["--agent"] and not word.startswith("-") and not is_id:
+            rewritten.append("--agent")
+        rewritten.append(word)
+    return rewritten
+
+
+def _all_that_fit(env_id: str, options: dict[str, Any]) -> list[str]:
+    setup, names = setup_for(env_id, options), []
+    for name in built_in(setup.game):
+        with contextlib.suppress(ValueError):
+            make(name, env_id, env_options=options).check_fit(setup.game, setup.seat)
+            names.append(name)
+    return names
+
+
+def _make_agents(
+    names: list[str], env_id: str, options: dict[str, Any], settings: dict[str, Any]
+) -> list[Any]:
+    """Each agent gets those of the settings that it has."""
+    game = setup_for(env_id, options).game
+    known = {name: settings_of(name, game) for name in names}
+    check_known("setting", settings, {key: None for keys in known.values() for key in keys})
+    return [
+        make(
+            name,
+            env_id,
+            env_options=options,
+            **{k: settings[k] for k in known[name] if k in settings},
+        )
+        for name in names
+    ]
+
+
+def _draw_chart(jobs: list[Job], path: Path) -> None:
+    setup = jobs[0].match.setup
+    if not jobs[0].kit.exact:
+        raise ValueError("--chart draws hit-or-stand charts, which only TenAndHalf-v0 has")
+    from ..ten_and_half.chart import draw_charts
+
+    draw_charts({job.match.agent.name: job.match.agent for job in jobs}, setup, path)
+
+
+def _run(jobs: list[Job], workers: int | None, ray: str | None) -> list[Evaluation]:
+    with Progress(console=errors, transient=True, disable=not errors.is_terminal) as progress:
+        task = progress.add_task("Playing", total=sum(job.episodes for job in jobs))
+
+        def watch(outcome: Outcome) -> None:
+            progress.advance(task, len(outcome.values["reward"]))
+
+        return [job.run(workers, ray, watch) for job in jobs]

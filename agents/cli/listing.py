@@ -1,0 +1,27 @@
+"""`card-envs list`."""
+
+import contextlib
+
+from rich.table import Table
+
+from card_envs.options import setup_for
+from card_envs.registry import ENTRIES
+
+from ..catalog import built_in
+from ..kit import kit_for
+from ..training.plan import trainers
+from .console import output
+
+
+def list_envs() -> None:
+    """Show the env ids, with their default options and built-in agents."""
+    for env_id, entry in ENTRIES.items():
+        game = setup_for(env_id).game
+        table = Table.grid("", "", padding=(0, 2), pad_edge=True)
+        table.add_row("options", " ".join(f"{key}={value}" for key, value in entry.options.items()))
+        table.add_row("agents", ", ".join(built_in(game)))
+        with contextlib.suppress(ValueError):
+            kit_for(game).check_learnable(game)
+            table.add_row("algos", ", ".join(trainers(game)))
+        output.print(env_id, style="bold")
+        output.print(table)

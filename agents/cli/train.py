@@ -1,0 +1,180 @@
+"""`card-envs train`."""
+
+import contextlib
+import shlex
+import signal
+import sys
+import threading
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+from rich.progress import BarColumn, Progress, TextColumn, TimeRemainingColumn
+
+from ..run_folder import EVALUATION, RUN, read_run
+from ..storage import damaged
+from ..training.folders import check_unused, create_folder, held
+from ..training.plan import Plan, make_plan
+from .arguments import Options, read_pairs
+from .console import errors, output, plain
+from .tables import print_results
+
+if TYPE_CHECKING:
+    from ..training.run import Run
+
+_DEFAULT_ID = "TenAndHalf-v0"
+_INTERRUPTED = 130
+
+
+def train(
+    env_id: Annotated[
+        str | None, typer.Argument(metavar="[ID]", help=f"An env id. [default: {_DEFAULT_ID}]")
+    ] = None,
+    algo: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The method; `card-envs list` has all.")
+    ] = None,
+    steps: Annotated[int | None, typer.Option(metavar="N", help="The run's whole length.")] = None,
+    minutes: Annotated[float | None, typer.Option(metavar="M", help="The same in time.")] = None,
+    seed: Annotated[int | None, typer.Option(metavar="N", help="[default: 0]")] = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="The run's folder. [default: under runs/]")
+    ] = None,
+    resume: Annotated[Path | None, typer.Option(metavar="DIR", help="Go on with a run.")] = None,
+    option: Options = None,
+    setting: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--set", metavar="KEY=VALUE", help="A setting of the method. May be repeated."
+        ),
+    ] = None,
+    teacher: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The agent that `imitate` learns from.")
+    ] = None,
+) -> None:
+    """Train an agent, and evaluate it against the house player."""
+    options = read_pairs("--option", option)
+    changes = read_pairs("--set", setting) | ({"teacher": teacher} if teacher else {})
+    command = shlex.join(["card-envs", "train", *[a for a in sys.argv[1:] if a != "train"]])
+    if resume is None:
+        plan = make_plan(env_id or _DEFAULT_ID, options, algo, seed or 0, changes, steps, minutes)
+        _start(plan, command, out)
+        return
+    plan, commands = _plan_of(resume, steps, minutes)
+    given = {"ID": (env_id, plan.env_id), "--algo": (algo, plan.algo), "--seed": (seed, plan.seed)}
+    given["--out"] = (out and out.resolve(), resume.resolve())
+    given |= {f"--option {k}": (value, plan.env_options.get(k)) for k, value in options.items()}
+    given |= {f"--set {k}": (value, plan.settings.get(k)) for k, value in changes.items()}
+    for flag, (new, kept) in given.items():
+        if new not in (None, kept):
+            raise ValueError(
+                f"a resumed run keeps its {flag}; only --steps or --minutes may change"
+            )
+    _resume(plan, [*commands, command], resume)
+
+
+def _plan_of(folder: Path, steps: int | None, minutes: float | None) -> tuple[Plan, list[str]]:
+    run, _ = read_run(folder)
+    try:
+        saved = [run[key] for key in ("env_id", "env_options", "algo", "seed", "settings")]
+        plan, commands = make_plan(*saved, run["steps"], run["minutes"]), list(run["commands"])
+    except KeyError as error:
+        raise damaged(folder / RUN, f"has no {error}") from None
+    except (ValueError, TypeError, AttributeError) as error:
+        raise damaged(folder / RUN, f"has a wrong value: {error}") from None
+    if steps is not None or minutes is not None:
+        plan = make_plan(*saved, steps, minutes)
+    return plan, commands
+
+
+def _start(plan: Plan, command: str, out: Path | None) -> None:
+    if out is not None:
+        check_unused(out)
+    run = _prepare(plan, [command], None)
+    folder = create_folder(plan, out)
+    with held(folder):
+        check_unused(folder)
+        _carry_out(run, folder)
+
+
+def _resume(plan: Plan, commands: list[str], folder: Path) -> None:
+    with held(folder):
+        run = _prepare(plan, commands, folder)
+        if run.progress >= 1 and (folder / EVALUATION).exists():
+            done = f"{run.position.steps:,} steps in {run.position.seconds / 60:.1f} minutes"
+            output.print(
+                plain(
+                    f"{folder} is finished, after {done}. A larger --steps or --minutes goes on."
+                ),
+                soft_wrap=True,
+            )
+            return
+        _carry_out(run, folder)
+
+
+def _prepare(plan: Plan, commands: list[str], resumed: Path | None) -> "Run":
+    with errors.status("Starting (a game compiles when it is first used)"):
+        from ..training.run import Run
+
+        return Run(plan, commands, resumed)
+
+
+def _carry_out(run: "Run", folder: Path) -> None:
+    plan = run.plan
+    output.print(plain(f"Training {plan.algo} on {plan.env_id} in {folder}"), soft_wrap=True)
+    with contextlib.closing(run.trainer):
+        with _stop_requests() as stop, _progress_bar(run) as show:
+            run.train(folder, stop.is_set, show)
+        if run.progress < 1:
+            hint = f"card-envs train --resume {shlex.quote(str(folder))}"
+            output.print(
+                plain(f"Stopped after {run.position.steps:,} steps. Go on with: {hint}"),
+                soft_wrap=True,
+            )
+            raise typer.Exit(_INTERRUPTED)
+        result, findings = run.finish(folder)
+    print_results([result])
+    for name, value in findings.items():
+        output.print(f"{name.replace('_', ' ')}: {value:,.6g}")
+    output.print(plain(f"The agent is in {folder}"), soft_wrap=True)
+
+
+@contextlib.contextmanager
+def _stop_requests() -> Iterator[threading.Event]:
+    """Ctrl-C or a polite kill ends the run after its update. A second one ends it at once."""
+    stop = threading.Event()
+
+    def request(number: int, frame: Any) -> None:
+        if stop.is_set():
+            raise KeyboardInterrupt
+        stop.set()
+
+    before = {number: signal.signal(number, request) for number in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        yield stop
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
+
+
+@contextlib.contextmanager
+def _progress_bar(run: "Run") -> Iterator[Any]:
+    """A bar in a terminal. A log gets a line for each point of the curve instead."""
+    columns = BarColumn(20), TextColumn("{task.description}"), TimeRemainingColumn()
+    points_shown = 0
+    with Progress(*columns, console=errors, refresh_per_second=4) as progress:
+        task = progress.add_task("", total=1, completed=run.progress)
+
+        def show() -> None:
+            nonlocal points_shown
+            curve = run.position.curve
+            text = (
+                f"{run.progress:4.0%} {run.position.steps:,} steps, "
+                f"reward {curve[-1]['mean_reward']:+.4f}, wins {curve[-1]['win_rate']:.1%}"
+            )
+            progress.update(task, completed=run.progress, description=text)
+            if not errors.is_terminal and len(curve) > points_shown:
+                errors.print(text)
+            points_shown = len(curve)
+
+        yield show

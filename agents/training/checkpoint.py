@@ -1,0 +1,57 @@
+"""All that a run needs to go on, in one file that is replaced whole."""
+
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from ..policy import Weights
+from ..storage import damaged, read_tensors, write_tensors
+from .trainer import Trainer, weights_of
+
+
+@dataclass
+class Position:
+    """How far a run has come."""
+
+    steps: int = 0
+    seconds: float = 0.0
+    cpu_seconds: float = 0.0
+    curve: list[dict[str, float]] = field(default_factory=list)
+
+
+def save_checkpoint(path: Path, trainer: Trainer, position: Position) -> None:
+    tensors = {f"network/{name}": array for name, array in weights_of(trainer.network).items()}
+    for index, moments in trainer.optimizer.state_dict()["state"].items():
+        for name, value in moments.items():
+            tensors[f"optimizer/{index}/{name}"] = torch.as_tensor(value).cpu().numpy()
+    write_tensors(path, tensors, {"position": asdict(position)})
+
+
+def read_checkpoint(path: Path) -> tuple[Weights, Position]:
+    tensors, notes = read_tensors(path)
+    try:
+        saved = notes["position"]
+        curve = [{name: value + 0 for name, value in row.items()} for row in saved["curve"]]
+        times = float(saved["seconds"]), float(saved["cpu_seconds"])
+        return tensors, Position(int(saved["steps"]), *times, curve)
+    except (KeyError, TypeError, ValueError, AttributeError):
+        raise damaged(path, "does not say how far the run came") from None
+
+
+def restore(path: Path, tensors: Weights, trainer: Trainer) -> None:
+    network: dict[str, torch.Tensor] = {}
+    moments: dict[int, dict[str, Any]] = {}
+    try:
+        for key, array in tensors.items():
+            part, _, name = key.partition("/")
+            if part == "network":
+                network[name] = torch.tensor(array)
+            else:
+                index, name = name.split("/")
+                moments.setdefault(int(index), {})[name] = torch.tensor(array)
+        trainer.network.load_state_dict(network)
+        trainer.optimizer.load_state_dict(trainer.optimizer.state_dict() | {"state": moments})
+    except (RuntimeError, ValueError, KeyError):
+        raise damaged(path, "does not fit the run's settings") from None

@@ -1,0 +1,132 @@
+"""What a run is to do: its env, method, settings and length."""
+
+import math
+import tomllib
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from card_envs.checks import check_known, check_whole, listed, quoted
+from card_envs.game import Game
+from card_envs.options import setup_for
+from card_envs.registry import bare_id
+
+from ..cores import core_count
+from ..kit import kit_for
+from ..seeds import TRAINING
+
+_SHARED_TRAINERS = {
+    "ppo": "card_agents.training.sb3:PpoTrainer",
+    "dqn": "card_agents.training.sb3:DqnTrainer",
+    "imitate": "card_agents.training.imitate:ImitationTrainer",
+}
+_LARGEST_SEED = 2**32 - 1
+
+
+@dataclass(frozen=True)
+class Plan:
+    env_id: str
+    env_options: dict[str, Any]
+    algo: str
+    seed: int
+    settings: dict[str, Any]
+    steps: int | None
+    minutes: float | None
+    """The run's whole length is `steps` or `minutes`; the other is None."""
+
+    @cached_property
+    def game(self) -> Game:
+        return setup_for(self.env_id, self.env_options).game
+
+    @property
+    def threads(self) -> int:
+        return core_count()
+
+    @property
+    def device(self) -> str:
+        import torch
+
+        return "cuda" if torch.cuda.is_available() else "cpu"
+
+    def env_seed(self, steps: int) -> int:
+        """The seed of the training deals. A resumed run meets new ones."""
+        entropy = np.random.SeedSequence([self.seed, steps]).generate_state(1, np.uint64)[0]
+        return TRAINING + int(entropy) % (TRAINING // 2)
+
+    def progress(self, steps: int, seconds: float) -> float:
+        done = steps / self.steps if self.steps else seconds / (60 * (self.minutes or 0))
+        return min(done, 1.0)
+
+
+def trainers(game: Game) -> dict[str, str]:
+    shared = {
+        a: t for a, t in _SHARED_TRAINERS.items() if a != "dqn" or not game.has_illegal_actions
+    }
+    return shared | dict(kit_for(game).trainers)
+
+
+def make_plan(
+    env_id: str,
+    env_options: dict[str, Any],
+    algo: str | None = None,
+    seed: int = 0,
+    changes: dict[str, Any] | None = None,
+    steps: int | None = None,
+    minutes: float | None = None,
+) -> Plan:
+    """Check a run's arguments, and fill in the settings tuned for its env."""
+    env_id, setup = bare_id(env_id), setup_for(env_id, env_options)
+    game = setup.game
+    kit_for(game).check_learnable(game)
+    if setup.opponent is None and game.seats > 1:
+        raise ValueError("training is measured against an opponent, so opponent cannot be None")
+    tuned = _read_settings(Path(__file__).parents[1] / game.folder / "training.toml")
+    for_id = tuned.get("ids", {}).get(env_id, {})
+    algo = for_id.get("algo", tuned["algo"]) if algo is None else algo
+    if algo == "dqn" and game.has_illegal_actions:
+        raise ValueError(
+            f"dqn cannot mask the illegal actions of {game.name}; "
+            f"the choices are {listed(trainers(game))}"
+        )
+    check_known("algo", [algo], trainers(game))
+    defaults = _read_settings(Path(__file__).with_name("defaults.toml"))
+    settings = defaults.get(algo, {}) | tuned.get(algo, {}) | for_id.get(algo, {})
+    default_steps = settings.pop("steps")
+    check_known(f"setting of {algo}:", changes or {}, settings)
+    for name, value in (changes or {}).items():
+        settings[name] = _like(name, value, settings[name])
+    if steps is None and minutes is None:
+        steps = default_steps
+    _check_length(steps, minutes)
+    seed = check_whole("seed", seed, 0, _LARGEST_SEED)
+    return Plan(env_id, env_options, algo, seed, settings, steps, minutes)
+
+
+def _read_settings(path: Path) -> dict[str, Any]:
+    return tomllib.loads(path.read_text("utf-8"))
+
+
+def _check_length(steps: int | None, minutes: float | None) -> None:
+    if steps is not None and minutes is not None:
+        raise ValueError("give steps or minutes, not both")
+    if steps is not None:
+        check_whole("steps", steps, 1)
+    elif not (isinstance(minutes, int | float) and 0 < minutes < math.inf):
+        raise ValueError(f"minutes must be a number above 0, not {quoted(minutes)}")
+
+
+def _like(name: str, value: Any, default: Any) -> Any:
+    """Check that a setting's value is of the same kind as its default."""
+    if type(default) is int:
+        return check_whole(name, value, min(default, 1))
+    if type(default) is float and type(value) in (int, float) and 0 <= value < math.inf:
+        return float(value)
+    if type(default) is list and type(value) is list and default:
+        return [_like(name, each, default[0]) for each in value]
+    if type(default) is type(value) and type(default) is not float:
+        return value
+    kind = "a number of 0 or more" if type(default) is float else "a value"
+    raise ValueError(f"{name} must be {kind}, like its default {default!r}, not {quoted(value)}")

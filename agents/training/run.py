@@ -1,0 +1,127 @@
+"""A training run from start to end: its loop, checkpoints, curve and final evaluation."""
+
+import contextlib
+import platform
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import asdict
+from importlib import import_module, metadata
+from pathlib import Path
+
+import torch
+
+from ..evaluation import Evaluation, evaluate
+from ..run_folder import CHECKPOINT, EVALUATION, RUN, WEIGHTS, save_policy
+from ..seeds import TUNING
+from ..storage import write_json
+from . import curve
+from .checkpoint import Position, read_checkpoint, restore, save_checkpoint
+from .plan import Plan, trainers
+from .trainer import Trainer
+
+_CURVE_POINTS = 20
+_SECONDS_BETWEEN_CHECKPOINTS = 15
+
+
+class Run:
+    """Building one checks all its input and writes nothing."""
+
+    def __init__(self, plan: Plan, commands: list[str], resumed: Path | None = None) -> None:
+        self.plan, self.commands = plan, commands
+        self.position, tensors = Position(), None
+        # A run that was killed before its first checkpoint has no weights either.
+        if resumed and ((resumed / CHECKPOINT).exists() or (resumed / WEIGHTS).exists()):
+            tensors, self.position = read_checkpoint(resumed / CHECKPOINT)
+        torch.set_num_threads(plan.threads)
+        torch.manual_seed(plan.env_seed(self.position.steps))
+        module, _, name = trainers(plan.game)[plan.algo].partition(":")
+        self.trainer: Trainer = getattr(import_module(module), name)(plan, self.position.steps)
+        if resumed and tensors:
+            restore(resumed / CHECKPOINT, tensors, self.trainer)
+
+    @property
+    def progress(self) -> float:
+        return self.plan.progress(self.position.steps, self.position.seconds)
+
+    def train(
+        self, folder: Path, should_stop: Callable[[], bool], show: Callable[[], None]
+    ) -> None:
+        """Learn until the plan is done or `should_stop`. Either way the folder is left whole."""
+        self._describe(folder)
+        # A longer run outdates it.
+        (folder / EVALUATION).unlink(missing_ok=True)
+        if not self.position.curve:
+            self._add_point(folder)
+        saved_at = time.monotonic()
+        while self.progress < 1 and not should_stop():
+            show()
+            point = int(self.progress * _CURVE_POINTS)
+            with self._timed():
+                self.position.steps += self.trainer.advance(self.progress)
+            if int(self.progress * _CURVE_POINTS) > point:
+                with self._timed():
+                    self._add_point(folder)
+            if time.monotonic() - saved_at > _SECONDS_BETWEEN_CHECKPOINTS:
+                self._save(folder)
+                saved_at = time.monotonic()
+        if self.position.curve[-1]["steps"] < self.position.steps:
+            self._add_point(folder)
+        show()
+
+    def finish(self, folder: Path) -> tuple[Evaluation, dict[str, float]]:
+        result = self._evaluate(self.plan.settings["final_episodes"], seed=0)
+        findings = self.trainer.findings()
+        write_json(folder / EVALUATION, asdict(result) | {"findings": findings})
+        return result, findings
+
+    @contextlib.contextmanager
+    def _timed(self) -> Iterator[None]:
+        wall, cpu = time.monotonic(), time.process_time()
+        yield
+        self.position.seconds += time.monotonic() - wall
+        self.position.cpu_seconds += time.process_time() - cpu
+
+    def _evaluate(self, episodes: int, seed: int) -> Evaluation:
+        policy, plan = self.trainer.policy(), self.plan
+        policy.name = plan.algo
+        return evaluate(
+            policy, plan.env_id, episodes=episodes, seed=seed, env_options=plan.env_options
+        )
+
+    def _add_point(self, folder: Path) -> None:
+        result = self._evaluate(self.plan.settings["curve_episodes"], TUNING)
+        position = self.position
+        position.curve.append(curve.point_of(result, position.steps, position.seconds))
+        self._save(folder)
+        curve.write_table(folder, position.curve)
+        against = f" against {result.opponent}" if result.opponent else ""
+        curve.write_picture(folder, position.curve, f"{self.plan.env_id}: {result.agent}{against}")
+
+    def _save(self, folder: Path) -> None:
+        if not all(value.isfinite().all() for value in self.trainer.network.parameters()):
+            raise ValueError(f"the weights are no longer finite; {folder} keeps the last good ones")
+        save_checkpoint(folder / CHECKPOINT, self.trainer, self.position)
+        save_policy(folder, self.trainer.policy())
+        self._describe(folder)
+
+    def _describe(self, folder: Path) -> None:
+        position = self.position
+        made_by = {
+            "commands": self.commands,
+            "steps_done": position.steps,
+            "seconds": round(position.seconds, 1),
+            "cpu_seconds": round(position.cpu_seconds, 1),
+            "hardware": _hardware(self.plan, self.trainer),
+            "version": metadata.version("card-envs"),
+        }
+        write_json(folder / RUN, asdict(self.plan) | made_by)
+
+
+def _hardware(plan: Plan, trainer: Trainer) -> dict[str, str | int]:
+    processor = platform.processor() or platform.machine()
+    with contextlib.suppress(OSError, StopIteration):
+        lines = Path("/proc/cpuinfo").read_text().splitlines()
+        processor = next(line for line in lines if line.startswith("model name")).split(": ")[-1]
+    on_gpu = next(trainer.network.parameters()).is_cuda
+    gpu = {"gpu": torch.cuda.get_device_name()} if on_gpu else {}
+    return {"processor": processor, "threads": plan.threads, **gpu}

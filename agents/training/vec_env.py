@@ -1,0 +1,126 @@
+"""The native vector env as a Stable-Baselines3 `VecEnv`."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import gymnasium
+import numpy as np
+from stable_baselines3.common.vec_env import VecEnv
+from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
+
+from card_envs.checks import check_known
+from card_envs.registry import bare_id
+
+from ..catalog import with_agents
+
+_INFO_KEYS = ("action_mask", "is_success", "illegal_action", "seat", "rewards")
+_VECTOR_OPTIONS = ("max_episode_steps", "threads", "render_mode")
+
+
+class CardVecEnv(VecEnv):
+    """A finished game's `info` has `episode`, so no `VecMonitor` is needed."""
+
+    def __init__(self, env_id: str, n_envs: int, seed: int | None = None, **options: Any) -> None:
+        own = {name: options.pop(name) for name in _VECTOR_OPTIONS if name in options}
+        self.env: Any = gymnasium.make_vec(
+            bare_id(env_id),
+            n_envs,
+            autoreset_mode="same_step",
+            **own,
+            **with_agents(env_id, options),
+        )
+        super().__init__(n_envs, self.env.single_observation_space, self.env.single_action_space)
+        self.metadata = dict(self.env.metadata)
+        self._returns, self._lengths = np.zeros(n_envs), np.zeros(n_envs, np.int64)
+        if seed is not None:
+            self.seed(seed)
+
+    def reset(self) -> np.ndarray:
+        for each in self._options:
+            check_known("reset option", each, ["deck"])
+        decks = [each.get("deck") for each in self._options]
+        observations, info = self.env.reset(seed=self._seeds, options={"decks": decks})
+        self._reset_seeds()
+        self._reset_options()
+        self._returns[:], self._lengths[:] = 0, 0
+        self.reset_infos = _split(info)
+        return observations
+
+    def step_async(self, actions: np.ndarray) -> None:
+        self._actions = actions
+
+    def step_wait(self) -> VecEnvStepReturn:
+        observations, reward, terminated, truncated, info = self.env.step(self._actions)
+        infos, dones = _split(info), terminated | truncated
+        self._returns += reward
+        self._lengths += 1
+        if len(rows := np.flatnonzero(dones)):
+            endings = zip(
+                rows.tolist(),
+                _split(info["final_info"], rows),
+                (truncated & ~terminated)[rows].tolist(),
+                self._returns[rows].tolist(),
+                self._lengths[rows].tolist(),
+                strict=True,
+            )
+            for row, last, cut_off, total, length in endings:
+                last["terminal_observation"] = info["final_obs"][row]
+                last["TimeLimit.truncated"] = cut_off
+                last["episode"] = {"r": total, "l": length}
+                self.reset_infos[row], infos[row] = infos[row], last
+            self._returns[rows], self._lengths[rows] = 0, 0
+        return observations, reward.astype(np.float32), dones, infos
+
+    def close(self) -> None:
+        self.env.close()
+
+    def get_images(self) -> Sequence[np.ndarray | None]:
+        return self.env.render()
+
+    def render(self, mode: str | None = None) -> Any:
+        return super().render(mode) if self.render_mode == "rgb_array" else self.env.render()
+
+    def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
+        return [getattr(self.env, attr_name) for _ in self._get_indices(indices)]
+
+    def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
+        self._check_all(indices)
+        setattr(self.env, attr_name, value)
+
+    def env_method(
+        self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
+    ) -> list[Any]:
+        if method_name == "action_masks":
+            masks = self.env.action_masks()
+            return [masks[row] for row in self._get_indices(indices)]
+        check_known("method", [method_name], ["action_masks", "set_opponent"])
+        self._check_all(indices)
+        return [self.env.set_opponent(*args, **kwargs)] * self.num_envs
+
+    def env_is_wrapped(
+        self, wrapper_class: type[gymnasium.Wrapper], indices: VecEnvIndices = None
+    ) -> list[bool]:
+        """SB3 asks for `Monitor` to learn whether `info` has `episode`."""
+        return [wrapper_class.__name__ == "Monitor" for _ in self._get_indices(indices)]
+
+    def _check_all(self, indices: VecEnvIndices) -> None:
+        if set(self._get_indices(indices)) != set(range(self.num_envs)):
+            raise ValueError("all games of this VecEnv change together; leave `indices` out")
+
+
+def _split(info: dict[str, np.ndarray], rows: Any = slice(None)) -> list[dict[str, Any]]:
+    """A dict for each game, from a dict of arrays."""
+    columns = (info[key][rows] for key in _INFO_KEYS)
+    return [
+        {
+            "action_mask": mask,
+            "is_success": success,
+            "illegal_action": illegal,
+            "seat": seat,
+            "rewards": rewards,
+            "TimeLimit.truncated": False,
+        }
+        for mask, success, illegal, seat, rewards in zip(
+            *(column.tolist() if column.ndim == 1 else column for column in columns), strict=True
+        )
+    ]

@@ -1,0 +1,32 @@
+"""What a seat sees in Jack Fishing. Suits never matter, so only ranks are shown."""
+
+import numpy as np
+
+from ..compiling import inlined
+from ..layout import Layout
+from ..state import State
+from .rules import ACTIONS, CARDS, LONGEST_ROW, RANKS, cards_seen, pile_card
+
+LAYOUT = Layout()
+HAND = LAYOUT.add("hand", ACTIONS * RANKS)
+# For each rank in the row, the cards from it to the row's end: a match takes those, and itself.
+ROW = LAYOUT.add("row", RANKS)
+# The same for the rank of each card in the hand, which spares a network the look-up.
+HAND_IN_ROW = LAYOUT.add("hand_in_row", ACTIONS)
+ROW_LENGTH = LAYOUT.add("row_length")
+OWN_PILE = LAYOUT.add("own_pile")
+OTHER_PILE = LAYOUT.add("other_pile")
+
+
+@inlined
+def observe(state: State, seat: int, out: np.ndarray) -> None:
+    length = np.int64(state.row_length)
+    for place in range(length):
+        out[ROW + (state.row[place] >> 2)] = (length - place) / LONGEST_ROW
+    for depth in range(cards_seen(state, seat)):
+        rank = pile_card(state, seat, depth) >> 2
+        out[HAND + depth * RANKS + rank] = 1
+        out[HAND_IN_ROW + depth] = out[ROW + rank]
+    out[ROW_LENGTH] = length / LONGEST_ROW
+    out[OWN_PILE] = state.pile_sizes[seat] / CARDS
+    out[OTHER_PILE] = state.pile_sizes[1 - seat] / CARDS

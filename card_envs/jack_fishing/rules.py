@@ -1,0 +1,142 @@
+"""The rules of Jack Fishing."""
+
+from typing import Any
+
+import numpy as np
+
+from ..cards import JACK, JOKER
+from ..chance import shuffle
+from ..compiling import compiled, inlined
+from ..state import State, declare_winner, draw, sort_cards, state_type
+
+SEATS = 2
+ACTIONS = 3  # action i plays the pile's card i, counted from 0 at the top
+CARDS = 54
+RANKS = JOKER + 1
+LONGEST_ROW = RANKS  # no rank lies in the row twice
+RING = 64  # a pile is a ring, so that cards leave at the top and come in at the bottom
+
+STATE = state_type(
+    seats=SEATS,
+    cards=CARDS,
+    fields=[
+        ("hand_size", np.uint8),
+        ("deals_halves", np.bool_),
+        ("piles", np.uint8, (SEATS, RING)),
+        ("tops", np.uint8, (SEATS,)),
+        ("pile_sizes", np.uint8, (SEATS,)),
+        ("row", np.uint8, (LONGEST_ROW + 1,)),
+        ("row_length", np.uint8),
+        ("last_seat", np.int8),  # who had the last turn, or -1
+        ("last_card", np.uint8),
+        ("last_catch", np.uint8),  # how many cards it took; they stay in `row`, past its end
+    ],
+)
+
+
+@inlined
+def _slot(state: State, seat: int, depth: int) -> int:
+    return (state.tops[seat] + depth) & (RING - 1)
+
+
+@inlined
+def pile_card(state: State, seat: int, depth: int) -> int:
+    return state.piles[seat, _slot(state, seat, depth)]
+
+
+@inlined
+def _put_under(state: State, seat: int, card: int) -> None:
+    state.piles[seat, _slot(state, seat, state.pile_sizes[seat])] = card
+    state.pile_sizes[seat] += 1
+
+
+@inlined
+def _take_from_pile(state: State, seat: int, depth: int) -> int:
+    card = pile_card(state, seat, depth)
+    for place in range(depth, 0, -1):
+        state.piles[seat, _slot(state, seat, place)] = pile_card(state, seat, place - 1)
+    state.tops[seat] = _slot(state, seat, 1)
+    state.pile_sizes[seat] -= 1
+    return card
+
+
+@inlined
+def catch_size(rank: int, row_length: int, match: int) -> int:
+    """The cards that one of `rank` takes, itself too. `match` is its rank's place, or -1."""
+    if rank == JACK:
+        return row_length + 1 if row_length > 0 else 0
+    return row_length + 1 - match if match >= 0 else 0
+
+
+@inlined
+def _place_in_row(state: State, rank: int) -> int:
+    for place in range(state.row_length):
+        if state.row[place] >> 2 == rank:
+            return place
+    return -1
+
+
+@inlined
+def cards_seen(state: State, seat: int) -> int:
+    """How many of its top cards a seat may look at."""
+    return min(state.hand_size, state.pile_sizes[seat]) if state.hand_size > 1 else 0
+
+
+@compiled
+def start(state: State) -> None:
+    for seat in range(SEATS):
+        state.tops[seat] = state.pile_sizes[seat] = 0
+    for place in range(CARDS):
+        _put_under(state, place // (CARDS // 2) if state.deals_halves else place % 2, draw(state))
+    state.row_length = state.last_catch = 0
+    state.last_seat = -1
+
+
+@inlined
+def is_legal(state: State, action: int) -> bool:
+    return action < min(state.hand_size, state.pile_sizes[state.seat])
+
+
+@inlined
+def fill_mask(state: State, mask: np.ndarray) -> None:
+    for action in range(ACTIONS):
+        mask[action] = is_legal(state, action)
+
+
+@inlined
+def apply(state: State, action: int) -> None:
+    seat, length = state.seat, state.row_length
+    card = _take_from_pile(state, seat, action)
+    catch = catch_size(card >> 2, length, _place_in_row(state, card >> 2))
+    state.row[length] = card
+    state.row_length = length + 1 - catch
+    for place in range(length + 1 - catch, length + 1):
+        _put_under(state, seat, state.row[place])
+    state.last_seat, state.last_card, state.last_catch = seat, card, catch
+    if state.pile_sizes[seat] == 0:
+        declare_winner(state, 1 - seat)
+    else:
+        state.seat = 1 - seat
+
+
+@compiled
+def forfeit(state: State) -> None:
+    declare_winner(state, 1 - state.seat)
+
+
+@compiled
+def resample(state: State, stream: Any) -> None:
+    """Every face-down card counts as hidden, also one that a good memory could place."""
+    seat, other = state.seat, 1 - state.seat
+    seen, own, others = cards_seen(state, seat), state.pile_sizes[seat], state.pile_sizes[other]
+    hidden = state.deck[: own - seen + others]
+    for depth in range(others):
+        hidden[depth] = pile_card(state, other, depth)
+    for depth in range(seen, own):
+        hidden[others + depth - seen] = pile_card(state, seat, depth)
+    sort_cards(hidden)
+    shuffle(stream, hidden)
+    for depth in range(others):
+        state.piles[other, _slot(state, other, depth)] = hidden[depth]
+    for depth in range(seen, own):
+        state.piles[seat, _slot(state, seat, depth)] = hidden[others + depth - seen]

@@ -1,0 +1,244 @@
+"""Many games as one Gymnasium vector env, stepped in compiled code."""
+
+import warnings
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space
+
+from .cards import parse_deck
+from .checks import check_whole, listed, quoted
+from .env import warn_of_unknown
+from .memory import check_batch_fits
+from .options import read_options
+from .rendering import METADATA, Renderer
+from .table import ILLEGAL, SUCCESS, TERMINATED, TRUNCATED
+from .tables import Report, Tables
+from .workers import Workers
+
+_AUTORESET_MODES = {
+    "next_step": AutoresetMode.NEXT_STEP,
+    "same_step": AutoresetMode.SAME_STEP,
+    "disabled": AutoresetMode.DISABLED,
+}
+_MOST_THREADS = 1024
+
+
+class CardVectorEnv(VectorEnv):
+    """Game `i` is the single env seeded `seed + i`, with the same options and `info` keys.
+
+    `autoreset_mode` is an `AutoresetMode` or its name. `threads` changes the speed alone.
+    The reset options are `deck` for all games, `decks` for each, and Gymnasium's `reset_mask`.
+    """
+
+    metadata = METADATA | {"autoreset_mode": AutoresetMode.NEXT_STEP}
+
+    def __init__(
+        self,
+        game: str,
+        num_envs: int = 1,
+        max_episode_steps: int | None = None,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        threads: int = 1,
+        render_mode: str | None = None,
+        **options: Any,
+    ) -> None:
+        setup = read_options(game, options)
+        self.num_envs = check_whole("num_envs", num_envs, 1)
+        check_batch_fits(setup.game, self.num_envs)
+        self._mode = _read_autoreset_mode(autoreset_mode)
+        self.metadata = METADATA | {"autoreset_mode": self._mode}
+        self.render_mode = render_mode
+        self._renderer = Renderer(render_mode)
+        self._workers = Workers(check_whole("threads", threads, 1, _MOST_THREADS), self.num_envs)
+        self._tables = Tables(setup, self.num_envs, read_step_limit(max_episode_steps))
+        self._any_finished = False
+        self.single_action_space = spaces.Discrete(setup.game.actions)
+        self.single_observation_space = setup.game.layout.space()
+        self.action_space = spaces.MultiDiscrete(np.full(self.num_envs, setup.game.actions))
+        self.observation_space = batch_space(self.single_observation_space, self.num_envs)
+
+    @property
+    def observation_fields(self) -> dict[str, slice]:
+        """The named slices of an observation."""
+        return dict(self._tables.game.layout.fields)
+
+    def reset(
+        self,
+        *,
+        seed: int | Sequence[int | None] | None = None,
+        options: dict[str, Any] | None = None,
+    ) -> tuple[np.ndarray, dict[str, Any]]:
+        options = options or {}
+        warn_of_unknown(options, ["deck", "decks", "reset_mask"])
+        seeds, decks = self._read_seeds(seed), self._read_decks(options)
+        rows = None
+        if options.get("reset_mask") is not None:
+            rows = np.flatnonzero(self._one_each("reset_mask", options["reset_mask"]))
+            seeds = seeds and [seeds[row] for row in rows]
+            decks = decks and [decks[row] for row in rows]
+        if isinstance(seed, int):
+            super().reset(seed=seed)
+        self._tables.reset(rows, seeds, decks or None)
+        report = self._tables.report()
+        self._after(report)
+        return report.observations, _info(report)
+
+    def step(
+        self, actions: Any
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
+        numbers = np.asarray(actions)
+        if numbers.shape != (self.num_envs,) or numbers.dtype.kind not in "iub":
+            raise ValueError(
+                f"actions must be {self.num_envs} integers, one for each game, "
+                f"not an array of {numbers.dtype} with shape {numbers.shape}"
+            )
+        numbers = numbers.astype(np.int64)
+        self._tables.check(numbers)
+        if self._any_finished:
+            warnings.warn("a game is over, so step() does nothing there; reset it", stacklevel=2)
+        report = self._advance(numbers)
+        terminated, truncated = report.flags[TERMINATED], report.flags[TRUNCATED]
+        if self._mode is AutoresetMode.SAME_STEP and (finished := terminated | truncated).any():
+            observations, info = self._reset_at_once(report, finished)
+        else:
+            observations, info = report.observations, _info(report)
+        self._after(report)
+        return observations, report.reward, terminated, truncated, info
+
+    def _advance(self, actions: np.ndarray) -> Report:
+        tables, autoreset = self._tables, self._mode is AutoresetMode.NEXT_STEP
+        engine, records, report = tables.engine, tables.records, tables.blank_report()
+        if tables.has_agents:
+            tables.advance(actions, autoreset)
+
+        def step_rows(first: int, end: int) -> None:
+            if not tables.has_agents:
+                rows = slice(first, end)
+                engine.advance(records[rows], actions[rows], autoreset, tables.logs[rows])
+            engine.report(records, *report, first, end)
+
+        self._workers.run(step_rows)
+        return report
+
+    def _reset_at_once(
+        self, report: Report, finished: np.ndarray
+    ) -> tuple[np.ndarray, dict[str, Any]]:
+        """Move the last step of the finished games into `info`, and show their next deals."""
+        rows = np.flatnonzero(finished)
+        final_observations = np.full(self.num_envs, None, object)
+        final_observations[rows] = np.fromiter(report.observations[rows], object, len(rows))
+        info = _info(report)
+        final_info = {
+            key: finished.copy() if key.startswith("_") else _only_rows(value, rows)
+            for key, value in info.items()
+        }
+        self._tables.reset(rows)
+        report.seats[rows] = self._tables.records["viewer"][rows]
+        report.observations[rows], report.masks[rows] = self._tables.show(rows)
+        # `rewards` stays, since it belongs to this step as the reward does.
+        report.flags[SUCCESS, rows] = report.flags[ILLEGAL, rows] = False
+        info |= {"final_obs": final_observations, "_final_obs": finished.copy()}
+        return report.observations, info | {"final_info": final_info, "_final_info": finished}
+
+    def _after(self, report: Report) -> None:
+        if self._mode is AutoresetMode.DISABLED:
+            self._any_finished = bool(report.flags[[TERMINATED, TRUNCATED]].any())
+        if self.render_mode == "human":
+            self.render()
+
+    def _one_each(self, name: str, values: Any) -> list[Any]:
+        if not isinstance(values, list | tuple | range | np.ndarray) or (
+            len(values) != self.num_envs
+        ):
+            raise ValueError(
+                f"{name} must be a list with one entry for each of the {self.num_envs} games, "
+                f"not {quoted(values)}"
+            )
+        return list(values)
+
+    def _read_seeds(self, seed: Any) -> Sequence[int | None] | None:
+        if seed is None:
+            return None
+        if np.ndim(seed) == 0:
+            first = check_whole("seed", seed, 0)
+            return range(first, first + self.num_envs)
+        seeds = self._one_each("seed", seed)
+        return [None if each is None else check_whole("seed", each, 0) for each in seeds]
+
+    def _read_decks(self, options: dict[str, Any]) -> list[list[int] | None] | None:
+        deck, decks, cards = options.get("deck"), options.get("decks"), self._tables.game.cards
+        if deck is not None and decks is not None:
+            raise ValueError("give 'deck' for all games or 'decks' for each, not both")
+        if decks is None:
+            return None if deck is None else [parse_deck(deck, cards)] * self.num_envs
+        parsed: list[list[int] | None] = []
+        for row, each in enumerate(self._one_each("decks", decks)):
+            try:
+                parsed.append(None if each is None else parse_deck(each, cards))
+            except ValueError as error:
+                raise ValueError(f"game {row}: {error}") from None
+        return parsed
+
+    def action_masks(self) -> np.ndarray:
+        """The masks of the last `info`, as booleans."""
+        self._tables.check_ready()
+        return self._tables.show(np.arange(self.num_envs))[1].view(bool)
+
+    def set_opponent(self, opponent: Any) -> None:
+        """Change `opponent=`. Each game in progress ends against the one that it began with."""
+        self._tables.set_opponent(opponent)
+
+    def render(self) -> tuple[Any, ...] | None:
+        """A frame for each game. The window of `"human"` shows the first game alone."""
+        if self.render_mode in (None, "human"):
+            return self._renderer.render(self._tables)
+        return tuple(self._renderer.render(self._tables, row) for row in range(self.num_envs))
+
+    def close_extras(self, **kwargs: Any) -> None:
+        self._workers.close()
+        self._renderer.close()
+
+
+def read_step_limit(max_episode_steps: int | None) -> int | None:
+    """As in `gymnasium.make`, -1 lifts the limit."""
+    if max_episode_steps in (None, -1):
+        return None
+    return check_whole("max_episode_steps", max_episode_steps, 1)
+
+
+def _read_autoreset_mode(mode: AutoresetMode | str) -> AutoresetMode:
+    for name, known in _AUTORESET_MODES.items():
+        if mode in (name, known, known.name, known.value):
+            return known
+    raise ValueError(
+        f"autoreset_mode cannot be {quoted(mode)}; "
+        f"the choices are an AutoresetMode or {listed(_AUTORESET_MODES)}"
+    )
+
+
+def _info(report: Report) -> dict[str, Any]:
+    # Gymnasium pairs each key with a mask of the games that have it.
+    present = np.empty((5, len(report.seats)), bool)
+    present.fill(True)
+    return {
+        "action_mask": report.masks,
+        "_action_mask": present[0],
+        "is_success": report.flags[SUCCESS],
+        "_is_success": present[1],
+        "illegal_action": report.flags[ILLEGAL],
+        "_illegal_action": present[2],
+        "seat": report.seats,
+        "_seat": present[3],
+        "rewards": report.rewards,
+        "_rewards": present[4],
+    }
+
+
+def _only_rows(values: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    kept = np.zeros(values.shape, values.dtype)
+    kept[rows] = values[rows]
+    return kept
