@@ -44,9 +44,7 @@ def train(
     option: Options = None,
     setting: Annotated[
         list[str] | None,
-        typer.Option(
-            "--set", metavar="KEY=VALUE", help="A setting of the method. May be repeated."
-        ),
+        typer.Option("--set", metavar="KEY=VALUE", help="A setting of the method."),
     ] = None,
     teacher: Annotated[
         str | None, typer.Option(metavar="NAME", help="The agent that `imitate` learns from.")
@@ -67,9 +65,7 @@ def train(
     given |= {f"--set {k}": (value, plan.settings.get(k)) for k, value in changes.items()}
     for flag, (new, kept) in given.items():
         if new not in (None, kept):
-            raise ValueError(
-                f"a resumed run keeps its {flag}; only --steps or --minutes may change"
-            )
+            raise ValueError(f"a resumed run keeps its {flag}; only its length may change")
     _resume(plan, [*commands, command], resume)
 
 
@@ -103,9 +99,7 @@ def _resume(plan: Plan, commands: list[str], folder: Path) -> None:
         if run.progress >= 1 and (folder / EVALUATION).exists():
             done = f"{run.position.steps:,} steps in {run.position.seconds / 60:.1f} minutes"
             output.print(
-                plain(
-                    f"{folder} is finished, after {done}. A larger --steps or --minutes goes on."
-                ),
+                plain(f"{folder} is finished: {done}. A larger --steps or --minutes goes on."),
                 soft_wrap=True,
             )
             return

@@ -27,7 +27,8 @@ def _choose_all(observations: np.ndarray, masks: np.ndarray, actions: np.ndarray
     for row in range(len(actions)):
         most = -1
         for action in range(ACTIONS):
-            if masks[row, action] and (worth := _worth(observations[row], action)) > most:
+            worth = _worth(observations[row], action)
+            if masks[row, action] and worth > most:
                 most, actions[row] = worth, action
 
 

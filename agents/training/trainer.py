@@ -1,6 +1,7 @@
 """What a learning method must provide. The run's loop does everything else."""
 
 from abc import ABC, abstractmethod
+from itertools import pairwise
 from typing import Any
 
 import torch
@@ -52,6 +53,6 @@ def weights_of(module: nn.Module) -> Weights:
 def layers(*sizes: int) -> nn.Sequential:
     """Linear layers with ReLUs between, as `run_layers` applies them."""
     stack: list[nn.Module] = []
-    for inputs, outputs in zip(sizes, sizes[1:], strict=False):
+    for inputs, outputs in pairwise(sizes):
         stack += [nn.Linear(inputs, outputs), nn.ReLU()]
     return nn.Sequential(*stack[:-1])
