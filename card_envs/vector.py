@@ -46,6 +46,7 @@ class CardVectorEnv(VectorEnv):
         render_mode: str | None = None,
         **options: Any,
     ) -> None:
+        self.closed = True  # so that an error below leaves nothing for `__del__` to close
         setup = read_options(game, options)
         self.num_envs = check_whole("num_envs", num_envs, 1)
         check_batch_fits(setup.game, self.num_envs)
@@ -60,6 +61,7 @@ class CardVectorEnv(VectorEnv):
         self.single_observation_space = setup.game.layout.space()
         self.action_space = spaces.MultiDiscrete(np.full(self.num_envs, setup.game.actions))
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
+        self.closed = False
 
     @property
     def observation_fields(self) -> dict[str, slice]:

@@ -14,9 +14,9 @@ from card_envs.options import setup_for
 
 from ..catalog import built_in, make, settings_of
 from ..evaluation import Evaluation
+from ..evaluation.cluster import ray_connection
 from ..evaluation.job import Job
 from ..evaluation.match import Outcome
-from ..evaluation.spread import ray_connection
 from .arguments import EnvId, Options, Settings, read_pairs
 from .console import errors
 from .tables import print_results

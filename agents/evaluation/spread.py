@@ -1,11 +1,9 @@
 """Runs an evaluation's spans of deals here, in other processes, or on a Ray cluster."""
 
-import contextlib
-import os
 from collections.abc import Iterator
-from typing import Any
 
 from ..cores import core_count
+from .cluster import ray_connection
 from .match import Match, Outcome
 
 _RETRIES = 10
@@ -36,26 +34,3 @@ def on_ray(match: Match, spans: list[range], address: str) -> Iterator[Outcome]:
 
 def _play(match: Match, span: range) -> Outcome:
     return match.play(span)
-
-
-@contextlib.contextmanager
-def ray_connection(address: str) -> Iterator[Any]:
-    """A connection that is already open is used, and left open."""
-    os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
-    try:
-        import ray
-    except ImportError:
-        raise ValueError(
-            "Ray is not installed; install card-envs with its extra: pip install -e '.[ray]'"
-        ) from None
-    if ray.is_initialized():
-        yield ray
-        return
-    local: dict[str, Any] = {}
-    if address == "local":
-        local = {"_node_ip_address": "127.0.0.1", "include_dashboard": False}
-    ray.init(address, log_to_driver=False, logging_level="error", **local)
-    try:
-        yield ray
-    finally:
-        ray.shutdown()

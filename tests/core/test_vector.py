@@ -1,0 +1,141 @@
+"""The native vector env is many single envs."""
+
+import copy
+import pickle
+
+import gymnasium
+import numpy as np
+import pytest
+from gymnasium.vector import AutoresetMode
+
+from tests.support import IDS, SEATED_IDS, frozen, pick, shuffled_deck
+
+GAMES = 5
+
+
+def run(env, steps, resets_by_hand=False):
+    rng, results = np.random.default_rng(0), [env.reset(seed=11)]
+    for step in range(steps):
+        masks = results[-1][-1]["action_mask"]
+        # Now and then an action that is likely to be illegal.
+        actions = [pick(mask, rng) if step % 17 else len(mask) - 1 for mask in masks]
+        results.append(env.step(np.array(actions)))
+        finished = results[-1][2] | results[-1][3]
+        if resets_by_hand and finished.any():
+            observations, _ = env.reset(options={"reset_mask": finished})
+            masks = np.stack(env.call("action_masks")) if hasattr(env, "call") else None
+            masks = env.action_masks() if masks is None else masks
+            results.append((observations, {"action_mask": masks}))
+    for result in results:
+        if "final_info" in result[-1]:
+            # The native env keeps the last step's `rewards` here too, beside its reward.
+            del result[-1]["rewards"]
+    return frozen(results)
+
+
+def native_and_sync(env_id, mode=AutoresetMode.NEXT_STEP, **options):
+    options["max_episode_steps"] = 9
+    sync = {"vectorization_mode": "sync", "vector_kwargs": {"autoreset_mode": mode}}
+    return (
+        gymnasium.make_vec(env_id, GAMES, autoreset_mode=mode, **options),
+        gymnasium.make_vec(env_id, GAMES, **sync, **options),
+    )
+
+
+@pytest.mark.parametrize("env_id", IDS)
+@pytest.mark.parametrize("mode", list(AutoresetMode))
+def test_it_matches_gymnasiums_sync_env(env_id, mode):
+    native, sync = native_and_sync(env_id, mode)
+    assert native.metadata["autoreset_mode"] is mode
+    assert (native.observation_space, native.action_space) == (
+        sync.observation_space,
+        sync.action_space,
+    )
+    by_hand = mode is AutoresetMode.DISABLED
+    assert run(native, 40, by_hand) == run(sync, 40, by_hand)
+
+
+@pytest.mark.parametrize("env_id", SEATED_IDS)
+@pytest.mark.parametrize("opponent", [None, "random"])
+def test_it_matches_in_self_play_and_against_chance(env_id, opponent):
+    native, sync = native_and_sync(env_id, opponent=opponent, seat=None, on_illegal="ignore")
+    assert run(native, 60) == run(sync, 60)
+
+
+@pytest.mark.parametrize("env_id", IDS)
+def test_threads_do_not_change_the_games(env_id):
+    envs = [gymnasium.make_vec(env_id, 7, threads=threads) for threads in (1, 3, 16)]
+    first, *others = [run(env, 30) for env in envs]
+    assert others == [first, first]
+    for env in envs:
+        env.close()
+
+
+@pytest.mark.parametrize("env_id", IDS)
+def test_each_game_can_have_its_own_deck(env_id):
+    decks = [shuffled_deck(env_id, 0), None, " ".join(shuffled_deck(env_id, 1))]
+    observations, _ = gymnasium.make_vec(env_id, 3).reset(seed=0, options={"decks": decks})
+    for row, deck in enumerate(decks):
+        expected, _ = gymnasium.make(env_id).reset(seed=row, options={"deck": deck})
+        assert np.array_equal(observations[row], expected)
+
+
+def test_copies_play_on_identically():
+    env = gymnasium.make_vec("JackFishingChoice-v0", 4, threads=2, opponent="random")
+    run(env, 3)
+    twins = [copy.deepcopy(env), pickle.loads(pickle.dumps(env)), env]
+    steps = [frozen([twin.step([0] * 4) for _ in range(20)]) for twin in twins]
+    assert steps[0] == steps[1] == steps[2]
+
+
+def test_the_registered_step_limit_truncates_and_keeps_the_mask():
+    env = gymnasium.make_vec("SpiderSolitaire-v0", 2, on_illegal="ignore")
+    masks = env.reset(seed=0)[1]["action_mask"]
+    for step in range(1, 1001):
+        _, _, over, cut_off, info = env.step(masks.argmin(axis=1))
+        assert not over.any()
+        assert cut_off.tolist() == [step == 1000] * 2
+    assert np.array_equal(info["action_mask"], masks)
+
+
+@pytest.mark.parametrize(
+    ("actions", "message"),
+    [
+        ([0, 3], "game 1: action 3 is outside"),
+        ([0, 1], "game 1: action 1 is illegal"),
+        ([0], "must be 2 integers"),
+        ([0.0, 0.0], "must be 2 integers"),
+    ],
+)
+def test_one_bad_action_changes_no_game(actions, message):
+    env = gymnasium.make_vec("JackFishing-v0", 2, on_illegal="raise")
+    env.reset(seed=0)
+    twin = copy.deepcopy(env)
+    with pytest.raises(ValueError, match=message):
+        env.step(actions)
+    assert frozen(env.step([0, 0])) == frozen(twin.step([0, 0]))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"num_envs": 0}, "num_envs must be"),
+        ({"num_envs": 10**11}, "GiB of memory"),
+        ({"threads": 0}, "threads must be"),
+        ({"autoreset_mode": "later"}, "'same_step'"),
+        ({"max_episode_steps": 0}, "max_episode_steps must be"),
+    ],
+)
+def test_bad_arguments(arguments, message):
+    with pytest.raises(ValueError, match=message):
+        gymnasium.make_vec("TenAndHalf-v0", **arguments)
+
+
+def test_bad_resets():
+    env = gymnasium.make_vec("TenAndHalf-v0", 2)
+    with pytest.raises(gymnasium.error.ResetNeeded):
+        env.step([0, 0])
+    with pytest.raises(ValueError, match="each of the 2 games"):
+        env.reset(options={"decks": [None]})
+    with pytest.raises(ValueError, match="game 1: the deck has 1 cards"):
+        env.reset(options={"decks": [None, "AS"]})

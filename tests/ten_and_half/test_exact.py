@@ -1,0 +1,69 @@
+import card_agents
+import numpy as np
+import pytest
+from card_agents.ten_and_half.chart import hit_shares
+
+from card_envs.options import setup_for
+
+ID = "TenAndHalf-v0"
+
+
+def exact(agent, episodes=1, **options):
+    return card_agents.evaluate(agent, ID, episodes=episodes, env_options=options).exact
+
+
+@pytest.mark.parametrize(
+    ("agent", "default", "ten_is_half"),
+    [
+        ("optimal", 0.109821693, 0.046475632),
+        ("dealer", -0.034992312, -0.147449333),
+        (lambda observation, mask: 1, -0.338876957, -0.379359551),
+        ("random", -0.420417462, -0.496584437),
+        (lambda observation, mask: 0, -0.470614523, -0.570247366),
+    ],
+)
+def test_the_known_expected_rewards(agent, default, ten_is_half):
+    for option, expected, best in [(False, default, 0.109821693), (True, ten_is_half, 0.046475632)]:
+        found = exact(agent, ten_is_half=option)
+        assert found.expected_reward == pytest.approx(expected, abs=1e-9)
+        assert found.regret == pytest.approx(best - expected, abs=2e-9)
+
+
+@pytest.mark.parametrize(
+    ("ten_is_half", "odds"),
+    [(False, (0.419700, 0.270422, 0.309878)), (True, (0.408103, 0.230269, 0.361628))],
+)
+def test_the_known_odds_of_optimal_play(ten_is_half, odds):
+    found = exact("optimal", ten_is_half=ten_is_half)
+    assert (found.wins, found.draws, found.losses) == pytest.approx(odds, abs=1e-6)
+
+
+def test_the_dealers_seat_mirrors_the_players():
+    found = exact("dealer", seat=1, opponent="optimal")
+    assert found.expected_reward == pytest.approx(-0.109821693, abs=1e-9)
+    assert found.regret > 0
+
+
+def test_sampled_games_agree_with_the_tree_off_the_dealers_path():
+    result = card_agents.evaluate("optimal", ID, episodes=20_000, opponent="random")
+    low, high = result.mean_reward_interval
+    assert abs(result.mean_reward - result.exact.expected_reward) < high - low
+
+
+def test_an_agent_that_hides_its_chances_is_sampled():
+    rng = np.random.default_rng(0)
+    assert exact(lambda observation, mask: int(rng.random() < 0.05)) is None
+
+
+def test_the_trained_agent_is_near_the_optimum():
+    assert exact("trained").regret < 0.002
+    assert exact("trained", ten_is_half=True).regret < 0.002
+
+
+def test_the_chart_shows_each_policy():
+    shares = hit_shares({"dealer": card_agents.make("dealer", ID)}, setup_for(ID))
+    own, other = np.indices(shares["dealer"].shape)
+    met = ~np.isnan(shares["dealer"])
+    assert np.allclose(shares["dealer"][met], (own < other)[met])
+    # Ahead of a bust dealer, optimal play stands; behind one who stands, it hits.
+    assert (shares["optimal"][10, -1], shares["optimal"][10, 16]) == (0, 1)
