@@ -17,6 +17,7 @@ from .language import IllegalMove
 from .opponents import Calls
 from .options import read_options
 from .rendering import METADATA, Renderer
+from .state import State, copy_state
 from .table import MOST_ACTIONS_A_STEP
 from .tables import Tables
 from .time_limit import enclosing_time_limit, set_steps_taken
@@ -155,6 +156,10 @@ class CardEnv(gymnasium.Env[np.ndarray, Any]):
             raise ValueError("a resampled game was not dealt from one deck")
         return self._tables.deck()
 
+    def snapshot(self) -> State:
+        """A copy of the whole state, hidden cards too, for a game's text and picture."""
+        return copy_state(self._tables.state())
+
     def set_opponent(self, opponent: Any) -> None:
         """Change `opponent=` from the next game on."""
         self._tables.set_opponent(opponent)
@@ -169,6 +174,8 @@ class CardEnv(gymnasium.Env[np.ndarray, Any]):
         twin._tables = tables = self._tables.clone()
         twin._action = self._action.copy()
         twin._time_limit = None
+        if self.render_mode == "human":  # a search must not play in the window
+            twin.render_mode, twin._renderer = None, Renderer(None)
         if resample is not None:
             seed = check_whole("resample", resample, 0) % 2**64
             tables.check_ready()
@@ -177,7 +184,7 @@ class CardEnv(gymnasium.Env[np.ndarray, Any]):
         return twin
 
     def render(self) -> Any:
-        return self._renderer.render(self._tables)
+        return self._renderer.render(self._tables, fps=self.metadata["render_fps"])
 
     def close(self) -> None:
         self._renderer.close()

@@ -15,6 +15,12 @@ functions of its modules, none of which checks its arguments:
 `house.py`, in a game of several seats
     `choose(state)` for the engine and `choose_seen(observation, mask)` for agents: two ways into
         one policy.
+
+Pictures come from plain Python:
+
+`picture.py`
+    `scene(state, seat, spectator)`: the shapes of `drawing/scene.py` that show the table from
+        `seat`. They hold only what that seat may see, and for a spectator every seat's hand.
 """
 
 from abc import ABC, abstractmethod

@@ -1,8 +1,9 @@
 """Jack Fishing as text."""
 
-from ..cards import BIG_JOKER, NAMES, SMALL_JOKER
+from ..cards import JACK
 from ..language import Language, say
 from ..state import State
+from ..text import aligned, cards_text, count_text, numbered_seat, turn_mark
 from .rules import SEATS, cards_seen, pile_card
 
 
@@ -18,27 +19,33 @@ def last_catch(state: State) -> list[int]:
     return state.row[state.row_length :][: state.last_catch].tolist()
 
 
-def _named(cards: list[int], language: Language) -> str:
-    jokers = {SMALL_JOKER: "小王", BIG_JOKER: "大王"} if language == "zh" else {}
-    return " ".join(jokers.get(card, NAMES[card]) for card in cards)
-
-
 def last_turn(state: State, language: Language) -> str:
-    seat, card = state.last_seat, _named([state.last_card], language)
-    line = say(language, f"Seat {seat} played {card}", f"座位 {seat} 出 {card}")
-    if catch := _named(last_catch(state), language):
-        line += say(language, f" and took {catch}", f"，钓走 {catch}")
-    return line
+    """What the last turn did, without who did it."""
+    card, catch = cards_text([state.last_card], language), cards_text(last_catch(state), language)
+    if not catch:
+        return say(language, f"plays {card}", f"出 {card}")
+    if state.last_card >> 2 == JACK:
+        return say(language, f"plays {card} and fishes {catch}", f"出 {card}，钓走 {catch}")
+    return say(language, f"matches {card} and takes {catch}", f"出 {card}，碰牌，收走 {catch}")
+
+
+def _seat_row(state: State, seat: int, shown: bool, language: Language) -> list[str]:
+    cards = enumerate(hand(state, seat) if shown else [], start=1)
+    return [
+        turn_mark(state, seat) + numbered_seat(seat, language),
+        count_text(state.pile_sizes[seat], language),
+        "  ".join(f"[{number}] {cards_text([card], language)}" for number, card in cards),
+    ]
+
+
+def table(state: State, viewer: int | None, language: Language) -> str:
+    heading = say(language, "Row: ", "桌面：") + (cards_text(row(state), language) or "-")
+    rows = [_seat_row(state, seat, viewer in (seat, None), language) for seat in range(SEATS)]
+    return "\n".join([heading, *aligned(rows)])
 
 
 def text(state: State, viewer: int | None, language: Language) -> str:
-    lines = [last_turn(state, language)] if state.last_seat >= 0 else []
-    lines.append(say(language, "Row     ", "桌面    ") + (_named(row(state), language) or "-"))
-    for seat in range(SEATS):
-        size = state.pile_sizes[seat]
-        line = say(language, f"Seat {seat}  {size:>2} cards", f"座位 {seat}  {size:>2} 张")
-        if viewer in (seat, None):
-            for number, card in enumerate(hand(state, seat), start=1):
-                line += f"  [{number}] {_named([card], language)}"
-        lines.append(line)
-    return "\n".join(lines)
+    lines = table(state, viewer, language)
+    if state.last_seat < 0:
+        return lines
+    return f"{numbered_seat(state.last_seat, language)} {last_turn(state, language)}\n{lines}"

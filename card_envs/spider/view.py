@@ -5,9 +5,9 @@ from itertools import zip_longest
 from ..cards import NAMES
 from ..language import Language, say
 from ..state import State
+from ..text import FACE_DOWN
 from .rules import COLUMNS, RUNS_TO_WIN
 
-FACE_DOWN = "##"
 _WIDTH = 5
 
 
@@ -18,7 +18,7 @@ def face_up_cards(state: State, column: int) -> list[int]:
 def text(state: State, language: Language) -> str:
     runs, deals = f"{state.runs}/{RUNS_TO_WIN}", state.deals_left
     status = say(
-        language, f"Runs {runs}  Deals left {deals}", f"已完成 {runs}  剩余发牌 {deals} 次"
+        language, f"Runs: {runs}   Deals left: {deals}", f"已完成：{runs}   剩余发牌：{deals} 次"
     )
     columns = [
         [str(column + 1)]

@@ -1,9 +1,9 @@
 """Ten and a Half as text. All cards lie face up, so every seat sees the same."""
 
-from ..cards import deck_text
 from ..language import Language, say
 from ..state import State
-from .rules import DEALER, LIMIT, PLAYER
+from ..text import aligned, cards_text, turn_mark
+from .rules import LIMIT, PLAYER, SEATS
 
 
 def hand(state: State, seat: int) -> list[int]:
@@ -15,11 +15,23 @@ def points(half_points: int) -> str:
     return f"{half_points / 2:g}"
 
 
+def seat_name(seat: int, language: Language) -> str:
+    return say(language, "Player", "玩家") if seat == PLAYER else say(language, "Dealer", "庄家")
+
+
+def total_text(state: State, seat: int, language: Language) -> str:
+    total = points(state.totals[seat])
+    bust = say(language, " (bust)", "（爆牌）") if state.totals[seat] > LIMIT else ""
+    return say(language, f"total {total}", f"{total} 点") + bust
+
+
 def text(state: State, language: Language) -> str:
-    names = {PLAYER: say(language, "Player", "玩家"), DEALER: say(language, "Dealer", "庄家")}
-    lines = []
-    for seat, name in names.items():
-        total = state.totals[seat]
-        bust = say(language, " (bust)", "（爆牌）") if total > LIMIT else ""
-        lines.append(f"{name}  {points(total):>4}  {deck_text(hand(state, seat))}{bust}".rstrip())
-    return "\n".join(lines)
+    rows = [
+        [
+            turn_mark(state, seat) + seat_name(seat, language),
+            total_text(state, seat, language),
+            cards_text(hand(state, seat), language),
+        ]
+        for seat in range(SEATS)
+    ]
+    return "\n".join(aligned(rows))

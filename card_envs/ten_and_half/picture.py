@@ -1,0 +1,24 @@
+"""Ten and a Half as a picture: the dealer above, the player below, and the deck at the left."""
+
+from ..drawing.scene import GOLD, MIDDLE, WHITE, Label, Scene, Size, fan, pile
+from ..state import State
+from ..text import is_to_act
+from .rules import DEALER, PLAYER
+from .view import hand, seat_name, total_text
+
+DECK = (0,)  # the one spot
+_CARD = Size(120, 168)
+
+
+def scene(state: State, seat: int, spectator: bool) -> Scene:
+    shapes = pile(len(state.deck) - int(state.drawn), 44, 268, DECK)
+    for each, label_y, cards_y in ((DEALER, 48, 84), (PLAYER, 592, 388)):
+        name = f"{seat_name(each, 'en')}: {total_text(state, each, 'en')}"
+        colour = GOLD if is_to_act(state, each) or state.won[each] else WHITE
+        shapes.append(Label(name, MIDDLE, label_y, 38, colour, "center"))
+        shapes += fan(hand(state, each), MIDDLE, cards_y, _CARD, 132)
+    if state.over:
+        winners = [seat_name(each, "en") for each in (PLAYER, DEALER) if state.won[each]]
+        result = f"{winners[0]} wins" if winners else "A draw"
+        shapes.append(Label(result, MIDDLE, 320, 52, GOLD, "center"))
+    return shapes
