@@ -5,9 +5,13 @@ import sys
 import typer
 
 from .console import errors, plain
+from .deal import deal
 from .evaluate import evaluate, one_flag_each
 from .listing import list_envs
+from .play import play
+from .replay import replay
 from .train import train
+from .watch import watch
 
 _BAD_INPUT = 2
 
@@ -22,6 +26,10 @@ app = typer.Typer(
 app.command("list")(list_envs)
 app.command()(train)
 app.command()(evaluate)
+app.command()(play)
+app.command()(watch)
+app.command()(replay)
+app.command()(deal)
 
 
 def main(arguments: list[str] | None = None) -> None:

@@ -3,6 +3,7 @@
 import contextlib
 import json
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -17,9 +18,12 @@ from ..evaluation import Evaluation
 from ..evaluation.cluster import ray_connection
 from ..evaluation.job import Job
 from ..evaluation.match import Outcome
+from ..play.saving import save_evaluated
 from .arguments import EnvId, Options, Settings, read_pairs
 from .console import errors
 from .tables import print_results
+
+_SAVED_EPISODES = 100
 
 
 def evaluate(
@@ -40,6 +44,12 @@ def evaluate(
         Path | None,
         typer.Option(metavar="FILE", help="Draw hit-or-stand charts (Ten and a Half)."),
     ] = None,
+    save: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="DIR", help=f"Keep a record of each game; {_SAVED_EPISODES} deals unless told."
+        ),
+    ] = None,
     workers: Annotated[
         int | None, typer.Option(metavar="N", help="Processes. [default: all for slow agents]")
     ] = None,
@@ -51,11 +61,14 @@ def evaluate(
     options = read_pairs("--option", option)
     names = agent or _all_that_fit(env_id, options)
     agents = _make_agents(names, env_id, options, read_pairs("--set", setting))
-    jobs = [Job(each, env_id, episodes, seed, opponent, options) for each in agents]
+    episodes = _SAVED_EPISODES if save and episodes is None else episodes
+    jobs = [Job(each, env_id, episodes, seed, opponent, options, bool(save)) for each in agents]
+    if save:
+        save.mkdir(parents=True, exist_ok=True)
     if chart:
         _draw_chart(jobs, chart)
     with ray_connection(ray) if ray else contextlib.nullcontext():
-        results = _run(jobs, workers, ray)
+        results = _run(jobs, workers, ray, save)
     if as_json:
         print(json.dumps([asdict(result) for result in results], indent=2))
     else:
@@ -109,11 +122,15 @@ def _draw_chart(jobs: list[Job], path: Path) -> None:
     draw_charts({job.match.agent.name: job.match.agent for job in jobs}, setup, path)
 
 
-def _run(jobs: list[Job], workers: int | None, ray: str | None) -> list[Evaluation]:
+def _run(
+    jobs: list[Job], workers: int | None, ray: str | None, save: Path | None
+) -> list[Evaluation]:
     with Progress(console=errors, transient=True, disable=not errors.is_terminal) as progress:
         task = progress.add_task("Playing", total=sum(job.episodes for job in jobs))
 
-        def watch(outcome: Outcome) -> None:
+        def watch(job: Job, outcome: Outcome) -> None:
             progress.advance(task, len(outcome.values["reward"]))
+            if save:
+                save_evaluated(job, outcome.games, save)
 
-        return [job.run(workers, ray, watch) for job in jobs]
+        return [job.run(workers, ray, partial(watch, job)) for job in jobs]

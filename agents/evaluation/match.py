@@ -20,6 +20,8 @@ class PlayedGame(NamedTuple):
     """The seats that the agent held."""
     deck: str
     moves: list[tuple[int, str]]
+    forfeit: bool
+    """Whether an illegal action, which is not among the moves, ended the game."""
 
 
 class Outcome(NamedTuple):
@@ -76,8 +78,15 @@ class Match:
             for seat in set(learners):
                 for name, each in figures(states, seat).items():
                     values[name] = np.where(np.equal(learners, seat), each, values.get(name, 0.0))
+        forfeits = (values["illegal"] > 0) & (self.setup.on_illegal == "lose")
         games = [
-            PlayedGame(seed, seats or (learners[row],), tables.deck(row), tables.history(row))
+            PlayedGame(
+                seed,
+                seats or (learners[row],),
+                tables.deck(row),
+                tables.history(row),
+                bool(forfeits[row]),
+            )
             for row, seed in enumerate(seeds if self.keeps_games else ())
         ]
         return Outcome(values, games)

@@ -36,10 +36,10 @@ def paint(scene: Scene, height: int = HEIGHT) -> pygame.Surface:
     return surface
 
 
-def pixels(scene: Scene) -> np.ndarray:
+def pixels(scene: Scene, height: int = HEIGHT) -> np.ndarray:
     """A new array of height × width × RGB."""
-    flat = np.frombuffer(pygame.image.tobytes(paint(scene), "RGB"), np.uint8)
-    return flat.reshape(HEIGHT, WIDTH, 3).copy()
+    flat = np.frombuffer(pygame.image.tobytes(paint(scene, height), "RGB"), np.uint8)
+    return flat.reshape(height, WIDTH, 3).copy()
 
 
 def _paint_label(surface: pygame.Surface, label: Label) -> None:

@@ -1,0 +1,38 @@
+"""`card-envs deal`."""
+
+import textwrap
+from typing import Annotated
+
+import typer
+
+from card_envs.language import say
+from card_envs.options import setup_for
+
+from ..play.bout import Bout, seeded_deck
+from ..play.decks import read_deck
+from ..play.record import Record
+from . import person
+from .arguments import Options, read_pairs
+
+
+def deal(
+    env_id: Annotated[str, typer.Argument(metavar="[ID]", help="An env id.")] = "DouDizhu-v0",
+    seed: person.Seed = None,
+    deck: person.Deck = None,
+    option: Options = None,
+    lang: person.Lang = None,
+) -> None:
+    """Shuffle and deal: in Dou Dizhu, three sorted hands and the bottom cards."""
+    language, options = person.read_language(lang), read_pairs("--option", option)
+    game = setup_for(env_id, options).game
+    if deck is None:
+        seed = person.read_seed(seed)
+        cards = seeded_deck(env_id, options, seed)
+        heading = say(language, f"Deck, shuffled with seed {seed}:", f"洗牌（种子 {seed}）：")
+    elif seed is None:
+        cards, heading = read_deck(deck, game), say(language, "Deck:", "牌序：")
+    else:
+        raise ValueError("give --seed or --deck, not both")
+    state = Bout(Record(env_id, options, (None,) * game.seats, cards)).state
+    shown = textwrap.fill(cards, 72, initial_indent="    ", subsequent_indent="    ")
+    person.tell(f"{heading}\n{shown}\n\n{game.text(state, None, language)}")

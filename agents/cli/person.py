@@ -1,0 +1,105 @@
+"""What the commands for people share: their flags, language, terminal and window."""
+
+import io
+import locale
+import os
+import secrets
+import sys
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from card_envs.checks import check_choice, check_whole, quoted
+from card_envs.language import Language
+
+from .arguments import read_pairs
+from .console import output, plain
+
+if TYPE_CHECKING:
+    from card_envs.drawing.screen import Screen
+
+Lang = Annotated[
+    str | None, typer.Option("--lang", metavar="en|zh", help="[default: from the locale]")
+]
+Seed = Annotated[int | None, typer.Option(metavar="N", help="The deal's seed. [default: random]")]
+Deck = Annotated[
+    str | None, typer.Option(metavar="TEXT|FILE", help="The cards to deal, top card first.")
+]
+Seat = Annotated[int | None, typer.Option(metavar="N", help="From 0. [default: the id's]")]
+Save = Annotated[
+    str | None, typer.Option(metavar="FILE|DIR/", help="Keep a record, in a new file.")
+]
+InWindow = Annotated[bool, typer.Option("--window", help="Use a window, not the terminal.")]
+
+_RED_CARDS = r"(?<![0-9A-Za-z])(?:(?:10|[2-9AJQK])[HD]|RJ)(?![0-9A-Za-z])|大王"
+_LONGEST_PACE = 600
+_LONGEST_LINE = 1000
+
+
+def read_language(given: str | None) -> Language:
+    if given is None:
+        names = (os.environ.get(name) for name in ("LC_ALL", "LC_MESSAGES", "LANG"))
+        found = next(filter(None, names), None) or locale.setlocale(locale.LC_CTYPE)
+        return "zh" if found.lower().startswith(("zh", "chinese")) else "en"
+    code = given.lower().replace("-", "_").partition("_")[0]
+    check_choice("--lang", code, ("en", "zh"))
+    return "zh" if code == "zh" else "en"
+
+
+def read_seed(given: int | None) -> int:
+    return secrets.randbelow(10**9) if given is None else check_whole("--seed", given, 0)
+
+
+def read_pace(seconds: float) -> float:
+    if not 0 <= seconds <= _LONGEST_PACE:
+        raise ValueError(f"--pace is from 0 to {_LONGEST_PACE} seconds, not {quoted(seconds)}")
+    return seconds
+
+
+def env_options(pairs: list[str] | None, **flags: Any) -> dict[str, Any]:
+    """Those of `--option`, with the ones that have flags of their own."""
+    options = read_pairs("--option", pairs)
+    given = {name: value for name, value in flags.items() if value not in (None, [])}
+    for name in given.keys() & options.keys():
+        raise ValueError(f"give --{name} or --option {name}=…, not both")
+    return options | given
+
+
+def tell(text: str, end: str = "\n") -> None:
+    encoding = output.encoding
+    shown = plain(text.encode(encoding, "backslashreplace").decode(encoding))
+    shown.highlight_regex(_RED_CARDS, "red")
+    output.print(shown, end=end, soft_wrap=True)
+
+
+def ask(prompt: str) -> str:
+    """Piped input is echoed, so that the output reads as a conversation."""
+    tell(prompt, end="")
+    line = sys.stdin.readline(_LONGEST_LINE) if sys.stdin else ""
+    if not line:
+        tell("")
+        raise EOFError
+    rest = line
+    while len(rest) == _LONGEST_LINE and not rest.endswith("\n"):
+        rest = sys.stdin.readline(_LONGEST_LINE)
+    line = line.strip().lstrip("\ufeff")
+    if not sys.stdin.isatty():
+        tell(line)
+    return line
+
+
+def forgive_bad_bytes() -> None:
+    """Make input in another encoding a wrong entry, not an error."""
+    if isinstance(sys.stdin, io.TextIOWrapper):
+        sys.stdin.reconfigure(errors="replace")
+
+
+def open_screen(title: str, height: int) -> "Screen":
+    from card_envs.drawing.screen import Screen
+
+    screen = Screen(title, height)
+    screen.open()
+    if not screen.is_visible() and "SDL_VIDEODRIVER" not in os.environ:
+        screen.close()
+        raise ValueError("there is no display for a window; leave out --window to use the terminal")
+    return screen

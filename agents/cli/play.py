@@ -1,0 +1,156 @@
+"""`card-envs play`."""
+
+import contextlib
+import shlex
+import signal
+import threading
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from card_envs.language import Language, say
+from card_envs.options import setup_for
+from card_envs.registry import bare_id
+
+from ..play.decks import read_deck
+from ..play.record import Record, read_record
+from ..play.saving import RecordFile, save_path
+from ..play.seating import Seating
+from ..play.series import Series
+from ..play.terminal import Terminal
+from . import person
+from .arguments import Options, Settings, read_pairs
+from .replay import checked
+
+
+def play(
+    env_id: Annotated[
+        str | None, typer.Argument(metavar="ID", help="An env id; `card-envs list` has all.")
+    ] = None,
+    opponent: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--opponent",
+            "--agent",
+            metavar="NAME",
+            help="An agent or run folder, for all other seats or once for each. "
+            "[default: the house player]",
+        ),
+    ] = None,
+    seat: person.Seat = None,
+    seed: person.Seed = None,
+    deck: person.Deck = None,
+    window: person.InWindow = False,
+    pace: Annotated[
+        float, typer.Option(metavar="SECONDS", help="The pause before an agent's move in a window.")
+    ] = 0.6,
+    save: person.Save = None,
+    resume: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Go on with an unfinished record.")
+    ] = None,
+    option: Options = None,
+    setting: Settings = None,
+    lang: person.Lang = None,
+) -> None:
+    """Play a game yourself, in the terminal or in a window."""
+    language, seed, pace = (
+        person.read_language(lang),
+        person.read_seed(seed),
+        person.read_pace(pace),
+    )
+    options = person.env_options(option, seat=seat, opponent=opponent)
+    settings, file = read_pairs("--set", setting), None
+    if resume:
+        record = read_record(resume)
+        _check_agrees(record, env_id, deck, options)
+        seating = Seating(record.env_id, _seated(record, options), None, settings)
+        players = seating.players(_person_seat(record, options) or 0)
+        first = checked(replace(record, players=players), resume, language)
+        if first.over:
+            raise ValueError(f"the game in {resume} is over; `card-envs replay` shows it")
+        file = RecordFile.taking_over(resume) if resume.is_file() else None
+    elif env_id:
+        seating = Seating(env_id, options, None, settings)
+        first = seating.deal(seed, None if deck is None else read_deck(deck, seating.game))
+    else:
+        raise ValueError("name an id, such as DouDizhu-v0, or a record with --resume")
+    save_as = None if save is None else save_path(save, seating.env_id)
+    _run(Series(seating, first, seed, save_as, file), language, pace if window else None)
+
+
+def _check_agrees(
+    record: Record, env_id: str | None, deck: str | None, options: dict[str, Any]
+) -> None:
+    if env_id is not None and bare_id(env_id) != record.env_id:
+        raise ValueError(f"the record is of {record.env_id}, not {env_id}")
+    if deck is not None or options.keys() - {"seat", "opponent"}:
+        raise ValueError("a record has its own deck and options, so --resume takes neither")
+
+
+def _person_seat(record: Record, options: dict[str, Any]) -> int | None:
+    """As given, or as recorded. Among agents alone, the person takes over the id's seat."""
+    if options.get("seat") is not None:
+        return options["seat"]
+    return record.players.index(None) if None in record.players else setup_for(record.env_id).seat
+
+
+def _seated(record: Record, options: dict[str, Any]) -> dict[str, Any]:
+    """The options that seat the record's agents again, unless others are given."""
+    setup = setup_for(record.env_id, record.options | options)
+    seat, seats = _person_seat(record, options) or 0, setup.game.seats
+    if seats == 1:
+        return record.options
+    names = [record.players[(seat + place) % seats] for place in range(1, seats)]
+    opponents = [name or setup.game.house_player for name in names]
+    # Where the id draws the seat, later games still do.
+    later_seat = None if setup.seat is None else seat
+    return record.options | {"opponent": opponents, "seat": later_seat} | options
+
+
+def _run(series: Series, language: Language, window_pace: float | None) -> None:
+    with contextlib.ExitStack() as leaving:
+        if window_pace is None:
+            person.forgive_bad_bytes()
+            run = Terminal(series, language, person.tell, person.ask).run
+        else:
+            from ..play.window import WINDOW_HEIGHT, Window
+
+            screen = person.open_screen(series.bout.game.name, WINDOW_HEIGHT)
+            leaving.callback(screen.close)
+            run = Window(series, screen, window_pace).run
+        series.save()
+        leaving.callback(_leave, series, language)
+        with _signals_as_interrupts():
+            run()
+
+
+def _leave(series: Series, language: Language) -> None:
+    """An unfinished game is kept even without `--save`, and printed if no file can be written."""
+    if series.file is None and series.is_worth_keeping:
+        folder = Path(typer.get_app_dir("card-envs"), "unfinished")
+        series.file = RecordFile(folder / f"{series.seating.env_id}.json")
+    if series.file is None:
+        return
+    try:
+        series.save()
+    except OSError:
+        person.tell(say(language, "\nThe game cannot be saved:", "\n无法保存，记录如下："))
+        person.tell(series.bout.record().encode().decode())
+        raise
+    path = shlex.quote(str(series.file.path))
+    command = f"card-envs {'replay' if series.bout.over else 'play --resume'} {path}"
+    person.tell(say(language, f"\nSaved: {command}", f"\n已保存：{command}"))
+
+
+@contextlib.contextmanager
+def _signals_as_interrupts() -> Iterator[None]:
+    """So that closing the terminal keeps the game, as Ctrl-C does."""
+    is_main = threading.current_thread() is threading.main_thread()
+    numbers = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+    with contextlib.ExitStack() as stack:
+        for number in numbers if is_main else ():
+            stack.callback(signal.signal, number, signal.signal(number, signal.default_int_handler))
+        yield

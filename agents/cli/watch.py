@@ -1,0 +1,62 @@
+"""`card-envs watch`."""
+
+from typing import Annotated
+
+import typer
+
+from card_envs.language import say
+from card_envs.options import setup_for
+
+from ..play.bots import best_agent
+from ..play.decks import read_deck
+from ..play.saving import RecordFile, save_path
+from ..play.seating import Seating
+from ..play.spectator import agents_moves
+from . import person
+from .arguments import EnvId, Options, Settings, read_pairs
+from .showing import GifFile, Pace, Showing
+
+
+def watch(
+    env_id: EnvId,
+    agent: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="A built-in agent or a run folder. [default: the best]"),
+    ] = None,
+    opponent: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME",
+            help="For all other seats, or once for each. [default: the house player]",
+        ),
+    ] = None,
+    seat: person.Seat = None,
+    seed: person.Seed = None,
+    deck: person.Deck = None,
+    pace: Pace = None,
+    window: person.InWindow = False,
+    gif: GifFile = None,
+    save: person.Save = None,
+    option: Options = None,
+    setting: Settings = None,
+    lang: person.Lang = None,
+) -> None:
+    """Watch an agent play a game, with every hand open."""
+    showing, seed = Showing(lang, pace, window, gif), person.read_seed(seed)
+    options = person.env_options(option, seat=seat, opponent=opponent)
+    setup = setup_for(env_id, options)
+    agent = best_agent(setup.game, env_id, setup.seat).name if agent is None else agent
+    seating = Seating(env_id, options, agent, read_pairs("--set", setting))
+    bout = seating.deal(seed, None if deck is None else read_deck(deck, seating.game))
+    file = None if save is None else RecordFile(save_path(save, seating.env_id))
+    if file:
+        file.save(bout.record())
+    person.tell(
+        say(showing.language, f"Agent {agent}, seed {seed}", f"智能体 {agent}，种子 {seed}")
+    )
+    try:
+        showing.show(bout, agents_moves(bout, seating, seed), seating.own_seat(seed))
+    finally:
+        if file:
+            file.save(bout.record())
+            showing.tell_saved(file.path)

@@ -1,0 +1,56 @@
+"""Agents as players of whole moves."""
+
+import contextlib
+from dataclasses import asdict
+
+import numpy as np
+
+from card_envs.game import Game
+from card_envs.players import Player, illegal_action_text
+
+from ..agent import Agent
+from ..catalog import built_in, make
+from ..kit import kit_for
+from .bout import Bout
+
+_ONE_TABLE = np.zeros(1, np.int64)
+
+
+class Bot:
+    """An agent in one seat. It is shown that seat's observation and mask, and nothing else."""
+
+    def __init__(self, agent: Agent, game: Game, seat: int, place: int) -> None:
+        self._player = Player(agent, place, batched=False)
+        self._player.check_fit(game, seat)
+        self._expected: tuple[int, list[str]] | None = None
+
+    def choose(self, bout: Bout, seed: int) -> str:
+        """Its move, which is not yet played."""
+        own_moves = bout.moves_of(bout.seat)
+        # An agent's plan holds only in the game that it was made for, and while it is followed.
+        if self._expected != (seed, own_moves):
+            self._player.start_shared(seed)
+            self._player.start_table(0, seed)
+        trial = bout.copy()
+        while len(trial.moves) == len(bout.moves):
+            trial.step(self._action(trial))
+        move = trial.moves[-1][1]
+        self._expected = (seed, [*own_moves, move])
+        return move
+
+    def _action(self, bout: Bout) -> int:
+        action = int(self._player.choose(_ONE_TABLE, bout.observation[None], bout.mask[None])[0])
+        if not bout.mask[action]:
+            raise ValueError(f"an agent's {illegal_action_text(action, bout.mask)}")
+        return action
+
+
+def best_agent(game: Game, env_id: str, seat: int | None) -> Agent:
+    """The first of the game's best agents that can play `seat`; None stands for every seat."""
+    known = built_in(game)
+    for name in filter(known.__contains__, kit_for(game).best):
+        agent = make(name, env_id, env_options=asdict(game))
+        with contextlib.suppress(ValueError):
+            agent.check_fit(game, seat)
+            return agent
+    raise ValueError(f"none of the best agents of {game.variant} can play seat {seat}")

@@ -1,0 +1,107 @@
+"""A game's words: what it tells a person, and what it makes of their typing."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from importlib import import_module
+from typing import Any, ClassVar
+
+from card_envs.game import Game
+from card_envs.language import Language, say
+from card_envs.state import State
+from card_envs.text import numbered_seat
+
+from .bout import Bout
+
+
+class Dialogue(ABC):
+    chinese_name: str
+    shortcuts: ClassVar[Mapping[str, str]] = {}
+    """What people type, in lower case, for a move or a command."""
+
+    def __init__(self, game: Any, language: Language) -> None:
+        self.game, self.language = game, language
+
+    def say(self, english: str, chinese: str) -> str:
+        return say(self.language, english, chinese)
+
+    @abstractmethod
+    def instructions(self) -> str:
+        """The aim of the game, and how to type a move."""
+
+    @abstractmethod
+    def prompt(self, bout: Bout) -> str: ...
+
+    @abstractmethod
+    def deed(self, state: State, seat: int, move: str) -> str:
+        """What a move did, to follow the mover's name. `state` is the one after it."""
+
+    def move_for(self, typed: str, state: State) -> str:
+        """A person's entry in the env's notation, as far as it can be. The env judges it."""
+        return typed
+
+    def advice(self, move: str, state: State) -> str:
+        """A move that is yet to be played, as a hint."""
+        return move
+
+    def seat_name(self, seat: int) -> str:
+        return numbered_seat(seat, self.language)
+
+    def table(self, state: State, seat: int | None) -> str:
+        return self.game.text(state, seat, self.language)
+
+    def totals(self, states: Sequence[State], seats: Sequence[int]) -> list[str]:
+        """What a running score counts beside wins, from each game's end and the person's seat."""
+        return []
+
+    def title(self) -> str:
+        return self.say(self.game.name, self.chinese_name)
+
+    def player(self, bout: Bout, seat: int, person: str) -> str:
+        """A seat and who holds it. `person` is what a person is called."""
+        name = bout.players[seat] or person
+        if self.game.seats == 1:
+            return name
+        return self.seat_name(seat) + self.say(f" ({name})", f"（{name}）")
+
+    def last_move(self, bout: Bout, person: str) -> str:
+        seat, move = bout.moves[-1]
+        deed = self.deed(bout.state, seat, move)
+        if self.game.seats == 1:
+            return f"{len(bout.moves)}. {deed}"
+        return self.player(bout, seat, person) + self.say(" ", "") + deed
+
+    def ending(self, bout: Bout) -> str:
+        """How the game stands, for a spectator."""
+        count = len(bout.moves)
+        moves = self.say(f"after {count:,} move{'' if count == 1 else 's'}", f"共 {count} 步")
+        return self._outcome(bout) + self.say(f" {moves}.", f"，{moves}。")
+
+    def verdict(self, bout: Bout, seat: int) -> str:
+        """How a finished game went for the person in `seat`."""
+        if seat in bout.winners:
+            return self.say("You win!", "你赢了！")
+        if bout.winners or self.game.seats == 1:
+            return self.say("You lose.", "你输了。")
+        return self.say("A draw.", "平局。")
+
+    def _outcome(self, bout: Bout) -> str:
+        if bout.at_step_limit:
+            return self.say("Unfinished at the step limit", "达到步数上限，未分胜负")
+        if not bout.over:
+            return self.say("Unfinished", "未结束")
+        if bout.forfeiter is not None:
+            loser = self.player(bout, bout.forfeiter, self.say("a person", "真人"))
+            return self.say(f"Lost by an illegal action of {loser}", f"{loser}违规判负")
+        if self.game.seats == 1:
+            return self.say("Won", "获胜") if bout.winners else self.say("Lost", "失败")
+        names = self.say(" and ", "、").join(map(self.seat_name, bout.winners))
+        return self.say(f"Won by {names}", f"获胜：{names}") if names else self.say("Drawn", "平局")
+
+
+def own_module(game: Game, name: str) -> Any:
+    """A module of the game's folder of agents."""
+    return import_module(f"..{game.folder}.{name}", __package__)
+
+
+def dialogue_for(game: Game, language: Language) -> Dialogue:
+    return own_module(game, "dialogue").DIALOGUE(game, language)

@@ -1,0 +1,66 @@
+"""Reading people's text files, and writing files without ever replacing someone else's."""
+
+import codecs
+import itertools
+from pathlib import Path
+
+from ..storage import write_whole
+
+_MARKED_ENCODINGS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+
+
+def read_text(path: Path, kind: str, limit: int) -> str:
+    """A file of at most `limit` bytes, in UTF-8, UTF-16 or GBK. `kind` is for messages."""
+    try:
+        with path.open("rb") as file:
+            contents = file.read(limit + 1)
+    except OSError as error:
+        raise ValueError(f"cannot read the {kind} {path}: {error.strerror}") from None
+    if len(contents) > limit:
+        raise ValueError(f"{path} is too large for a {kind}; the limit is {limit // 1024:,} KiB")
+    for encoding in _likely_encodings(contents):
+        try:
+            return contents.decode(encoding).lstrip("\ufeff")
+        except UnicodeError:
+            continue
+    raise ValueError(f"the {kind} {path} is not text in UTF-8, UTF-16 or GBK")
+
+
+def _likely_encodings(contents: bytes) -> list[str]:
+    for mark, encoding in _MARKED_ENCODINGS:
+        if contents.startswith(mark):
+            return [encoding]
+    if 0 in contents:  # the high bytes of ASCII in UTF-16
+        return ["utf-16-be" if contents[::2].count(0) > contents[1::2].count(0) else "utf-16-le"]
+    return ["utf-8", "gb18030"]
+
+
+def check_free(path: Path) -> None:
+    if path.exists() or path.is_symlink():
+        raise ValueError(f"{path} already exists; name another file, or delete it first")
+
+
+def write_new(path: Path, contents: bytes) -> Path:
+    """Write to `path` or, if that is taken, to the first free name with `-2`, `-3` … added."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    numbered = (path.with_stem(f"{path.stem}-{number}") for number in itertools.count(2))
+    free = next(filter(_claim, itertools.chain([path], numbered)))
+    try:
+        write_whole(free, contents)
+    except BaseException:
+        free.unlink()
+        raise
+    return free
+
+
+def _claim(path: Path) -> bool:
+    try:
+        path.touch(exist_ok=False)
+    except FileExistsError:
+        return False
+    return True

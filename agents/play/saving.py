@@ -1,0 +1,74 @@
+"""Where records go."""
+
+import contextlib
+import os
+import re
+from dataclasses import asdict
+from pathlib import Path
+
+from ..evaluation.job import Job, name_of
+from ..evaluation.match import PlayedGame
+from ..storage import write_whole
+from .files import check_free, write_new
+from .record import Players, Record
+
+_LONGEST_NAME = 40
+
+
+class RecordFile:
+    """The file of one game, kept up to date. It takes a numbered name if `wanted` is in use."""
+
+    def __init__(self, wanted: Path) -> None:
+        self.path = wanted
+        self._written: bytes | None = None
+
+    @classmethod
+    def taking_over(cls, path: Path) -> "RecordFile":
+        file = cls(path.resolve() if path.is_symlink() else path)
+        file._written = path.read_bytes()
+        return file
+
+    def save(self, record: Record) -> None:
+        contents = record.encode()
+        if not self._is_ours():
+            self.path = write_new(self.path, contents)
+        elif contents != self._written:
+            write_whole(self.path, contents)
+        self._written = contents
+
+    def _is_ours(self) -> bool:
+        with contextlib.suppress(OSError):
+            return self._written is not None and self.path.read_bytes() == self._written
+        return False
+
+
+def save_path(given: str, env_id: str) -> Path:
+    """What `--save` means: a new file, or a folder for files that are named after the id."""
+    if os.path.isdir(given) or given.endswith(("/", os.sep)):
+        return Path(given, f"{env_id}.json")
+    check_free(Path(given))
+    return Path(given)
+
+
+def save_evaluated(job: Job, games: list[PlayedGame], folder: Path) -> None:
+    game, agent = job.match.setup.game, name_of(job.match.agent)
+    short_name = re.sub(r"[^\w.-]+", "_", Path(agent).name)[:_LONGEST_NAME]
+    for played in games:
+        players, moves = _players(job, played.seats), tuple(move for _, move in played.moves)
+        record = Record(job.env_id, asdict(game), players, played.deck, moves, played.forfeit)
+        seats = f"-seat{'+'.join(map(str, played.seats))}" if game.seats > 1 else ""
+        name = f"{job.env_id}-{short_name}-seed{played.seed}{seats}.json"
+        write_new(folder / name, record.encode())
+
+
+def _players(job: Job, agents_seats: tuple[int, ...]) -> Players:
+    opponent, seats = job.match.setup.opponent, job.match.setup.game.seats
+
+    def holder(seat: int) -> object:
+        if seat in agents_seats:
+            return job.match.agent
+        if isinstance(opponent, list | tuple):
+            return opponent[(seat - agents_seats[0]) % seats - 1]
+        return opponent
+
+    return tuple(name_of(holder(seat)) for seat in range(seats))

@@ -1,0 +1,78 @@
+"""Who sits where, and how each of them comes to a move."""
+
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from card_envs.checks import quoted
+from card_envs.options import setup_for
+from card_envs.registry import bare_id
+
+from ..catalog import make
+from .bots import Bot, best_agent
+from .bout import Bout, seeded_deck
+from .record import Players, Record
+
+
+class Seating:
+    """The id's `seat` goes to `own`, an agent or None for a person; `opponent` fills the others.
+
+    `settings` are those of `own`, or of a person's opponents.
+    """
+
+    def __init__(
+        self, env_id: str, options: dict[str, Any], own: str | None, settings: dict[str, Any]
+    ) -> None:
+        self.env_id, self.own, self._settings = bare_id(env_id), own, settings
+        setup = setup_for(env_id, options)
+        self.game, self._seat = setup.game, setup.seat
+        self._options = asdict(self.game)
+        self._opponents = _names(setup.opponent, self.game.seats - 1)
+        self._bots: dict[tuple[int, int], Bot] = {}
+        if settings and own is None and not self._opponents:
+            raise ValueError(f"settings are for opponents, and {self.game.name} has none")
+        for seat in range(self.game.seats) if self._seat is None else [self._seat]:
+            for each, name in enumerate(self.players(seat)):
+                if name is not None:
+                    self._bot(seat, each)
+
+    def own_seat(self, seed: int) -> int:
+        drawn = int(np.random.default_rng(seed).integers(self.game.seats))
+        return drawn if self._seat is None else self._seat
+
+    def players(self, own_seat: int) -> Players:
+        in_order = [self.own, *self._opponents]
+        return tuple(in_order[seat - own_seat] for seat in range(self.game.seats))
+
+    def deal(self, seed: int, deck: str | None = None) -> Bout:
+        deck = deck or seeded_deck(self.env_id, self._options, seed)
+        return Bout(Record(self.env_id, self._options, self.players(self.own_seat(seed)), deck))
+
+    def choose(self, bout: Bout, own_seat: int, seed: int) -> str:
+        """The move of the agent to act; on a person's turn, that of the best agent."""
+        return self._bot(own_seat, bout.seat).choose(bout, seed)
+
+    def _bot(self, own_seat: int, seat: int) -> Bot:
+        if (own_seat, seat) not in self._bots:
+            self._bots[own_seat, seat] = self._new_bot(own_seat, seat)
+        return self._bots[own_seat, seat]
+
+    def _new_bot(self, own_seat: int, seat: int) -> Bot:
+        name = self.players(own_seat)[seat]
+        if name is None:
+            return Bot(best_agent(self.game, self.env_id, seat), self.game, seat, 0)
+        settings = self._settings if self.own is None or seat == own_seat else {}
+        agent = make(name, self.env_id, env_options=self._options, **settings)
+        return Bot(agent, self.game, seat, (seat - own_seat) % self.game.seats)
+
+
+def _names(opponent: Any, count: int) -> list[str]:
+    names = list(opponent) if isinstance(opponent, list | tuple) else [opponent]
+    names = names * count if len(names) == 1 else names
+    if len(names) != count or not all(isinstance(name, str) for name in names):
+        raise ValueError(
+            f"the opponent is an agent's name, or {count} of them in order of play, "
+            f"not {quoted(opponent)}"
+        )
+    return names

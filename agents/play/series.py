@@ -1,0 +1,76 @@
+"""The games that a person plays one after another: their deals, score and files."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from card_envs.language import IllegalMove, Language, say
+
+from .bout import Bout
+from .dialogue import dialogue_for
+from .saving import RecordFile
+from .seating import Seating
+
+
+class Series:
+    """Game `i` after the first is the first deal of the env seeded `seed + i`."""
+
+    def __init__(
+        self,
+        seating: Seating,
+        first: Bout,
+        seed: int,
+        save_as: Path | None = None,
+        first_file: RecordFile | None = None,
+    ) -> None:
+        self.seating, self.bout, self.seed, self._save_as = seating, first, seed, save_as
+        self.file = RecordFile(save_as) if save_as else first_file
+        self._earlier: list[Bout] = []
+
+    @property
+    def seat(self) -> int:
+        """The person's."""
+        return self.bout.players.index(None)
+
+    @property
+    def waits_for_person(self) -> bool:
+        return not self.bout.over and self.bout.seat == self.seat
+
+    @property
+    def is_worth_keeping(self) -> bool:
+        return not self.bout.over and bool(self.bout.moves_of(self.seat))
+
+    def choose(self, bout: Bout) -> str:
+        """An opponent's move or a hint, for `self.bout` or a copy of it."""
+        return self.seating.choose(bout, bout.players.index(None), self.seed)
+
+    def undo(self) -> None:
+        if self.bout.game.seats > 1:
+            raise IllegalMove("only a solitaire has undo", "只有单人游戏可以撤销")
+        if not self.bout.moves:
+            raise IllegalMove("there is no move to undo", "没有可以撤销的步骤")
+        record = self.bout.record()
+        self.bout = Bout.after(replace(record, moves=record.moves[:-1]))
+
+    def next_game(self) -> None:
+        self.save()
+        self.seed += 1
+        ended, dealt = self.bout, self.seating.deal(self.seed)
+        self.bout, self.file = dealt, RecordFile(self._save_as) if self._save_as else None
+        self._earlier.append(ended)
+
+    def save(self) -> None:
+        if self.file:
+            self.file.save(self.bout.record())
+
+    def score(self, language: Language) -> str:
+        """Over the finished games."""
+        bouts = [each for each in (*self._earlier, self.bout) if each.over]
+        seats = [each.players.index(None) for each in bouts]
+        won = sum(seat in each.winners for each, seat in zip(bouts, seats, strict=True))
+        drawn = sum(not each.winners and each.game.seats > 1 for each in bouts)
+        lost = len(bouts) - won - drawn
+        parts = [say(language, f"Won {won}, lost {lost}", f"胜 {won}，负 {lost}")]
+        if drawn:
+            parts.append(say(language, f"drawn {drawn}", f"平 {drawn}"))
+        parts += dialogue_for(self.bout.game, language).totals([r.state for r in bouts], seats)
+        return say(language, ", ", "，").join(parts)

@@ -1,0 +1,87 @@
+"""Shows a game as it unfolds, with every hand open.
+
+Each way takes a bout at its start, and `moves`, which plays the next move at each iteration.
+"""
+
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from card_envs.drawing.scene import HEIGHT, Label, Scene
+from card_envs.language import Language
+
+from .bout import Bout
+from .dialogue import dialogue_for
+from .files import write_new
+from .seating import Seating
+
+if TYPE_CHECKING:
+    from card_envs.drawing.screen import Screen
+
+CAPTIONED_HEIGHT = HEIGHT + 40
+_LAST_FRAME_SECONDS = 3.0
+
+
+def agents_moves(bout: Bout, seating: Seating, seed: int) -> Iterator[None]:
+    """To the game's end or the id's step limit."""
+    seat = seating.own_seat(seed)
+    while not (bout.over or bout.at_step_limit):
+        bout.play(seating.choose(bout, seat, seed))
+        yield
+
+
+def show_as_text(
+    bout: Bout, moves: Iterator[None], pace: float, language: Language, tell: Callable[[str], None]
+) -> None:
+    words = dialogue_for(bout.game, language)
+    tell(f"{words.title()}\n{words.table(bout.state, None)}")
+    for _ in moves:
+        time.sleep(pace)
+        told = words.last_move(bout, words.say("a person", "真人"))
+        tell(f"\n{told}\n{words.table(bout.state, None)}")
+    tell("")
+
+
+def show_in_window(
+    bout: Bout, moves: Iterator[None], pace: float, seat: int, screen: "Screen"
+) -> None:
+    """A click pauses and goes on. The last picture stays until a click or the window's closing."""
+    for scene, is_last in _scenes(bout, moves, seat):
+        paused, due = is_last and screen.is_visible(), time.monotonic() + pace
+        while True:
+            screen.show(scene)
+            for event in screen.events(0.5 if paused else due - time.monotonic()):
+                if event.kind == "close":
+                    return
+                paused ^= event.kind == "press"
+            if not paused and time.monotonic() >= due:
+                break
+
+
+def save_gif(bout: Bout, moves: Iterator[None], pace: float, seat: int, path: Path) -> Path:
+    from card_envs.drawing.paint import pixels
+
+    from .gif import Gif
+
+    gif = Gif()
+    for scene, is_last in _scenes(bout, moves, seat):
+        gif.add(pixels(scene, CAPTIONED_HEIGHT), _LAST_FRAME_SECONDS if is_last else pace)
+    return write_new(path, gif.encode())
+
+
+def _scenes(bout: Bout, moves: Iterator[None], seat: int) -> Iterator[tuple[Scene, bool]]:
+    """The deal, each move and the result, with whether it is the last."""
+    words = dialogue_for(bout.game, "en")
+
+    def captioned(caption: str) -> Scene:
+        table = bout.game.module("picture").scene(bout.state, seat, spectator=True)
+        # The font has no Chinese, which a run folder's name may hold.
+        latin = caption.replace("\n", ". ").encode("latin-1", "replace").decode("latin-1")
+        shown = "".join(filter(str.isprintable, latin))[:200]
+        return [*table, Label(shown, 12, HEIGHT + 20, 24)]
+
+    yield captioned(words.title()), False
+    for _ in moves:
+        yield captioned(words.last_move(bout, "a person")), False
+    yield captioned(words.ending(bout)), True

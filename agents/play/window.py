@@ -1,0 +1,180 @@
+"""A person plays with the mouse. Agents think on another thread, so the window stays alive."""
+
+import threading
+import time
+from concurrent.futures import Future
+
+from card_envs.drawing.scene import (
+    HEIGHT,
+    PALE,
+    WIDTH,
+    Button,
+    Label,
+    Point,
+    Scene,
+    Size,
+    covers,
+    spot_at,
+)
+from card_envs.drawing.screen import Event, Screen
+from card_envs.language import IllegalMove
+
+from .controls import AUTO, FINISH, HINT, NEW_GAME, UNDO, Choice, Controls, controls_for
+from .dialogue import dialogue_for
+from .series import Series
+
+WINDOW_HEIGHT = HEIGHT + 80
+_BUTTON = Size(96, 36)
+_IDLE_SECONDS = 0.5
+
+
+class Window:
+    def __init__(self, series: Series, screen: Screen, pace: float) -> None:
+        self._series, self._screen, self._pace = series, screen, pace
+        self._words = dialogue_for(series.bout.game, "en")
+        self._auto: str | None = None  # AUTO or FINISH, while the best agent plays for the person
+        self._button_down = False
+        self._thought: Future[str] | None = None
+        self._controls_type = controls_for(series.bout.game)
+        self._begin_turn(self._controls_type.instructions)
+
+    def run(self) -> None:
+        while self.tick():
+            pass
+
+    def tick(self) -> bool:
+        """Draw, wait for something to happen and answer it. False once the window is closed."""
+        self._start_thinking()
+        self._screen.show(self.scene())
+        for event in self._screen.events(self._patience()):
+            if event.kind == "close":
+                return False
+            self._handle(event)
+        self._use_thought()
+        return True
+
+    def scene(self) -> Scene:
+        thinking = self._thought and time.monotonic() > self._due + _IDLE_SECONDS
+        message = "Thinking…" if thinking and self._wants_thought() else self.message
+        return [
+            Label(message, 12, HEIGHT + 19, 24),
+            Label(self._score, WIDTH - 12, HEIGHT + 54, 22, PALE, "midright"),
+            *self._buttons(),
+            *self._controls.decorate(self._table()),
+        ]
+
+    def _table(self) -> Scene:
+        bout = self._series.bout
+        return bout.game.module("picture").scene(bout.state, self._series.seat, bout.over)
+
+    def _buttons(self) -> dict[Button, str]:
+        """Each with its order."""
+        waits = self._series.waits_for_person
+        choices = [*self._controls.choices(), Choice(NEW_GAME, NEW_GAME)]
+        buttons = {}
+        for place, (label, order, enabled) in enumerate(choices):
+            usable = enabled and (waits or order in (UNDO, NEW_GAME, AUTO, FINISH))
+            text = "Stop" if order == self._auto else label
+            x = 12 + place * (_BUTTON.width + 8)
+            buttons[Button(text, x, HEIGHT + 36, _BUTTON, usable)] = order
+        return buttons
+
+    def _handle(self, event: Event) -> None:
+        order = None
+        if event.kind == "press":
+            order = self._press(event.point)
+        elif self._button_down and event.kind == "move":
+            self._controls.drag(spot_at(self._table(), event.point), event.point)
+        elif self._button_down:
+            self._button_down = False
+            order = self._controls.release(event.point)
+        if order is None:
+            return
+        try:
+            self._obey(order)
+        except IllegalMove as error:
+            self.message = f"No: {error}"
+
+    def _press(self, point: Point) -> str | None:
+        for button, order in self._buttons().items():
+            if covers(button, point):
+                return order if button.enabled else None
+        if not self._series.waits_for_person:
+            return None
+        self._button_down = True
+        return self._controls.press(spot_at(self._controls.decorate(self._table()), point), point)
+
+    def _obey(self, order: str) -> None:
+        if order == HINT:
+            self._wants_hint, self._due = True, time.monotonic()
+        elif order in (AUTO, FINISH):
+            self._auto = None if self._auto == order else order
+        elif order == UNDO:
+            self._series.undo()
+            self._begin_turn("Undone.")
+        elif order == NEW_GAME:
+            self._series.next_game()
+            self._auto = None
+            self._begin_turn(self._controls_type.instructions)
+        else:
+            self._play(order)
+
+    def _play(self, move: str) -> None:
+        bout = self._series.bout
+        bout.play(move)
+        message = self._words.last_move(bout, "you").replace("\n", ". ")
+        if bout.over:
+            self._auto = None
+            message = f"{message}. {self._words.verdict(bout, self._series.seat)}"
+        self._begin_turn(message)
+
+    def _begin_turn(self, message: str) -> None:
+        series = self._series
+        self.message, self._score = message, series.score("en")
+        self._controls: Controls = self._controls_type(series.bout)
+        self._wants_hint = self._thought_is_fresh = False
+        self._due = time.monotonic() + (0 if self._auto == FINISH else self._pace)
+        if self._auto != FINISH:
+            series.save()
+
+    def _wants_thought(self) -> bool:
+        if self._series.waits_for_person:
+            return self._wants_hint or self._auto is not None
+        return not self._series.bout.over
+
+    def _start_thinking(self) -> None:
+        """One thought at a time, even if a stale one is running, since agents are not shared."""
+        if self._thought or not self._wants_thought():
+            return
+        thought: Future[str] = Future()
+        self._thought, self._thought_is_fresh = thought, True
+        position = self._series.bout.copy()
+
+        def think() -> None:
+            try:
+                thought.set_result(self._series.choose(position))
+            except Exception as error:
+                thought.set_exception(error)
+            self._screen.wake()
+
+        # Unlike a pool's thread, this one does not keep the program from ending.
+        threading.Thread(target=think, daemon=True).start()
+
+    def _patience(self) -> float:
+        if self._thought and self._thought.done():
+            return min(self._due - time.monotonic(), _IDLE_SECONDS)
+        return _IDLE_SECONDS
+
+    def _use_thought(self) -> None:
+        if not (self._thought and self._thought.done()):
+            return
+        move, wanted = self._thought.result(), self._thought_is_fresh and self._wants_thought()
+        if wanted and time.monotonic() < self._due:
+            return
+        self._thought = None
+        if wanted and self._wants_hint:
+            self._wants_hint = False
+            self._controls.suggest(move)
+            self.message = f"Hint: {self._words.advice(move, self._series.bout.state)}"
+        elif wanted:
+            self._play(move)
