@@ -5,13 +5,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..compiling import allocating, compiled
+from ..vector import CardVectorEnv
+from . import DouDizhu
 from .actions import ACTIONS, FIRST_KICKER, KICKER_COPIES, MAIN_CARDS, MOST_KICKERS, NOTHING
 from .counts import BITS, FIELD, RANKS, count, one
 from .legal import Turn, first_move, is_possible, next_action, next_move
 from .observation import LAYOUT, TO_ACT, read_turn
-from .rules import STATE
 
-__all__ = ["WholeMoves", "all_hands", "whole_moves"]
+__all__ = ["LONGEST_MOVE", "WholeMoves", "all_hands", "whole_moves"]
 
 LONGEST_MOVE = 1 + MOST_KICKERS
 
@@ -71,11 +72,12 @@ def all_hands(envs: Any) -> np.ndarray:
 
     This shows hidden cards. It is for a critic in training, never for a policy.
     """
-    tables = getattr(getattr(envs, "unwrapped", None), "_tables", None)
-    if tables is None or tables.game.module("rules").STATE is not STATE:
+    native = getattr(envs, "unwrapped", None)
+    if not isinstance(native, CardVectorEnv) or not isinstance(native._tables.game, DouDizhu):
         raise ValueError(
             "all_hands takes a Dou Dizhu env from gymnasium.make_vec, in its default mode"
         )
+    tables = native._tables
     tables.check_ready()
     hands = tables.records["state"]["hands"]
     return (hands[..., None] >> BITS * np.arange(RANKS) & FIELD).astype(np.int8)
