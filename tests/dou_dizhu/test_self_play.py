@@ -1,0 +1,103 @@
+import json
+
+import card_agents
+import numpy as np
+import pytest
+import torch
+from card_agents.dou_dizhu import features
+from card_agents.dou_dizhu.muon import Muon
+from card_agents.dou_dizhu.selfplay import SelfPlay
+from card_agents.training.plan import make_plan
+from card_agents.training.run import Run
+
+from card_envs.dou_dizhu.batch import whole_moves
+from tests.dou_dizhu.tables import BIDDING, NO_BIDDING
+
+TINY = {
+    "envs": 128,
+    "horizon": 24,
+    "minibatches": 6,
+    "learning_rate": 0.03,
+    "position_layers": [16],
+    "move_layers": [16],
+    "critic_layers": [16],
+    "curve_episodes": 2,
+    "final_episodes": 2,
+}
+STEPS_AN_UPDATE = TINY["envs"] * TINY["horizon"]
+
+
+def tiny_trainer(env_id, options=None, **changes):
+    torch.manual_seed(0)
+    return SelfPlay(make_plan(env_id, options or {}, changes=TINY | changes), 0)
+
+
+def test_a_little_self_play_beats_random():
+    trainer = tiny_trainer(NO_BIDDING)
+    for update in range(20):
+        trainer.advance(update / 20)
+    result = card_agents.evaluate(trainer.policy(), NO_BIDDING, episodes=200, opponent="random")
+    assert result.win_rate_interval[0] > 0.8
+
+
+@pytest.mark.parametrize("bfloat16", [False, True])
+def test_the_agent_scores_moves_as_the_network_that_it_came_from(bfloat16):
+    trainer = tiny_trainer(BIDDING, {"reward": "score"}, horizon=4)
+    trainer.bfloat16 = bfloat16
+    trainer.advance(0)
+    observations = trainer.observations[whole_moves(trainer.observations).counts > 0]
+    described = features.describe(observations, whole_moves(observations))
+    scores, games = trainer.policy()._score(*described), described[-1]
+    ours = scores - np.log(np.bincount(games, np.exp(scores)))[games]
+    theirs = trainer.actor(*trainer._tensors(*described)).detach().cpu()
+    np.testing.assert_allclose(ours, theirs, atol=1e-4)
+
+
+def test_with_lambda_one_each_decision_is_judged_by_its_own_games_score():
+    trainer = tiny_trainer(BIDDING, {"reward": "score"}, gae_lambda=1.0, envs=8)
+    rollout = [trainer._step() for _ in range(150)]
+    trainer._judge(rollout)
+    checked = 0
+    for time, step in enumerate(rollout):
+        for row, env in enumerate(step.decisions.envs if step.decisions else ()):
+            end = next((later for later in rollout[time:] if later.ended[env]), None)
+            if end is not None:
+                target = step.decisions.targets[row].cpu().numpy() * step.decisions.stakes[row]
+                assert target == pytest.approx(end.rewards[env], rel=1e-4)
+                checked += 1
+    assert checked > 200
+
+
+def test_a_run_resumes_and_another_can_start_from_it(tmp_path, monkeypatch):
+    monkeypatch.setattr("card_agents.training.curve.write_picture", lambda *arguments: None)
+    plan = make_plan(NO_BIDDING, {}, changes=TINY, steps=2 * STEPS_AN_UPDATE)
+    first = Run(plan, ["test"])
+    first.train(tmp_path, lambda: first.position.steps > 0, lambda: None)
+    resumed = Run(plan, ["test"], tmp_path)
+    np.testing.assert_equal(resumed.trainer.policy().weights, first.trainer.policy().weights)
+    assert len(resumed.trainer.optimizer.state) == len(first.trainer.optimizer.state) > 0
+    resumed.train(tmp_path, lambda: False, lambda: None)
+    assert json.loads((tmp_path / "run.json").read_text())["steps_done"] == plan.steps
+
+    saved = card_agents.make(tmp_path, NO_BIDDING).weights
+    np.testing.assert_equal(tiny_trainer(BIDDING, start_from=str(tmp_path)).policy().weights, saved)
+    with pytest.raises(ValueError, match="same position_layers"):
+        tiny_trainer(BIDDING, start_from=str(tmp_path), move_layers=[8])
+
+
+@pytest.mark.parametrize("change", [{"horizon": 1}, {"gae_lambda": 1.5}, {"move_layers": []}])
+def test_settings_that_cannot_work_are_refused(change):
+    with pytest.raises(ValueError, match=next(iter(change))):
+        tiny_trainer(BIDDING, **change)
+
+
+def test_muon_steps_along_the_gradient_with_all_directions_near_equal():
+    torch.manual_seed(0)
+    weight = torch.zeros(32, 16, requires_grad=True)
+    weight.grad = torch.randn(32, 16) * torch.logspace(0, 1, 16)
+    optimizer = Muon([weight], weight_decay=0)
+    optimizer.param_groups[0]["lr"] = 1
+    optimizer.step()
+    left, _, right = torch.linalg.svd(weight.grad, full_matrices=False)
+    lengths = (left.T @ -weight.detach() @ right.T).diagonal()
+    assert lengths.min() > lengths.max() / 2 > 0
