@@ -59,7 +59,7 @@ def whole_moves(observations: Any) -> WholeMoves:
 
     A finished game has none, and neither has a seat that is not to act.
     """
-    batch = np.require(observations, np.float32, "CW")
+    batch = np.require(observations, np.float32, ("C", "W"))
     if batch.ndim != 2 or batch.shape[1] != LAYOUT.size:
         raise ValueError(
             f"Dou Dizhu observations have the shape (games, {LAYOUT.size}), not {batch.shape}"

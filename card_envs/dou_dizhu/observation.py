@@ -30,6 +30,7 @@ from .rules import LATEST, NOBODY, SEATS, seat_after, turn_of, whole
 
 BID_CHOICES = HIGHEST_BID + 1
 MOST_DOUBLINGS = 15  # thirteen bombs, the rocket and a spring
+QUARTERS = np.arange(5, dtype=np.float32) / 4  # looked up, which is faster than dividing
 
 # A main part is its kind, one-hot, then its lowest rank and its length.
 PART_RANK = len(KINDS)
@@ -80,8 +81,9 @@ def _unseen(state: State, seat: int) -> int:
 
 @inlined
 def _write_cards(out: np.ndarray, field: int, cards: int) -> None:
-    for rank in range(RANKS):
-        out[np.uint64(field + rank)] = np.float32(np.int32(count(cards, rank))) * np.float32(0.25)
+    if cards > 0:
+        for rank in range(RANKS):
+            out[field + rank] = QUARTERS[count(cards, rank)]
 
 
 @inlined
@@ -110,7 +112,7 @@ def _write_moves(state: State, seat: int, out: np.ndarray) -> None:
         _write_cards(out, TO_BEAT_CARDS, state.to_beat_cards)
         _write_main(out, TO_BEAT_MAIN, state.to_beat)
     for age in range(LATEST):
-        _write_cards(out, LATEST_CARDS + age * RANKS, max(state.latest[age], 0))
+        _write_cards(out, LATEST_CARDS + age * RANKS, state.latest[age])
         out[LATEST_PASSES + age] = state.latest[age] == 0
     if state.main != NOTHING and seat == state.seat:
         _write_cards(out, CHOSEN_CARDS, MAIN_CARDS[state.main] + state.kickers)
