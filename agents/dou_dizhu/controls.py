@@ -20,7 +20,7 @@ def _rank(card: int) -> str:
 
 
 class DouDizhuControls(Controls):
-    instructions = "Click or sweep over cards to pick them, then press Play."
+    instructions = "To play cards, click or sweep over them, then press Play."
 
     def __init__(self, bout: Bout) -> None:
         super().__init__(bout)

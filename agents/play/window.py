@@ -19,12 +19,14 @@ from card_envs.drawing.scene import (
 from card_envs.drawing.screen import Event, Screen
 from card_envs.language import IllegalMove
 
-from .controls import AUTO, FINISH, HINT, NEW_GAME, UNDO, Choice, Controls, controls_for
+from .controls import AUTO, FINISH, HINT, NEW_GAME, UNDO, Controls, controls_for
 from .dialogue import dialogue_for
 from .series import Series
 
 WINDOW_HEIGHT = HEIGHT + 80
 _BUTTON = Size(96, 36)
+_BUTTON_Y = HEIGHT + 36
+_NEW_GAME_X = WIDTH - 12 - _BUTTON.width  # far from where a double click could reach it
 _IDLE_SECONDS = 0.5
 
 
@@ -58,7 +60,7 @@ class Window:
         message = "Thinking…" if thinking and self._wants_thought() else self.message
         return [
             Label(message, 12, HEIGHT + 19, 24),
-            Label(self._score, WIDTH - 12, HEIGHT + 54, 22, PALE, "midright"),
+            Label(self._score, _NEW_GAME_X - 12, HEIGHT + 54, 22, PALE, "midright"),
             *self._buttons(),
             *self._controls.decorate(self._table()),
         ]
@@ -70,13 +72,12 @@ class Window:
     def _buttons(self) -> dict[Button, str]:
         """Each with its order."""
         waits = self._series.waits_for_person
-        choices = [*self._controls.choices(), Choice(NEW_GAME, NEW_GAME)]
-        buttons = {}
-        for place, (label, order, enabled) in enumerate(choices):
-            usable = enabled and (waits or order in (UNDO, NEW_GAME, AUTO, FINISH))
+        buttons = {Button(NEW_GAME, _NEW_GAME_X, _BUTTON_Y, _BUTTON): NEW_GAME}
+        for place, (label, order, enabled) in enumerate(self._controls.choices()):
+            usable = enabled and (waits or order in (UNDO, AUTO, FINISH))
             text = "Stop" if order == self._auto else label
             x = 12 + place * (_BUTTON.width + 8)
-            buttons[Button(text, x, HEIGHT + 36, _BUTTON, usable)] = order
+            buttons[Button(text, x, _BUTTON_Y, _BUTTON, usable)] = order
         return buttons
 
     def _handle(self, event: Event) -> None:

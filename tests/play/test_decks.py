@@ -1,0 +1,74 @@
+import json
+from pathlib import Path
+
+import pytest
+from card_agents.play.decks import LARGEST_DECK_FILE, read_deck
+
+from card_envs.cards import NAMES
+from card_envs.dou_dizhu import DouDizhu
+
+DECK = " ".join(NAMES)
+SYMBOLS = dict(zip("SHCD", "♠♥♣♦", strict=True))
+WITH_SYMBOLS = [SYMBOLS[name[-1]] + name[:-1] for name in NAMES[:52]] + ["小王", "大王"]
+IN_CHINESE = [*NAMES[:52], "小王", "大王"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        DECK.lower().replace("10", "t"),
+        "，".join(WITH_SYMBOLS) + "。",
+        json.dumps(NAMES),
+        f"# my deck\n{DECK}.\n",
+    ],
+)
+def test_a_deck_as_text(text):
+    assert read_deck(text, DouDizhu()) == DECK
+
+
+@pytest.mark.parametrize(
+    ("cards", "encoding"),
+    [
+        *((WITH_SYMBOLS, name) for name in ("utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")),
+        (IN_CHINESE, "gbk"),
+    ],
+)
+def test_a_deck_in_a_file(tmp_path, cards, encoding):
+    (tmp_path / "deck").write_bytes("\r\n".join(cards).encode(encoding))
+    assert read_deck(str(tmp_path / "deck"), DouDizhu()) == DECK
+
+
+@pytest.mark.parametrize(
+    ("contents", "message"),
+    [
+        (DECK.replace("RJ", "王").encode(), "deck.txt: card 54 of the deck, '王', is unknown"),
+        (DECK.replace("2S", "AS").encode(), "AS is repeated (card 5 is one too many"),
+        (b"\xff\xff\xff", "not text in UTF-8, UTF-16 or GBK"),
+        (b" " * (LARGEST_DECK_FILE + 1), "the limit is 64 KiB"),
+    ],
+    ids=["ambiguous", "repeated", "binary", "too large"],
+)
+def test_a_faulty_file_is_refused(cli, contents, message):
+    Path("deck.txt").write_bytes(contents)
+    status, _, err = cli("deal", "--deck", "deck.txt")
+    assert status == 2 and message in err
+
+
+@pytest.mark.parametrize("command", ["deal", "play", "watch"])
+def test_a_missing_file_is_not_taken_for_a_card(cli, command):
+    assert (
+        "there is no file 'my deck.txt'" in cli(command, "DouDizhu-v0", "--deck", "my deck.txt")[2]
+    )
+
+
+def test_deal_shows_three_sorted_hands_and_the_bottom_cards(cli):
+    lines = cli("deal", "--deck", " ".join(reversed(NAMES)), "--lang", "zh")[1].splitlines()
+    assert lines[-7] == "底牌：AS AH AC"
+    assert lines[-5].strip() == "大王 2H KC QS QD JH 10C 9S 9D 8H 7C 6S 6D 5H 4C 3S 3D"
+    assert lines[-3].split()[0] == "小王" and len(lines[-1].split()) == 17
+
+
+def test_deal_names_the_seed_that_repeats_it(cli):
+    out = cli("deal")[1]
+    seed = out.partition("seed ")[2].partition(":")[0]
+    assert cli("deal", "--seed", seed)[1] == out != cli("deal", "--seed", int(seed) + 1)[1]

@@ -1,0 +1,158 @@
+import json
+from pathlib import Path
+
+import gymnasium
+import pytest
+from card_agents.evaluation.job import Job
+from card_agents.play.record import LARGEST_RECORD, read_record
+from card_agents.play.saving import RecordFile, save_evaluated
+
+from tests.play.deals import RECORDS, moves_in
+from tests.support import first_legal
+
+SAMPLE = RECORDS / "dou_dizhu.json"
+
+
+def changed(**entries):
+    Path("changed.json").write_text(json.dumps(json.loads(SAMPLE.read_text()) | entries))
+    return "changed.json"
+
+
+def replay_evaluation(cli, agent, env_id):
+    job = Job(agent, env_id, episodes=1, keeps_games=True)
+    job.run(watch=lambda outcome: save_evaluated(job, outcome.games, Path("games")))
+    return [cli("replay", "--check", path)[1] for path in sorted(Path("games").iterdir())]
+
+
+@pytest.mark.parametrize(
+    ("name", "ending"),
+    [
+        ("ten_and_half", "Drawn after 7 moves."),
+        ("spider", "Won after 103 moves."),
+        ("dou_dizhu", "Won by Seat 1 and Seat 2 after 24 moves."),
+        ("jack_fishing", "Won by Seat 1 after 63 moves."),
+    ],
+)
+def test_format_1_opens_for_ever(cli, name, ending):
+    """The samples are never to be written again."""
+    status, out, _ = cli("replay", RECORDS / f"{name}.json")
+    assert status == 0 and out.endswith(f"{ending}\n")
+
+
+def test_a_watched_game_is_the_seeds_deal_and_replays_alike(cli):
+    _, watched, _ = cli(
+        "watch", "DouDizhu-v0", "--agent", "random", "--seed", 5, "--save", "g.json"
+    )
+    env = gymnasium.make("DouDizhu-v0", opponent=None)
+    env.reset(seed=5)
+    assert read_record(Path("g.json")).deck == env.unwrapped.deck()
+    replayed = cli("replay", "g.json")[1]
+    assert "Won by" in replayed and replayed in watched
+
+
+def test_watch_pauses_for_each_move(cli, monkeypatch):
+    pauses = []
+    monkeypatch.setattr("time.sleep", pauses.append)
+    cli("watch", "TenAndHalf-v0", "--agent", "dealer", "--seed", 4, "--pace", 2.5)
+    assert pauses == [2.5] * 7
+
+
+def test_replay_names_the_first_illegal_move(cli):
+    path = changed(moves=["bid 3", "44", "33", "nonsense"])
+    status, _, err = cli("replay", path)
+    assert status == 2 and "move 3, '33', is illegal: 33 (pair) does not beat 44" in err
+    assert "第 3 步" in cli("replay", path, "--lang", "zh")[2]
+
+
+@pytest.mark.parametrize(
+    ("entries", "message"),
+    [
+        ({"format": 2}, "upgrade card-envs"),
+        ({"format": True}, "no record of a game"),
+        ({"id": "os:system"}, "unknown id"),
+        ({"options": {"opponent": "random"}}, "unknown option 'opponent'"),
+        ({"options": {"bidding": 1}}, "bidding cannot be 1"),
+        ({"options": []}, "'options' must be"),
+        ({"players": ["rule"]}, "each of 3 seats"),
+        ({"deck": "AS"}, "the deck has 1 cards"),
+        ({"deck": None}, "a deck is text"),
+        ({"moves": "bid 3"}, "must be a list"),
+        ({"moves": ["bid 3", 44]}, "move 2, 44, must be text"),
+        ({"moves": [*moves_in(SAMPLE), "pass"]}, "move 25, 'pass', is illegal: the game is over"),
+        ({"forfeit": True}, "no action is illegal"),
+        ({"mvoes": []}, "unknown key 'mvoes'"),
+    ],
+)
+def test_a_faulty_record_is_refused(cli, entries, message):
+    status, _, err = cli("replay", changed(**entries))
+    assert status == 2 and "changed.json" in err and message in err
+
+
+@pytest.mark.parametrize(
+    ("contents", "message"),
+    [
+        (b"", "not JSON"),
+        (SAMPLE.read_bytes()[:200], "not JSON"),
+        (b"[" * 100_000, "not JSON"),
+        (b'{"format": 1, "format": 1}', "given twice"),
+        (b" " * (LARGEST_RECORD + 1), "the limit is 1,024 KiB"),
+    ],
+    ids=["empty", "cut short", "nested", "key twice", "too large"],
+)
+def test_a_file_that_is_no_record_is_refused(cli, contents, message):
+    Path("file.json").write_bytes(contents)
+    status, _, err = cli("replay", "file.json")
+    assert status == 2 and message in err
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_record_survives_notepad(tmp_path, encoding):
+    (tmp_path / "r.json").write_text(SAMPLE.read_text(), encoding, newline="\r\n")
+    assert read_record(tmp_path / "r.json") == read_record(SAMPLE)
+
+
+def test_a_players_name_stays_text(cli):
+    out = cli("replay", changed(players=["\x1b[2J[red]", None, "rule"]))[1]
+    assert "\x1b" not in out and "[red]" in out
+
+
+@pytest.mark.parametrize("flag", ["--save", "--gif"])
+def test_no_file_is_overwritten(cli, flag):
+    Path("mine").write_text("mine")
+    status, _, err = cli("watch", "TenAndHalf-v0", "--agent", "dealer", flag, "mine")
+    assert status == 2 and "already exists" in err and Path("mine").read_text() == "mine"
+
+
+def test_a_file_that_someone_else_changed_is_left_alone(tmp_path):
+    file, record = RecordFile(tmp_path / "game.json"), read_record(SAMPLE)
+    file.save(record)
+    (tmp_path / "game.json").write_text("theirs")
+    file.save(record)
+    assert (tmp_path / "game.json").read_text() == "theirs"
+    assert read_record(tmp_path / "game-2.json") == record
+
+
+def test_evaluate_saves_each_game_with_its_result(cli):
+    arguments = ("DouDizhuNoBidding-v0", "--agent", "random", "--episodes", 5, "--json")
+    (result,) = json.loads(cli("evaluate", *arguments, "--save", "games")[1])
+    paths, wins = list(Path("games").iterdir()), 0
+    for path in paths:
+        seat = read_record(path).players.index("random")
+        wins += f"Seat {seat}" in cli("replay", "--check", path)[1]
+    assert (len(paths), wins) == (10, result["wins"])
+    cli("evaluate", *arguments, "--save", "games")
+    assert len(list(Path("games").iterdir())) == 20
+
+
+def test_a_game_lost_by_an_illegal_action_replays(cli):
+    endings = replay_evaluation(cli, lambda seen, mask: mask.argmin(), "DouDizhuNoBidding-v0")
+    assert [ending.partition(" (")[0] for ending in endings] == [
+        f"Lost by an illegal action of Seat {seat}" for seat in (0, 1)
+    ]
+
+
+def test_a_game_cut_off_by_the_step_limit_replays_and_a_person_can_go_on(cli, play):
+    endings = replay_evaluation(cli, first_legal, "SpiderSolitaire1Suit-v0")
+    assert endings == ["Unfinished at the step limit after 1,000 moves.\n"]
+    (path,) = Path("games").iterdir()
+    assert "1001. " in play(("--resume", path), moves_in(path)[-2])

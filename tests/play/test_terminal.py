@@ -1,0 +1,186 @@
+import io
+import json
+import subprocess
+import sys
+
+import pytest
+
+from card_envs.text import width
+from tests.play import deals
+from tests.play.deals import moves_in
+
+TEN = ("TenAndHalf-v0", "--deck", deals.TEN_AND_HALF, "--seed", 0)
+SPIDER = ("SpiderSolitaire-v0", "--deck", deals.SPIDER, "--save", "game.json")
+JACK = ("JackFishing-v0", "--deck", deals.JACK_FISHING)
+LANDLORD = ("DouDizhuNoBidding-v0", "--deck", deals.DOU_DIZHU, "--seat", 0, "--save", "game.json")
+
+
+@pytest.mark.parametrize(("yes", "no"), [("y", "n"), ("Y", "N"), ("要牌", "不要"), ("ｙ", " No ")])
+def test_ten_and_a_half_shows_both_hands_and_takes_either_case(play, yes, no):
+    out = play(TEN, yes, no, "n")
+    assert "> Player  total 5  5S\n  Dealer  total 7  7H\n" in out
+    assert "total 16 (bust)  7H 9D\nYou win!\nWon 1, lost 0\n" in out
+
+
+def test_a_wrong_entry_says_why_and_asks_again(play):
+    out = play(TEN, "maybe", b"\xff\xfe", "\x1b[2J[bold]", "x" * 5000, "hint", "n")
+    assert out.count("is no answer; type y to hit or n to stand") == 4
+    assert "\x1b" not in out and "[bold]" in out
+    assert "Hint: hit" in out and "You lose." in out
+
+
+def test_the_score_runs_over_games_which_each_get_a_file(play, tmp_path):
+    out = play((*TEN, "--save", "game.json"), "y", "n", "what", "y", "n", "n")
+    assert "Answer y or n." in out and "Won 1, lost 1" in out
+    decks = [json.loads(path.read_text())["deck"] for path in sorted(tmp_path.glob("game*.json"))]
+    assert len(set(decks)) == 2
+
+
+@pytest.mark.parametrize(
+    ("typed", "move"),
+    [
+        ("33 3 4", "3334"),
+        ("10 j q k a", "TJQKA"),
+        ("TJQKA", "TJQKA"),
+        ("q", "Q"),
+        ("BJ RJ", "BR"),
+        ("大王 小王", "BR"),
+        ("王炸", "BR"),
+        ("5S 5h, ♣5", "555"),
+        ("10D", "T"),
+    ],
+)
+def test_dou_dizhu_takes_moves_as_people_type_them(play, typed, move):
+    play(LANDLORD, typed)
+    assert moves_in("game.json")[0] == move
+
+
+@pytest.mark.parametrize("typed", ["p", "PASS", "不要"])
+def test_dou_dizhu_passes_a_bid_and_a_turn(play, typed):
+    deal = ("DouDizhu-v0", "--seed", 7, "--seat", 0, "--save", "game.json")
+    play(deal, typed, typed)
+    moves = moves_in("game.json")
+    assert moves[0] == "bid 0" and "pass" in moves
+
+
+def test_dou_dizhu_explains_in_chinese_and_hides_other_hands(play):
+    out = play((*LANDLORD, "--lang", "zh"), "不要", "34", "2222222", "提示")
+    for words in ("地主", "底牌", "大王 小王", "不能不要", "不是有效的牌型", "缺少", "提示："):
+        assert words in out
+    assert sum(line.startswith("    ") for line in out.splitlines()) == 1
+
+
+@pytest.mark.parametrize(("language", "count"), [("en", " cards"), ("zh", " 张")])
+def test_columns_line_up(play, language, count):
+    out = play((*LANDLORD, "--lang", language))
+    rows = [line for line in out.splitlines() if line[:2] in ("> ", "  ") and count in line]
+    assert len(rows) == 3 and len({width(row.partition(count)[0]) for row in rows}) == 1
+
+
+def test_the_language_follows_the_locale(play, monkeypatch):
+    monkeypatch.setenv("LC_ALL", "zh_CN.UTF-8")
+    assert "要牌吗" in play(TEN) and "Another card?" in play((*TEN, "--lang", "en"))
+
+
+def test_spider_counts_the_cards_itself_and_undoes(play):
+    out = play(SPIDER, "u", "1 5", "1 3", "3-4", "发牌", "undo", "4 2 1")
+    assert "there is no move to undo" in out and "5S cannot go on KD" in out
+    assert moves_in("game.json") == ["1 3 1", "3 4 2", "4 2 1"]
+
+
+def test_spiders_hint_can_be_played(play):
+    hint = play(SPIDER[:3], "hint").partition("Hint: ")[2].partition("\n")[0].partition(" (")[0]
+    play(SPIDER, hint)
+    assert moves_in("game.json") == [hint]
+
+
+def test_undo_is_for_solitaire_alone(play):
+    assert "only a solitaire has undo" in play(TEN, "undo")
+
+
+def test_jack_fishing_shows_each_card_and_capture(play):
+    english, chinese = (play((*JACK, "--lang", lang), "", "", "") for lang in ("en", "zh"))
+    assert "Seat 0 (you) plays 3S\nSeat 1 (top) matches 3H and takes 3S 3H\n" in english
+    assert "plays JS and fishes 9S 4S JS" in english
+    assert "碰牌" in chinese and "钓走 9S 4S JS" in chinese
+
+
+def test_auto_plays_some_moves_or_all(play):
+    play((*JACK, "--save", "some.json"), "auto 5")
+    assert len(moves_in("some.json")) == 10
+    assert "You lose." in play(("JackFishing-v0", "--seed", 30), "auto")
+
+
+def test_jack_fishing_takes_a_cards_number_or_name(play):
+    play(("JackFishingChoice-v0", "--deck", deals.JACK_FISHING, "--save", "g.json"), "4", "2", "js")
+    assert moves_in("g.json")[::2] == ["play 2", "play 2"]
+
+
+def test_any_agent_can_be_the_opponent(play):
+    out = play((*LANDLORD, "--opponent", "random", "--opponent", "rule"))
+    assert "Seat 0 (you), Seat 1 (random), Seat 2 (rule)" in out
+
+
+def test_the_end_of_input_keeps_the_game_for_resume(play, app_dir):
+    out = play(SPIDER[:3], "1 3")
+    (kept,) = app_dir.glob("*/*.json")
+    assert f"card-envs play --resume {kept}" in out
+    play(("--resume", kept), "3 4")
+    assert moves_in(kept) == ["1 3 1", "3 4 2"]
+
+
+def test_a_game_not_begun_leaves_no_file(play, app_dir):
+    play(SPIDER[:3], "quit")
+    assert not app_dir.exists()
+
+
+def test_ctrl_c_keeps_the_game(cli, monkeypatch, app_dir):
+    class Interrupted(io.StringIO):
+        def readline(self, size):
+            if line := super().readline(size):
+                return line
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr("sys.stdin", Interrupted("1 3\n"))
+    status, _, err = cli("play", *SPIDER[:3])
+    assert (status, err) == (130, "")
+    assert [moves_in(path) for path in app_dir.glob("*/*.json")] == [["1 3 1"]]
+
+
+def test_resume_seats_the_same_players(play):
+    play(("DouDizhu-v0", "--seed", 1, "--seat", 2, "--agent", "random", "--save", "game.json"))
+    assert "Seat 0 (random), Seat 1 (random), Seat 2 (you)" in play(("--resume", "game.json"))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["play"], "name an id"),
+        (["play", "Poker-v0"], "the choices are 'TenAndHalf-v0'"),
+        (["play", "DouDizhu-v0", "--opponent", "nobody"], "unknown agent 'nobody'"),
+        (["play", "DouDizhu-v0", "--seat", "3"], "seat cannot be 3"),
+        (["play", "DouDizhu-v0", "--option", "opponent=none"], "an agent's name"),
+        (["play", "SpiderSolitaire-v0", "--opponent", "random"], "unknown option 'opponent'"),
+        (["play", "TenAndHalf-v0", "--lang", "fr"], "the choices are 'en', 'zh'"),
+        (["play", "--resume", deals.RECORDS / "dou_dizhu.json"], "is over"),
+        (["play", "TenAndHalf-v0", "--resume", deals.RECORDS / "dou_dizhu.json"], "of DouDizhu"),
+        (["watch", "TenAndHalf-v0", "--pace", "nan"], "--pace is from 0"),
+        (["watch", "TenAndHalf-v0", "--seed", "-1"], "--seed must be"),
+        (["watch", "TenAndHalf-v0", "--window", "--gif", "a.gif"], "not both"),
+        (["deal", "--seed", "1", "--deck", "AS"], "not both"),
+    ],
+)
+def test_bad_arguments_are_named(cli, arguments, message):
+    status, _, err = cli(*arguments)
+    assert status == 2 and message in err
+
+
+def test_the_command_line_and_an_env_that_could_draw_load_no_pygame():
+    code = (
+        "import sys, gymnasium, card_agents.cli;"
+        "env = gymnasium.make('TenAndHalf-v0', render_mode='rgb_array');"
+        "print(sorted({'pygame', 'torch'} & set(sys.modules)));"
+        "env.reset(); env.render()"
+    )
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
+    assert done.stdout == "[]\n"
