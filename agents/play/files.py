@@ -2,6 +2,7 @@
 
 import codecs
 import itertools
+import os
 from pathlib import Path
 
 from ..storage import write_whole
@@ -41,8 +42,14 @@ def _likely_encodings(contents: bytes) -> list[str]:
 
 
 def check_free(path: Path) -> None:
+    """Before the work is done, that its result can be written."""
     if path.exists() or path.is_symlink():
         raise ValueError(f"{path} already exists; name another file, or delete it first")
+    folder = next(parent for parent in path.absolute().parents if parent.exists())
+    if not (folder.is_dir() and os.access(folder, os.W_OK)):
+        raise ValueError(
+            f"cannot write {path}, since {folder} is not a folder that you may write in"
+        )
 
 
 def write_new(path: Path, contents: bytes) -> Path:

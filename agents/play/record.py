@@ -91,7 +91,10 @@ def _record_of(entries: Any) -> Record:
 def _check_outline(entries: Any) -> None:
     version = entries.get("format") if isinstance(entries, dict) else None
     if type(version) is not int or version < 1:
-        raise ValueError(f'this is no record of a game, which begins with "format": {FORMAT}')
+        raise ValueError(
+            f"this is no record of a game: its 'format' must be a whole number, such as {FORMAT}, "
+            f"not {quoted(version)}"
+        )
     if version > FORMAT:
         raise ValueError(
             f"the record has format {quoted(version)}, and this card-envs reads up to format "

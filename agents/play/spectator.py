@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from card_envs.drawing.scene import HEIGHT, Label, Scene
 from card_envs.language import Language
 
+from .background import in_background
 from .bout import Bout
 from .dialogue import dialogue_for
 from .files import write_new
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 
 CAPTIONED_HEIGHT = HEIGHT + 40
 _LAST_FRAME_SECONDS = 3.0
+_IDLE_SECONDS = 0.5
 
 
 def agents_moves(bout: Bout, seating: Seating, seed: int) -> Iterator[None]:
@@ -47,16 +49,24 @@ def show_in_window(
     bout: Bout, moves: Iterator[None], pace: float, seat: int, screen: "Screen"
 ) -> None:
     """A click pauses and goes on. The last picture stays until a click or the window's closing."""
-    for scene, is_last in _scenes(bout, moves, seat):
-        paused, due = is_last and screen.is_visible(), time.monotonic() + pace
-        while True:
-            screen.show(scene)
-            for event in screen.events(0.5 if paused else due - time.monotonic()):
-                if event.kind == "close":
-                    return
-                paused ^= event.kind == "press"
-            if not paused and time.monotonic() >= due:
-                break
+    scenes = _scenes(bout, moves, seat)
+    (scene, is_last), coming = next(scenes), None
+    paused, due = False, time.monotonic() + pace
+    while True:
+        screen.show(scene)
+        is_idle = paused or (coming is not None and not coming.done())
+        for event in screen.events(_IDLE_SECONDS if is_idle else due - time.monotonic()):
+            if event.kind == "close":
+                return
+            paused ^= event.kind == "press"
+        if paused or time.monotonic() < due:
+            continue
+        if is_last:
+            return
+        coming = coming or in_background(lambda: next(scenes), screen.wake)
+        if coming.done():
+            (scene, is_last), coming = coming.result(), None
+            paused, due = is_last and screen.is_visible(), time.monotonic() + pace
 
 
 def save_gif(bout: Bout, moves: Iterator[None], pace: float, seat: int, path: Path) -> Path:

@@ -1,8 +1,8 @@
 """A person plays with the mouse. Agents think on another thread, so the window stays alive."""
 
-import threading
 import time
 from concurrent.futures import Future
+from functools import partial
 
 from card_envs.drawing.scene import (
     HEIGHT,
@@ -19,6 +19,7 @@ from card_envs.drawing.scene import (
 from card_envs.drawing.screen import Event, Screen
 from card_envs.language import IllegalMove
 
+from .background import in_background
 from .controls import AUTO, FINISH, HINT, NEW_GAME, UNDO, Controls, controls_for
 from .dialogue import dialogue_for
 from .series import Series
@@ -147,19 +148,8 @@ class Window:
         """One thought at a time, even if a stale one is running, since agents are not shared."""
         if self._thought or not self._wants_thought():
             return
-        thought: Future[str] = Future()
-        self._thought, self._thought_is_fresh = thought, True
-        position = self._series.bout.copy()
-
-        def think() -> None:
-            try:
-                thought.set_result(self._series.choose(position))
-            except Exception as error:
-                thought.set_exception(error)
-            self._screen.wake()
-
-        # Unlike a pool's thread, this one does not keep the program from ending.
-        threading.Thread(target=think, daemon=True).start()
+        choose = partial(self._series.choose, self._series.bout.copy())
+        self._thought, self._thought_is_fresh = in_background(choose, self._screen.wake), True
 
     def _patience(self) -> float:
         if self._thought and self._thought.done():

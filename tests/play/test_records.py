@@ -156,3 +156,9 @@ def test_a_game_cut_off_by_the_step_limit_replays_and_a_person_can_go_on(cli, pl
     assert endings == ["Unfinished at the step limit after 1,000 moves.\n"]
     (path,) = Path("games").iterdir()
     assert "1001. " in play(("--resume", path), moves_in(path)[-2])
+
+
+def test_a_place_that_cannot_be_written_is_refused_before_the_game(cli):
+    Path("file").touch()
+    status, out, err = cli("watch", "TenAndHalf-v0", "--agent", "dealer", "--gif", "file/a.gif")
+    assert (status, out) == (2, "") and "is not a folder" in err
