@@ -1,0 +1,27 @@
+"""The player who looks one move ahead."""
+
+import numpy as np
+
+from ..agent import Agent
+from . import facts
+
+
+def _gains(choices: np.ndarray) -> np.ndarray:
+    """No move gains if its reverse does, so the player moves on to the deal, which gains 0."""
+    fact = choices.T
+    joins = fact[facts.JOINS] - fact[facts.SPLITS]
+    uncovers = fact[facts.EMPTIES] == 0
+    frees = uncovers & ((fact[facts.LEAVES_FIT] == 0) | (fact[facts.FILLS] == 1))
+    gains = 8 * joins + 4 * fact[facts.TURNS] + 2 * frees - fact[facts.FILLS] - 0.5
+    gains += fact[facts.HEAD_RANK : facts.FOOT_RANK].argmax(axis=0) / 100
+    # Joins on a table of bare runs would undo the splits that fill it for the deal.
+    undoes_filling = (fact[facts.COVERED] == 0) & (fact[facts.DEALS_LEFT] == 0) & (joins >= 0)
+    return np.where(fact[facts.IS_DEAL], 0, np.where(undoes_filling, -100, gains))
+
+
+class GreedyAgent(Agent):
+    """Continues a run, else turns a card, else uncovers one, else deals. High cards go first."""
+
+    def choose(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
+        choices = facts.choices_in(self.game, observations, masks)
+        return np.where(masks, choices.spread(_gains(choices.facts)), -np.inf).argmax(axis=1)
