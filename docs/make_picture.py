@@ -4,6 +4,7 @@ from pathlib import Path
 
 import card_agents
 import gymnasium
+import numpy as np
 from PIL import Image
 
 # The id, who plays, the seed and how many steps.
@@ -24,7 +25,8 @@ def position(env_id: str, agent_name: str, seed: int, steps: int) -> Image.Image
         observation, _, over, _, info = env.step(agent.act(observation, info["action_mask"]))
         if over:
             break
-    return Image.fromarray(env.render()).resize((WIDTH, HEIGHT), Image.Resampling.LANCZOS)
+    picture = Image.fromarray(np.asarray(env.render()))
+    return picture.resize((WIDTH, HEIGHT), Image.Resampling.LANCZOS)
 
 
 def make_picture(path: Path) -> None:
