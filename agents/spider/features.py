@@ -82,11 +82,6 @@ Census = State
 
 
 @inlined
-def _level(count: int, levels: int) -> int:
-    return min(count, levels - 1)
-
-
-@inlined
 def _note(census: Census, feature: int) -> None:
     census.list[census.listed] = feature
     census.listed += 1
@@ -109,17 +104,17 @@ def take_census(census: Census, state: State) -> None:
         for suit in range(4):
             card = 4 * rank + suit
             in_sight = census.copies[card] - state.runs_of_suit[suit] - census.unseen[card]
-            census.gaps[suit] = _level(census.gaps[suit] + (in_sight <= 0), GAPS)
+            census.gaps[suit] = min(census.gaps[suit] + (in_sight <= 0), GAPS - 1)
             unseen += max(census.unseen[card], 0)
             shown += in_sight
         census.unseen_of_rank[rank], census.shown_of_rank[rank] = unseen, shown
         census.unseen_total += unseen
     for rank in range(1, RANKS):
         surplus = census.shown_of_rank[rank] - census.shown_of_rank[rank - 1]
-        census.surplus[rank] = _level(max(surplus + SURPLUSES // 2, 0), SURPLUSES)
+        census.surplus[rank] = min(max(surplus + SURPLUSES // 2, 0), SURPLUSES - 1)
     for rank in range(RANKS):
         share = -(-2 * RANKS * census.unseen_of_rank[rank] // max(census.unseen_total, 1))
-        census.share[rank] = _level(share, SHARES)
+        census.share[rank] = min(share, SHARES - 1)
 
 
 @compiled
@@ -131,15 +126,15 @@ def list_setting(census: Census, state: State) -> None:
         orphans += max(census.shown_of_rank[rank] - census.shown_of_rank[rank + 1], 0)
     _note(census, DEALS_LEFT + state.deals_left)
     _note(census, FACE_DOWN + min(face_down, FIRST_FACE_DOWN) // 3)
-    _note(census, ORPHANS + _level(orphans, ORPHAN_COUNTS))
+    _note(census, ORPHANS + min(orphans, ORPHAN_COUNTS - 1))
     for suit in range(4):
         _note(census, SUIT_GAPS + census.gaps[suit])
 
 
 @inlined
 def room_feature(empty_columns: int, turned: int) -> int:
-    level = _level(empty_columns, EMPTY_COUNTS)
-    return ROOM + level * TURNED_COUNTS + _level(turned, TURNED_COUNTS)
+    level = min(empty_columns, EMPTY_COUNTS - 1)
+    return ROOM + level * TURNED_COUNTS + min(turned, TURNED_COUNTS - 1)
 
 
 @compiled
@@ -167,7 +162,7 @@ def _list_stair(census: Census, head: int, foot: int, runs: int, cover: int, bas
     _note(census, HEAD + setting * RANKS + head)
     _note(census, HEAD_HOPE + setting * SHARES + census.share[head + 1])
     _note(census, HEAD_SURPLUS + cover * SURPLUSES + census.surplus[head + 1])
-    _note(census, STAIR_RUNS + setting * STAIR_COUNTS + _level(runs - 1, STAIR_COUNTS))
+    _note(census, STAIR_RUNS + setting * STAIR_COUNTS + min(runs - 1, STAIR_COUNTS - 1))
     _note(census, FOOT + cover * RANKS + foot)
     _note(census, BURIED + cover * FULL_RUN + head - foot)
 
@@ -187,7 +182,7 @@ def list_column(census: Census, face_down: int, cards: np.ndarray) -> None:
         card, innermost = cards[place], place == len(cards) - 1
         if not innermost and continues_run(card, cards[place + 1]):
             continue
-        cover = _level(stairs, COVERS)
+        cover = min(stairs, COVERS - 1)
         _list_run(census, card, place + 1 - run_start, cover)
         if runs == 0:
             _note(census, TAIL + place)
@@ -203,8 +198,8 @@ def list_column(census: Census, face_down: int, cards: np.ndarray) -> None:
         if stairs == 0:
             _list_end(census, foot, base)
         stairs, stair_start, runs_before_stair = stairs + 1, place + 1, runs
-    _note(census, STAIRS + face_down * STAIR_COUNTS + _level(stairs, STAIR_COUNTS))
-    _note(census, RUNS + face_down * RUN_COUNTS + _level(runs, RUN_COUNTS))
+    _note(census, STAIRS + face_down * STAIR_COUNTS + min(stairs, STAIR_COUNTS - 1))
+    _note(census, RUNS + face_down * RUN_COUNTS + min(runs, RUN_COUNTS - 1))
 
 
 def tidiness() -> np.ndarray:

@@ -1,6 +1,7 @@
 """A look past the next unknown cards: the best few plans are tried against the same guesses."""
 
 import math
+from collections import Counter
 
 import numpy as np
 
@@ -10,12 +11,15 @@ from card_envs.spider.rules import CARDS, COLUMNS
 from card_envs.state import State, copy_state
 
 from .columns import is_turning
-from .planning import Plan, choose_goal, new_plan, play_out
-from .tree import NONE, ROOT, WIN, Node, Tree, is_goal, last_ranks
+from .planning import Plan, choose_goal, new_plan
+from .route import play_out
+from .tree import NONE, ROOT, WIN, Grove, Node, Tree, is_goal, last_ranks
 from .value import DEAL, FINISH, ONE, Net
 
-GUESSES = 13
-_MARGIN = ONE // 3  # a plan that is worse than the best by more is not worth a look
+_RIVALS, _GUESSES = 6, 26
+_TRUST = 0.75  # the guesses are only a sample, so a plan's own value counts too
+_SETTLED = ONE * 9 // 2  # odds of 90 to 1, either way
+_MARGIN = ONE * 2 // 3  # a plan that is worse than the best by more is not worth a look
 _KINDS_OF_GOAL = 251
 # Where only tidying up is left, the network has no opinion.
 _CHANCE_WITH_ALL_IN_SIGHT, _CHANCE_WITH_CARDS_HIDDEN = 0.9, 0.05
@@ -31,7 +35,8 @@ def _kind_of(tree: Tree, node: Node) -> int:
 
 
 @compiled
-def _find_best_of_kinds(tree: Tree, first: int, least: int, best: np.ndarray) -> None:
+def _find_best_of_kinds(grove: Grove, first: int, least: int, best: np.ndarray) -> None:
+    tree = grove[0]
     for number in range(first, tree.size):
         opening = node = tree.nodes[number]
         if node.value < least or not is_goal(tree, node):
@@ -43,30 +48,31 @@ def _find_best_of_kinds(tree: Tree, first: int, least: int, best: np.ndarray) ->
             best[kind] = number
 
 
-def _rivals(tree: Tree, state: State, plan: Plan, count: int) -> list[Plan]:
-    """The best plans of the search that has just chosen `plan`."""
+def _rivals(grove: Grove, state: State, plan: Plan) -> list[Plan]:
+    """The best plans of the search that has just chosen `plan`, no two with the same actions."""
     best = np.full(_KINDS_OF_GOAL, NONE)
-    _find_best_of_kinds(tree, plan.first_node, plan.value - _MARGIN, best)
-    goals = best[best != NONE]
-    values = tree["nodes"]["value"][goals]
-    rivals = []
-    for goal in dict.fromkeys([plan.node, *goals[np.argsort(-values, kind="stable")][:count]]):
+    _find_best_of_kinds(grove, plan.first_node, plan.value - _MARGIN, best)
+    goals, values = best[best != NONE], grove["nodes"]["value"][0]
+    rivals: dict[bytes, Plan] = {}
+    for goal in [plan.node, *goals[np.argsort(-values[goals], kind="stable")][: 6 * _RIVALS]]:
         rival = new_plan()
-        rival.head, rival.node = plan.head, goal
-        play_out(tree, copy_state(state), rival)
-        rivals.append(rival)
-    return rivals[:count]
+        rival.head, rival.node, rival.value = plan.head, goal, values[goal]
+        play_out(grove, copy_state(state), rival)
+        rivals.setdefault(rival.actions.tobytes(), rival)
+        if len(rivals) == _RIVALS:
+            break
+    return list(rivals.values())
 
 
-def _guesses(unseen: np.ndarray, head: int) -> list[np.ndarray]:
-    """Cards for a deal, of which the first is also any card that turns up. They spread evenly."""
+def _guesses(unseen: np.ndarray, head: int) -> Counter[tuple[int, ...]]:
+    """Single cards or whole deals, spread evenly over the unseen cards."""
     if head != DEAL:
-        count = min(GUESSES, len(unseen))
-        return [unseen[[(2 * each + 1) * len(unseen) // (2 * count)]] for each in range(count)]
+        places = (2 * np.arange(_GUESSES) + 1) * len(unseen) // (2 * _GUESSES)
+        return Counter((card,) for card in unseen[places].tolist())
     rng = np.random.RandomState(len(unseen))  # unlike `default_rng`, the same in every NumPy
-    orders = [rng.permutation(unseen) for _ in range(GUESSES)]
-    deals = [order[at : at + COLUMNS] for order in orders for at in range(0, len(order), COLUMNS)]
-    return [cards for cards in deals if len(cards) == COLUMNS][:GUESSES]
+    usable = len(unseen) // COLUMNS * COLUMNS
+    cards = np.concatenate([rng.permutation(unseen)[:usable] for _ in range(_GUESSES)])
+    return Counter(map(tuple, cards.reshape(-1, COLUMNS)[:_GUESSES].tolist()))
 
 
 @compiled
@@ -80,30 +86,42 @@ def _play_guess(state: State, plan: Plan, cards: np.ndarray) -> None:
         rules.apply(state, np.int64(action))
 
 
-def _chance(tree: Tree, net: Net, state: State, nodes: int) -> float:
+def _chance_of(value: int) -> float:
+    return 1 / (1 + math.exp(-value / ONE))
+
+
+def _chance(grove: Grove, net: Net, state: State, nodes: int) -> float:
     if state.over:
         return float(state.won[0])
     plan = new_plan()
-    choose_goal(tree, net, state, plan, nodes)
+    choose_goal(grove, net, state, plan, nodes)
     if plan.node == NONE:
         return 0.0
     if plan.head == FINISH and plan.value < WIN:
         return _CHANCE_WITH_CARDS_HIDDEN if state.face_down.any() else _CHANCE_WITH_ALL_IN_SIGHT
-    return 1 / (1 + math.exp(-plan.value / ONE))
+    return _chance_of(plan.value)
 
 
-def best_rival(tree: Tree, net: Net, state: State, plan: Plan, count: int, nodes: int) -> Plan:
-    """Of up to `count` plans, the one that does best in searches of `nodes` after the guesses."""
-    rivals = _rivals(tree, state, plan, count)
-    copies = np.maximum(tree["pool"]["census"]["unseen"], 0)
+def is_in_doubt(plan: Plan) -> bool:
+    return plan.node != NONE and plan.head != FINISH and abs(plan.value) < _SETTLED
+
+
+def best_rival(grove: Grove, net: Net, state: State, plan: Plan, nodes: int) -> Plan:
+    """`plan` or a better one, with its actions. The searches after the guesses share `nodes`."""
+    rivals = _rivals(grove, state, plan)
+    if len(rivals) == 1:
+        return rivals[0]
+    copies = np.maximum(grove["pool"]["census"]["unseen"][0], 0)
     guesses = _guesses(np.repeat(np.arange(len(copies)), copies), plan.head)
+    nodes_each = nodes // (_RIVALS * _GUESSES)
 
-    def chances(rival: Plan) -> float:
-        total = 0.0
+    def worth(rival: Plan) -> float:
+        chances = []
         for cards in guesses:
             after = copy_state(state)
-            _play_guess(after, rival, cards)
-            total += _chance(tree, net, after, nodes)
-        return total
+            _play_guess(after, rival, np.array(cards))
+            chances.append(_chance(grove, net, after, nodes_each))
+        after_guesses = np.average(chances, weights=list(guesses.values()))
+        return _TRUST * after_guesses + (1 - _TRUST) * _chance_of(rival.value)
 
-    return max(rivals, key=chances) if len(rivals) > 1 else rivals[0]
+    return max(rivals, key=worth)

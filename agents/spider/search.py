@@ -12,22 +12,25 @@ from card_envs.spider.observation import observe
 from card_envs.state import State, copy_state
 
 from ..agent import Agent
-from .lookahead import GUESSES, best_rival
-from .planning import Plan, choose_goal, new_plan, play_out, tree_for
+from .lookahead import best_rival, is_in_doubt
+from .planning import PLAN, Plan, choose_goal, grove_for, new_plan
+from .route import play_out
 from .seeing import check_same_rules, table_seen
 from .tree import NONE
-from .value import FINISH, tuned_net
+from .value import tuned_net
 
 DEFAULT_NODES = 10_000
 _MOST_NODES = 10**7
 _LOOKAHEAD_FROM = 50_000  # nodes; with fewer, all go to one search
-_RIVALS = 5
 _NO_ACTION = -1
 
 
 @compiled
-def _follow(plan: Plan, state: State, seen: np.ndarray, mask: np.ndarray, room: np.ndarray) -> int:
-    """The plan's next action, if the table is the expected `state`. A lost game's is any."""
+def _follow(
+    plans: np.ndarray, states: np.ndarray, seen: np.ndarray, mask: np.ndarray, room: np.ndarray
+) -> int:
+    """The plan's next action, if the table is the expected one. In a lost game, any action."""
+    plan, state = plans[0], states[0]
     for place in range(len(room)):
         room[place] = 0
     observe(state, 0, room)
@@ -61,8 +64,8 @@ class SearchAgent(Agent):
 
     def reset(self, seed: int | None = None) -> None:
         super().reset(seed)
-        # Kept as arrays, since a copy of a bare record cannot be passed to compiled code.
-        self._plan, self._expected = new_plan().base, self.game.blank_state().base
+        # Arrays of one record each, which are quicker than records to pass to compiled code.
+        self._plan, self._expected = np.zeros(1, PLAN), np.zeros(1, rules.STATE)
         self._room = np.zeros(self.game.layout.size, np.float32)
 
     def check_fit(self, game: Game, seat: int | None) -> None:
@@ -72,21 +75,19 @@ class SearchAgent(Agent):
         return np.fromiter(map(self._choose_one, observations, masks), np.int64, len(masks))
 
     def _choose_one(self, observation: np.ndarray, mask: np.ndarray) -> int:
-        action = _follow(self._plan[0], self._expected[0], observation, mask, self._room)
+        action = _follow(self._plan, self._expected, observation, mask, self._room)
         if action == _NO_ACTION:
             self._expected[0] = table_seen(self.game, observation)
             self._plan[0] = self._make_plan(self._expected[0])
-            action = _follow(self._plan[0], self._expected[0], observation, mask, self._room)
+            action = _follow(self._plan, self._expected, observation, mask, self._room)
         return int(mask.argmax()) if action == _NO_ACTION else action
 
     def _make_plan(self, state: State) -> Plan:
         game = cast(Spider, self.game)
-        tree, net, plan = tree_for(game), tuned_net(game), new_plan()
-        looks_ahead = self.nodes >= _LOOKAHEAD_FROM
-        first_nodes = self.nodes // 6 if looks_ahead else self.nodes
-        choose_goal(tree, net, state, plan, first_nodes)
-        if looks_ahead and plan.node != NONE and plan.head != FINISH:
-            nodes = (self.nodes - first_nodes) // (_RIVALS * GUESSES)
-            return best_rival(tree, net, state, plan, _RIVALS, nodes)
-        play_out(tree, copy_state(state), plan)
+        grove, net, plan = grove_for(game), tuned_net(game), new_plan()
+        spare_nodes = self.nodes * 9 // 10 if self.nodes >= _LOOKAHEAD_FROM else 0
+        choose_goal(grove, net, state, plan, self.nodes - spare_nodes)
+        if spare_nodes and is_in_doubt(plan):
+            return best_rival(grove, net, state, plan, spare_nodes)
+        play_out(grove, copy_state(state), plan)
         return plan

@@ -9,8 +9,9 @@ from card_envs.state import State
 
 from .columns import list_features
 from .features import FEATURES, FINISHED, list_setting, room_feature
-from .planning import Plan, choose_goal, new_plan, play_out, tree_for
-from .tree import NONE, Tree, landing_of
+from .planning import Plan, choose_goal, grove_for, new_plan
+from .route import play_out
+from .tree import NONE, Grove, Tree, landing_of
 from .value import FINISH, Net
 
 STEP_LIMIT = 1000
@@ -37,18 +38,18 @@ def _record(tree: Tree, state: State, plan: Plan, goal: State) -> None:
 
 @compiled
 def _play_game(
-    tree: Tree, net: Net, state: State, plan: Plan, nodes: int, goals: np.ndarray
+    grove: Grove, net: Net, state: State, plan: Plan, nodes: int, goals: np.ndarray
 ) -> tuple[int, int]:
     """The search reads only the face-up cards of `state`, so it may be given the real one."""
     steps = recorded = 0
     while not state.over and steps < STEP_LIMIT:
-        choose_goal(tree, net, state, plan, nodes)
+        choose_goal(grove, net, state, plan, nodes)
         if plan.node == NONE:
             break
         if plan.head != FINISH and recorded < len(goals):
-            _record(tree, state, plan, goals[recorded])
+            _record(grove[0], state, plan, goals[recorded])
             recorded += 1
-        play_out(tree, state, plan)
+        play_out(grove, state, plan)
         steps += plan.length
     return steps, recorded
 
@@ -56,12 +57,12 @@ def _play_game(
 def play_games(game: Spider, net: Net, seeds: range, nodes: int) -> tuple[np.ndarray, np.ndarray]:
     """The `GOAL` of each plan, game after game, and how each `GAME` went."""
     goals, games = np.zeros(len(seeds) * _MOST_GOALS, GOAL), np.zeros(len(seeds), GAME)
-    tree, plan, cards, end = tree_for(game), new_plan(), np.array(game.cards), 0
+    grove, plan, cards, end = grove_for(game), new_plan(), np.array(game.cards), 0
     for row, seed in enumerate(seeds):
         state = game.blank_state()
         state["deck"], state["shuffler"]["position"] = cards, branch(seed, 0)
         rules.start(state)
-        steps, recorded = _play_game(tree, net, state, plan, nodes, goals[end : end + _MOST_GOALS])
+        steps, recorded = _play_game(grove, net, state, plan, nodes, goals[end : end + _MOST_GOALS])
         won = state["won"][0] and steps <= STEP_LIMIT
         games[row] = won, state["runs"], state["face_down"].sum(), steps, recorded
         end += recorded

@@ -66,6 +66,8 @@ TREE = np.dtype(
     align=True,
 )
 Tree = Node = State
+# An array of one tree. Python takes a millisecond to pass so large a record by itself.
+Grove = np.ndarray
 
 
 @compiled

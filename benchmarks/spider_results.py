@@ -1,0 +1,65 @@
+"""Measures a Spider agent as a row of the manual's tables, on the deals seeded from 0.
+
+    python benchmarks/spider_results.py search --suits 1 2 4 --deal-on-empty --episodes 3000
+    python benchmarks/spider_results.py search --suits 4 --nodes 1000 10000 100000
+
+It plays on one core, to give the CPU time of a game; `card-envs evaluate` finds the same wins on
+all cores.
+"""
+
+import argparse
+import time
+from itertools import product
+from typing import Any
+
+import card_agents
+from card_agents.evaluation.results import Interval
+
+ENV_ID = "SpiderSolitaire-v0"
+COLUMNS = "agent", "suits", "deals", "wins", "95% interval", "runs", "moves", "CPU s a game"
+
+
+def percents(interval: Interval | None) -> str:
+    return "–".join(f"{100 * end:.1f}" for end in interval or ()) + "%"
+
+
+def row(name: str, options: dict[str, Any], settings: dict[str, int], episodes: int) -> list[str]:
+    agent = card_agents.make(name, ENV_ID, env_options=options, **settings)
+    card_agents.evaluate(agent, ENV_ID, episodes=1, env_options=options)  # compiles it
+    started = time.process_time()
+    result = card_agents.evaluate(agent, ENV_ID, episodes=episodes, env_options=options, workers=1)
+    seconds = (time.process_time() - started) / episodes
+    return [
+        ", ".join([f"`{name}`", *(f"{value:,} {key}" for key, value in settings.items())]),
+        str(options["suits"]),
+        f"{episodes:,}",
+        f"{result.win_rate:.1%}",
+        percents(result.win_rate_interval),
+        f"{result.figures['runs'].mean:.2f}",
+        f"{result.figures['moves'].mean:.0f}",
+        f"{seconds:.3f}",
+    ]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("agents", nargs="+", help="built-in agents, or folders of runs")
+    parser.add_argument("--suits", type=int, nargs="+", default=[1, 2, 4])
+    parser.add_argument("--build", default="any_suit")
+    parser.add_argument("--deal-on-empty", action="store_true")
+    parser.add_argument("--nodes", type=int, nargs="+", default=[None], help="efforts of search")
+    parser.add_argument("--episodes", type=int, default=1000)
+    arguments = parser.parse_args()
+    rules = {"build": arguments.build, "deal_on_empty": arguments.deal_on_empty}
+    print(f"| {' | '.join(COLUMNS)} |\n|{'---|' * len(COLUMNS)}")
+    for name, suits, nodes in product(arguments.agents, arguments.suits, arguments.nodes):
+        settings = {} if nodes is None else {"nodes": nodes}
+        try:
+            cells = row(name, rules | {"suits": suits}, settings, arguments.episodes)
+        except ValueError as error:
+            parser.error(str(error))
+        print(f"| {' | '.join(cells)} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
