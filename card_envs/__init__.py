@@ -3,11 +3,12 @@
 from typing import TYPE_CHECKING, Any
 
 from . import registry
+from .wrappers import MaskInObservation
 
 if TYPE_CHECKING:
     from .aec import CardAECEnv
 
-__all__ = ["make_aec"]
+__all__ = ["MaskInObservation", "make_aec"]
 
 registry.register_all()
 

@@ -11,6 +11,7 @@ from .env import CardEnv
 from .registry import ENTRIES, bare_id
 from .rendering import METADATA
 from .vector import read_step_limit
+from .wrappers import masked_space
 
 _SEATING = ("seat", "opponent")
 
@@ -39,11 +40,7 @@ class CardAECEnv(AECEnv):
         self.possible_agents = [f"player_{seat}" for seat in range(game.seats)]
         self.action_spaces = {each: spaces.Discrete(game.actions) for each in self.possible_agents}
         self.observation_spaces = {
-            agent: spaces.Dict(
-                observation=game.layout.space(),
-                action_mask=spaces.Box(0, 1, (game.actions,), np.int8),
-            )
-            for agent in self.possible_agents
+            agent: masked_space(game.layout.space(), game.actions) for agent in self.possible_agents
         }
 
     def observation_space(self, agent: str) -> spaces.Space:

@@ -30,6 +30,8 @@ from card_envs.table import (
 Table: TypeAlias = Any
 Array: TypeAlias = np.ndarray
 
+_TABLES_AT_A_TIME = 16
+
 
 @inlined
 def _nobody(state: State) -> int:
@@ -204,17 +206,8 @@ def advance(tables: Array, actions: Array, autoreset: bool, logs: Array) -> None
 
 
 @compiled
-def report(
-    tables: Array,
-    seen: Array,
-    masks: Array,
-    reward: Array,
-    rewards: Array,
-    seats: Array,
-    flags: Array,
-    first: int,
-    end: int,
-) -> None:
+def report(tables: Array, out: Any, first: int, end: int) -> None:
+    seen, masks, reward, rewards, seats, flags = out
     for row in range(first, end):
         table = tables[row]
         state = table.state
@@ -227,6 +220,17 @@ def report(
         flags[TRUNCATED, row] = _is_truncated(table)
         flags[SUCCESS, row] = state.won[table.actor]
         flags[ILLEGAL, row] = table.illegal
+
+
+@compiled
+def step(
+    tables: Array, actions: Array, autoreset: bool, logs: Array, out: Any, first: int, end: int
+) -> None:
+    """`advance` and `report`, a few tables at a time so that they stay in the nearest cache."""
+    for start in range(first, end, _TABLES_AT_A_TIME):
+        stop = min(start + _TABLES_AT_A_TIME, end)
+        advance(tables[start:stop], actions[start:stop], autoreset, logs[start:stop])
+        report(tables, out, start, stop)
 
 
 @compiled

@@ -157,7 +157,7 @@ class CardEnv(gymnasium.Env[np.ndarray, Any]):
         return self._tables.deck()
 
     def snapshot(self) -> State:
-        """A copy of the whole state, hidden cards too, for a game's text and picture."""
+        """A copy of the state, for our own views. It is not public: its fields may change."""
         return copy_state(self._tables.state())
 
     def set_opponent(self, opponent: Any) -> None:

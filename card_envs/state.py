@@ -11,6 +11,10 @@ from .compiling import compiled, inlined
 State: TypeAlias = Any
 
 
+def record_type(fields: list[Any]) -> np.dtype:
+    return np.dtype((np.record, np.dtype(fields, align=True)))
+
+
 def state_type(*, seats: int, cards: int, fields: list[tuple[Any, ...]]) -> np.dtype:
     """The record type of a game: the shared fields, then the game's own."""
     shared = [
@@ -23,11 +27,11 @@ def state_type(*, seats: int, cards: int, fields: list[tuple[Any, ...]]) -> np.d
         ("over", np.bool_),
         ("won", np.uint8, (seats,)),  # Numba has no nested arrays of booleans
     ]
-    return np.dtype((np.record, [*shared, *fields]), align=True)
+    return record_type([*shared, *fields])
 
 
-def new_state(record_type: np.dtype) -> State:
-    return np.zeros(1, record_type)[0]
+def new_state(kind: np.dtype) -> State:
+    return np.zeros(1, kind)[0]
 
 
 def copy_state(state: State) -> State:

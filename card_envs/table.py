@@ -3,6 +3,7 @@
 import numpy as np
 
 from .chance import STREAM
+from .state import record_type
 
 # Who plays a seat.
 CALLER, RANDOM, HOUSE, AGENT = range(4)
@@ -47,4 +48,4 @@ def table_type(state: np.dtype, seats: int, actions: int) -> np.dtype:
         ("unshuffled", np.uint8, state["deck"].shape),
         ("mask", np.int8, (actions if seats > 1 else 1,)),  # room for a random opponent to think
     ]
-    return np.dtype((np.record, fields), align=True)
+    return record_type(fields)

@@ -183,7 +183,7 @@ class Tables:
 
     def report(self) -> Report:
         report = self.blank_report()
-        self.engine.report(self.records, *report, 0, len(self.records))
+        self.engine.report(self.records, tuple(report), 0, len(self.records))
         return report
 
     def state(self, row: int = 0) -> State:

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -113,17 +114,12 @@ class CardVectorEnv(VectorEnv):
 
     def _advance(self, actions: np.ndarray) -> Report:
         tables, autoreset = self._tables, self._mode is AutoresetMode.NEXT_STEP
-        engine, records, report = tables.engine, tables.records, tables.blank_report()
         if tables.has_agents:
             tables.advance(actions, autoreset)
-
-        def step_rows(first: int, end: int) -> None:
-            if not tables.has_agents:
-                rows = slice(first, end)
-                engine.advance(records[rows], actions[rows], autoreset, tables.logs[rows])
-            engine.report(records, *report, first, end)
-
-        self._workers.run(step_rows)
+            return tables.report()
+        report = tables.blank_report()
+        arguments = tables.records, actions, autoreset, tables.logs, tuple(report)
+        self._workers.run(partial(tables.engine.step, *arguments))
         return report
 
     def _reset_at_once(

@@ -95,14 +95,20 @@ def kicker_choices(hand: int, main: int, kickers: int) -> int:
 
 
 @inlined
+def ranks_held(hand: int, main: int) -> int:
+    """The ranks from which the hand has a main part of this one's kind and length."""
+    copies, length = COPIES[main], LENGTH[main]
+    return at_least(hand, copies) if length == 1 else chain_starts(hand, copies, length)
+
+
+@inlined
 def _next_main(hand: int, to_beat: int, main: int) -> int:
     """The first main part from `main` on that the hand can play, or else PASS."""
     main = max(main, to_beat + 1)
     while main < THE_ROCKET:
         if not beats(main, to_beat):
             main = FIRST_BOMB
-        copies, length = COPIES[main], LENGTH[main]
-        held = at_least(hand, copies) if length == 1 else chain_starts(hand, copies, length)
+        held = ranks_held(hand, main)
         high_enough = from_rank(held, RANK[main])
         if not high_enough:
             main = LENGTH_END[main] if held else KIND_END[main]

@@ -10,6 +10,7 @@ import numpy as np
 
 from ..compiling import compiled, inlined
 from ..layout import Layout
+from ..simd import write_quarters
 from ..state import State
 from .actions import (
     FIRST_BID,
@@ -24,13 +25,12 @@ from .actions import (
     NOTHING,
     RANK,
 )
-from .counts import BIG, RANKS, WHOLE_DECK, count, one, size, without
+from .counts import BIG, RANKS, WHOLE_DECK, one, size, without
 from .legal import LARGEST_HAND, Turn, kickers_missing
 from .rules import LATEST, NOBODY, SEATS, seat_after, turn_of, whole
 
 BID_CHOICES = HIGHEST_BID + 1
 MOST_DOUBLINGS = 15  # thirteen bombs, the rocket and a spring
-QUARTERS = np.arange(5, dtype=np.float32) / 4  # looked up, which is faster than dividing
 
 # A main part is its kind, one-hot, then its lowest rank and its length.
 PART_RANK = len(KINDS)
@@ -80,13 +80,6 @@ def _unseen(state: State, seat: int) -> int:
 
 
 @inlined
-def _write_cards(out: np.ndarray, field: int, cards: int) -> None:
-    if cards > 0:
-        for rank in range(RANKS):
-            out[field + rank] = QUARTERS[count(cards, rank)]
-
-
-@inlined
 def _write_main(out: np.ndarray, field: int, main: int) -> None:
     out[field + KIND[main]] = 1
     out[field + PART_RANK] = RANK[main] * (1 / BIG)
@@ -97,7 +90,7 @@ def _write_main(out: np.ndarray, field: int, main: int) -> None:
 def _write_seats(state: State, seat: int, out: np.ndarray) -> None:
     for place in range(SEATS):
         other = seat_after(seat, place)
-        _write_cards(out, PLAYED + place * RANKS, state.played[other])
+        write_quarters(out, PLAYED + place * RANKS, state.played[other])
         out[CARDS_LEFT + place] = size(state.hands[other]) * (1 / LARGEST_HAND)
         out[LANDLORD + place] = other == state.landlord
         out[TO_ACT + place] = other == state.seat and not state.over
@@ -109,23 +102,23 @@ def _write_seats(state: State, seat: int, out: np.ndarray) -> None:
 @inlined
 def _write_moves(state: State, seat: int, out: np.ndarray) -> None:
     if state.to_beat_by != NOBODY:
-        _write_cards(out, TO_BEAT_CARDS, state.to_beat_cards)
+        write_quarters(out, TO_BEAT_CARDS, state.to_beat_cards)
         _write_main(out, TO_BEAT_MAIN, state.to_beat)
     for age in range(LATEST):
-        _write_cards(out, LATEST_CARDS + age * RANKS, state.latest[age])
+        write_quarters(out, LATEST_CARDS + age * RANKS, max(state.latest[age], 0))
         out[LATEST_PASSES + age] = state.latest[age] == 0
     if state.main != NOTHING and seat == state.seat:
-        _write_cards(out, CHOSEN_CARDS, MAIN_CARDS[state.main] + state.kickers)
+        write_quarters(out, CHOSEN_CARDS, MAIN_CARDS[state.main] + state.kickers)
         _write_main(out, CHOSEN_MAIN, state.main)
         out[KICKERS_MISSING] = kickers_missing(state.main, state.kickers) / MOST_KICKERS
 
 
 @compiled
 def observe(state: State, seat: int, out: np.ndarray) -> None:
-    _write_cards(out, HAND, state.hands[seat])
-    _write_cards(out, UNSEEN, _unseen(state, seat))
+    write_quarters(out, HAND, state.hands[seat])
+    write_quarters(out, UNSEEN, _unseen(state, seat))
     if state.landlord != NOBODY:
-        _write_cards(out, BOTTOM, state.bottom)
+        write_quarters(out, BOTTOM, state.bottom)
     out[BID] = state.bid * (1 / HIGHEST_BID)
     out[DOUBLINGS] = state.doublings * (1 / MOST_DOUBLINGS)
     out[LANDLORD_MOVES] = min(state.landlord_moves, 2) / 2  # enough to tell if a spring is on

@@ -17,12 +17,16 @@ from .actions import (
     FIRST_KICKER,
     HIGHEST_BID,
     KICKER_COPIES,
+    KICKERS,
+    LENGTH_END,
     MAIN_CARDS,
     NOTHING,
     PASS,
+    RANK,
+    THE_ROCKET,
 )
-from .counts import EVERY_RANK, RANK_OF_CARD, RANKS, count, one, without
-from .legal import Turn, kicker_choices, kickers_missing, next_opening
+from .counts import BITS, EVERY_RANK, RANK_OF_CARD, RANKS, count, one, without
+from .legal import Turn, kicker_choices, kickers_missing, next_opening, ranks_held
 
 SEATS = 3
 CARDS = 54
@@ -140,8 +144,14 @@ def fill_mask(state: State, mask: np.ndarray) -> None:
         return
     action = next_opening(turn.hand, turn.to_beat, 0)
     while action < ACTIONS:
-        mask[action] = 1
-        action = next_opening(turn.hand, turn.to_beat, action + 1)
+        if action < THE_ROCKET and not KICKERS[action]:
+            # Such a move needs only its ranks, so all of its kind and length are marked at once.
+            ranks, end = ranks_held(turn.hand, action) >> BITS * RANK[action], LENGTH_END[action]
+            for place in range(RANKS):
+                mask[np.uint64(action + place)] = count(ranks, place)
+        else:
+            mask[action], end = 1, action + 1
+        action = next_opening(turn.hand, turn.to_beat, end)
 
 
 @inlined

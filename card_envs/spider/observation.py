@@ -4,6 +4,7 @@ import numpy as np
 
 from ..compiling import compiled, inlined
 from ..layout import Layout
+from ..simd import BLOCK, write_block
 from ..state import State
 from .rules import (
     CARDS,
@@ -18,6 +19,7 @@ from .rules import (
 )
 
 LAYOUT = Layout()
+FACE_UP_CARDS = LAYOUT.add("cards", CARDS)  # the columns end to end, so that none is ever cut off
 FACE_DOWN = LAYOUT.add("face_down", COLUMNS)
 FACE_UP = LAYOUT.add("face_up", COLUMNS)
 TAIL = LAYOUT.add("tail", COLUMNS)
@@ -25,7 +27,6 @@ LAST_RANK = LAYOUT.add("last_rank", COLUMNS)
 LAST_SUIT = LAYOUT.add("last_suit", COLUMNS)
 DEALS_LEFT = LAYOUT.add("deals_left")
 RUNS = LAYOUT.add("runs", 4)
-FACE_UP_CARDS = LAYOUT.add("cards", CARDS)  # the columns end to end, so that none is ever cut off
 
 _KINDS = 52
 
@@ -42,7 +43,6 @@ def _by_card(values: np.ndarray) -> np.ndarray:
 _FACE_DOWN_VALUE = _shares(MOST_FACE_DOWN)
 _FACE_UP_VALUE = _shares(MOST_FACE_UP)
 _TAIL_VALUE = _shares(LONGEST_MOVE)
-_CARD_VALUE = _shares(_KINDS)[1:].copy()
 _RANK_VALUE = _by_card(np.repeat(_shares(13)[1:], 4))
 _SUIT_VALUE = _by_card(np.tile(_shares(4)[1:], 13))
 _DEALS_VALUE = _shares(DEALS)
@@ -50,8 +50,23 @@ _RUNS_VALUE = _shares(RUNS_TO_WIN)
 
 
 @inlined
+def _write_cards(state: State, out: np.ndarray) -> None:
+    """A block runs past its column's end, into places that are written later."""
+    written = FACE_UP_CARDS
+    for column in range(COLUMNS):
+        cards, first = state.columns[column], np.int64(state.face_down[column])
+        face_up = np.int64(state.lengths[column]) - first
+        write_block(out, written, cards, first, _KINDS)
+        for done in range(BLOCK, face_up, BLOCK):
+            write_block(out, written + done, cards, first + done, _KINDS)
+        written += face_up
+    for place in range(BLOCK):
+        out[np.uint64(written + place)] = 0
+
+
+@inlined
 def observe(state: State, seat: int, out: np.ndarray) -> None:
-    written = np.uint64(FACE_UP_CARDS)  # unsigned indices spare a test for negative ones
+    _write_cards(state, out)
     for column in range(COLUMNS):
         face_down, length = np.uint64(state.face_down[column]), np.uint64(state.lengths[column])
         out[FACE_DOWN + column] = _FACE_DOWN_VALUE[face_down]
@@ -59,9 +74,6 @@ def observe(state: State, seat: int, out: np.ndarray) -> None:
         out[TAIL + column] = _TAIL_VALUE[state.tails[column]]
         out[LAST_RANK + column] = _RANK_VALUE[state.last_cards[column]]
         out[LAST_SUIT + column] = _SUIT_VALUE[state.last_cards[column]]
-        for place in range(face_down, length):
-            out[written] = _CARD_VALUE[state.columns[column, place]]
-            written += np.uint64(1)
     out[DEALS_LEFT] = _DEALS_VALUE[state.deals_left]
     for suit in range(4):
         out[RUNS + suit] = _RUNS_VALUE[state.runs_of_suit[suit]]

@@ -10,6 +10,7 @@ import numpy as np
 
 from ..chance import shuffle
 from ..compiling import compiled, inlined
+from ..simd import trailing_zeros
 from ..state import State, draw, sort_cards, state_type
 
 SEATS = 1
@@ -31,6 +32,13 @@ ACTIONS = DEAL + 1
 
 RUN_REWARD = 1 / RUNS_TO_WIN
 PROGRESS_REWARD = 1 / 128  # a power of two, so that a cycle's rewards cancel exactly
+
+# The last ranks of all columns fit one integer, in a field each.
+_FIELD_BITS = 6
+_FIELD_TOP = 1 << _FIELD_BITS - 1
+_EVERY_FIELD = sum(1 << _FIELD_BITS * column for column in range(COLUMNS))
+
+_whole: Any = np.int64
 
 STATE = state_type(
     seats=SEATS,
@@ -120,12 +128,28 @@ def _fitting_count(state: State, source: int, target: int) -> int:
 
 
 @inlined
+def _targets_in_reach(ranks: int, card: int, tail: int) -> int:
+    """The top bit of each column's field in `ranks` that is 1 to `tail` above the card's rank.
+
+    This tests all columns at once: adding to a field carries into its top bit if it is high enough.
+    """
+    above = ranks + (_FIELD_TOP - 1 - (card >> 2)) * _EVERY_FIELD
+    return above & ~(above - tail * _EVERY_FIELD) & _FIELD_TOP * _EVERY_FIELD
+
+
+@inlined
 def fill_mask(state: State, mask: np.ndarray) -> None:
+    ranks = 0  # an empty column counts as an ace, on which nothing goes
+    for column in range(COLUMNS):
+        card = _whole(state.last_cards[column])
+        ranks |= (card >> 2 if card != NO_CARD else 0) << _FIELD_BITS * column
     for source in range(COLUMNS):
-        for other in range(COLUMNS - 1):
-            target = other + (other >= source)
+        card, tail = _whole(state.last_cards[source]), _whole(state.tails[source])
+        targets = _targets_in_reach(ranks, card, tail) if tail else 0
+        while targets:
+            target = trailing_zeros(targets) // _FIELD_BITS
+            targets &= targets - 1
             count = _fitting_count(state, source, target)
-            # Storing a zero costs less than a branch that the processor cannot predict.
             mask[np.uint64(move_action(source, target, max(count, 1)))] = count > 0
     for target in range(COLUMNS):
         if state.lengths[target] == 0:

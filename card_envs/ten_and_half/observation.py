@@ -9,6 +9,7 @@ from .rules import LIMIT, VALUES
 
 BUST = LIMIT + 1  # the one place of all totals over the limit
 MOST_OF_A_VALUE = np.array([16] + [4] * (VALUES - 1), np.float32)
+_SHARE_OF_A_CARD = 1 / MOST_OF_A_VALUE
 
 LAYOUT = Layout()
 OWN_TOTAL = LAYOUT.add("own_total", BUST + 1)
@@ -23,7 +24,7 @@ def observe(state: State, seat: int, out: np.ndarray) -> None:
     out[OWN_TOTAL + min(state.totals[seat], BUST)] = 1
     out[OTHER_TOTAL + min(state.totals[1 - seat], BUST)] = 1
     for value in range(VALUES):
-        out[CARDS_LEFT + value] = np.float32(state.left[value]) / MOST_OF_A_VALUE[value]
+        out[CARDS_LEFT + value] = np.float32(state.left[value]) * _SHARE_OF_A_CARD[value]
     out[IS_DEALER] = seat
     out[PLAYER_DONE] = state.player_done
 

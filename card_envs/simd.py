@@ -1,0 +1,82 @@
+"""Instructions that Numba does not offer, or does not find in short loops. They suit any processor.
+
+Observations and masks are most of the cost of a step. None of these checks bounds.
+"""
+
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic
+
+BLOCK = 16
+
+_BYTE, _INT, _FLOAT = ir.IntType(8), ir.IntType(32), ir.FloatType()
+
+
+def _vector(element: Any, values: list[Any]) -> Any:
+    return ir.Constant(ir.VectorType(element, len(values)), values)
+
+
+def _address(context: Any, builder: Any, kind: Any, array: Any, index: Any, vector: Any) -> Any:
+    data = context.make_array(kind)(context, builder, array).data
+    return builder.bitcast(builder.gep(data, [index]), vector.as_pointer())
+
+
+def _as_floats(builder: Any, integers: Any) -> Any:
+    return builder.sitofp(integers, ir.VectorType(_FLOAT, integers.type.count))
+
+
+@intrinsic
+def write_quarters(typing: Any, out: Any, start: Any, packed: Any) -> Any:
+    """`out[start + i]` becomes a quarter of the `i`th four bits of `packed`, for `i` below 15."""
+    fields = BLOCK - 1
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        array, index, number = arguments
+        low, high = (
+            builder.trunc(builder.lshr(number, number.type(shift)), _INT) for shift in (0, 32)
+        )
+        halves = builder.insert_element(_vector(_INT, [0, 0]), low, _INT(0))
+        halves = builder.insert_element(halves, high, _INT(1))
+        lanes = builder.shuffle_vector(
+            halves, halves, _vector(_INT, [i // 8 for i in range(BLOCK)])
+        )
+        lanes = builder.lshr(lanes, _vector(_INT, [4 * (i % 8) for i in range(BLOCK)]))
+        lanes = _as_floats(builder, builder.and_(lanes, _vector(_INT, [15] * BLOCK)))
+        lanes = builder.fmul(lanes, _vector(_FLOAT, [0.25] * BLOCK))
+        # Two stores that overlap by one lane, since no register has 15.
+        for first in (0, fields - 8):
+            part = builder.shuffle_vector(lanes, lanes, _vector(_INT, [*range(first, first + 8)]))
+            place = builder.add(index, index.type(first))
+            address = _address(context, builder, signature.args[0], array, place, part.type)
+            builder.store(part, address, align=4)
+
+    return types.void(out, types.int64, types.int64), generate
+
+
+@intrinsic
+def write_block(typing: Any, out: Any, start: Any, source: Any, first: Any, whole: Any) -> Any:
+    """`out[start + i]` becomes `(source[first + i] + 1) / whole` for a `BLOCK` of bytes."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        array, index, byte_array, byte_index, divisor = arguments
+        block = ir.VectorType(_BYTE, BLOCK)
+        address = _address(context, builder, signature.args[2], byte_array, byte_index, block)
+        lanes = builder.zext(builder.load(address, align=1), ir.VectorType(_INT, BLOCK))
+        lanes = _as_floats(builder, builder.add(lanes, _vector(_INT, [1] * BLOCK)))
+        divisors = builder.insert_element(_vector(_FLOAT, [0.0]), divisor, _INT(0))
+        divisors = builder.shuffle_vector(divisors, divisors, _vector(_INT, [0] * BLOCK))
+        lanes = builder.fdiv(lanes, divisors)
+        address = _address(context, builder, signature.args[0], array, index, lanes.type)
+        builder.store(lanes, address, align=4)
+
+    return types.void(out, types.int64, source, types.int64, types.float32), generate
+
+
+@intrinsic
+def trailing_zeros(typing: Any, number: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.cttz(arguments[0], ir.IntType(1)(0))
+
+    return types.int64(types.int64), generate
