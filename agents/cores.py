@@ -1,6 +1,9 @@
-"""How much of the machine to use."""
+"""The machine's processor, and how much of it to use."""
 
+import contextlib
 import os
+import platform
+from pathlib import Path
 
 from card_envs.checks import check_whole
 
@@ -14,3 +17,10 @@ def core_count() -> int:
     from joblib import cpu_count
 
     return cpu_count()
+
+
+def processor_name() -> str:
+    with contextlib.suppress(OSError, StopIteration):
+        lines = Path("/proc/cpuinfo").read_text().splitlines()
+        return next(line for line in lines if line.startswith("model name")).split(": ")[-1]
+    return platform.processor() or platform.machine()

@@ -1,7 +1,6 @@
 """A training run from start to end: its loop, checkpoints, curve and final evaluation."""
 
 import contextlib
-import platform
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import asdict
@@ -10,6 +9,7 @@ from pathlib import Path
 
 import torch
 
+from ..cores import processor_name
 from ..evaluation import Evaluation, evaluate
 from ..run_folder import CHECKPOINT, EVALUATION, RUN, WEIGHTS, save_policy
 from ..seeds import TUNING
@@ -118,10 +118,6 @@ class Run:
 
 
 def _hardware(plan: Plan, trainer: Trainer) -> dict[str, str | int]:
-    processor = platform.processor() or platform.machine()
-    with contextlib.suppress(OSError, StopIteration):
-        lines = Path("/proc/cpuinfo").read_text().splitlines()
-        processor = next(line for line in lines if line.startswith("model name")).split(": ")[-1]
     on_gpu = next(trainer.network.parameters()).is_cuda
     gpu = {"gpu": torch.cuda.get_device_name()} if on_gpu else {}
-    return {"processor": processor, "threads": plan.threads, **gpu}
+    return {"processor": processor_name(), "threads": plan.threads, **gpu}
