@@ -4,6 +4,8 @@ A position is then ten small numbers. Number `n` up to `MOST_FACE_DOWN` is the c
 face-down cards alone: an empty one, or one whose last card has turned but is not yet known.
 """
 
+from typing import Any
+
 import numpy as np
 
 from card_envs.chance import branch
@@ -22,6 +24,9 @@ from .value import UNITS, Net
 
 EMPTY = 0
 CAPACITY = 2**15
+
+# Numba compiles a function anew for each width of integer that it is passed.
+widened: Any = np.int64
 
 COLUMN = np.dtype(
     [
@@ -50,7 +55,8 @@ POOL = np.dtype(
     ],
     align=True,
 )
-Pool = Column = State
+Pool = State
+Column = State
 
 
 @inlined
@@ -104,13 +110,13 @@ def _add(pool: Pool, below: int, card: int) -> None:
 @inlined
 def with_card(pool: Pool, column: int, card: int) -> int:
     if pool.columns[column].with_card[card] == EMPTY:
-        _add(pool, np.int64(column), np.int64(card))
+        _add(pool, widened(column), widened(card))
     return pool.columns[column].with_card[card]
 
 
 @compiled
 def column_of(pool: Pool, state: State, place: int) -> int:
-    column = np.uint16(state.face_down[place])
+    column = widened(state.face_down[place])
     for row in range(state.face_down[place], state.lengths[place]):
         column = with_card(pool, column, state.columns[place, row])
     return column

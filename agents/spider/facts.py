@@ -13,6 +13,7 @@ from card_envs.spider.observation import read
 from card_envs.spider.rules import COLUMNS, DEAL, DEALS, FULL_RUN, NO_CARD, continues_run
 from card_envs.state import State
 
+from .columns import widened
 from .seeing import NO_TABLE
 
 _LEVELS = 6  # a small count is a one among this many places
@@ -109,7 +110,7 @@ def _describe_table(state: State, out: np.ndarray) -> None:
         if state.lengths[column] == 0:
             empty += 1
             continue
-        runs, _, can_move = _runs_within(state, column, np.int64(state.lengths[column]))
+        runs, _, can_move = _runs_within(state, column, widened(state.lengths[column]))
         under = runs - 1 + state.face_down[column]
         rank_bit = 1 << (state.last_cards[column] >> 2)
         out[FACE_DOWN] += state.face_down[column] / 20
@@ -150,7 +151,7 @@ def _describe_target(state: State, source: int, target: int, count: int, out: np
         out[FILLS] = 1
         return
     onto = state.last_cards[target]
-    runs, _, can_move = _runs_within(state, target, np.int64(state.lengths[target]))
+    runs, _, can_move = _runs_within(state, target, widened(state.lengths[target]))
     joins = continues_run(state.columns[source, state.lengths[source] - count], onto)
     tail = count + joins * state.tails[target]
     out[JOINS], out[NEW_TAIL], out[FINISHES] = joins, tail / 6, tail == FULL_RUN
@@ -176,25 +177,34 @@ def _describe_move(state: State, action: int, out: np.ndarray) -> None:
 
 
 @inlined
-def _is_sensible(state: State, action: int, deal_waits: bool) -> bool:
-    """Rules out the moves that only go round in circles, and all empty columns but the first."""
+def _is_sensible(state: State, action: int, filling: bool) -> bool:
+    """Rules out moves that go round in circles, and all empty columns but the first."""
     source, target, count = rules.move_of(action)
     staying = state.tails[source] - count
     if state.lengths[target]:
         head = state.columns[source, state.lengths[source] - count]
-        joins = continues_run(head, state.last_cards[target])
-        return staying == 0 or (joins and state.tails[target] > staying)
+        lengthens = continues_run(head, state.last_cards[target]) and state.tails[target] > staying
+        return not filling and (staying == 0 or lengthens)
     if count == state.lengths[source] or not state.lengths[:target].all():
         return False
-    return staying == 0 or (deal_waits and count == 1)
+    return count == 1 if filling else staying == 0
+
+
+@inlined
+def _is_filling(state: State) -> bool:
+    """Every column is one run, and some must be split before the classic rule allows a deal."""
+    for column in range(COLUMNS):
+        if state.tails[column] < state.lengths[column]:
+            return False
+    return state.deals_left > 0 and not state.deal_on_empty
 
 
 @compiled
 def _list_sensible(state: State, mask: np.ndarray, actions: np.ndarray) -> int:
-    count, deal_waits = 0, state.deals_left > 0 and not mask[DEAL]
+    count, filling = 0, _is_filling(state)
     for action in range(DEAL):
         sound = mask[action] and rules.is_legal(state, action)
-        if sound and count < len(actions) - 1 and _is_sensible(state, action, deal_waits):
+        if sound and count < len(actions) - 1 and _is_sensible(state, action, filling):
             actions[count] = action
             count += 1
     actions[count] = DEAL

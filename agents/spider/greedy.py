@@ -4,6 +4,7 @@ import numpy as np
 
 from ..agent import Agent
 from . import facts
+from .features import RANKS
 
 
 def _gains(choices: np.ndarray) -> np.ndarray:
@@ -13,10 +14,8 @@ def _gains(choices: np.ndarray) -> np.ndarray:
     uncovers = fact[facts.EMPTIES] == 0
     frees = uncovers & ((fact[facts.LEAVES_FIT] == 0) | (fact[facts.FILLS] == 1))
     gains = 8 * joins + 4 * fact[facts.TURNS] + 2 * frees - fact[facts.FILLS] - 0.5
-    gains += fact[facts.HEAD_RANK : facts.FOOT_RANK].argmax(axis=0) / 100
-    # Joins on a table of bare runs would undo the splits that fill it for the deal.
-    undoes_filling = (fact[facts.COVERED] == 0) & (fact[facts.DEALS_LEFT] == 0) & (joins >= 0)
-    return np.where(fact[facts.IS_DEAL], 0, np.where(undoes_filling, -100, gains))
+    gains += fact[facts.HEAD_RANK : facts.HEAD_RANK + RANKS].argmax(axis=0) / 100
+    return np.where(fact[facts.IS_DEAL], 0, gains)
 
 
 class GreedyAgent(Agent):

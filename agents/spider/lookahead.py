@@ -10,7 +10,7 @@ from card_envs.spider import rules
 from card_envs.spider.rules import CARDS, COLUMNS
 from card_envs.state import State, copy_state
 
-from .columns import is_turning
+from .columns import is_turning, widened
 from .planning import Plan, choose_goal, new_plan
 from .route import play_out
 from .tree import NONE, ROOT, WIN, Grove, Node, Tree, is_goal, last_ranks
@@ -83,7 +83,7 @@ def _play_guess(state: State, plan: Plan, cards: np.ndarray) -> None:
         if plan.head == DEAL:
             state.deck[CARDS - state.deals_left * COLUMNS + column] = cards[column]
     for action in plan.actions[: plan.length]:
-        rules.apply(state, np.int64(action))
+        rules.apply(state, widened(action))
 
 
 def _chance_of(value: int) -> float:

@@ -1,6 +1,6 @@
 """Trains the `MoveScorer` from its own games, by PPO over each table's list of choices."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import gymnasium
 import numpy as np
@@ -47,12 +47,13 @@ class MoveScorerTrainer(Trainer):
         self.critic = layers(TABLE_FACTS, *self.settings["layers"], 1)
         self.network = nn.ModuleList([self.actor, self.critic])
         self.optimizer = torch.optim.Adam(self.network.parameters(), fused=True)
+        options: dict[str, Any] = plan.env_options | {"reward": "shaped", "on_illegal": "lose"}
         self.env = gymnasium.make_vec(
             plan.env_id,
             self.settings["envs"],
             autoreset_mode="same_step",
             max_episode_steps=self.settings["longest_game"],
-            **plan.env_options | {"reward": "shaped", "on_illegal": "lose"},
+            **options,
         )
         self.seen, self.info = self.env.reset(seed=self.env_seed)
 

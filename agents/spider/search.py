@@ -12,6 +12,7 @@ from card_envs.spider.observation import observe
 from card_envs.state import State, copy_state
 
 from ..agent import Agent
+from .columns import widened
 from .lookahead import best_rival, is_in_doubt
 from .planning import PLAN, Plan, choose_goal, grove_for, new_plan
 from .route import play_out
@@ -19,7 +20,8 @@ from .seeing import check_same_rules, table_seen
 from .tree import NONE
 from .value import tuned_net
 
-DEFAULT_NODES = 10_000
+# By suits. Most games of one suit are soon settled, so looking ahead in the others costs little.
+_DEFAULT_NODES = {1: 60_000, 2: 10_000, 4: 10_000}
 _MOST_NODES = 10**7
 _LOOKAHEAD_FROM = 50_000  # nodes; with fewer, all go to one search
 _NO_ACTION = -1
@@ -38,9 +40,9 @@ def _follow(
         if room[place] != seen[place]:
             return _NO_ACTION
     if plan.node == NONE:
-        action = np.int64(mask.argmax())
+        action = widened(mask.argmax())
     elif plan.made < plan.length:
-        action = np.int64(plan.actions[plan.made])
+        action = widened(plan.actions[plan.made])
     else:
         return _NO_ACTION
     if not (mask[action] and rules.is_legal(state, action)):
@@ -57,8 +59,9 @@ class SearchAgent(Agent):
     batched = False
     slow = True
 
-    def __init__(self, game: Game, seed: int | None = None, nodes: int = DEFAULT_NODES) -> None:
+    def __init__(self, game: Game, seed: int | None = None, nodes: int | None = None) -> None:
         super().__init__(game, seed)
+        nodes = _DEFAULT_NODES[cast(Spider, game).suits] if nodes is None else nodes
         self.nodes = check_whole("nodes", nodes, 1, _MOST_NODES)
         self.reset()
 

@@ -65,7 +65,8 @@ TREE = np.dtype(
     ],
     align=True,
 )
-Tree = Node = State
+Tree = State
+Node = State
 # An array of one tree. Python takes a millisecond to pass so large a record by itself.
 Grove = np.ndarray
 

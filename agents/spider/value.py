@@ -48,8 +48,7 @@ def net_of(weights: Weights) -> Net:
 
 
 def file_for(game: Spider) -> Path:
-    same_suit = game.build == "same_suit" and game.suits > 1
-    return FOLDER / f"{'same_suit' if same_suit else f'suits_{game.suits}'}.safetensors"
+    return FOLDER / ("one_suit.safetensors" if game.suits == 1 else "more_suits.safetensors")
 
 
 @cache
