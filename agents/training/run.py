@@ -21,6 +21,7 @@ from .trainer import Trainer
 
 _CURVE_POINTS = 20
 _SECONDS_BETWEEN_CHECKPOINTS = 15
+_SMALL_NETWORK = 50_000  # with fewer weights, threads cost more than they give
 
 
 class Run:
@@ -36,6 +37,8 @@ class Run:
         torch.manual_seed(plan.env_seed(self.position.steps))
         module, _, name = trainers(plan.game)[plan.algo].partition(":")
         self.trainer: Trainer = getattr(import_module(module), name)(plan, self.position.steps)
+        if sum(each.numel() for each in self.trainer.network.parameters()) < _SMALL_NETWORK:
+            torch.set_num_threads(1)
         if resumed and tensors:
             restore(resumed / CHECKPOINT, tensors, self.trainer)
 
@@ -51,7 +54,8 @@ class Run:
         # A longer run outdates it.
         (folder / EVALUATION).unlink(missing_ok=True)
         if not self.position.curve:
-            self._add_point(folder)
+            self._add_point()
+        self._save(folder)
         saved_at = time.monotonic()
         while self.progress < 1 and not should_stop():
             show()
@@ -60,12 +64,13 @@ class Run:
                 self.position.steps += self.trainer.advance(self.progress)
             if int(self.progress * _CURVE_POINTS) > point:
                 with self._timed():
-                    self._add_point(folder)
+                    self._add_point()
             if time.monotonic() - saved_at > _SECONDS_BETWEEN_CHECKPOINTS:
                 self._save(folder)
                 saved_at = time.monotonic()
         if self.position.curve[-1]["steps"] < self.position.steps:
-            self._add_point(folder)
+            self._add_point()
+        self._save(folder)
         show()
 
     def finish(self, folder: Path) -> tuple[Evaluation, dict[str, float]]:
@@ -88,20 +93,18 @@ class Run:
             policy, plan.env_id, episodes=episodes, seed=seed, env_options=plan.env_options
         )
 
-    def _add_point(self, folder: Path) -> None:
+    def _add_point(self) -> None:
         result = self._evaluate(self.plan.settings["curve_episodes"], TUNING)
         position = self.position
         position.curve.append(curve.point_of(result, position.steps, position.seconds))
-        self._save(folder)
-        curve.write_table(folder, position.curve)
-        against = f" against {result.opponent}" if result.opponent else ""
-        curve.write_picture(folder, position.curve, f"{self.plan.env_id}: {result.agent}{against}")
 
     def _save(self, folder: Path) -> None:
         if not all(value.isfinite().all() for value in self.trainer.network.parameters()):
             raise ValueError(f"the weights are no longer finite; {folder} keeps the last good ones")
         save_checkpoint(folder / CHECKPOINT, self.trainer, self.position)
         save_policy(folder, self.trainer.policy())
+        curve.write_table(folder, self.position.curve)
+        curve.write_picture(folder, self.position.curve, f"{self.plan.env_id}, {self.plan.algo}")
         self._describe(folder)
 
     def _describe(self, folder: Path) -> None:
@@ -111,13 +114,13 @@ class Run:
             "steps_done": position.steps,
             "seconds": round(position.seconds, 1),
             "cpu_seconds": round(position.cpu_seconds, 1),
-            "hardware": _hardware(self.plan, self.trainer),
+            "hardware": _hardware(self.trainer),
             "version": metadata.version("card-envs"),
         }
         write_json(folder / RUN, asdict(self.plan) | made_by)
 
 
-def _hardware(plan: Plan, trainer: Trainer) -> dict[str, str | int]:
+def _hardware(trainer: Trainer) -> dict[str, str | int]:
     on_gpu = next(trainer.network.parameters()).is_cuda
     gpu = {"gpu": torch.cuda.get_device_name()} if on_gpu else {}
-    return {"processor": processor_name(), "threads": plan.threads, **gpu}
+    return {"processor": processor_name(), "threads": torch.get_num_threads(), **gpu}

@@ -11,6 +11,7 @@ import pytest
 from gymnasium.utils.env_checker import check_env
 from stable_baselines3.common.env_checker import check_env as sb3_check_env
 
+from card_envs import MaskInObservation
 from tests.support import IDS, MASKED_IDS, frozen, pick, play_on, shuffled_deck
 
 every_id = pytest.mark.parametrize("env_id", IDS)
@@ -218,3 +219,15 @@ def test_nothing_runs_before_the_first_reset(env_id):
     for call in (lambda: env.step(0), env.action_masks, env.legal_moves, lambda: env.clone(1)):
         with pytest.raises(gymnasium.error.ResetNeeded):
             call()
+
+
+def test_the_mask_can_move_into_the_observation():
+    plain = gymnasium.make("DouDizhu-v0")
+    env = MaskInObservation(gymnasium.make("DouDizhu-v0"))
+    for call in (lambda each: each.reset(seed=0), lambda each: each.step(plain_action)):
+        seen, (observation, *_, info) = call(env)[0], call(plain)
+        plain_action = info["action_mask"].argmax()
+        assert env.observation_space.contains(seen)
+        assert frozen(seen) == frozen(
+            {"observation": observation, "action_mask": info["action_mask"]}
+        )

@@ -1,9 +1,11 @@
 import card_agents
+import gymnasium
 import numpy as np
 import pytest
 from card_agents.ten_and_half.chart import hit_shares
 
 from card_envs.options import setup_for
+from tests.support import shuffled_deck
 
 ID = "TenAndHalf-v0"
 
@@ -39,15 +41,26 @@ def test_the_known_odds_of_optimal_play(ten_is_half, odds):
 
 
 def test_the_dealers_seat_mirrors_the_players():
-    found = exact("dealer", seat=1, opponent="optimal")
-    assert found.expected_reward == pytest.approx(-0.109821693, abs=1e-9)
+    found = exact("dealer", seat=1, opponent=[lambda observation, mask: 0])
+    assert found.expected_reward == pytest.approx(0.470614523, abs=1e-9)
     assert found.regret > 0
 
 
-def test_sampled_games_agree_with_the_tree_off_the_dealers_path():
-    result = card_agents.evaluate("optimal", ID, episodes=20_000, opponent="random")
+def test_sampled_games_agree_with_the_tree():
+    result = card_agents.evaluate("optimal", ID, episodes=40_000)
     low, high = result.mean_reward_interval
     assert abs(result.mean_reward - result.exact.expected_reward) < high - low
+
+
+def test_optimal_play_goes_on_where_the_documented_dealer_never_leads():
+    env = gymnasium.make(ID, opponent=lambda observation, mask: 1)
+    agent, top = card_agents.make("optimal", ID), ["KS", "KH", "QS", "9H"]
+    deck = top + [card for card in shuffled_deck(ID, 0) if card not in top]
+    observation, info = env.reset(options={"deck": deck})
+    # A half against a half, which the documented dealer reaches; then 1 against 9½.
+    for _ in range(2):
+        assert agent.act(observation, info["action_mask"]) == 1
+        observation, *_, info = env.step(1)
 
 
 def test_an_agent_that_hides_its_chances_is_sampled():

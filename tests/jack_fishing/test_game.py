@@ -98,3 +98,9 @@ def test_games_cut_off_are_unfinished_and_count_against_the_win_rate():
     assert result.unfinished > 0
     assert result.wins + result.losses + result.unfinished == 60
     assert result.win_rate == result.wins / 60
+
+
+def test_trained_does_as_well_as_greedy():
+    trained, greedy = (card_agents.evaluate(n, CHOICE, episodes=400) for n in ("trained", "greedy"))
+    assert trained.mean_reward >= greedy.mean_reward
+    assert trained.win_rate >= greedy.win_rate_interval[0]

@@ -1,0 +1,85 @@
+"""What holds for every built-in agent, and for the SB3 `VecEnv`."""
+
+import copy
+import pickle
+
+import card_agents
+import gymnasium
+import numpy as np
+import pytest
+from card_agents.catalog import built_in
+from stable_baselines3.common.vec_env import DummyVecEnv
+
+from card_envs.options import setup_for
+from tests.support import IDS, frozen, pick
+
+AGENTS = [(env_id, name) for env_id in IDS for name in built_in(setup_for(env_id).game)]
+
+
+@pytest.mark.parametrize(("env_id", "name"), AGENTS)
+def test_an_agent_plays_legally_and_its_copies_play_alike(env_id, name):
+    agent, env = card_agents.make(name, env_id, seed=0), gymnasium.make(env_id, on_illegal="raise")
+    players = [agent, copy.deepcopy(agent), pickle.loads(pickle.dumps(agent))]
+    observation, info = env.reset(seed=0)
+    for _ in range(6):
+        actions = [player.act(observation, info["action_mask"]) for player in players]
+        assert type(actions[0]) is int
+        assert len(set(actions)) == 1
+        observation, _, over, _, info = env.step(actions[0])
+        if over:
+            observation, info = env.reset()
+
+
+@pytest.mark.parametrize(("env_id", "name"), AGENTS)
+def test_an_agent_without_memory_takes_a_batch(env_id, name):
+    agent = card_agents.make(name, env_id, seed=0)
+    if agent.remembers:
+        pytest.skip("it remembers")
+    observations, info = gymnasium.make_vec(env_id, 6).reset(seed=0)
+    masks = info["action_mask"]
+    actions = agent.act(observations, masks)
+    assert masks[range(6), actions].all()
+    if name != "random":
+        assert actions.tolist() == list(map(agent.act, observations, masks.astype(bool)))
+
+
+@pytest.mark.parametrize(("env_id", "name"), AGENTS)
+def test_an_agent_refuses_another_envs_observation(env_id, name):
+    with pytest.raises(ValueError, match="was made for"):
+        card_agents.make(name, env_id).act(np.zeros(5), np.ones(7))
+
+
+def test_make_names_the_choices():
+    with pytest.raises(ValueError, match=r"unknown agent 'rule'.*'dealer', 'optimal', 'trained'"):
+        card_agents.make("rule", "TenAndHalf-v0")
+    with pytest.raises(ValueError, match=r"'nodes'; the choices are 'deterministic'"):
+        card_agents.make("trained", "TenAndHalf-v0", nodes=3)
+    with pytest.raises(ValueError, match="unknown id"):
+        card_agents.make("random", "TenAndHalf")
+
+
+def test_a_trained_agent_can_play_by_chance():
+    agent = card_agents.make("trained", "JackFishingChoice-v0", seed=0, deterministic=False)
+    observation, info = gymnasium.make("JackFishingChoice-v0").reset(seed=0)
+    chances = agent.action_probabilities(observation, info["action_mask"])
+    actions = agent.act(np.tile(observation, (4000, 1)), np.tile(info["action_mask"], (4000, 1)))
+    assert np.bincount(actions, minlength=3) / 4000 == pytest.approx(chances, abs=0.03)
+
+
+@pytest.mark.parametrize("env_id", IDS)
+def test_the_vec_env_matches_sb3s_own(env_id):
+    ours = card_agents.make_vec_env(env_id, 3, seed=4, max_episode_steps=6)
+    theirs = DummyVecEnv([lambda: gymnasium.make(env_id, max_episode_steps=6)] * 3)
+    theirs.seed(4)
+    assert np.array_equal(ours.reset(), theirs.reset())
+    rng, returns = np.random.default_rng(0), np.zeros(3)
+    for _ in range(20):
+        masks = ours.env_method("action_masks")
+        assert frozen(masks) == frozen(theirs.env_method("action_masks"))
+        actions = np.array([pick(mask, rng) for mask in masks])
+        _, rewards, dones, infos = result = ours.step(actions)
+        returns += rewards
+        for row in np.flatnonzero(dones):
+            assert infos[row].pop("episode")["r"] == returns[row]
+            returns[row] = 0
+        assert frozen(result) == frozen(theirs.step(actions))

@@ -1,0 +1,212 @@
+import csv
+import json
+import pickle
+import shutil
+import signal
+import subprocess
+import sys
+
+import card_agents
+import pytest
+from card_agents.cli import main
+from card_agents.storage import read_tensors, write_tensors
+
+from tests.support import DATA, ROOT
+
+TINY = [
+    *("--set", "envs=32", "--set", "batch_size=128", "--set", "layers=[8]"),
+    *("--set", "curve_episodes=2", "--set", "final_episodes=4"),
+]
+JACK = "JackFishingChoice-v0"
+
+
+def run_of(folder):
+    return json.loads((folder / "run.json").read_text())
+
+
+def curve_steps(folder):
+    return [int(row["steps"]) for row in csv.DictReader((folder / "curve.csv").open())]
+
+
+@pytest.fixture(scope="module")
+def finished_run(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("runs") / "run"
+    with pytest.raises(SystemExit, match="0"):
+        main(["train", JACK, "--steps", "1", "--seed", "3", "--out", str(folder), *TINY])
+    return folder
+
+
+@pytest.fixture
+def run(finished_run, tmp_path):
+    return shutil.copytree(finished_run, tmp_path / "run")
+
+
+def test_a_run_folder_holds_everything(run):
+    assert (run_of(run)["seed"], run_of(run)["settings"]["envs"]) == (3, 32)
+    assert curve_steps(run) == [0, run_of(run)["steps_done"]]
+    assert (run / "curve.png").read_bytes().startswith(b"\x89PNG")
+    saved = json.loads((run / "evaluation.json").read_text())
+    result = card_agents.evaluate(run, JACK, episodes=4)
+    assert (saved["wins"], saved["figures"]["moves"]["mean"]) == (
+        result.wins,
+        result.figures["moves"].mean,
+    )
+
+
+def test_a_seed_gives_one_result_and_no_run_overwrites_another(cli, run, tmp_path):
+    for seed in (3, 4):
+        assert cli("train", JACK, "--steps", 1, "--seed", seed, *TINY)[0] == 0
+    same, other = sorted(tmp_path.glob("runs/*/weights.safetensors"))
+    assert (run / "weights.safetensors").read_bytes() == same.read_bytes() != other.read_bytes()
+    status, _, err = cli("train", JACK, "--out", run)
+    assert (status, "already holds a run" in err) == (2, True)
+
+
+@pytest.mark.parametrize(
+    ("algo", "arguments", "least"),
+    [
+        ("ppo", ["--steps", 16_000, "--set", "n_steps=8", "--set", "n_epochs=20"], 0.03),
+        ("dqn", ["--steps", 49_000], 0.0),
+    ],
+)
+def test_ten_and_a_half_is_learned(cli, tmp_path, algo, arguments, least):
+    status, out, _ = cli("train", "--algo", algo, "--out", "run", *arguments)
+    exact = json.loads((tmp_path / "run/evaluation.json").read_text())["exact"]
+    assert status == 0
+    assert exact["expected_reward"] > least
+    assert f"{exact['expected_reward']:+.6f}" in out
+
+
+def test_imitation_repeats_its_teacher(cli, tmp_path):
+    cli("train", "--algo", "imitate", "--steps", 32_000, "--set", "n_epochs=5", "--out", "run")
+    evaluation = json.loads((tmp_path / "run/evaluation.json").read_text())
+    assert evaluation["findings"]["agreement"] > 0.995
+    assert evaluation["exact"]["expected_reward"] == pytest.approx(-0.034992, abs=0.003)
+
+
+@pytest.mark.parametrize("env_id", ["SpiderSolitaire1Suit-v0", "DouDizhu-v0"])
+def test_masked_ppo_makes_no_illegal_move(cli, tmp_path, env_id):
+    assert cli("train", env_id, "--algo", "ppo", "--steps", 1, "--out", "run", *TINY)[0] == 0
+    assert card_agents.evaluate(tmp_path / "run", env_id, episodes=2).illegal == 0
+
+
+def test_resuming_goes_on_from_the_checkpoint(cli, run):
+    done, (before, _) = run_of(run)["steps_done"], read_tensors(run / "checkpoint.safetensors")
+    assert "is finished" in cli("train", "--resume", run)[1]
+    assert "keeps its --seed" in cli("train", "--resume", run, "--seed", 9)[2]
+    assert cli("train", "--resume", run, "--steps", 2 * done)[0] == 0
+    assert curve_steps(run) == [0, done, 2 * done]
+    after, _ = read_tensors(run / "checkpoint.safetensors")
+    assert after["optimizer/0/step"] == 2 * before["optimizer/0/step"]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="sends POSIX signals")
+@pytest.mark.parametrize(("stop", "status"), [("SIGINT", 130), ("SIGKILL", -9)])
+def test_a_stopped_run_is_usable_and_resumes(cli, tmp_path, stop, status):
+    folder = tmp_path / "run"
+    command = [sys.executable, ROOT / "train.py", JACK, "--minutes", "5", "--out", folder, *TINY]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            next(line for line in process.stderr if "steps" in line)
+            assert "another process is training" in cli("train", "--resume", folder)[2]
+        finally:
+            process.send_signal(getattr(signal, stop))
+        assert "Traceback" not in process.stderr.read()
+    assert process.returncode == status
+    assert card_agents.evaluate(folder, JACK, episodes=2).games == 2
+    steps = run_of(folder)["steps_done"] + 1
+    assert cli("train", "--resume", folder, "--steps", steps)[0] == 0
+    assert run_of(folder)["steps_done"] >= steps
+
+
+def edit_run(**changes):
+    return lambda run: (run / "run.json").write_text(json.dumps(run_of(run) | changes))
+
+
+def edit_weights(change):
+    def damage(run):
+        path = run / "weights.safetensors"
+        path.write_bytes(change(path.read_bytes()))
+
+    return damage
+
+
+def drop_a_layer(run):
+    weights, _ = read_tensors(run / "weights.safetensors")
+    del weights["2.weight"]
+    write_tensors(run / "weights.safetensors", weights, {"kind": "mlp"})
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda run: (run / "run.json").unlink(), "run.json is missing"),
+        (lambda run: (run / "run.json").write_text("{"), "run.json is not valid JSON"),
+        (lambda run: (run / "run.json").write_text("[]"), "has no format number"),
+        (edit_run(format=2), "has format 2"),
+        (edit_run(env_id="Poker-v0"), "unknown id 'Poker-v0'"),
+        (edit_run(env_options={"game": "os:system"}), "unknown option 'game'"),
+        (edit_run(env_id="TenAndHalf-v0"), "was trained on TenAndHalf-v0"),
+        (lambda run: (run / "weights.safetensors").unlink(), "weights.safetensors is missing"),
+        (edit_weights(lambda data: data[:-9]), "not a whole safetensors file"),
+        (edit_weights(lambda data: pickle.dumps(print)), "not a whole safetensors file"),
+        (edit_weights(lambda data: data[:-1] + bytes([data[-1] ^ 1])), "checksum"),
+        (drop_a_layer, "does not fit Jack Fishing"),
+    ],
+)
+def test_a_damaged_run_folder_gets_a_message(cli, run, damage, message):
+    damage(run)
+    status, _, err = cli("evaluate", JACK, "--agent", run)
+    assert status == 2
+    assert message in err
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (
+            lambda run: (run / "checkpoint.safetensors").unlink(),
+            "checkpoint.safetensors is missing",
+        ),
+        (edit_run(settings={"layers": [9]}), "does not fit the run's settings"),
+        (edit_run(seed="three"), "has a wrong value"),
+    ],
+)
+def test_a_damaged_run_is_not_resumed_or_changed(cli, run, damage, message):
+    damage(run)
+    before = {path: path.read_bytes() for path in run.iterdir()}
+    assert message in cli("train", "--resume", run, "--steps", 10**6)[2]
+    assert {path: path.read_bytes() for path in run.iterdir()} == before
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("JackFishing-v0", "nothing to learn; train on JackFishingChoice-v0"),
+        ("--algo sarsa", "the choices are 'ppo', 'dqn', 'imitate'"),
+        ("DouDizhu-v0 --algo dqn", "dqn cannot mask"),
+        ("--steps 5 --minutes 1", "not both"),
+        ("--minutes nan", "minutes must be a number above 0"),
+        ("--steps 0", "steps must be a whole number"),
+        ("--set gamma=high", "gamma must be a number"),
+        ("--set speed=1", "'speed'; the choices are"),
+        ("--algo imitate --teacher nobody", "unknown agent 'nobody'"),
+        ("--resume nowhere", "there is no run folder nowhere"),
+    ],
+)
+def test_bad_input_gets_a_message_and_no_folder(cli, tmp_path, arguments, message):
+    status, _, err = cli("train", *arguments.split())
+    assert status == 2
+    assert message in err
+    assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.filterwarnings("ignore:You have specified a mini-batch size")
+def test_a_run_folder_of_format_1_opens_and_resumes(cli, tmp_path):
+    run = shutil.copytree(DATA / "run_format_1", tmp_path / "run")
+    saved = json.loads((run / "evaluation.json").read_text())["exact"]["expected_reward"]
+    result = card_agents.evaluate(run, "TenAndHalf-v0", episodes=1)
+    assert result.exact.expected_reward == pytest.approx(saved, abs=1e-6)
+    before = curve_steps(run)
+    assert cli("train", "--resume", run, "--steps", before[-1] + 1)[0] == 0
+    assert curve_steps(run)[:-1] == before
