@@ -47,8 +47,8 @@ class Agent(ABC):
 
     def as_batch(self, observation: Any, action_mask: Any) -> tuple[np.ndarray, np.ndarray]:
         """Check the input, since compiled code will not."""
-        observations = np.atleast_2d(np.require(observation, np.float32, "CW"))
-        masks = np.atleast_2d(np.require(action_mask, np.int8, "CW"))
+        observations = np.atleast_2d(np.require(observation, np.float32, ["C", "W"]))
+        masks = np.atleast_2d(np.require(action_mask, np.int8, ["C", "W"]))
         size, actions = self.game.layout.size, self.game.actions
         if observations.shape[1:] != (size,) or masks.shape != (len(observations), actions):
             raise ValueError(

@@ -40,7 +40,8 @@ def load_policy(folder: Path, seed: int | None = None, deterministic: bool = Tru
     _, setup = read_run(folder)
     kit = kit_for(setup.game)
     weights, notes = read_tensors(folder / WEIGHTS)
-    for policy_type in (MlpPolicy, *kit.policies):
+    known: tuple[type[Policy], ...] = (MlpPolicy, *kit.policies)
+    for policy_type in known:
         if policy_type.kind == notes.get("kind"):
             break
     else:

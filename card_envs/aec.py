@@ -38,7 +38,9 @@ class CardAECEnv(AECEnv):
         self.render_mode = self._env.render_mode
         game = self._env._game
         self.possible_agents = [f"player_{seat}" for seat in range(game.seats)]
-        self.action_spaces = {each: spaces.Discrete(game.actions) for each in self.possible_agents}
+        self.action_spaces: dict[str, spaces.Space] = {
+            each: spaces.Discrete(game.actions) for each in self.possible_agents
+        }
         self.observation_spaces = {
             agent: masked_space(game.layout.space(), game.actions) for agent in self.possible_agents
         }

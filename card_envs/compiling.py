@@ -39,7 +39,7 @@ def allocating(function: Function) -> Function:
     return _compile(function)
 
 
-def _compile(function: Function, **options: bool) -> Function:
+def _compile(function: Function, **options: Any) -> Function:
     dispatcher = numba.njit(nogil=True, error_model="numpy", **options)(function)
     folder = _cache_folder(function.__module__)
     if folder is not None and not numba.config.DISABLE_JIT:  # type: ignore[attr-defined]

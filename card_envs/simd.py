@@ -6,10 +6,11 @@ Observations and masks are most of the cost of a step. None of these checks boun
 from typing import Any
 
 from llvmlite import ir
-from numba import types
-from numba.extending import intrinsic
+from numba import extending, types
 
 BLOCK = 16
+
+intrinsic: Any = extending.intrinsic  # callers leave out the first parameter
 
 _BYTE, _INT, _FLOAT = ir.IntType(8), ir.IntType(32), ir.FloatType()
 

@@ -5,6 +5,7 @@ own would bar the native vector env. So the env looks for it among the callers o
 """
 
 import inspect
+from typing import Any
 
 import gymnasium
 from gymnasium.wrappers import TimeLimit
@@ -18,6 +19,6 @@ def enclosing_time_limit(env: gymnasium.Env) -> TimeLimit | None:
     return None
 
 
-def set_steps_taken(time_limit: TimeLimit, steps: int) -> None:
+def set_steps_taken(time_limit: Any, steps: int) -> None:
     """To be called within a step, after which the wrapper adds one."""
     time_limit._elapsed_steps = steps - 1

@@ -81,7 +81,7 @@ class CardVectorEnv(VectorEnv):
         rows = None
         if options.get("reset_mask") is not None:
             rows = np.flatnonzero(self._one_each("reset_mask", options["reset_mask"]))
-            seeds = seeds and [seeds[row] for row in rows]
+            seeds = seeds and [seeds[row] for row in rows.tolist()]
             decks = decks and [decks[row] for row in rows]
         if isinstance(seed, int):
             super().reset(seed=seed)

@@ -6,6 +6,7 @@ import signal
 import sys
 import threading
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -59,6 +60,7 @@ def train(
         _start(plan, command, out)
         return
     plan, commands = _plan_of(resume, steps, minutes)
+    given: dict[str, tuple[Any, Any]]
     given = {"ID": (env_id, plan.env_id), "--algo": (algo, plan.algo), "--seed": (seed, plan.seed)}
     given["--out"] = (out and out.resolve(), resume.resolve())
     given |= {f"--option {k}": (value, plan.env_options.get(k)) for k, value in options.items()}
@@ -72,14 +74,16 @@ def train(
 def _plan_of(folder: Path, steps: int | None, minutes: float | None) -> tuple[Plan, list[str]]:
     run, _ = read_run(folder)
     try:
-        saved = [run[key] for key in ("env_id", "env_options", "algo", "seed", "settings")]
-        plan, commands = make_plan(*saved, run["steps"], run["minutes"]), list(run["commands"])
+        keys = ("env_id", "env_options", "algo", "seed", "settings")
+        of_length = partial(make_plan, *(run[key] for key in keys))
+        plan = of_length(steps=run["steps"], minutes=run["minutes"])
+        commands = list(run["commands"])
     except KeyError as error:
         raise damaged(folder / RUN, f"has no {error}") from None
     except (ValueError, TypeError, AttributeError) as error:
         raise damaged(folder / RUN, f"has a wrong value: {error}") from None
     if steps is not None or minutes is not None:
-        plan = make_plan(*saved, steps, minutes)
+        plan = of_length(steps=steps, minutes=minutes)
     return plan, commands
 
 
@@ -157,7 +161,7 @@ def _progress_bar(run: "Run") -> Iterator[Any]:
     columns = BarColumn(20), TextColumn("{task.description}"), TimeRemainingColumn()
     points_shown = 0
     with Progress(*columns, console=errors, refresh_per_second=4) as progress:
-        task = progress.add_task("", total=1, completed=run.progress)
+        task = progress.add_task("", total=1)
 
         def show() -> None:
             nonlocal points_shown

@@ -224,9 +224,9 @@ def test_nothing_runs_before_the_first_reset(env_id):
 def test_the_mask_can_move_into_the_observation():
     plain = gymnasium.make("DouDizhu-v0")
     env = MaskInObservation(gymnasium.make("DouDizhu-v0"))
-    for call in (lambda each: each.reset(seed=0), lambda each: each.step(plain_action)):
-        seen, (observation, *_, info) = call(env)[0], call(plain)
-        plain_action = info["action_mask"].argmax()
+    starts = env.reset(seed=0), plain.reset(seed=0)
+    action = starts[1][1]["action_mask"].argmax()
+    for (seen, *_), (observation, *_, info) in (starts, (env.step(action), plain.step(action))):
         assert env.observation_space.contains(seen)
         assert frozen(seen) == frozen(
             {"observation": observation, "action_mask": info["action_mask"]}
