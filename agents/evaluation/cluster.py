@@ -44,9 +44,10 @@ def ray_connection(address: str) -> Iterator[Any]:
 def loopback_only() -> Iterator[None]:
     """A cluster started within this listens on 127.0.0.1, and calls no other address.
 
-    Ray swaps 127.0.0.1 for the machine's outside address unless clusters are switched off. And with
-    usage statistics off it still asks the clouds' metadata servers where it runs, unless a file
-    in the home folder says so: hence a home of its own.
+    Ray swaps 127.0.0.1 for the machine's outside address unless clusters are switched off. With
+    usage statistics off it still reports that they are off, so it gets no URL for that. And it asks
+    the clouds' metadata servers where it runs, unless a file in the home folder says so: hence a
+    home of its own.
     """
     with tempfile.TemporaryDirectory() as home:
         Path(home, "ray_bootstrap_config.yaml").write_text("provider: {type: local}\n")
@@ -56,6 +57,7 @@ def loopback_only() -> Iterator[None]:
             "PYTHONUSERBASE": site.getuserbase(),
             "XDG_CACHE_HOME": os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"),
             "RAY_USAGE_STATS_ENABLED": "0",
+            "RAY_USAGE_STATS_REPORT_URL": "none",
             "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
         }
         with (

@@ -1,0 +1,70 @@
+"""The installed package does its main job away from the checkout, and writes nothing in itself."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from tests.support import ROOT
+
+SOURCES = ("card_envs", "agents", "pyproject.toml", "README.md", "LICENSE")
+
+
+def run(*command, **arguments):
+    return subprocess.check_output(list(map(str, command)), text=True, **arguments)
+
+
+def copy_of_sources(folder):
+    folder.mkdir()
+    for name in SOURCES:
+        if (ROOT / name).is_dir():
+            shutil.copytree(
+                ROOT / name, folder / name, ignore=shutil.ignore_patterns("__pycache__")
+            )
+        else:
+            shutil.copy(ROOT / name, folder)
+    return folder
+
+
+def wheel(source):
+    run(sys.executable, "-m", "pip", "wheel", "--no-deps", "-w", source / "dist", source)
+    return next(source.glob("dist/*.whl"))
+
+
+def git_url(source):
+    run("git", "init", "-q", cwd=source)
+    run("git", "add", ".", cwd=source)
+    run("git", "-c", "user.name=t", "-c", "user.email=t@example.org", "commit", "-qm.", cwd=source)
+    return f"git+{source.as_uri()}"
+
+
+def files_in(folder):
+    paths = (path.relative_to(folder) for path in folder.rglob("*") if path.is_file())
+    return {path for path in paths if "__pycache__" not in path.parts or path.suffix != ".pyc"}
+
+
+@pytest.mark.parametrize("package", [wheel, git_url])
+def test_a_read_only_install_trains_and_evaluates(tmp_path, package):
+    source, site = copy_of_sources(tmp_path / "source"), tmp_path / "site"
+    run(sys.executable, "-m", "pip", "install", "--no-deps", "--target", site, package(source))
+    assert files_in(site / "card_envs") == files_in(source / "card_envs")
+    assert files_in(site / "card_agents") == files_in(source / "agents")
+    assert not (site / "agents").exists()
+    installed = files_in(site)
+    for path in (*site.rglob("*"), site):
+        path.chmod(path.stat().st_mode & ~0o222)
+    variables = {"PYTHONPATH": str(site), "NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+    there = {"cwd": tmp_path, "env": os.environ | variables}
+    where = run(sys.executable, "-c", "import card_agents; print(card_agents.__file__)", **there)
+    assert where.startswith(str(site))
+    command = site / "bin" / "card-envs"
+    run(command, "train", "--steps", 49_000, "--out", "run", **there)
+    results = run(
+        command, "evaluate", "TenAndHalf-v0", "--agent", "run", "trained", "--json", **there
+    )
+    short, shipped = (result["exact"]["expected_reward"] for result in json.loads(results))
+    assert -0.035 < short < 0.105 < shipped
+    assert files_in(site) == installed
