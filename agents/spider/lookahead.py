@@ -113,7 +113,7 @@ def best_rival(grove: Grove, net: Net, state: State, plan: Plan, nodes: int) -> 
         return rivals[0]
     copies = np.maximum(grove["pool"]["census"]["unseen"][0], 0)
     guesses = _guesses(np.repeat(np.arange(len(copies)), copies), plan.head)
-    nodes_each = nodes // (_RIVALS * _GUESSES)
+    nodes_each = nodes // (len(rivals) * len(guesses))
 
     def worth(rival: Plan) -> float:
         chances = []

@@ -21,7 +21,7 @@ from .tree import NONE
 from .value import tuned_net
 
 # By suits. Most games of one suit are soon settled, so looking ahead in the others costs little.
-_DEFAULT_NODES = {1: 60_000, 2: 10_000, 4: 10_000}
+_DEFAULT_NODES = {1: 50_000, 2: 5_000, 4: 5_000}
 _MOST_NODES = 10**7
 _LOOKAHEAD_FROM = 50_000  # nodes; with fewer, all go to one search
 _NO_ACTION = -1

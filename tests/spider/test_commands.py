@@ -1,0 +1,69 @@
+"""The trainer, and the commands that tune the search and measure the agents."""
+
+import sys
+
+import card_agents
+import numpy as np
+import pytest
+import torch
+from card_agents.spider import selfplay, value
+from card_agents.spider.planning import choose_goal, grove_for, new_plan
+from card_agents.spider.reinforce import MoveScorerTrainer
+from card_agents.spider.tree import STEP_COST
+from card_agents.training.plan import make_plan
+from safetensors.numpy import load_file
+
+from benchmarks import spider_results, spider_tuning
+from card_envs.chance import branch
+from card_envs.spider import Spider, rules
+from tests.spider.tables import ONE_SUIT
+
+
+def test_the_move_scorer_learns():
+    torch.manual_seed(0)
+    trainer = MoveScorerTrainer(make_plan(ONE_SUIT, {}, changes={"envs": 128}), 0)
+
+    def runs():
+        return card_agents.evaluate(trainer.policy(), ONE_SUIT, episodes=40).figures["runs"].mean
+
+    before = runs()
+    for _ in range(8):
+        trainer.advance(0)
+    assert runs() > before + 2
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_search_adds_up_the_same_value_as_the_network_in_floats(seed):
+    game = Spider(suits=2)
+    net, state, plan = value.tuned_net(game), game.blank_state(), new_plan()
+    state["deck"], state["shuffler"]["position"] = game.cards, branch(seed, 0)
+    rules.start(state)
+    choose_goal(grove_for(game), net, state, plan, 200)
+    steps = int(grove_for(game)["nodes"]["steps"][0, plan.node])
+    goals, _ = selfplay.play_games(game, net, range(seed, seed + 1), 200)
+    in_floats = spider_tuning.Learner(load_file(value.file_for(game)))(goals[:1]).item()
+    assert (plan.value + steps * STEP_COST) / value.ONE == pytest.approx(in_floats, abs=0.05)
+
+
+def test_lambda_returns_stop_at_the_end_of_a_game():
+    returns = spider_tuning.lambda_returns(np.array([np.nan, 1, np.nan, np.nan, 0]), [0.5] * 5)
+    assert returns.tolist() == [0.75, 1, 0.375, 0.25, 0]
+
+
+def test_tuning_writes_weights_that_play(tmp_path, monkeypatch):
+    out = tmp_path / "tuned.safetensors"
+    monkeypatch.setattr(spider_tuning, "GAMES_A_ROUND", 20)
+    monkeypatch.setattr(sys, "argv", ["tune", str(out), "--suits", "1", "--minutes", "1e-9"])
+    threads = torch.get_num_threads()
+    spider_tuning.main()
+    torch.set_num_threads(threads)
+    weights = load_file(out)
+    assert not np.allclose(weights["features"], spider_tuning.first_weights()["features"])
+    _, games = selfplay.play_games(Spider(suits=1), value.net_of(weights), range(20), 300)
+    assert games["won"].sum() >= 14
+
+
+def test_a_row_of_results_is_an_evaluation():
+    cells = spider_results.row("greedy", {"suits": 1}, {}, 20)
+    result = card_agents.evaluate("greedy", ONE_SUIT, episodes=20)
+    assert cells[:4] == ["`greedy`", "1", "20", f"{result.win_rate:.1%}"]
