@@ -16,7 +16,8 @@ from torchrl.modules import MLP, MaskedCategorical, ProbabilisticActor
 import card_envs
 
 ENV_ID = "TenAndHalf-v0"
-UPDATES, STEPS = 16, 256
+STEPS = 96
+UPDATES = {"gymnasium": 60, "pettingzoo": 180}  # there, most steps are the dealer's
 DEALER = card_agents.make("dealer", ENV_ID)
 
 
@@ -73,8 +74,8 @@ def main(kind: str) -> None:
     def mean_reward() -> float:
         return card_agents.evaluate(policy, ENV_ID, episodes=3000).mean_reward
 
-    before, optimizer = mean_reward(), torch.optim.Adam(policy.parameters(), 2e-2)
-    for _ in range(UPDATES):
+    before, optimizer = mean_reward(), torch.optim.Adam(policy.parameters(), 4e-3)
+    for _ in range(UPDATES[kind]):
         with torch.no_grad(), set_exploration_type(ExplorationType.RANDOM):
             steps = env.rollout(STEPS, players, break_when_any_done=False)
         returns, done = steps[reward_key].squeeze(-1).clone(), steps["next", "done"].squeeze(-1)

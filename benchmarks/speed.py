@@ -1,0 +1,183 @@
+"""Measures every env beside its peers, and writes the manual's speed tables and chart.
+
+    python benchmarks/speed.py [--only peers sizes threads memory] [--scale 1.0] [--out docs]
+
+It needs the extra `bench`, an otherwise idle machine, and about six minutes.
+"""
+
+import argparse
+import re
+import statistics
+import time
+from collections.abc import Callable, Sequence
+from importlib import metadata
+from pathlib import Path
+from typing import NamedTuple
+
+import speed_peers as peers
+from matplotlib.figure import Figure
+from speed_ours import Run, batch, peak_bytes, resident_bytes_over, single
+
+from card_agents.cores import processor_name
+from card_envs.registry import ENTRIES
+
+ENVS = 1024
+SIZES = (1, 16, 256, 1024, 4096, 65_536)
+GAMES = ("TenAndHalf-v0", "SpiderSolitaire-v0", "DouDizhu-v0", "JackFishingChoice-v0")
+ROUNDS = 7
+PACKAGES = ("gymnasium", "envpool", "open_spiel", "rlcard", "jax", "numba")
+
+Scale = Callable[[int], int]
+
+
+class Pairing(NamedTuple):
+    name: str
+    ours: Run
+    peer_name: str
+    peer: Run
+    unit: str = "steps"
+
+
+def pairings(scaled: Scale) -> list[Pairing]:
+    ten_and_half = batch("TenAndHalf-v0", ENVS, scaled(3000))
+    return [
+        Pairing(
+            "TenAndHalf-v0, single",
+            single("card_envs:TenAndHalf-v0", scaled(40_000)),
+            "Gymnasium Blackjack-v1",
+            single("Blackjack-v1", scaled(5000)),
+        ),
+        Pairing(
+            "TenAndHalf-v0 × 1,024",
+            ten_and_half,
+            "EnvPool Blackjack × 1,024",
+            peers.envpool_blackjack(ENVS, scaled(150)),
+        ),
+        Pairing(
+            "TenAndHalf-v0 × 1,024",
+            ten_and_half,
+            "Gymnasium's JAX Blackjack × 1,024",
+            peers.jax_blackjack(ENVS, scaled(150)),
+        ),
+        Pairing(
+            "DouDizhuNoBidding-v0, single",
+            single("card_envs:DouDizhuNoBidding-v0", scaled(40_000)),
+            "RLCard doudizhu",
+            peers.rlcard_dou_dizhu(scaled(25)),
+            "games",
+        ),
+        Pairing(
+            "DouDizhu-v0 × 1,024",
+            batch("DouDizhu-v0", ENVS, max(scaled(2000), 150)),
+            "OpenSpiel dou_dizhu",
+            peers.open_spiel("dou_dizhu", scaled(2500)),
+            "games",
+        ),
+        Pairing(
+            "SpiderSolitaire-v0 × 1,024",
+            batch("SpiderSolitaire-v0", ENVS, scaled(1000)),
+            "OpenSpiel solitaire",
+            peers.open_spiel("solitaire", scaled(500)),
+        ),
+    ]
+
+
+def rates(runs: Sequence[Run], choosing: bool, unit: str, rounds: int = ROUNDS) -> list[float]:
+    """The median rate of each run. They take turns, so that a slow spell hits them alike."""
+    works = zip(*([run(choosing) for run in runs] for _ in range(rounds)), strict=True)
+    return [statistics.median(getattr(w, unit) / w.seconds for w in each) for each in works]
+
+
+def short(number: float) -> str:
+    for size, suffix in ((1e6, "M"), (1e3, "k")):
+        if number >= 0.9995 * size:
+            return f"{number / size:.3g}{suffix}"
+    return f"{number:.3g}"
+
+
+def table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+    return "\n".join(f"| {' | '.join(row)} |" for row in (header, ["---"] * len(header), *rows))
+
+
+def against_peers(scaled: Scale, out: Path) -> str:
+    rows = []
+    for pairing in pairings(scaled):
+        row = [pairing.name, pairing.peer_name, pairing.unit]
+        for choosing in (True, False):
+            ours, theirs = rates((pairing.ours, pairing.peer), choosing, pairing.unit)
+            row.append(f"**{ours / theirs:.1f}×** ({short(ours)} to {short(theirs)})")
+        rows.append(row)
+    versions = ", ".join(f"{name} {metadata.version(name)}" for name in PACKAGES)
+    header = ["ours", "peer", "a second", "random play", "replay"]
+    return f"{table(header, rows)}\n\nOne thread of: {processor_name()}. Versions: {versions}."
+
+
+def by_size(scaled: Scale, out: Path) -> str:
+    figure = Figure(figsize=(9.5, 3.8), layout="constrained")
+    speed_axes, memory_axes = figure.subplots(1, 2)
+    rows = []
+    for env_id in ENTRIES:
+        runs = [single(f"card_envs:{env_id}", scaled(10_000))]
+        runs += [batch(env_id, n, scaled(min(5000, max(20, 400_000 // n)))) for n in SIZES]
+        alone, *speeds = rates(runs, False, "steps", rounds=3)
+        sizes = [peak_bytes(env_id, envs) for envs in SIZES]
+        rows.append([env_id, *map(short, [alone, *speeds]), f"{sizes[-1] / SIZES[-1]:,.0f}"])
+        if env_id in GAMES:
+            speed_axes.loglog(SIZES, speeds, ".-", label=env_id)
+            memory_axes.loglog(SIZES, [size / 2**20 for size in sizes], ".-")
+    speed_axes.set(xlabel="envs", ylabel="steps a second")
+    memory_axes.set(xlabel="envs", ylabel="peak memory, MiB")
+    for axes in (speed_axes, memory_axes):
+        axes.set_xticks(SIZES, [f"{envs:,}" for envs in SIZES])
+        axes.grid(alpha=0.3)
+    speed_axes.legend()
+    figure.savefig(out / "speed.png", dpi=90)
+    return table(["id", "single", *(f"× {envs:,}" for envs in SIZES), "bytes an env"], rows)
+
+
+def by_threads(scaled: Scale, out: Path) -> str:
+    rows, sizes = [], (1024, 4096, 16_384)
+    for env_id in GAMES:
+        rows.append([env_id])
+        for envs in sizes:
+            calls = scaled(1_000_000 // envs)
+            runs = [batch(env_id, envs, calls, threads, time.perf_counter) for threads in (1, 2)]
+            one, two = rates(runs, False, "steps")
+            rows[-1].append(f"{two / one:.2f}×")
+    return table(["id", *(f"× {envs:,}" for envs in sizes)], rows)
+
+
+def over_time(scaled: Scale, out: Path) -> str:
+    steps, rows = scaled(100_000_000), []
+    for env_id in GAMES:
+        sizes = [size / 2**20 for size in resident_bytes_over(env_id, steps, ENVS)]
+        rows.append([env_id, *(f"{size:.1f} MiB" for size in (sizes[0], sizes[4], sizes[-1]))])
+    return table(["id", *(f"after {short(steps * part)} steps" for part in (0.1, 0.5, 1))], rows)
+
+
+PARTS = {"peers": against_peers, "sizes": by_size, "threads": by_threads, "memory": over_time}
+
+
+def write_part(page: Path, name: str, text: str) -> None:
+    """Replace what stands between the part's two marks, or add it to a page that has none."""
+    block = f"<!-- {name} -->\n{text}\n<!-- end -->"
+    before = page.read_text("utf-8") if page.exists() else ""
+    after, found = re.subn(f"(?s)<!-- {name} -->.*?<!-- end -->", lambda _: block, before)
+    page.write_text(after if found else f"{before}\n{block}\n", "utf-8")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS))
+    parser.add_argument("--scale", type=float, default=1.0, help="shortens or lengthens all runs")
+    parser.add_argument("--out", type=Path, default=Path(__file__).parents[1] / "docs")
+    arguments = parser.parse_args()
+    arguments.out.mkdir(parents=True, exist_ok=True)
+    for name in arguments.only:
+        text = PARTS[name](lambda count: max(2, round(count * arguments.scale)), arguments.out)
+        print(text, end="\n\n", flush=True)
+        write_part(arguments.out / "results.md", name, text)
+
+
+if __name__ == "__main__":
+    main()

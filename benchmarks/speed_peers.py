@@ -1,0 +1,125 @@
+"""Timed runs of the peers, each by its fastest path, in the manner of `speed_ours.py`."""
+
+import random
+import time
+from typing import Any
+
+import numpy as np
+from speed_ours import Run, Work, work_of_batch
+
+
+def envpool_blackjack(envs: int, calls: int) -> Run:
+    import envpool
+
+    plan: list[Any] = [None] * calls
+
+    def run(choosing: bool) -> Work:
+        env = envpool.make_gymnasium("Blackjack-v1", num_envs=envs, num_threads=1, seed=0)
+        env.reset()
+        rng, ends = np.random.default_rng(0), []
+        start = time.process_time()
+        for call in range(calls):
+            if choosing:
+                plan[call] = rng.integers(2, size=envs, dtype=np.int32)
+            _, _, terminated, truncated, _ = env.step(plan[call])
+            ends.append(terminated | truncated)
+        return work_of_batch(ends, time.process_time() - start)
+
+    run(True)
+    return run
+
+
+def jax_blackjack(envs: int, calls: int) -> Run:
+    """Gymnasium's functional Blackjack, with the step and the reset in one compiled call."""
+    import jax
+    from gymnasium.envs.tabular.blackjack import BlackjackFunctional
+
+    game: Any = BlackjackFunctional()
+
+    def step_one(state: Any, action: Any, key: Any) -> tuple[Any, ...]:
+        key, draw, deal = jax.random.split(key, 3)
+        after = game.transition(state, action, draw)
+        reward, over = game.reward(state, action, after, draw), game.terminal(after, draw)
+        fresh = game.initial(deal)
+        after = jax.tree.map(lambda new, old: jax.numpy.where(over, new, old), fresh, after)
+        return after, key, game.observation(after, draw), reward, over
+
+    step = jax.jit(jax.vmap(step_one))
+    first_keys = jax.random.split(jax.random.key(0), envs)
+    first = jax.jit(jax.vmap(game.initial))(first_keys)
+    plan: list[Any] = [None] * calls
+
+    def run(choosing: bool) -> Work:
+        state, keys, rng, ends = first, first_keys, np.random.default_rng(0), []
+        start = time.process_time()
+        for call in range(calls):
+            if choosing:
+                plan[call] = rng.integers(2, size=envs, dtype=np.int32)
+            state, keys, _, _, over = step(state, plan[call], keys)
+            ends.append(over)
+        jax.block_until_ready(state)
+        seconds = time.process_time() - start
+        return Work(envs * calls, int(np.sum(ends)), seconds)
+
+    run(True)
+    return run
+
+
+def open_spiel(name: str, games: int) -> Run:
+    """Dealing is by chance nodes, which are no steps. A replay is spared drawing their outcomes."""
+    import pyspiel
+    from open_spiel.python.observation import make_observation
+
+    game = pyspiel.load_game(name)
+    observation = make_observation(game)
+    plans: list[list[tuple[int, int]]] = [[] for _ in range(games)]
+
+    def choose(state: Any, plan: list[tuple[int, int]], draw: Any) -> None:
+        plan.clear()
+        while (player := state.current_player()) != terminal:
+            if player >= 0:
+                observation.set_from(state, player)
+            legal = state.legal_actions()
+            plan.append((player, action := legal[int(draw() * len(legal))]))
+            state.apply_action(action)
+
+    def replay(state: Any, plan: list[tuple[int, int]], draw: Any) -> None:
+        for player, action in plan:
+            if player >= 0:
+                observation.set_from(state, player)
+                state.legal_actions()
+            state.apply_action(action)
+
+    def run(choosing: bool) -> Work:
+        play, draw = choose if choosing else replay, random.Random(0).random
+        start = time.process_time()
+        for plan in plans:
+            play(game.new_initial_state(), plan, draw)
+        seconds = time.process_time() - start
+        return Work(sum(player >= 0 for plan in plans for player, _ in plan), games, seconds)
+
+    terminal = int(pyspiel.PlayerId.TERMINAL)
+    run(True)
+    return run
+
+
+def rlcard_dou_dizhu(games: int) -> Run:
+    import rlcard
+
+    env, plan = rlcard.make("doudizhu"), {}
+
+    def run(choosing: bool) -> Work:
+        env.seed(0)
+        rng, steps = random.Random(0), 0
+        start = time.process_time()
+        for _ in range(games):
+            state, _ = env.reset()
+            while not env.is_over():
+                if choosing:
+                    plan[steps] = rng.choice(list(state["legal_actions"]))
+                state, _ = env.step(plan[steps])
+                steps += 1
+        return Work(steps, games, time.process_time() - start)
+
+    run(True)
+    return run

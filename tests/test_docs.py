@@ -1,0 +1,38 @@
+"""The README and the manual: their Python examples run, and their links lead somewhere."""
+
+import re
+
+import pytest
+
+from tests.support import ROOT
+
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+GAME_PAGES = ["ten-and-a-half", "spider", "dou-dizhu", "jack-fishing"]
+
+
+def examples(page):
+    return re.findall(r"(?ms)^```python\n(.*?)^```", page.read_text("utf-8"))
+
+
+@pytest.mark.parametrize("page", list(filter(examples, PAGES)), ids=lambda page: page.name)
+def test_a_pages_examples_run_in_order(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    names = {"__name__": "__main__"}
+    for example in examples(page):
+        exec(compile(example, page.name, "exec"), names)
+
+
+def test_links_lead_to_files():
+    links = [
+        page.parent / target
+        for page in PAGES
+        for target in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text("utf-8"))
+    ]
+    assert links
+    assert [link for link in links if not link.exists()] == []
+
+
+def test_the_games_pages_have_the_same_headings():
+    texts = [(ROOT / "docs" / f"{name}.md").read_text("utf-8") for name in GAME_PAGES]
+    first, *others = [re.findall(r"(?m)^## .*", text) for text in texts]
+    assert others == [first] * 3
