@@ -1,5 +1,6 @@
 """The command `card-envs`."""
 
+import io
 import sys
 
 import typer
@@ -36,6 +37,8 @@ def main(arguments: list[str] | None = None) -> None:
     arguments = sys.argv[1:] if arguments is None else arguments
     if arguments[:1] == ["evaluate"]:
         arguments = one_flag_each(arguments)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # not every console has "±" or Chinese
     try:
         app(arguments, prog_name="card-envs")
     except (ValueError, OSError, MemoryError) as error:

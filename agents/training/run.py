@@ -33,12 +33,12 @@ class Run:
         # A run that was killed before its first checkpoint has no weights either.
         if resumed and ((resumed / CHECKPOINT).exists() or (resumed / WEIGHTS).exists()):
             tensors, self.position = read_checkpoint(resumed / CHECKPOINT)
-        torch.set_num_threads(plan.threads)
+        torch.set_num_threads(1)  # so that the first weights do not depend on the cores
         torch.manual_seed(plan.env_seed(self.position.steps))
         module, _, name = trainers(plan.game)[plan.algo].partition(":")
         self.trainer: Trainer = getattr(import_module(module), name)(plan, self.position.steps)
-        if sum(each.numel() for each in self.trainer.network.parameters()) < _SMALL_NETWORK:
-            torch.set_num_threads(1)
+        if sum(each.numel() for each in self.trainer.network.parameters()) > _SMALL_NETWORK:
+            torch.set_num_threads(plan.threads)
         if resumed and tensors:
             restore(resumed / CHECKPOINT, tensors, self.trainer)
 

@@ -12,7 +12,7 @@ from .plan import Plan
 
 
 class Trainer(ABC):
-    """Learns a step at a time. Torch is seeded, and its threads are set, before it is built.
+    """Learns a step at a time. Torch is seeded before it is built.
 
     `steps` is how far a resumed run had come. A checkpoint holds `network` and `optimizer`, and
     they are restored after the trainer is built.
