@@ -11,6 +11,7 @@ import numpy as np
 
 from card_envs.chance import below, branch
 from card_envs.compiling import compiled, inlined
+from card_envs.simd import fetch_add
 from card_envs.state import State
 from card_envs.table import (
     AGENT,
@@ -30,7 +31,9 @@ from card_envs.table import (
 Table: TypeAlias = Any
 Array: TypeAlias = np.ndarray
 
-_TABLES_AT_A_TIME = 16
+_TABLES_AT_A_TIME = 48
+_TAKEN, _FROM_FRONT, _FROM_BACK, _DONE = range(4)
+TALLIES = 4
 
 
 @inlined
@@ -224,13 +227,24 @@ def report(tables: Array, out: Any, first: int, end: int) -> None:
 
 @compiled
 def step(
-    tables: Array, actions: Array, autoreset: bool, logs: Array, out: Any, first: int, end: int
+    tables: Array, actions: Array, autoreset: bool, logs: Array, out: Any, tally: Array, helps: bool
 ) -> None:
-    """`advance` and `report`, a few tables at a time so that they stay in the nearest cache."""
-    for start in range(first, end, _TABLES_AT_A_TIME):
-        stop = min(start + _TABLES_AT_A_TIME, end)
+    """`advance` and `report`, a few tables at a time.
+
+    Any number of threads may call this with one `tally` of zeros. Each takes the next tables until
+    none are left, so a thread that wakes late delays nobody, and returns once all are done.
+    """
+    blocks = -(-len(tables) // _TABLES_AT_A_TIME)
+    while fetch_add(tally, _TAKEN, 1) < blocks:
+        # Helpers work from the far end, so that a table tends to stay in one core's cache.
+        number = fetch_add(tally, _FROM_BACK if helps else _FROM_FRONT, 1)
+        start = (blocks - 1 - number if helps else number) * _TABLES_AT_A_TIME
+        stop = min(start + _TABLES_AT_A_TIME, len(tables))
         advance(tables[start:stop], actions[start:stop], autoreset, logs[start:stop])
         report(tables, out, start, stop)
+        fetch_add(tally, _DONE, 1)
+    while fetch_add(tally, _DONE, 0) < blocks:
+        pass
 
 
 @compiled

@@ -81,3 +81,15 @@ def trailing_zeros(typing: Any, number: Any) -> Any:
         return builder.cttz(arguments[0], ir.IntType(1)(0))
 
     return types.int64(types.int64), generate
+
+
+@intrinsic
+def fetch_add(typing: Any, counters: Any, index: Any, amount: Any) -> Any:
+    """Add to one of the int64 `counters` atomically, and return what it held."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        array, place, number = arguments
+        address = _address(context, builder, signature.args[0], array, place, number.type)
+        return builder.atomic_rmw("add", address, number, "acq_rel")
+
+    return types.int64(counters, types.int64, types.int64), generate

@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Sequence
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -55,7 +54,7 @@ class CardVectorEnv(VectorEnv):
         self.metadata = METADATA | {"autoreset_mode": self._mode}
         self.render_mode = render_mode
         self._renderer = Renderer(render_mode)
-        self._workers = Workers(check_whole("threads", threads, 1, _MOST_THREADS), self.num_envs)
+        self._workers = Workers(check_whole("threads", threads, 1, _MOST_THREADS))
         self._tables = Tables(setup, self.num_envs, read_step_limit(max_episode_steps))
         self._any_finished = False
         self.single_action_space = spaces.Discrete(setup.game.actions)
@@ -119,7 +118,7 @@ class CardVectorEnv(VectorEnv):
             return tables.report()
         report = tables.blank_report()
         arguments = tables.records, actions, autoreset, tables.logs, tuple(report)
-        self._workers.run(partial(tables.engine.step, *arguments))
+        self._workers.run(tables.engine.step, *arguments, np.zeros(tables.engine.TALLIES, np.int64))
         return report
 
     def _reset_at_once(
