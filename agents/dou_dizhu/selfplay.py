@@ -66,7 +66,7 @@ class SelfPlay(Trainer):
         self.network = nn.ModuleDict({"actor": self.actor, "critic": self.critic}).to(self.device)
         self.optimizer = Muon(self.network.parameters(), settings["weight_decay"])
         self.rng = np.random.default_rng(self.env_seed)
-        options = plan.env_options | {"opponent": None, "on_illegal": "raise"}
+        options: dict[str, Any] = plan.env_options | {"opponent": None, "on_illegal": "raise"}
         self.envs = gymnasium.make_vec(
             plan.env_id, settings["envs"], threads=plan.threads, **options
         )
