@@ -9,8 +9,9 @@ import argparse
 from itertools import combinations
 from pathlib import Path
 
-import card_agents
 from dou_dizhu_rlcard import ENV_ID, calibrate, player
+
+import card_agents
 
 
 def cross_table(names: list[str], deals: int, seed: int) -> list[list[str]]:

@@ -14,12 +14,12 @@ from types import SimpleNamespace
 from typing import Any
 from unittest import mock
 
-import card_agents
 import numpy as np
-from card_agents.agent import Agent
-from card_agents.evaluation import Evaluation
 from douzero.evaluation import rlcard_agent
 
+import card_agents
+from card_agents.agent import Agent
+from card_agents.evaluation import Evaluation
 from card_envs.dou_dizhu import DouDizhu
 from card_envs.dou_dizhu.batch import whole_moves
 

@@ -1,8 +1,8 @@
-import card_agents
 import numpy as np
 import pytest
-from card_agents.dou_dizhu import features, odds
 
+import card_agents
+from card_agents.dou_dizhu import features, odds
 from card_envs.dou_dizhu import counts, house, planning
 from card_envs.dou_dizhu.actions import MAIN_PART, PAIR, SOLO
 from card_envs.dou_dizhu.batch import whole_moves

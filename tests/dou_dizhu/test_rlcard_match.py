@@ -1,7 +1,8 @@
 """The guards of the benchmark against RLCard's rule agent."""
 
-import card_agents
 import pytest
+
+import card_agents
 
 pytest.importorskip("douzero", reason="it is in the extra `bench`")
 

@@ -1,15 +1,15 @@
 import json
 
-import card_agents
 import numpy as np
 import pytest
 import torch
+
+import card_agents
 from card_agents.dou_dizhu import features
 from card_agents.dou_dizhu.muon import Muon
 from card_agents.dou_dizhu.selfplay import SelfPlay
 from card_agents.training.plan import make_plan
 from card_agents.training.run import Run
-
 from card_envs.dou_dizhu.batch import whole_moves
 from tests.dou_dizhu.tables import BIDDING, NO_BIDDING
 
