@@ -2,10 +2,11 @@
 
 from pathlib import Path
 
-import card_agents
 import gymnasium
 import numpy as np
 from PIL import Image
+
+import card_agents
 
 # The id, who plays, the seed and how many steps.
 POSITIONS = (

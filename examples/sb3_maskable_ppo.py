@@ -2,11 +2,12 @@
 
 from typing import Any
 
-import card_agents
 from sb3_contrib import MaskablePPO
 from sb3_contrib.common.maskable.callbacks import MaskableEvalCallback
 from sb3_contrib.common.maskable.evaluation import evaluate_policy
 from stable_baselines3.common.env_util import make_vec_env
+
+import card_agents
 
 ENV_ID = "card_envs:DouDizhuNoBidding-v0"
 OPTIONS: dict[str, Any] = {"seat": 0, "opponent": "random", "on_illegal": "raise"}

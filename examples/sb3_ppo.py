@@ -1,10 +1,11 @@
 """Plain Stable-Baselines3 on Ten and a Half, where every action is legal and no mask is needed."""
 
-import card_agents
 from stable_baselines3 import PPO
 from stable_baselines3.common.callbacks import EvalCallback
 from stable_baselines3.common.env_util import make_vec_env
 from stable_baselines3.common.vec_env import SubprocVecEnv
+
+import card_agents
 
 ENV_ID = "card_envs:TenAndHalf-v0"
 

@@ -6,13 +6,13 @@ python examples/torchrl_policy_gradient.py [gymnasium|pettingzoo]
 import sys
 from typing import Any
 
-import card_agents
 import gymnasium
 import torch
 from tensordict.nn import TensorDictModule, TensorDictSequential
 from torchrl.envs import ExplorationType, GymWrapper, PettingZooWrapper, set_exploration_type
 from torchrl.modules import MLP, MaskedCategorical, ProbabilisticActor
 
+import card_agents
 import card_envs
 
 ENV_ID = "TenAndHalf-v0"

@@ -74,8 +74,9 @@ def train(
 def _plan_of(folder: Path, steps: int | None, minutes: float | None) -> tuple[Plan, list[str]]:
     run, _ = read_run(folder)
     try:
-        keys = ("env_id", "env_options", "algo", "seed", "settings")
-        of_length = partial(make_plan, *(run[key] for key in keys))
+        of_length = partial(
+            make_plan, run["env_id"], run["env_options"], run["algo"], run["seed"], run["settings"]
+        )
         plan = of_length(steps=run["steps"], minutes=run["minutes"])
         commands = list(run["commands"])
     except KeyError as error:

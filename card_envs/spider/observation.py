@@ -52,7 +52,7 @@ _RUNS_VALUE = _shares(RUNS_TO_WIN)
 @inlined
 def _write_cards(state: State, out: np.ndarray) -> None:
     """A block runs past its column's end, into places that are written later."""
-    written = FACE_UP_CARDS
+    written = np.int64(FACE_UP_CARDS)
     for column in range(COLUMNS):
         cards, first = state.columns[column], np.int64(state.face_down[column])
         face_up = np.int64(state.lengths[column]) - first

@@ -3,13 +3,13 @@
 import copy
 import pickle
 
-import card_agents
 import gymnasium
 import numpy as np
 import pytest
-from card_agents.catalog import built_in
 from stable_baselines3.common.vec_env import DummyVecEnv
 
+import card_agents
+from card_agents.catalog import built_in
 from card_envs.options import setup_for
 from tests.support import IDS, frozen, pick
 

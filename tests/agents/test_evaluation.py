@@ -1,13 +1,13 @@
 import json
 from dataclasses import asdict
 
-import card_agents
 import gymnasium
 import numpy as np
 import pytest
-from card_agents.evaluation.results import estimate
 from sb3_contrib import MaskablePPO
 
+import card_agents
+from card_agents.evaluation.results import estimate
 from tests.support import IDS, first_legal
 
 

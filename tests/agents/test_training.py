@@ -6,11 +6,11 @@ import signal
 import subprocess
 import sys
 
-import card_agents
 import pytest
+
+import card_agents
 from card_agents.cli import main
 from card_agents.storage import read_tensors, write_tensors
-
 from tests.support import DATA, ROOT
 
 TINY = [
@@ -34,6 +34,12 @@ def finished_run(tmp_path_factory):
     with pytest.raises(SystemExit, match="0"):
         main(["train", JACK, "--steps", "1", "--seed", "3", "--out", str(folder), *TINY])
     return folder
+
+
+@pytest.fixture(autouse=True)
+def short_curves(monkeypatch):
+    """Each point of Ten and a Half's curve walks the game tree."""
+    monkeypatch.setattr("card_agents.training.run._CURVE_POINTS", 1)
 
 
 @pytest.fixture

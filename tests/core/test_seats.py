@@ -6,12 +6,12 @@ import warnings
 from collections import Counter
 from typing import ClassVar
 
-import card_agents
 import gymnasium
 import numpy as np
 import pytest
 from pettingzoo.test import api_test, seed_test
 
+import card_agents
 import card_envs
 from tests.support import SEATED_IDS, first_legal, frozen, pick, play_on, shuffled_deck
 

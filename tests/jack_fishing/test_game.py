@@ -1,10 +1,10 @@
 from collections import Counter
 
-import card_agents
 import gymnasium
 import numpy as np
 import pytest
 
+import card_agents
 from benchmarks.jack_fishing_statistics import compare
 from card_envs.cards import NAMES
 from tests.support import frozen, pick, reference_games, shuffled_deck

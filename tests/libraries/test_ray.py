@@ -4,8 +4,9 @@ import json
 import os
 import socket
 
-import card_agents
 import pytest
+
+import card_agents
 from card_agents.evaluation.cluster import loopback_only
 
 pytest.importorskip("ray")

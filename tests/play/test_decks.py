@@ -2,8 +2,8 @@ import json
 from pathlib import Path
 
 import pytest
-from card_agents.play.decks import LARGEST_DECK_FILE, read_deck
 
+from card_agents.play.decks import LARGEST_DECK_FILE, read_deck
 from card_envs.cards import NAMES
 from card_envs.dou_dizhu import DouDizhu
 

@@ -6,10 +6,10 @@ import gymnasium
 import numpy as np
 import pygame
 import pytest
-from card_agents.play.gif import Gif
 from gymnasium.wrappers import RecordVideo
 from PIL import Image
 
+from card_agents.play.gif import Gif
 from card_envs.drawing.paint import pixels
 from card_envs.drawing.scene import HEIGHT, WIDTH, Card, spot_at
 from card_envs.spider import picture, rules

@@ -3,10 +3,10 @@ from pathlib import Path
 
 import gymnasium
 import pytest
+
 from card_agents.evaluation.job import Job
 from card_agents.play.record import LARGEST_RECORD, read_record
 from card_agents.play.saving import RecordFile, save_evaluated
-
 from tests.play.deals import RECORDS, moves_in
 from tests.support import first_legal
 

@@ -4,12 +4,12 @@ import threading
 
 import pygame
 import pytest
+
 from card_agents.play.bout import Bout
 from card_agents.play.record import read_record
 from card_agents.play.seating import Seating
 from card_agents.play.series import Series
 from card_agents.play.window import WINDOW_HEIGHT, Window
-
 from card_envs.cards import NAMES
 from card_envs.drawing.scene import Button, Card, Label
 from card_envs.drawing.screen import Screen

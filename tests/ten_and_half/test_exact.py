@@ -1,9 +1,9 @@
-import card_agents
 import gymnasium
 import numpy as np
 import pytest
-from card_agents.ten_and_half.chart import hit_shares
 
+import card_agents
+from card_agents.ten_and_half.chart import hit_shares
 from card_envs.options import setup_for
 from tests.support import shuffled_deck
 
