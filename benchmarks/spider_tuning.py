@@ -15,14 +15,14 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
+from safetensors.numpy import load_file, save_file
+from torch import nn
+
 from card_agents.policy import Weights
 from card_agents.seeds import TUNING
 from card_agents.spider import selfplay
 from card_agents.spider.features import FEATURES, tidiness
 from card_agents.spider.value import FINISH, FLOORS, HEADS, LINEAR_UNITS, UNITS, net_of
-from safetensors.numpy import load_file, save_file
-from torch import nn
-
 from card_envs.checks import check_whole
 from card_envs.spider import Spider, rules
 

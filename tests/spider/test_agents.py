@@ -1,12 +1,12 @@
 import copy
 import pickle
 
-import card_agents
 import gymnasium
 import numpy as np
 import pytest
-from card_agents.spider import facts, stairs
 
+import card_agents
+from card_agents.spider import facts, stairs
 from card_envs.spider import Spider
 from tests.spider.model import action_of
 from tests.spider.tables import DOCUMENTED, FOUR_SUITS, ONE_SUIT, TWO_SUITS, Position, run

@@ -2,18 +2,18 @@
 
 import sys
 
-import card_agents
 import numpy as np
 import pytest
 import torch
+from safetensors.numpy import load_file
+
+import card_agents
+from benchmarks import spider_results, spider_tuning
 from card_agents.spider import selfplay, value
 from card_agents.spider.planning import choose_goal, grove_for, new_plan
 from card_agents.spider.reinforce import MoveScorerTrainer
 from card_agents.spider.tree import STEP_COST
 from card_agents.training.plan import make_plan
-from safetensors.numpy import load_file
-
-from benchmarks import spider_results, spider_tuning
 from card_envs.chance import branch
 from card_envs.spider import Spider, rules
 from tests.spider.tables import ONE_SUIT

@@ -2,11 +2,11 @@
 
 from collections import Counter
 
-import card_agents
 import gymnasium
 import numpy as np
 import pytest
 
+import card_agents
 from card_envs.spider import Spider, observation
 from tests.spider.tables import FOUR_SUITS, hidden_places, shuffled
 
