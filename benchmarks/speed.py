@@ -1,8 +1,8 @@
 """Measures every env beside its peers, and writes the manual's speed tables and chart.
 
-    python benchmarks/speed.py [--only peers sizes threads memory] [--scale 1.0] [--out docs]
+    python benchmarks/speed.py [--only memory peers sizes threads] [--scale 1.0] [--out docs]
 
-It needs the extra `bench`, an otherwise idle machine, and about six minutes.
+It needs the extra `bench`, an otherwise idle machine, and about four minutes.
 """
 
 import argparse
@@ -155,7 +155,8 @@ def over_time(scaled: Scale, out: Path) -> str:
     return table(["id", *(f"after {short(steps * part)} steps" for part in (0.1, 0.5, 1))], rows)
 
 
-PARTS = {"peers": against_peers, "sizes": by_size, "threads": by_threads, "memory": over_time}
+# Memory goes first: what the other parts leave free on the heap would hide a leak.
+PARTS = {"memory": over_time, "peers": against_peers, "sizes": by_size, "threads": by_threads}
 
 
 def write_part(page: Path, name: str, text: str) -> None:
