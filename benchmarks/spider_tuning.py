@@ -21,82 +21,18 @@ from torch import nn
 from card_agents.policy import Weights
 from card_agents.seeds import TUNING
 from card_agents.spider import selfplay
-from card_agents.spider.features import FEATURES, tidiness
-from card_agents.spider.value import FINISH, FLOORS, HEADS, LINEAR_UNITS, UNITS, net_of
+from card_agents.spider.learner import Learner, first_weights
+from card_agents.spider.value import net_of
 from card_envs.checks import check_whole
 from card_envs.spider import Spider, rules
 
-GAMES_A_ROUND = 200
-ROUNDS_KEPT, ROUNDS_REPLAYED = 300, 5
+GAMES_A_ROUND = 128
+ROUNDS_KEPT, ROUNDS_REPLAYED = 300, 4
 ROUNDS_BEFORE_USE = 8  # a new network is only noise at first
 BATCH = 768
 LAMBDA = 0.5
-WEIGHT_DECAY = 0.1
 AVERAGING = 0.06  # the network that plays moves this share toward the learner each round
 DEALS_A_SEED = 10**7
-
-
-def first_weights() -> Weights:
-    rng = np.random.default_rng(0)
-    features = rng.normal(0, 0.01, (FEATURES.size, UNITS))
-    features[:, :LINEAR_UNITS] = 0
-    features[:, 0] = tidiness()
-    outputs = np.zeros((HEADS, rules.DEALS + 1, UNITS))
-    outputs[:FINISH] = rng.normal(0, 0.05, UNITS)
-    outputs[:FINISH, :, 1] = 0.5
-    outputs[:, :, 0] = 1
-    biases = np.zeros((HEADS, rules.DEALS + 1))
-    biases[:FINISH] = np.linspace(5, 17, rules.DEALS + 1)  # about what the tidiness is below zero
-    return {"features": features, "outputs": outputs, "biases": biases}
-
-
-class Learner(nn.Module):
-    """The network in floats. Its output weights are a shared part and small differences from it.
-
-    Each part is stored divided by its pace, which under Adam sets how fast it learns.
-    """
-
-    FEATURE_PACE, HEAD_PACE, STAGE_PACE, BIAS_PACE = 0.5, 0.5, 0.3, 5.0
-
-    def __init__(self, weights: Weights) -> None:
-        super().__init__()
-        self.first = {name: torch.tensor(each).float() for name, each in weights.items()}
-        outputs = self.first["outputs"][:FINISH]
-        shared, by_head = outputs.mean((0, 1)), outputs.mean(1, keepdim=True)
-        self.features = nn.Parameter(self.first["features"][:, 1:] / self.FEATURE_PACE)
-        self.shared = nn.Parameter(shared)
-        self.by_head = nn.Parameter((by_head - shared) / self.HEAD_PACE)
-        self.by_stage = nn.Parameter((outputs - by_head) / self.STAGE_PACE)
-        self.biases = nn.Parameter(self.first["biases"][:FINISH] / self.BIAS_PACE)
-        self.floors = torch.tensor(FLOORS).float()
-
-    def parts(self) -> dict[str, torch.Tensor]:
-        """The unit of tidiness, and the head that reads nothing else, stay as they were."""
-        first = self.first
-        outputs = self.shared + self.by_head * self.HEAD_PACE + self.by_stage * self.STAGE_PACE
-        features = first["features"][:, :1], self.features * self.FEATURE_PACE
-        return {
-            "features": torch.cat(features, dim=1),
-            "outputs": torch.cat([outputs, first["outputs"][FINISH:]]),
-            "biases": torch.cat([self.biases * self.BIAS_PACE, first["biases"][FINISH:]]),
-        }
-
-    def forward(self, goals: np.ndarray) -> torch.Tensor:
-        parts = self.parts()
-        head, stage = (torch.from_numpy(goals[name].astype(int)) for name in ("head", "deals_left"))
-        units = torch.from_numpy(goals["counts"]).float() @ parts["features"]
-        logits = (torch.maximum(units, self.floors) * parts["outputs"][head, stage]).sum(dim=1)
-        return logits + parts["biases"][head, stage]
-
-    def weights(self) -> Weights:
-        return {name: each.detach().numpy() for name, each in self.parts().items()}
-
-    def optimizer(self) -> torch.optim.Optimizer:
-        groups = [
-            {"params": [self.features, self.by_head, self.by_stage], "weight_decay": WEIGHT_DECAY},
-            {"params": [self.shared, self.biases], "weight_decay": 0.0},
-        ]
-        return torch.optim.AdamW(groups, fused=True)
 
 
 class Round(NamedTuple):
@@ -108,14 +44,18 @@ class Round(NamedTuple):
 
 def play_round(game: Spider, weights: Weights, first_seed: int, nodes: int) -> Round:
     seeds = range(first_seed, first_seed + GAMES_A_ROUND)
-    goals, games = selfplay.play_games(game, net_of(weights), seeds, nodes)
+    net = net_of(weights)
+    first_goals, deals = selfplay.play_games(game, net, selfplay.new_deals(game, seeds), nodes)
+    # A game that is all but settled teaches little, and with one suit most are.
+    more_goals, tries = selfplay.play_games(game, net, selfplay.second_tries(deals, seeds), nodes)
+    goals, games = np.concatenate([first_goals, more_goals]), np.concatenate([deals, tries])
     # A little credit for a near miss gives hopeless positions a direction.
     turned = 1 - games["face_down"] / rules.FIRST_FACE_DOWN
     near_miss = 0.075 * (turned**2 + games["runs"] / rules.RUNS_TO_WIN)
     win = 1 - 0.03 * games["steps"] / selfplay.STEP_LIMIT
     outcomes = np.full(len(goals), np.nan)
     outcomes[games["goals"].cumsum() - 1] = np.where(games["won"], win, near_miss)
-    return Round(goals, outcomes, int(games["won"].sum()))
+    return Round(goals, outcomes, int(deals["won"].sum()))
 
 
 def lambda_returns(outcomes: np.ndarray, chances: list[float]) -> torch.Tensor:

@@ -61,6 +61,7 @@ DEALS_LEFT = FEATURES.add("deals left", DEALS + 1)
 FACE_DOWN = FEATURES.add("face-down cards", FIRST_FACE_DOWN // 3 + 1)
 SUIT_GAPS = FEATURES.add("ranks of a suit out of sight", GAPS)
 ORPHANS = FEATURES.add("cards with no higher one to go on", ORPHAN_COUNTS)
+UNSEEN = FEATURES.add("unseen cards of a rank, rank", SHARES * RANKS)
 
 CENSUS = np.dtype(
     [
@@ -129,6 +130,8 @@ def list_setting(census: Census, state: State) -> None:
     _note(census, ORPHANS + min(orphans, ORPHAN_COUNTS - 1))
     for suit in range(4):
         _note(census, SUIT_GAPS + census.gaps[suit])
+    for rank in range(RANKS):
+        _note(census, UNSEEN + census.share[rank] * RANKS + rank)
 
 
 @inlined

@@ -1,7 +1,6 @@
 """A look past the next unknown cards: the best few plans are tried against the same guesses."""
 
 import math
-from collections import Counter
 
 import numpy as np
 
@@ -11,14 +10,14 @@ from card_envs.spider.rules import CARDS, COLUMNS
 from card_envs.state import State, copy_state
 
 from .columns import is_turning, widened
-from .planning import Plan, choose_goal, new_plan
+from .planning import LARGEST_SEARCH, Plan, choose_goal, new_plan
 from .route import play_out
 from .tree import NONE, ROOT, WIN, Grove, Node, Tree, is_goal, last_ranks
 from .value import DEAL, FINISH, ONE, Net
 
-_RIVALS, _GUESSES = 6, 26
+_RIVALS, _FINALISTS = 9, 3
+_GUESSES_A_ROOT = 0.3  # of a rival's nodes: more of them buy both more guesses and deeper searches
 _TRUST = 0.75  # the guesses are only a sample, so a plan's own value counts too
-_SETTLED = ONE * 9 // 2  # odds of 90 to 1, either way
 _MARGIN = ONE * 2 // 3  # a plan that is worse than the best by more is not worth a look
 _KINDS_OF_GOAL = 251
 # Where only tidying up is left, the network has no opinion.
@@ -64,18 +63,20 @@ def _rivals(grove: Grove, state: State, plan: Plan) -> list[Plan]:
     return list(rivals.values())
 
 
-def _guesses(unseen: np.ndarray, head: int) -> Counter[tuple[int, ...]]:
-    """Single cards or whole deals, spread evenly over the unseen cards."""
+def _guesses(unseen: np.ndarray, head: int, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """Rows of single cards or whole deals, spread evenly over the unseen cards, and weights."""
     if head != DEAL:
-        places = (2 * np.arange(_GUESSES) + 1) * len(unseen) // (2 * _GUESSES)
-        return Counter((card,) for card in unseen[places].tolist())
+        if len(np.unique(unseen)) > count:
+            unseen = unseen[(2 * np.arange(count) + 1) * len(unseen) // (2 * count)]
+        cards, weights = np.unique(unseen, return_counts=True)
+        return cards.reshape(-1, 1), weights
     rng = np.random.RandomState(len(unseen))  # unlike `default_rng`, the same in every NumPy
     usable = len(unseen) // COLUMNS * COLUMNS
-    cards = np.concatenate([rng.permutation(unseen)[:usable] for _ in range(_GUESSES)])
-    return Counter(map(tuple, cards.reshape(-1, COLUMNS)[:_GUESSES].tolist()))
+    cards = np.concatenate([rng.permutation(unseen)[:usable] for _ in range(count)])
+    return cards.reshape(-1, COLUMNS)[:count], np.ones(count, np.int64)
 
 
-@compiled
+@inlined
 def _play_guess(state: State, plan: Plan, cards: np.ndarray) -> None:
     for column in range(COLUMNS):
         for place in range(state.face_down[column]):
@@ -86,42 +87,57 @@ def _play_guess(state: State, plan: Plan, cards: np.ndarray) -> None:
         rules.apply(state, widened(action))
 
 
-def _chance_of(value: int) -> float:
+@compiled
+def chance_of(value: int) -> float:
     return 1 / (1 + math.exp(-value / ONE))
 
 
-def _chance(grove: Grove, net: Net, state: State, nodes: int) -> float:
+@inlined
+def _chance(grove: Grove, net: Net, state: State, plan: Plan, nodes: int) -> float:
     if state.over:
         return float(state.won[0])
-    plan = new_plan()
     choose_goal(grove, net, state, plan, nodes)
     if plan.node == NONE:
         return 0.0
     if plan.head == FINISH and plan.value < WIN:
         return _CHANCE_WITH_CARDS_HIDDEN if state.face_down.any() else _CHANCE_WITH_ALL_IN_SIGHT
-    return _chance_of(plan.value)
+    return chance_of(plan.value)
 
 
-def is_in_doubt(plan: Plan) -> bool:
-    return plan.node != NONE and plan.head != FINISH and abs(plan.value) < _SETTLED
+@compiled
+def _worth(
+    grove: Grove,
+    net: Net,
+    states: np.ndarray,
+    rival: Plan,
+    sequel: Plan,
+    guesses: tuple[np.ndarray, np.ndarray],
+    nodes: int,
+) -> float:
+    """The rival's chance of a win. `states`, one for each guess, and `sequel` are used up."""
+    cards, weights = guesses
+    total, nodes_each = 0.0, min(nodes // len(cards), LARGEST_SEARCH)
+    for row in range(len(cards)):
+        _play_guess(states[row], rival, cards[row])
+        total += weights[row] * _chance(grove, net, states[row], sequel, nodes_each)
+    return _TRUST * total / weights.sum() + (1 - _TRUST) * chance_of(rival.value)
 
 
 def best_rival(grove: Grove, net: Net, state: State, plan: Plan, nodes: int) -> Plan:
-    """`plan` or a better one, with its actions. The searches after the guesses share `nodes`."""
+    """`plan` or a better one, with its actions. A heat and a final share `nodes`."""
     rivals = _rivals(grove, state, plan)
-    if len(rivals) == 1:
-        return rivals[0]
     copies = np.maximum(grove["pool"]["census"]["unseen"][0], 0)
-    guesses = _guesses(np.repeat(np.arange(len(copies)), copies), plan.head)
-    nodes_each = nodes // (len(rivals) * len(guesses))
-
-    def worth(rival: Plan) -> float:
-        chances = []
-        for cards in guesses:
-            after = copy_state(state)
-            _play_guess(after, rival, np.array(cards))
-            chances.append(_chance(grove, net, after, nodes_each))
-        after_guesses = np.average(chances, weights=list(guesses.values()))
-        return _TRUST * after_guesses + (1 - _TRUST) * _chance_of(rival.value)
-
-    return max(rivals, key=worth)
+    unseen = np.repeat(np.arange(len(copies)), copies)
+    for places in (_FINALISTS, 1):
+        if len(rivals) <= places:
+            continue
+        share = nodes // (2 * len(rivals))
+        guesses = _guesses(unseen, plan.head, math.ceil(_GUESSES_A_ROOT * math.sqrt(share)))
+        states = np.array([state], state.dtype).repeat(len(guesses[0]))
+        worths = [
+            _worth(grove, net, states.copy(), rival, new_plan(), guesses, share) for rival in rivals
+        ]
+        rivals = [
+            rivals[index] for index in np.argsort(np.negative(worths), kind="stable")[:places]
+        ]
+    return rivals[0]

@@ -18,7 +18,7 @@ from .value import DEAL, FINISH, ONE, TURN, Net
 
 LONGEST_PLAN = 256
 _LAST_CHANCE = 8  # times the nodes, before a game is given up
-_MOST_NODES = 100_000
+LARGEST_SEARCH = 100_000  # nodes; the tree has room for the searches of one plan at this size
 _NODES_TO_FILL = 1000  # enough to fill every column, however small the effort
 # Numba would compile the whole search again for each plain constant passed to it.
 _ROOT, _TURN, _DEAL, _FINISH = np.array([ROOT, TURN, DEAL, FINISH], np.int64)
@@ -80,7 +80,7 @@ def _consider_dealing(tree: Tree, net: Net, plan: Plan, nodes: int) -> None:
 @compiled
 def _consider_last_moves(tree: Tree, net: Net, plan: Plan, nodes: int) -> None:
     """With no deal left and no card that can be turned, tidy up: it may end in a win."""
-    for effort in (nodes, min(nodes * _LAST_CHANCE, _MOST_NODES)):
+    for effort in (nodes, min(nodes * _LAST_CHANCE, LARGEST_SEARCH)):
         explore(tree, net, _ROOT, _FINISH, _FREE, effort)
         _consider(tree, plan, tree.best)
         if plan.node == NONE and tree.tidiest != ROOT:

@@ -13,17 +13,19 @@ from card_envs.state import State, copy_state
 
 from ..agent import Agent
 from .columns import widened
-from .lookahead import best_rival, is_in_doubt
-from .planning import PLAN, Plan, choose_goal, grove_for, new_plan
+from .lookahead import best_rival, chance_of
+from .planning import LARGEST_SEARCH, PLAN, Plan, choose_goal, grove_for, new_plan
 from .route import play_out
 from .seeing import check_same_rules, table_seen
-from .tree import NONE
-from .value import tuned_net
+from .tree import NONE, WIN
+from .value import FINISH, TURN, tuned_net
 
-# By suits. Most games of one suit are soon settled, so looking ahead in the others costs little.
-_DEFAULT_NODES = {1: 50_000, 2: 5_000, 4: 5_000}
-_MOST_NODES = 10**7
-_LOOKAHEAD_FROM = 50_000  # nodes; with fewer, all go to one search
+# By suits. Games of one suit are seldom in doubt, so few of their plans use so many.
+_DEFAULT_NODES = {1: 1_000_000, 2: 100_000, 4: 100_000}
+_MOST_NODES = 10**8
+_FIRST_LOOK = 3_000  # nodes, which tell how much more a plan deserves
+_LOOKAHEAD_FROM = 15_000  # nodes; with fewer, all go to one search
+_SHARE_OF_A_TURN = 0.4  # one unknown card is less work to guess than a deal's ten
 _NO_ACTION = -1
 
 
@@ -52,8 +54,16 @@ def _follow(
     return action
 
 
+def _share_of_effort(plan: Plan) -> float:
+    """A better plan adds the more to the chance of a win, the nearer that chance is to a half."""
+    if plan.node == NONE or plan.head == FINISH:
+        return float(plan.value < WIN)
+    chance = chance_of(plan.value)
+    return 4 * chance * (1 - chance) * (_SHARE_OF_A_TURN if plan.head == TURN else 1)
+
+
 class SearchAgent(Agent):
-    """`nodes` is how many positions it may value for each plan, of which a game needs about 45."""
+    """`nodes` is about the most positions that it values for a plan. A game needs about 45."""
 
     remembers = True
     batched = False
@@ -88,9 +98,12 @@ class SearchAgent(Agent):
     def _make_plan(self, state: State) -> Plan:
         game = cast(Spider, self.game)
         grove, net, plan = grove_for(game), tuned_net(game), new_plan()
-        spare_nodes = self.nodes * 9 // 10 if self.nodes >= _LOOKAHEAD_FROM else 0
-        choose_goal(grove, net, state, plan, self.nodes - spare_nodes)
-        if spare_nodes and is_in_doubt(plan):
-            return best_rival(grove, net, state, plan, spare_nodes)
+        choose_goal(grove, net, state, plan, min(self.nodes, _FIRST_LOOK))
+        nodes = int(self.nodes * _share_of_effort(plan))
+        own_nodes = min(nodes // 5, LARGEST_SEARCH) if nodes >= _LOOKAHEAD_FROM else nodes
+        if own_nodes > _FIRST_LOOK * 3 // 2:
+            choose_goal(grove, net, state, plan, own_nodes)
+        if own_nodes < nodes and plan.node != NONE and plan.head != FINISH and plan.value < WIN:
+            return best_rival(grove, net, state, plan, nodes - own_nodes)
         play_out(grove, copy_state(state), plan)
         return plan

@@ -11,13 +11,20 @@ from .columns import list_features
 from .features import FEATURES, FINISHED, list_setting, room_feature
 from .planning import Plan, choose_goal, grove_for, new_plan
 from .route import play_out
-from .tree import NONE, Grove, Tree, landing_of
+from .tree import NONE, WIN, Grove, Tree, landing_of
 from .value import FINISH, Net
 
 STEP_LIMIT = 1000
 
 GOAL = np.dtype([("head", np.uint8), ("deals_left", np.uint8), ("counts", np.uint8, FEATURES.size)])
-GAME = np.dtype([(name, np.int64) for name in ("won", "runs", "face_down", "steps", "goals")])
+GAME = np.dtype(
+    [
+        *((name, np.int64) for name in ("won", "runs", "face_down", "steps", "goals")),
+        ("certainty", np.int64),  # how far from even odds its crux was
+        ("crux", rules.STATE, (1,)),  # its position that was most in doubt
+    ]
+)
+_TRIES = 4  # from each crux
 _MOST_GOALS = rules.FIRST_FACE_DOWN + rules.DEALS
 
 
@@ -38,32 +45,57 @@ def _record(tree: Tree, state: State, plan: Plan, goal: State) -> None:
 
 @compiled
 def _play_game(
-    grove: Grove, net: Net, state: State, plan: Plan, nodes: int, goals: np.ndarray
-) -> tuple[int, int]:
+    grove: Grove,
+    net: Net,
+    state: State,
+    plan: Plan,
+    nodes: int,
+    goals: np.ndarray,
+    game: np.ndarray,
+) -> None:
     """The search reads only the face-up cards of `state`, so it may be given the real one."""
-    steps = recorded = 0
-    while not state.over and steps < STEP_LIMIT:
+    story = game[0]
+    story.certainty = WIN
+    while not state.over and story.steps < STEP_LIMIT:
         choose_goal(grove, net, state, plan, nodes)
         if plan.node == NONE:
             break
-        if plan.head != FINISH and recorded < len(goals):
-            _record(grove[0], state, plan, goals[recorded])
-            recorded += 1
+        if plan.head != FINISH and story.goals < len(goals):
+            _record(grove[0], state, plan, goals[story.goals])
+            story.goals += 1
+            if abs(plan.value) < story.certainty:
+                story.certainty, story.crux[0] = abs(plan.value), state
         play_out(grove, state, plan)
-        steps += plan.length
-    return steps, recorded
+        story.steps += plan.length
+    story.won = state.won[0] and story.steps <= STEP_LIMIT
+    story.runs, story.face_down = state.runs, state.face_down.sum()
 
 
-def play_games(game: Spider, net: Net, seeds: range, nodes: int) -> tuple[np.ndarray, np.ndarray]:
-    """The `GOAL` of each plan, game after game, and how each `GAME` went."""
-    goals, games = np.zeros(len(seeds) * _MOST_GOALS, GOAL), np.zeros(len(seeds), GAME)
-    grove, plan, cards, end = grove_for(game), new_plan(), np.array(game.cards), 0
-    for row, seed in enumerate(seeds):
-        state = game.blank_state()
-        state["deck"], state["shuffler"]["position"] = cards, branch(seed, 0)
+def new_deals(game: Spider, seeds: range) -> np.ndarray:
+    states = np.array([game.blank_state()] * len(seeds), rules.STATE)
+    for state, seed in zip(states, seeds, strict=True):
+        state["deck"], state["shuffler"]["position"] = game.cards, branch(seed, 0)
         rules.start(state)
-        steps, recorded = _play_game(grove, net, state, plan, nodes, goals[end : end + _MOST_GOALS])
-        won = state["won"][0] and steps <= STEP_LIMIT
-        games[row] = won, state["runs"], state["face_down"].sum(), steps, recorded
-        end += recorded
+    return states
+
+
+def second_tries(games: np.ndarray, seeds: range) -> np.ndarray:
+    """The positions of `games` that were most in doubt, with their hidden cards dealt anew."""
+    open_games = np.argsort(games["certainty"], kind="stable")[: -(-len(seeds) // _TRIES)]
+    states = games["crux"][np.resize(open_games, len(seeds)), 0]
+    for state, seed in zip(states, seeds, strict=True):
+        state["shuffler"]["position"] = branch(seed, 1)
+        rules.resample(state, state["shuffler"])
+    return states
+
+
+def play_games(
+    game: Spider, net: Net, states: np.ndarray, nodes: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Play `states` out. Gives the `GOAL` of each plan, game after game, and each `GAME`."""
+    goals, games = np.zeros(len(states) * _MOST_GOALS, GOAL), np.zeros(len(states), GAME)
+    grove, plan, end = grove_for(game), new_plan(), 0
+    for row, state in enumerate(states):
+        _play_game(grove, net, state, plan, nodes, goals[end : end + _MOST_GOALS], games[row:])
+        end += games["goals"][row]
     return goals[:end].copy(), games

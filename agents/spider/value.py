@@ -17,7 +17,10 @@ from card_envs.state import State
 from ..policy import Weights
 from .features import FEATURES
 
-UNITS = 32
+GENERAL_UNITS = 32
+# The other units each watch one rank: who needs a card of it, and where such cards lie.
+WATCHED_RANKS, UNITS_A_RANK = 12, 4
+UNITS = GENERAL_UNITS + WATCHED_RANKS * UNITS_A_RANK
 LINEAR_UNITS = 3  # the first is the features' `tidiness`; the units after these are rectified
 FLOORS = np.where(np.arange(UNITS) < LINEAR_UNITS, -(2**30), 0).astype(np.int32)
 

@@ -67,7 +67,7 @@ def test_an_evaluation_reports_runs_and_moves():
     assert 50 < result.figures["moves"].mean <= 1000
 
 
-@pytest.mark.parametrize("nodes", [1, 300, 50_000])
+@pytest.mark.parametrize("nodes", [1, 300, 200_000])
 def test_search_repeats_whatever_it_played_before(nodes):
     env, agent = gymnasium.make(FOUR_SUITS), card_agents.make("search", FOUR_SUITS, nodes=nodes)
     first = actions_in(env, agent, 40)
@@ -77,7 +77,7 @@ def test_search_repeats_whatever_it_played_before(nodes):
 
 def test_looking_ahead_changes_some_plans_and_keeps_them_legal():
     env = gymnasium.make(TWO_SUITS, on_illegal="raise")
-    plain, ahead = (card_agents.make("search", TWO_SUITS, nodes=n) for n in (5_000, 50_000))
+    plain, ahead = (card_agents.make("search", TWO_SUITS, nodes=n) for n in (5_000, 500_000))
     assert actions_in(env, plain, 100) != actions_in(env, ahead, 100)
 
 

@@ -9,7 +9,7 @@ from safetensors.numpy import load_file
 
 import card_agents
 from benchmarks import spider_results, spider_tuning
-from card_agents.spider import selfplay, value
+from card_agents.spider import features, learner, selfplay, value
 from card_agents.spider.planning import choose_goal, grove_for, new_plan
 from card_agents.spider.reinforce import MoveScorerTrainer
 from card_agents.spider.tree import STEP_COST
@@ -40,9 +40,36 @@ def test_the_search_adds_up_the_same_value_as_the_network_in_floats(seed):
     rules.start(state)
     choose_goal(grove_for(game), net, state, plan, 200)
     steps = int(grove_for(game)["nodes"]["steps"][0, plan.node])
-    goals, _ = selfplay.play_games(game, net, range(seed, seed + 1), 200)
-    in_floats = spider_tuning.Learner(load_file(value.file_for(game)))(goals[:1]).item()
+    goals, _ = selfplay.play_games(game, net, selfplay.new_deals(game, range(seed, seed + 1)), 200)
+    in_floats = learner.Learner(load_file(value.file_for(game)))(goals[:1]).item()
     assert (plan.value + steps * STEP_COST) / value.ONE == pytest.approx(in_floats, abs=0.05)
+
+
+@pytest.mark.parametrize("suits", [1, 4])
+def test_the_learner_takes_up_a_shipped_network_unchanged(suits):
+    weights = load_file(value.file_for(Spider(suits)))
+    for name, again in learner.Learner(weights).weights().items():
+        np.testing.assert_allclose(again, weights[name], atol=1e-5)
+
+
+def test_the_units_of_a_rank_see_what_the_next_rank_s_see_one_rank_higher():
+    ties, _ = learner.rank_ties()
+    feet = ties[features.FOOT : features.FOOT + features.RANKS]
+    assert np.array_equal(feet[1:, 1:], feet[:-1, :-1])
+    assert np.flatnonzero(feet[:, 5]).tolist() == [4, 5, 6, 7]
+
+
+def test_a_second_try_shows_the_same_table_and_hides_the_cards_anew():
+    game = Spider(suits=2)
+    deals = selfplay.new_deals(game, range(8))
+    _, games = selfplay.play_games(game, value.tuned_net(game), deals, 100)
+    crux = games["crux"][games["certainty"].argmin(), 0]
+    tries = selfplay.second_tries(games, range(8))
+    assert len({each["deck"].tobytes() for each in (crux, *tries[::2])}) == 5
+    for each in tries[::2]:
+        assert sorted(each["deck"]) == sorted(game.cards)
+        for field in ("lengths", "face_down", "last_cards", "deals_left"):
+            assert np.array_equal(each[field], crux[field])
 
 
 def test_lambda_returns_stop_at_the_end_of_a_game():
@@ -58,8 +85,9 @@ def test_tuning_writes_weights_that_play(tmp_path, monkeypatch):
     spider_tuning.main()
     torch.set_num_threads(threads)
     weights = load_file(out)
-    assert not np.allclose(weights["features"], spider_tuning.first_weights()["features"])
-    _, games = selfplay.play_games(Spider(suits=1), value.net_of(weights), range(20), 300)
+    assert not np.allclose(weights["features"], learner.first_weights()["features"])
+    deals = selfplay.new_deals(Spider(suits=1), range(20))
+    _, games = selfplay.play_games(Spider(suits=1), value.net_of(weights), deals, 300)
     assert games["won"].sum() >= 14
 
 
