@@ -27,11 +27,11 @@ from card_envs.checks import check_whole
 from card_envs.spider import Spider, rules
 
 GAMES_A_ROUND = 128
-ROUNDS_KEPT, ROUNDS_REPLAYED = 300, 4
+ROUNDS_KEPT, ROUNDS_REPLAYED = 300, 3
 ROUNDS_BEFORE_USE = 8  # a new network is only noise at first
 BATCH = 768
 LAMBDA = 0.5
-AVERAGING = 0.06  # the network that plays moves this share toward the learner each round
+AVERAGING = 0.02  # the network that plays moves this share toward the learner each round
 DEALS_A_SEED = 10**7
 
 
@@ -94,7 +94,9 @@ def tune(arguments: argparse.Namespace) -> None:
         wins[game.suits].append(kept[-1].wins)
         for group in optimizer.param_groups:
             group["lr"] = arguments.rate * max(1 - progress, 0.1)
-        replayed = [kept[index] for index in rng.integers(len(kept), size=ROUNDS_REPLAYED)]
+        # Fewer at first, or the earliest rounds would be learned by heart.
+        replays = min(ROUNDS_REPLAYED, len(kept) // 20)
+        replayed = [kept[index] for index in rng.integers(len(kept), size=replays)]
         learn(learner, optimizer, [kept[-1], *replayed])
         with torch.no_grad():
             for slow, fast in zip(player.parameters(), learner.parameters(), strict=True):

@@ -21,7 +21,7 @@ from .tree import NONE, WIN
 from .value import FINISH, TURN, tuned_net
 
 # By suits. Games of one suit are seldom in doubt, so few of their plans use so many.
-_DEFAULT_NODES = {1: 1_000_000, 2: 100_000, 4: 100_000}
+_DEFAULT_NODES = {1: 1_500_000, 2: 100_000, 4: 100_000}
 _MOST_NODES = 10**8
 _FIRST_LOOK = 3_000  # nodes, which tell how much more a plan deserves
 _LOOKAHEAD_FROM = 15_000  # nodes; with fewer, all go to one search
