@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from card_envs.checks import Misfit
 from card_envs.game import Game
 
 
@@ -43,7 +44,15 @@ class Agent(ABC):
     def check_fit(self, game: Game, seat: int | None) -> None:
         """Raise unless this agent can play `seat` of `game`; None stands for every seat."""
         if game.name != self.game.name:
-            raise ValueError(f"this agent was made for {self.game.name}, not {game.name}")
+            raise Misfit(f"this agent was made for {self.game.name}, not {game.name}")
+
+    def check_found(self, found: np.ndarray, masks: np.ndarray) -> None:
+        """Raise if a row has no move `found`, unless its mask is that of a finished game."""
+        if not found.all() and not masks[~found].all():
+            raise ValueError(
+                f"the agent {self.name} finds no move in an observation whose mask has one; "
+                "pass both as the env gave them"
+            )
 
     def as_batch(self, observation: Any, action_mask: Any) -> tuple[np.ndarray, np.ndarray]:
         """Check the input, since compiled code will not."""

@@ -7,13 +7,13 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from card_envs.checks import check_known, check_whole, listed, quoted
+from card_envs.checks import BadInput, check_known, check_whole, listed, quoted
 from card_envs.game import Game
 from card_envs.options import setup_for
 
 from .agent import Agent
 from .kit import kit_for
-from .run_folder import load_policy, read_run
+from .run_folder import load_policy
 from .scripted import HouseAgent, RandomAgent
 
 Name = str | os.PathLike[str]
@@ -44,9 +44,8 @@ def built_in(game: Game) -> dict[str, Callable[..., Agent]]:
     if game.house_player:
         agents[game.house_player] = HouseAgent
     agents |= kit_for(game).agents
-    for folder in sorted(Path(__file__).parent.glob(f"{game.folder}/weights/*/")):
-        if read_run(folder)[1].game.variant == game.variant:
-            agents["trained"] = partial(_from_folder, folder)
+    if folder := kit_for(game).trained.get(game.variant):
+        agents["trained"] = partial(_from_folder, folder)
     return agents
 
 
@@ -76,7 +75,7 @@ def _builder(name: Name, game: Game) -> Callable[..., Agent]:
     if isinstance(name, str | os.PathLike) and os.path.isdir(name):
         return partial(_from_folder, Path(name))
     shown = os.fspath(name) if isinstance(name, os.PathLike) else name
-    raise ValueError(
+    raise BadInput(
         f"unknown agent {quoted(shown)} for {game.variant}; the choices are {listed(agents)}, "
         "or a training run's folder"
     )
@@ -87,10 +86,4 @@ def _settings_of(build: Callable[..., Agent]) -> list[str]:
 
 
 def _from_folder(folder: Path, game: Game, seed: int | None, deterministic: bool = True) -> Agent:
-    run, setup = read_run(folder)
-    if setup.game.variant != game.variant:
-        raise ValueError(
-            f"the agent in {folder} was trained on {run['env_id']} ({setup.game.variant}), "
-            f"so it cannot play {game.variant}"
-        )
-    return load_policy(folder, seed, deterministic)
+    return load_policy(folder, seed, deterministic, game)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from importlib import import_module
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,7 +12,8 @@ from card_envs.game import Game
 from card_envs.options import Setup
 
 from .agent import Agent
-from .policy import Policy
+from .policy import Policy, WinningActions
+from .training.settings import Method
 
 if TYPE_CHECKING:
     from .evaluation.results import Exact
@@ -23,13 +25,17 @@ class Kit:
     """The game's own agents, each built as `build(game, seed, **settings)`."""
     best: tuple[str, ...]
     """Who gives hints: the first of these names that can play the seat."""
+    trained: Mapping[str, Path] = field(default_factory=dict)
+    """The run folders that ship as the agent `trained`, by the `variant` that each plays."""
     policies: tuple[type[Policy], ...] = ()
     """The kinds of network that only this game has."""
-    trainers: Mapping[str, str] = field(default_factory=dict)
-    """The game's own choices for `--algo`, as "module:class", so that torch loads late."""
+    methods: Mapping[str, Method] = field(default_factory=dict)
+    """The game's own choices for `--algo`."""
     figures: Callable[[np.recarray, int], Mapping[str, np.ndarray]] | None = None
     """More for an evaluation to average: a value a game, from the last states and the agent's
     seat. NaN leaves a game out. A name that ends in `_rate` is of zeros and ones."""
+    figure_bounds: Mapping[str, tuple[float, float]] = field(default_factory=dict)
+    """The least and the most that such a value can be, where that is known."""
     sides: Callable[[Game], tuple[tuple[int, ...], ...]] | None = None
     """Where an evaluation plays each deal several times: the seats that the agent holds in each."""
     episodes: int = 1000
@@ -38,6 +44,8 @@ class Kit:
     """Whether what is learned in one seat is useless in another."""
     exact: "Callable[[Any, Setup], Exact | None] | None" = None
     """An agent's exact figures, in a game small enough to walk."""
+    winning_actions: Callable[[Any], WinningActions | None] = lambda game: None
+    """What a learned agent plays, whatever its network says."""
     check_learnable: Callable[[Any], None] = lambda game: None
     """Raises for options that leave nothing to learn."""
 

@@ -2,17 +2,19 @@
 
 import copy
 from abc import abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, ClassVar
 
 import numpy as np
 
-from card_envs.checks import check_choice
+from card_envs.checks import Misfit, check_choice
 from card_envs.game import Game
 
 from .agent import Agent
 
 Weights = dict[str, np.ndarray]
+WinningActions = Callable[[np.ndarray], np.ndarray]
+"""For each observation, an action that is sure to earn the highest reward there is, or -1."""
 
 
 class Policy(Agent):
@@ -32,20 +34,30 @@ class Policy(Agent):
         self.weights = {name: array.astype(np.float32) for name, array in weights.items()}
         self.deterministic = deterministic
         self.trained_seat: int | None = None
+        self.winning_actions: WinningActions | None = None
 
     @abstractmethod
     def logits(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
         """A score for each action of each row. Those of illegal actions are ignored."""
 
-    def choose(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
+    def _scores(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
         scores = np.where(masks, self.logits(observations, masks), -np.inf)
+        if self.winning_actions:
+            wins = self.winning_actions(observations)
+            rows = np.flatnonzero((wins >= 0) & (masks[np.arange(len(masks)), wins] != 0))
+            scores[rows] = -np.inf
+            scores[rows, wins[rows]] = 0
+        return scores
+
+    def choose(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
+        scores = self._scores(observations, masks)
         if not self.deterministic:
             scores = scores + self.rng.gumbel(size=scores.shape)
         return scores.argmax(axis=1)
 
     def action_probabilities(self, observation: Any, action_mask: Any) -> np.ndarray:
         observations, masks = self.as_batch(observation, action_mask)
-        scores = np.where(masks, self.logits(observations, masks), -np.inf).astype(np.float64)
+        scores = self._scores(observations, masks).astype(np.float64)
         if self.deterministic:
             odds = np.arange(masks.shape[1]) == scores.argmax(axis=1, keepdims=True)
         else:
@@ -60,9 +72,9 @@ class Policy(Agent):
 
     def check_fit(self, game: Game, seat: int | None) -> None:
         if game.variant != self.game.variant:
-            raise ValueError(f"this agent was trained on {self.game.variant}, not {game.variant}")
+            raise Misfit(f"this agent was trained on {self.game.variant}, not {game.variant}")
         if self.trained_seat not in (None, seat):
-            raise ValueError(f"this agent was trained for seat {self.trained_seat} alone")
+            raise Misfit(f"this agent was trained for seat {self.trained_seat} alone")
 
 
 def run_layers(weights: Mapping[str, np.ndarray], prefix: str, inputs: np.ndarray) -> np.ndarray:

@@ -3,13 +3,14 @@
 from pathlib import Path
 from typing import Any
 
-from card_envs.checks import quoted
+from card_envs.checks import BadInput, Misfit, quoted
+from card_envs.game import Game
 from card_envs.options import Setup, setup_for
 from card_envs.tables import Tables
 
 from .kit import kit_for
 from .policy import MlpPolicy, Policy
-from .storage import damaged, read_json, read_tensors, write_tensors
+from .storage import damaged, newest, read_json, read_tensors, write_tensors
 
 RUN = "run.json"
 WEIGHTS = "weights.safetensors"
@@ -22,13 +23,13 @@ EVALUATION = "evaluation.json"
 def read_run(folder: Path) -> tuple[dict[str, Any], Setup]:
     """A run's description, and the env that it trained on."""
     if not folder.is_dir():
-        raise ValueError(f"there is no run folder {folder}")
+        raise BadInput(f"there is no run folder {folder}")
     run = read_json(folder / RUN)
     if not isinstance(run.get("env_options"), dict):
         raise damaged(folder / RUN, "has no 'env_options'")
     try:
         return run, setup_for(run.get("env_id", ""), run["env_options"])
-    except ValueError as error:
+    except BadInput as error:
         raise damaged(folder / RUN, f"names no env of ours: {error}") from None
 
 
@@ -36,9 +37,19 @@ def save_policy(folder: Path, policy: Policy) -> None:
     write_tensors(folder / WEIGHTS, policy.weights, {"kind": policy.kind})
 
 
-def load_policy(folder: Path, seed: int | None = None, deterministic: bool = True) -> Policy:
-    _, setup = read_run(folder)
-    kit = kit_for(setup.game)
+def load_policy(
+    folder: Path, seed: int | None = None, deterministic: bool = True, game: Game | None = None
+) -> Policy:
+    """For playing `game`, by default the one that it was trained on."""
+    run, setup = read_run(folder)
+    game, kit = game or setup.game, kit_for(setup.game)
+    if setup.game.variant != game.variant:
+        raise Misfit(
+            f"the agent in {folder} was trained on {run['env_id']} ({setup.game.variant}), "
+            f"so it cannot play {game.variant}"
+        )
+    if not newest(folder / WEIGHTS).exists() and newest(folder / CHECKPOINT).exists():
+        raise damaged(folder / WEIGHTS, "is missing; `card-envs train --resume` writes it again")
     weights, notes = read_tensors(folder / WEIGHTS)
     known: tuple[type[Policy], ...] = (MlpPolicy, *kit.policies)
     for policy_type in known:
@@ -53,7 +64,8 @@ def load_policy(folder: Path, seed: int | None = None, deterministic: bool = Tru
         policy_type(setup.game, weights).act(*tables.report()[:2])
     except (KeyError, ValueError, IndexError) as error:
         raise damaged(folder / WEIGHTS, f"does not fit {setup.game.name} ({error})") from None
-    policy = policy_type(setup.game, weights, seed, deterministic)
+    policy = policy_type(game, weights, seed, deterministic)
+    policy.winning_actions = kit.winning_actions(game)
     if kit.seats_differ:
         policy.trained_seat = setup.seat
     return policy

@@ -24,4 +24,6 @@ class HouseAgent(Agent):
 
     def choose(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
         choose_seen = self.game.module("house").choose_seen
-        return np.fromiter(map(choose_seen, observations, masks), np.int64, len(masks))
+        actions = np.fromiter(map(choose_seen, observations, masks), np.int64, len(masks))
+        self.check_found(actions >= 0, masks)
+        return np.maximum(actions, 0)

@@ -8,3 +8,4 @@ TUNING = 2**40
 """Deals for learning curves and for choosing settings start here."""
 TRAINING = 2**62
 """Deals to learn from start here."""
+MOST_EPISODES = 10**8

@@ -1,7 +1,6 @@
 """Reading and writing the files of a run folder. Nothing here can run a file's code."""
 
 import json
-import os
 import zlib
 from pathlib import Path
 from typing import Any
@@ -10,6 +9,9 @@ import numpy as np
 import safetensors
 import safetensors.numpy
 
+from card_envs.checks import BadInput, notice
+
+from .files import FileInUse, write_whole
 from .policy import Weights
 
 FORMAT = 1
@@ -17,27 +19,40 @@ _NOTES = "card_envs"
 _LARGEST_JSON = 2**20
 
 
-def damaged(path: Path, fault: object) -> ValueError:
-    return ValueError(f"the run folder {path.parent} is damaged: {path.name} {fault}")
+def damaged(path: Path, fault: object) -> BadInput:
+    if Path(__file__).parent in path.parents:
+        return BadInput(f"card-envs is damaged, so install it again: {path} {fault}")
+    return BadInput(f"the run folder {path.parent} is damaged: {path.name} {fault}")
 
 
-def write_whole(path: Path, contents: bytes) -> None:
-    """Replace a file in one stroke, so that a kill leaves the old one or the new."""
-    draft = path.with_name(f".{path.name}.draft")
-    with draft.open("wb") as file:
-        file.write(contents)
-        file.flush()
-        os.fsync(file.fileno())
-    draft.replace(path)
+def _stand_in(path: Path) -> Path:
+    return path.with_stem(f"{path.stem}.new")
+
+
+def newest(path: Path) -> Path:
+    """The file itself, or the one that `write_file` had to leave beside it."""
+    return _stand_in(path) if _stand_in(path).is_file() else path
+
+
+def write_file(path: Path, contents: bytes) -> None:
+    """While another program keeps `NAME.EXT` from being replaced, `NAME.new.EXT` stands in."""
+    stand_in = _stand_in(path)
+    try:
+        write_whole(path, contents)
+        stand_in.unlink(missing_ok=True)
+    except FileInUse:
+        if not stand_in.exists():
+            notice(f"{path.name} is open in another program, so {stand_in.name} stands in")
+        write_whole(stand_in, contents)
 
 
 def write_json(path: Path, fields: dict[str, Any]) -> None:
     text = json.dumps({"format": FORMAT, **fields}, indent=2, ensure_ascii=False)
-    write_whole(path, f"{text}\n".encode())
+    write_file(path, f"{text}\n".encode())
 
 
 def read_json(path: Path) -> dict[str, Any]:
-    _check_is_file(path)
+    path = _existing(path)
     if path.stat().st_size > _LARGEST_JSON:
         raise damaged(path, f"is larger than {_LARGEST_JSON:,} bytes")
     return _parse(path, path.read_bytes())
@@ -47,11 +62,11 @@ def write_tensors(path: Path, tensors: Weights, notes: dict[str, Any]) -> None:
     tensors = {name: np.require(array, requirements="C") for name, array in tensors.items()}
     # One entry, since safetensors writes several in a random order.
     entry = json.dumps({"format": FORMAT, "checksum": _checksum(tensors), **notes})
-    write_whole(path, safetensors.numpy.save(tensors, {_NOTES: entry}))
+    write_file(path, safetensors.numpy.save(tensors, {_NOTES: entry}))
 
 
 def read_tensors(path: Path) -> tuple[Weights, dict[str, Any]]:
-    _check_is_file(path)
+    path = _existing(path)
     try:
         with safetensors.safe_open(path, "numpy") as file:
             entry = (file.metadata() or {}).get(_NOTES)
@@ -68,9 +83,10 @@ def read_tensors(path: Path) -> tuple[Weights, dict[str, Any]]:
     return tensors, notes
 
 
-def _check_is_file(path: Path) -> None:
-    if not path.is_file():
+def _existing(path: Path) -> Path:
+    if not newest(path).is_file():
         raise damaged(path, "is missing")
+    return newest(path)
 
 
 def _parse(path: Path, contents: bytes) -> dict[str, Any]:
@@ -82,7 +98,7 @@ def _parse(path: Path, contents: bytes) -> dict[str, Any]:
     if type(version) is not int or version < 1:
         raise damaged(path, "has no format number")
     if version > FORMAT:
-        raise ValueError(
+        raise BadInput(
             f"{path} has format {version}, and this card-envs reads up to format {FORMAT}; "
             "upgrade card-envs"
         )

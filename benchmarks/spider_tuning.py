@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
-from safetensors.numpy import load_file, save_file
+from safetensors.numpy import load_file
 from torch import nn
 
 from card_agents.policy import Weights
@@ -23,6 +23,7 @@ from card_agents.seeds import TUNING
 from card_agents.spider import selfplay
 from card_agents.spider.learner import Learner, first_weights
 from card_agents.spider.value import net_of
+from card_agents.storage import write_tensors
 from card_envs.checks import check_whole
 from card_envs.spider import Spider, rules
 
@@ -104,7 +105,7 @@ def tune(arguments: argparse.Namespace) -> None:
         rounds, progress = rounds + 1, (time.process_time() - started) / (60 * arguments.minutes)
         if arguments.start or rounds >= ROUNDS_BEFORE_USE:
             weights = player.weights()
-        save_file(player.weights(), arguments.out)
+        write_tensors(arguments.out, player.weights(), {})
         if rounds % 50 == 0:
             rates = (f"{n} suits {np.mean(won) / GAMES_A_ROUND:.1%}" for n, won in wins.items())
             print(f"{rounds * GAMES_A_ROUND:,} games; lately won:", *rates, sep="  ", flush=True)

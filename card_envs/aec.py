@@ -6,8 +6,10 @@ import numpy as np
 from gymnasium import spaces
 from pettingzoo import AECEnv
 
-from .checks import check_known, listed
+from .cards import NAMES
+from .checks import BadInput, check_known, listed
 from .env import CardEnv
+from .one_game import OneGame
 from .registry import ENTRIES, bare_id
 from .rendering import METADATA
 from .vector import read_step_limit
@@ -16,7 +18,7 @@ from .wrappers import masked_space
 _SEATING = ("seat", "opponent")
 
 
-class CardAECEnv(AECEnv):
+class CardAECEnv(OneGame, AECEnv):
     """Agents `player_0` and up, with observations `{"observation", "action_mask"}`.
 
     It takes the id's options but `seat` and `opponent`, and also `max_episode_steps`, which counts
@@ -29,14 +31,17 @@ class CardAECEnv(AECEnv):
         entry = ENTRIES[name]
         if "opponent" not in entry.options:
             ids = [other for other in ENTRIES if "opponent" in ENTRIES[other].options]
-            raise ValueError(f"{name} has one seat; the ids with several are {listed(ids)}")
+            raise BadInput(f"{name} has one seat; the ids with several are {listed(ids)}")
         own = [option for option in entry.options if option not in _SEATING]
         check_known("option", options, [*own, "on_illegal", "max_episode_steps", "render_mode"])
         self._step_limit = read_step_limit(options.pop("max_episode_steps", entry.step_limit))
         self._env = CardEnv(entry.game, **(entry.options | options | {"opponent": None}))
         self.metadata = METADATA | {"name": name, "is_parallelizable": False}
         self.render_mode = self._env.render_mode
-        game = self._env._game
+        self._tables = self._env._tables
+        game = self._tables.game
+        state_size = game.seats * (game.layout.size + 1) + len(game.cards)
+        self.state_space = spaces.Box(0.0, 1.0, (state_size,), np.float32)
         self.possible_agents = [f"player_{seat}" for seat in range(game.seats)]
         self.action_spaces: dict[str, spaces.Space] = {
             each: spaces.Discrete(game.actions) for each in self.possible_agents
@@ -58,10 +63,10 @@ class CardAECEnv(AECEnv):
         self._take_in(info, None)
 
     def step(self, action: Any) -> None:
-        self._env._tables.check_ready()
+        self._tables.check_ready()
         actor = self.agent_selection
         if not self.agents:
-            raise ValueError("every agent has left the game; call reset()")
+            raise BadInput("every agent has left the game; call reset()")
         if self.terminations[actor] or self.truncations[actor]:
             self._was_dead_step(action)
             return
@@ -71,7 +76,7 @@ class CardAECEnv(AECEnv):
         self._accumulate_rewards()
 
     def _take_in(self, info: dict[str, Any], actor: str | None) -> None:
-        tables, seat = self._env._tables, info["seat"]
+        tables, seat = self._tables, info["seat"]
         state, steps = tables.state(), int(tables.records["steps"][0, seat])
         truncated = self._step_limit is not None and steps >= self._step_limit
         self.agent_selection = self.possible_agents[seat]
@@ -85,26 +90,24 @@ class CardAECEnv(AECEnv):
 
     def observe(self, agent: str) -> dict[str, np.ndarray]:
         check_known("agent", [agent], self.possible_agents)
-        tables = self._env._tables
+        tables = self._tables
         tables.check_ready()
         seen, masks = tables.show(np.array([0]), [self.possible_agents.index(agent)])
         return {"observation": seen[0], "action_mask": masks[0]}
 
-    @property
-    def observation_fields(self) -> dict[str, slice]:
-        return self._env.observation_fields
+    def state(self) -> np.ndarray:
+        """The whole table, hidden cards too: for a critic in training, never for a policy.
 
-    def legal_moves(self) -> list[str]:
-        return self._env.legal_moves()
-
-    def actions_for(self, move: str) -> list[int]:
-        return self._env.actions_for(move)
-
-    def history(self) -> list[tuple[int, str]]:
-        return self._env.history()
-
-    def deck(self) -> str:
-        return self._env.deck()
+        It is each seat's observation, the seat to act as one-hot, and then the cards that no seat
+        sees, each as (4 × rank + suit + 1) / 54, with zeros after the last.
+        """
+        game, state = self._tables.game, self._tables.state()
+        seats = np.arange(game.seats)
+        seen, _ = self._tables.show(np.zeros_like(seats), seats)
+        face_down = np.zeros(len(game.cards))
+        cards = game.face_down_cards(state)
+        face_down[: len(cards)] = np.add(cards, 1) / len(NAMES)
+        return np.concatenate([seen.ravel(), seats == state.seat, face_down], dtype=np.float32)
 
     def render(self) -> Any:
         return self._env.render()

@@ -1,11 +1,10 @@
 """Cards as small integers and as text. A card is `4 * rank + suit`, with the ace at rank 0."""
 
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from .checks import quoted
+from .checks import BadInput, plain_text, quoted
 
 RANKS = ("A", "2", "3", "4", "5", "6", "7", "8", "9", "10", "J", "Q", "K")
 SUITS = "SHCD"
@@ -19,7 +18,6 @@ WITHOUT_JOKERS = tuple(range(52))
 WITH_JOKERS = tuple(range(54))
 
 _SEPARATORS = re.compile(r"[\s,;、]+")
-_INVISIBLE = dict.fromkeys(map(ord, "\ufeff\ufe0e\ufe0f\u200b"))
 _CHINESE_SUITS = (("黑桃",), ("红桃", "红心"), ("梅花", "草花"), ("方块", "方片"))
 
 
@@ -36,6 +34,14 @@ def _spellings() -> dict[str, int]:
 _SPELLINGS = _spellings()
 
 
+def card_words(text: str) -> list[str]:
+    return [word for word in _SEPARATORS.split(plain_text(text)) if word]
+
+
+def card_named(word: str) -> int | None:
+    return _SPELLINGS.get(plain_text(word).strip().upper())
+
+
 def deck_text(cards: Iterable[int]) -> str:
     return " ".join(NAMES[card] for card in cards)
 
@@ -43,32 +49,28 @@ def deck_text(cards: Iterable[int]) -> str:
 def parse_deck(deck: str | Iterable[str], expected: Sequence[int]) -> list[int]:
     """Read a deck, top card first, and check that it has exactly the `expected` cards."""
     if isinstance(deck, str):
-        words: list[str] = [word for word in _SEPARATORS.split(_plain(deck)) if word]
+        words: list[str] = card_words(deck)
     elif isinstance(deck, Iterable) and not isinstance(deck, bytes | set | dict):
         words = list(deck)
     else:
-        raise ValueError(f"a deck is text or a list of cards such as 'AS', not {quoted(deck)}")
+        raise BadInput(f"a deck is text or a list of cards such as 'AS', not {quoted(deck)}")
     wanted = Counter(expected)
     places: dict[int, list[int]] = {card: [] for card in wanted}
     cards = []
     for place, word in enumerate(words, start=1):
         card = _parse_card(word, place)
         if card not in wanted:
-            raise ValueError(f"card {place} of the deck, {NAMES[card]}, is not used in this game")
+            raise BadInput(f"card {place} of the deck, {NAMES[card]}, is not used in this game")
         places[card].append(place)
         cards.append(card)
     _check_counts(wanted, places)
     return cards
 
 
-def _plain(text: str) -> str:
-    return unicodedata.normalize("NFKC", text).translate(_INVISIBLE)
-
-
 def _parse_card(word: object, place: int) -> int:
-    card = _SPELLINGS.get(_plain(word).strip().upper()) if isinstance(word, str) else None
+    card = card_named(word) if isinstance(word, str) else None
     if card is None:
-        raise ValueError(
+        raise BadInput(
             f"card {place} of the deck, {quoted(word)}, is unknown; a card is a rank "
             "(A, 2 to 10, J, Q, K) with a suit (S, H, C, D), or a joker (BJ, RJ)"
         )
@@ -88,6 +90,6 @@ def _check_counts(wanted: Counter[int], places: dict[int, list[int]]) -> None:
         faults.append(f"it is missing {deck_text(missing[:8])}{more}")
     if faults:
         count = sum(map(len, places.values()))
-        raise ValueError(
+        raise BadInput(
             f"the deck has {count} cards for a game of {wanted.total()}: {'; '.join(faults)}"
         )

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from .compiling import compiled, inlined
+from .jit import compiled, inlined, int64
 
 STREAM = np.dtype([("position", np.uint64)], align=True)
 
@@ -37,7 +37,7 @@ def below(stream: Any, bound: int) -> int:
         product = (_scramble(stream.position) >> _HALF) * size
         fraction = product & np.uint64(0xFFFFFFFF)
         if fraction >= size or fraction >= (np.uint64(1) << _HALF) % size:
-            return np.int64(product >> _HALF)  # type: ignore[return-value]
+            return int64(product >> _HALF)
 
 
 @compiled

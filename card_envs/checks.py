@@ -1,17 +1,34 @@
 """Checks of what users pass in. Each error names the cause and the valid choices."""
 
+import logging
+import unicodedata
 from collections.abc import Collection, Iterable
 from typing import Any
 
 import numpy as np
 
 _LONGEST_QUOTE = 60
+_INVISIBLE = dict.fromkeys(map(ord, "\ufeff\ufe0e\ufe0f\u200b"))
+
+
+class BadInput(ValueError):
+    """What a user gave cannot be used. A command shows this as a message, and any other error
+    with its traceback."""
+
+
+class Misfit(BadInput):
+    """An agent that is sound, but not for this game or seat."""
 
 
 def quoted(value: object) -> str:
     """A user's value, short and with control characters escaped, for a message."""
     text = repr(value.item() if isinstance(value, np.generic) else value)
     return text if len(text) <= _LONGEST_QUOTE else text[:_LONGEST_QUOTE] + "…"
+
+
+def plain_text(text: str) -> str:
+    """Without full-width forms, and without the marks that editors and emoji leave unseen."""
+    return unicodedata.normalize("NFKC", text).translate(_INVISIBLE)
 
 
 def listed(choices: Iterable[object]) -> str:
@@ -22,18 +39,23 @@ def check_choice(name: str, value: Any, choices: Collection[Any]) -> None:
     """Types must match too: `True` is no seat, and `1` is no flag."""
     plain = value.item() if isinstance(value, np.generic) else value
     if not any(type(plain) is type(choice) and plain == choice for choice in choices):
-        raise ValueError(f"{name} cannot be {quoted(value)}; the choices are {listed(choices)}")
+        raise BadInput(f"{name} cannot be {quoted(value)}; the choices are {listed(choices)}")
 
 
 def check_whole(name: str, value: Any, least: int, most: int | None = None) -> int:
     whole = isinstance(value, int | np.integer) and not isinstance(value, bool)
     if not whole or value < least or (most is not None and value > most):
         bounds = f"of {least} or more" if most is None else f"from {least} to {most:,}"
-        raise ValueError(f"{name} must be a whole number {bounds}, not {quoted(value)}")
+        raise BadInput(f"{name} must be a whole number {bounds}, not {quoted(value)}")
     return int(value)
 
 
 def check_known(kind: str, names: Iterable[Any], known: Collection[str]) -> None:
     for name in names:
         if not isinstance(name, str) or name not in known:
-            raise ValueError(f"unknown {kind} {quoted(name)}; the choices are {listed(known)}")
+            raise BadInput(f"unknown {kind} {quoted(name)}; the choices are {listed(known)}")
+
+
+def notice(message: str) -> None:
+    """Tell the user, on stderr unless their program has set up logging."""
+    logging.getLogger("card_envs").warning("card-envs: %s", message)

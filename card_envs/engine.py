@@ -10,8 +10,8 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from card_envs.chance import below, branch
-from card_envs.compiling import compiled, inlined
-from card_envs.simd import fetch_add
+from card_envs.jit import compiled, inlined
+from card_envs.jit.intrinsics import fetch_add
 from card_envs.state import State
 from card_envs.table import (
     AGENT,
@@ -250,14 +250,15 @@ def step(
 @compiled
 def report_one(
     tables: Array, seen: Array, mask: Array, rewards: Array
-) -> tuple[float, bool, bool, bool, int, int]:
+) -> tuple[float, bool, bool, bool, int, int, int]:
     table = tables[0]
     state = table.state
     _show(state, table.viewer, seen, mask)
     for seat in range(SEATS):
         rewards[seat] = state.rewards[seat]
     reward, success = state.rewards[table.actor], state.won[table.actor] != 0
-    return reward, state.over, success, table.illegal, table.viewer, table.logged
+    steps = table.steps[table.viewer]
+    return reward, state.over, success, table.illegal, table.viewer, steps, table.logged
 
 
 @compiled
@@ -291,3 +292,4 @@ def resample(tables: Array, seed: int) -> None:
     table.chance.position = branch(seed, 0)
     rules.resample(table.state, table.chance)
     table.chance.position = branch(seed, 1)
+    table.seed = branch(seed, 2)

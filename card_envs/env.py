@@ -9,32 +9,38 @@ from typing import Any
 import gymnasium
 import numpy as np
 from gymnasium import spaces
-from gymnasium.wrappers import TimeLimit
 
 from .cards import parse_deck
-from .checks import check_whole, listed, quoted
-from .language import IllegalMove
+from .checks import BadInput, check_whole, listed, quoted
+from .forfeits import ForfeitWatch
+from .one_game import OneGame
 from .opponents import Calls
 from .options import read_options
 from .rendering import METADATA, Renderer
 from .state import State, copy_state
 from .table import MOST_ACTIONS_A_STEP
 from .tables import Tables
-from .time_limit import enclosing_time_limit, set_steps_taken
-
-_ONLY_ROW = np.zeros(1, np.int64)
 
 
 def warn_of_unknown(options: dict[str, Any], known: Collection[str]) -> None:
     if not isinstance(options, dict):
-        raise ValueError(f"reset options are a dict of {listed(known)}, not {quoted(options)}")
+        raise BadInput(f"reset options are a dict of {listed(known)}, not {quoted(options)}")
     # PettingZoo's api_test passes the key "options".
     for key in options.keys() - {*known, "options"}:
         message = f"unknown reset option {quoted(key)}; the choices are {listed(known)}"
         warnings.warn(message, stacklevel=3)
 
 
-class CardEnv(gymnasium.Env[np.ndarray, Any]):
+def _is_boolean(action: Any) -> bool:
+    return getattr(action, "dtype", None) == np.bool_ and np.ndim(action) == 0
+
+
+def first_seed(env: Any) -> int:
+    """For a first reset without a seed: the one that `np_random_seed` shows, if that is known."""
+    return env.np_random_seed if env.np_random_seed >= 0 else int(env.np_random.integers(2**63))
+
+
+class CardEnv(OneGame, gymnasium.Env[np.ndarray, Any]):
     """A card game for one learner, or with `opponent=None` for a caller who plays every seat.
 
     The game's class, such as `card_envs.spider.Spider`, specifies its spaces, rewards and options.
@@ -56,16 +62,12 @@ class CardEnv(gymnasium.Env[np.ndarray, Any]):
         self._action = np.zeros(1, np.int64)
         self._action_count = setup.game.actions
         self._strict = setup.on_illegal == "raise"
-        self._self_play = setup.opponent is None and setup.game.seats > 1
-        self._time_limit: TimeLimit | None = None
-        self._over = self._resampled = False
+        self._forfeits = ForfeitWatch(1)
+        self._over = self._seeded = False
+        self._steps = 0
+        self._own_seed: int | None = None
         self.action_space = spaces.Discrete(setup.game.actions)
         self.observation_space = setup.game.layout.space()
-
-    @property
-    def observation_fields(self) -> dict[str, slice]:
-        """The named slices of an observation."""
-        return dict(self._game.layout.fields)
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -75,11 +77,16 @@ class CardEnv(gymnasium.Env[np.ndarray, Any]):
             warn_of_unknown(options, ["deck"])
             if options.get("deck") is not None:
                 decks = [parse_deck(options["deck"], self._game.cards)]
+        if seed is None and not self._seeded:
+            seed = self._own_seed
+            seeds = [first_seed(self)] if seed is None else None
         if seed is not None:
             seeds = [check_whole("seed", seed, 0)]
             super().reset(seed=seeds[0])
         self._tables.reset(None, seeds, decks)
-        self._time_limit = enclosing_time_limit(self) if self._self_play else None
+        self._seeded = True
+        if not self._over:
+            self._forfeits.run = 0
         self._resampled = False
         observation, _, _, _, info = self._report()
         return observation, info
@@ -88,9 +95,9 @@ class CardEnv(gymnasium.Env[np.ndarray, Any]):
         try:
             number = operator.index(action)
         except TypeError:
-            number = -1
+            number = int(action) if _is_boolean(action) else -1
         if not 0 <= number < self._action_count:
-            raise ValueError(
+            raise BadInput(
                 f"action {quoted(action)} is outside the space, "
                 f"which is the integers 0 to {self._action_count - 1}"
             )
@@ -98,12 +105,14 @@ class CardEnv(gymnasium.Env[np.ndarray, Any]):
         self._action[0] = number
         if self._strict or not tables.ready:
             tables.check(self._action)
-        if self._over:
+        was_over = self._over
+        if was_over:
             warnings.warn("the game is over, so step() does nothing; call reset()", stacklevel=2)
         tables.advance(self._action)
-        if self._time_limit is not None:
-            set_steps_taken(self._time_limit, int(tables.records["steps"][0, tables.viewer()]))
-        return self._report()
+        result = self._report()
+        if self._over and not was_over:
+            self._forfeits.note(1, result[-1]["illegal_action"])
+        return result
 
     def _report(self) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
         tables = self._tables
@@ -111,7 +120,7 @@ class CardEnv(gymnasium.Env[np.ndarray, Any]):
         observation = np.empty(engine.OBSERVATION_SIZE, np.float32)
         mask = np.empty(engine.ACTIONS, np.int8)
         rewards = np.empty(engine.SEATS, np.float32)
-        reward, self._over, success, illegal, seat, logged = engine.report_one(
+        reward, self._over, success, illegal, seat, self._steps, logged = engine.report_one(
             tables.records, observation, mask, rewards
         )
         if logged + MOST_ACTIONS_A_STEP > tables.logs.size:
@@ -127,34 +136,9 @@ class CardEnv(gymnasium.Env[np.ndarray, Any]):
         }
         return observation, reward, self._over, False, info
 
-    def action_masks(self) -> np.ndarray:
-        """The mask of the last `info`, as booleans, for sb3-contrib."""
-        self._tables.check_ready()
-        return self._tables.show(_ONLY_ROW)[1][0].astype(bool)
-
-    def legal_moves(self) -> list[str]:
-        """The whole moves open to the seat to act; in mid-move, those that complete it."""
-        state = self._tables.state()
-        return [] if state.over else self._game.legal_moves(state)
-
-    def actions_for(self, move: str) -> list[int]:
-        """The actions that play `move`. A `ValueError` says why it cannot be played."""
-        state = self._tables.state()
-        if not isinstance(move, str):
-            raise ValueError(f"a move is text, such as one of legal_moves(), not {quoted(move)}")
-        if state.over:
-            raise IllegalMove("the game is over", "本局已经结束")
-        return self._game.actions_for(state, move)
-
-    def history(self) -> list[tuple[int, str]]:
-        """The whole moves of this game so far, the opponents' too, as (seat, move)."""
-        return self._tables.history()
-
-    def deck(self) -> str:
-        """This game's whole deck, hidden cards too, to play the same deal again."""
-        if self._resampled:
-            raise ValueError("a resampled game was not dealt from one deck")
-        return self._tables.deck()
+    def steps_taken(self) -> int:
+        """The steps that the observing seat has made in this game."""
+        return self._steps
 
     def snapshot(self) -> State:
         """A copy of the state, for our own views. It is not public: its fields may change."""
@@ -163,17 +147,17 @@ class CardEnv(gymnasium.Env[np.ndarray, Any]):
     def set_opponent(self, opponent: Any) -> None:
         """Change `opponent=` from the next game on."""
         self._tables.set_opponent(opponent)
-        self._self_play = opponent is None and self._game.seats > 1
 
     def clone(self, resample: int | None = None) -> "CardEnv":
         """A cheap copy, with no wrappers and so no step limit.
 
-        With a seed as `resample`, the cards hidden from the seat to act are dealt anew.
+        With a seed as `resample`, the cards hidden from the seat to act are dealt anew, and the
+        copy's later deals are its own.
         """
         twin = copy.copy(self)
         twin._tables = tables = self._tables.clone()
         twin._action = self._action.copy()
-        twin._time_limit = None
+        twin._forfeits = ForfeitWatch(1)
         if self.render_mode == "human":  # a search must not play in the window
             twin.render_mode, twin._renderer = None, Renderer(None)
         if resample is not None:
@@ -181,6 +165,9 @@ class CardEnv(gymnasium.Env[np.ndarray, Any]):
             tables.check_ready()
             tables.engine.resample(tables.records, np.uint64(seed))
             twin._resampled = True
+            # The real env's seed would give its next deals away.
+            twin._seeded, twin._own_seed = False, int(tables.records["seed"][0])
+            twin._np_random = twin._np_random_seed = None
         return twin
 
     def render(self) -> Any:

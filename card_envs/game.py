@@ -14,7 +14,7 @@ functions of its modules, none of which checks its arguments:
     `observe(state, seat, out)` on an array of zeros, for any seat, in a finished game too.
 `house.py`, in a game of several seats
     `choose(state)` for the engine and `choose_seen(observation, mask)` for agents: two ways into
-        one policy.
+        one policy. The second returns -1 if it finds no move.
 
 Pictures come from plain Python:
 
@@ -33,7 +33,7 @@ from typing import ClassVar
 
 from .language import Language
 from .layout import Layout
-from .state import State, new_state
+from .state import State, new_state, whole_deck
 
 
 @dataclass(frozen=True)
@@ -69,6 +69,21 @@ class Game(ABC):
     @abstractmethod
     def text(self, state: State, seat: int | None, language: Language) -> str:
         """The table as `seat` sees it. With None, as a spectator who sees every seat's hand."""
+
+    @property
+    def hand_places(self) -> Sequence[Sequence[int]]:
+        """For each seat the places in the deck of its first hand, then those of any cards set
+        aside. With it, a person may write a deal as hands."""
+        return ()
+
+    @property
+    def reward_range(self) -> tuple[float, float]:
+        """The least and the most that a seat earns in a game."""
+        return -1, 1
+
+    def face_down_cards(self, state: State) -> list[int]:
+        """The cards that no seat can see. By default, those that are yet to be drawn."""
+        return whole_deck(state)[state.drawn :]
 
     def blank_state(self) -> State:
         """A state with nothing set but the options. By default each has a field of its name."""

@@ -4,14 +4,14 @@ import contextlib
 import os
 from pathlib import Path
 
+from .checks import BadInput
 from .game import Game
-from .tables import engine_for
 
-_GIB = 2**30
+GIB = 2**30
 _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
 
-def _memory_size() -> int:
+def memory_size() -> int:
     sizes = [2**40]
     with contextlib.suppress(AttributeError, ValueError, OSError):
         sizes = [os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")]
@@ -21,15 +21,15 @@ def _memory_size() -> int:
     return min(sizes)
 
 
-def check_batch_fits(game: Game, count: int) -> None:
+def check_batch_fits(game: Game, count: int, table_bytes: int) -> None:
     observation = 4 * game.layout.size
     step = observation + game.actions + 64
     spaces = 3 * observation  # a batched Box keeps its bounds, and flags for them, for every env
     # The caller still holds one step's arrays while the next are filled.
-    each = engine_for(game).TABLE.itemsize + spaces + 2 * step
-    size = _memory_size()
+    each = table_bytes + spaces + 2 * step
+    size = memory_size()
     if count * each > size:
-        raise ValueError(
-            f"num_envs={count:,} needs about {count * each / _GIB:,.0f} GiB of memory, and there "
-            f"are {size / _GIB:,.0f} GiB; at most {size // each:,} games of {game.name} fit"
+        raise BadInput(
+            f"num_envs={count:,} needs about {count * each / GIB:,.0f} GiB of memory, and there "
+            f"are {size / GIB:,.0f} GiB; at most {size // each:,} games of {game.name} fit"
         )

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from .checks import listed, quoted
+from .checks import BadInput, listed, quoted
 from .game import Game
 from .players import Player, illegal_action_text
 from .table import AGENT, CALLER, HOUSE, RANDOM
@@ -31,7 +31,7 @@ class Lineup:
         others = game.seats - 1
         entries = opponent if isinstance(opponent, list | tuple) else [opponent] * others
         if len(entries) != others:
-            raise ValueError(
+            raise BadInput(
                 f"a list of opponents for {game.name} needs {others}, one for each other seat, "
                 f"not {len(entries)}"
             )
@@ -65,7 +65,7 @@ class Lineup:
 def _compiled_player(game: Game, name: str) -> int:
     players = {"random": RANDOM, game.house_player: HOUSE}
     if name not in players:
-        raise ValueError(
+        raise BadInput(
             f"unknown opponent {quoted(name)}; the choices are {listed(players)}, None for "
             "self-play, or an agent, such as one from card_agents.make(name, env_id)"
         )

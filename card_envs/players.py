@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from .checks import quoted
+from .checks import BadInput, Misfit, quoted
 from .game import Game
 
 
@@ -38,7 +38,7 @@ class ModelAgent:
     def check_fit(self, game: Game, seat: int | None) -> None:
         space = getattr(self.model, "observation_space", None)
         if space is not None and space.shape != (game.layout.size,):
-            raise ValueError(
+            raise Misfit(
                 f"this model was made for another env: it takes observations of shape "
                 f"{space.shape}, and those of {game.name} have {game.layout.size} values"
             )
@@ -52,7 +52,7 @@ def as_agent(player: Any) -> Any:
             return ModelAgent(player)
         if callable(player):
             return FunctionAgent(player)
-    raise ValueError(
+    raise BadInput(
         f"{quoted(player)} cannot play; a player is an object with act(observation, action_mask), "
         "a Stable-Baselines3 model, or a function of observation and mask"
     )

@@ -6,6 +6,7 @@ from typing import Any
 import gymnasium
 
 from .checks import check_known
+from .time_limit import SEAT_TIME_LIMIT
 
 
 @dataclass(frozen=True)
@@ -70,5 +71,6 @@ def register_all() -> None:
             entry_point="card_envs.env:CardEnv",
             vector_entry_point="card_envs.vector:CardVectorEnv",
             max_episode_steps=entry.step_limit,
+            additional_wrappers=SEAT_TIME_LIMIT if "opponent" in entry.options else (),
             kwargs={"game": entry.game, **entry.options},
         )

@@ -5,7 +5,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from .chance import STREAM, below
-from .compiling import compiled, inlined
+from .jit import compiled, inlined
 
 # A record of a game's `STATE`. Compiled code and Python both read its fields as attributes.
 State: TypeAlias = Any
@@ -47,6 +47,14 @@ def draw(state: State) -> int:
         deck[top], deck[other] = deck[other], deck[top]
     state.drawn = top + 1
     return deck[top]
+
+
+def whole_deck(state: State) -> list[int]:
+    """The cards drawn, and then the rest in the order in which they would be."""
+    state = copy_state(state)
+    while state.drawn < len(state.deck):
+        draw(state)
+    return state.deck.tolist()
 
 
 @inlined

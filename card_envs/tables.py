@@ -11,12 +11,13 @@ import numpy as np
 from gymnasium.error import ResetNeeded
 
 from .cards import deck_text
+from .checks import BadInput
 from .game import Game
 from .opponents import Calls, Lineup
 from .options import Setup
 from .players import illegal_action_text
-from .state import State, copy_state, draw
-from .table import DRAWN_SEAT, FLAGS, LOG_SEATS, NO_LIMIT, ON_ILLEGAL
+from .state import State, whole_deck
+from .table import DRAWN_SEAT, FLAGS, LOG_SEATS, MOST_ACTIONS_A_STEP, NO_LIMIT, ON_ILLEGAL
 
 _loading = threading.Lock()
 
@@ -62,7 +63,6 @@ class Tables:
         self.records["on_illegal"] = ON_ILLEGAL.index(setup.on_illegal)
         self.records["step_limit"] = min(step_limit or NO_LIMIT, NO_LIMIT)
         self.records["redeals"] = True
-        self.records["seed"] = np.random.default_rng().integers(2**64, size=count, dtype=np.uint64)
         self.logs = np.zeros((count, 0), np.int16)
         self.ready = False
         self.has_agents = False
@@ -71,16 +71,16 @@ class Tables:
         self._unstacked = np.zeros(count, bool)
         self.set_opponent(setup.opponent)
 
-    def set_opponent(self, opponent: Any) -> None:
+    def set_opponent(self, opponent: Any, rows: Any = slice(None)) -> None:
         if self.game.seats == 1 and opponent is not None:
-            raise ValueError(f"{self.game.name} has one seat, and so no opponent")
+            raise BadInput(f"{self.game.name} has one seat, and so no opponent")
         lineup = Lineup(self.game, opponent, self.seat, self.calls)
         number = max(self._lineups, default=-1) + 1
-        playing = set(self.records["lineup"].tolist())
-        self._lineups = {n: kept for n, kept in self._lineups.items() if n in playing}
         self._lineups[number] = lineup
-        self.records["next_lineup"] = number
-        self.records["next_players"] = lineup.players
+        self.records["next_lineup"][rows] = number
+        self.records["next_players"][rows] = lineup.players
+        in_use = {*self.records["lineup"].tolist(), *self.records["next_lineup"].tolist()}
+        self._lineups = {n: kept for n, kept in self._lineups.items() if n in in_use}
         self.has_agents = any(each.agents for each in self._lineups.values())
 
     def reset(
@@ -99,11 +99,12 @@ class Tables:
         seeded = {} if seeds is None else self._seed(rows, seeds)
         self.engine.restart(self.records, rows, stacked, self.logs)
         if self.has_agents:
-            for player in self._lineups[max(self._lineups)].agents.values():
-                player.start_shared(next(iter(seeded.values()), None))
+            for number in np.unique(self.records["lineup"][rows]).tolist():
+                for player in self._lineups[number].agents.values():
+                    player.start_shared(next(iter(seeded.values()), None))
             self._let_agents_play(seeded)
         if decks is not None and self.records["state"]["over"][rows].any():
-            raise ValueError("with this deck the game ends before the learner's first turn")
+            raise BadInput("with this deck the game ends before the learner's first turn")
         self.ready = True
 
     def _seed(self, rows: np.ndarray, seeds: Sequence[int | None]) -> dict[int, int]:
@@ -198,6 +199,11 @@ class Tables:
         """Make room to remember so many more actions of each game. At first there is none."""
         self.logs = np.pad(self.logs, ((0, 0), (0, actions)))
 
+    def make_room_in_logs(self) -> None:
+        """For the next step of every table."""
+        if self.records["logged"].max() + MOST_ACTIONS_A_STEP > self.logs.shape[1]:
+            self.widen_logs(self.logs.shape[1] + 2 * MOST_ACTIONS_A_STEP)
+
     def history(self, row: int = 0) -> list[tuple[int, str]]:
         moves, actions = [], []
         for entry in self.logs[row, : self.records["logged"][row]].tolist():
@@ -209,10 +215,7 @@ class Tables:
         return moves
 
     def deck(self, row: int = 0) -> str:
-        state = copy_state(self.state(row))
-        while state.drawn < len(state.deck):
-            draw(state)
-        return deck_text(state.deck)
+        return deck_text(whole_deck(self.state(row)))
 
     def clone(self) -> "Tables":
         twin = object.__new__(Tables)

@@ -2,21 +2,25 @@
 
 import warnings
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from gymnasium import spaces
+from gymnasium.envs.registration import EnvSpec
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from .cards import parse_deck
-from .checks import check_whole, listed, quoted
-from .env import warn_of_unknown
+from .checks import BadInput, check_whole, listed, quoted
+from .env import first_seed, warn_of_unknown
+from .forfeits import ForfeitWatch
 from .memory import check_batch_fits
+from .one_game import OneGame
 from .options import read_options
 from .rendering import METADATA, Renderer
 from .table import ILLEGAL, SUCCESS, TERMINATED, TRUNCATED
-from .tables import Report, Tables
+from .tables import Report, Tables, engine_for
 from .workers import Workers
 
 _AUTORESET_MODES = {
@@ -25,6 +29,7 @@ _AUTORESET_MODES = {
     "disabled": AutoresetMode.DISABLED,
 }
 _MOST_THREADS = 1024
+_OF_THE_BATCH = ("num_envs", "vectorization_mode", "autoreset_mode", "threads")
 
 
 class CardVectorEnv(VectorEnv):
@@ -49,14 +54,15 @@ class CardVectorEnv(VectorEnv):
         self.closed = True  # so that an error below leaves nothing for `__del__` to close
         setup = read_options(game, options)
         self.num_envs = check_whole("num_envs", num_envs, 1)
-        check_batch_fits(setup.game, self.num_envs)
+        check_batch_fits(setup.game, self.num_envs, engine_for(setup.game).TABLE.itemsize)
         self._mode = _read_autoreset_mode(autoreset_mode)
         self.metadata = METADATA | {"autoreset_mode": self._mode}
         self.render_mode = render_mode
         self._renderer = Renderer(render_mode)
         self._workers = Workers(check_whole("threads", threads, 1, _MOST_THREADS))
         self._tables = Tables(setup, self.num_envs, read_step_limit(max_episode_steps))
-        self._any_finished = False
+        self._any_finished = self._seeded = False
+        self._forfeits = ForfeitWatch(self.num_envs)
         self.single_action_space = spaces.Discrete(setup.game.actions)
         self.single_observation_space = setup.game.layout.space()
         self.action_space = spaces.MultiDiscrete(np.full(self.num_envs, setup.game.actions))
@@ -79,12 +85,13 @@ class CardVectorEnv(VectorEnv):
         seeds, decks = self._read_seeds(seed), self._read_decks(options)
         rows = None
         if options.get("reset_mask") is not None:
-            rows = np.flatnonzero(self._one_each("reset_mask", options["reset_mask"]))
+            rows = self._read_reset_mask(options["reset_mask"])
             seeds = seeds and [seeds[row] for row in rows.tolist()]
             decks = decks and [decks[row] for row in rows]
-        if isinstance(seed, int):
-            super().reset(seed=seed)
+        if isinstance(seed, int | np.integer):
+            super().reset(seed=int(seed))
         self._tables.reset(rows, seeds, decks or None)
+        self._seeded = True
         report = self._tables.report()
         self._after(report)
         return report.observations, _info(report)
@@ -94,7 +101,7 @@ class CardVectorEnv(VectorEnv):
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
         numbers = np.asarray(actions)
         if numbers.shape != (self.num_envs,) or numbers.dtype.kind not in "iub":
-            raise ValueError(
+            raise BadInput(
                 f"actions must be {self.num_envs} integers, one for each game, "
                 f"not an array of {numbers.dtype} with shape {numbers.shape}"
             )
@@ -104,6 +111,9 @@ class CardVectorEnv(VectorEnv):
             warnings.warn("a game is over, so step() does nothing there; reset it", stacklevel=2)
         report = self._advance(numbers)
         terminated, truncated = report.flags[TERMINATED], report.flags[TRUNCATED]
+        if self._forfeits.run or np.count_nonzero(report.flags[ILLEGAL]):
+            forfeits = np.count_nonzero(report.flags[ILLEGAL] & terminated)
+            self._forfeits.note(int(np.count_nonzero(terminated | truncated)), int(forfeits))
         if self._mode is AutoresetMode.SAME_STEP and (finished := terminated | truncated).any():
             observations, info = self._reset_at_once(report, finished)
         else:
@@ -144,6 +154,8 @@ class CardVectorEnv(VectorEnv):
     def _after(self, report: Report) -> None:
         if self._mode is AutoresetMode.DISABLED:
             self._any_finished = bool(report.flags[[TERMINATED, TRUNCATED]].any())
+        if self._tables.logs.size:
+            self._tables.make_room_in_logs()
         if self.render_mode == "human":
             self.render()
 
@@ -151,33 +163,47 @@ class CardVectorEnv(VectorEnv):
         if not isinstance(values, list | tuple | range | np.ndarray) or (
             len(values) != self.num_envs
         ):
-            raise ValueError(
+            raise BadInput(
                 f"{name} must be a list with one entry for each of the {self.num_envs} games, "
                 f"not {quoted(values)}"
             )
         return list(values)
 
     def _read_seeds(self, seed: Any) -> Sequence[int | None] | None:
-        if seed is None:
+        if seed is None and self._seeded:
             return None
-        if np.ndim(seed) == 0:
-            first = check_whole("seed", seed, 0)
+        if seed is None or np.ndim(seed) == 0:
+            first = first_seed(self) if seed is None else check_whole("seed", seed, 0)
             return range(first, first + self.num_envs)
         seeds = self._one_each("seed", seed)
-        return [None if each is None else check_whole("seed", each, 0) for each in seeds]
+        others = self._read_seeds(None) or [None] * self.num_envs
+        pairs = zip(seeds, others, strict=True)
+        return [other if each is None else check_whole("seed", each, 0) for each, other in pairs]
+
+    def _read_reset_mask(self, given: Any) -> np.ndarray:
+        mask = np.asarray(self._one_each("reset_mask", given))
+        if mask.ndim != 1 or mask.dtype.kind not in "biuf" or not np.isin(mask, (0, 1)).all():
+            raise BadInput(f"reset_mask must be True or False for each game, not {quoted(given)}")
+        if mask.dtype != bool:
+            warnings.warn(
+                "reset_mask has numbers, which are read as False and True here, but as indices by "
+                "NumPy and so by wrappers; pass booleans",
+                stacklevel=3,
+            )
+        return np.flatnonzero(mask)
 
     def _read_decks(self, options: dict[str, Any]) -> list[list[int] | None] | None:
         deck, decks, cards = options.get("deck"), options.get("decks"), self._tables.game.cards
         if deck is not None and decks is not None:
-            raise ValueError("give 'deck' for all games or 'decks' for each, not both")
+            raise BadInput("give 'deck' for all games or 'decks' for each, not both")
         if decks is None:
             return None if deck is None else [parse_deck(deck, cards)] * self.num_envs
         parsed: list[list[int] | None] = []
         for row, each in enumerate(self._one_each("decks", decks)):
             try:
                 parsed.append(None if each is None else parse_deck(each, cards))
-            except ValueError as error:
-                raise ValueError(f"game {row}: {error}") from None
+            except BadInput as error:
+                raise BadInput(f"game {row}: {error}") from None
         return parsed
 
     def action_masks(self) -> np.ndarray:
@@ -189,6 +215,11 @@ class CardVectorEnv(VectorEnv):
         """Change `opponent=`. Each game in progress ends against the one that it began with."""
         self._tables.set_opponent(opponent)
 
+    def single_games(self) -> list["GameOfBatch"]:
+        """Each game by itself. From the next reset on, the batch keeps their histories."""
+        self._tables.make_room_in_logs()
+        return [GameOfBatch(self, row) for row in range(self.num_envs)]
+
     def render(self) -> tuple[Any, ...] | None:
         """A frame for each game. The window of `"human"` shows the first game alone."""
         if self.render_mode in (None, "human"):
@@ -198,6 +229,43 @@ class CardVectorEnv(VectorEnv):
     def close_extras(self, **kwargs: Any) -> None:
         self._workers.close()
         self._renderer.close()
+
+
+class GameOfBatch(OneGame):
+    """One game of a vector env, with what a single env has but `step`."""
+
+    def __init__(self, batch: CardVectorEnv, row: int) -> None:
+        self._batch, self._tables, self._row = batch, batch._tables, row
+        self.action_space = batch.single_action_space
+        self.observation_space = batch.single_observation_space
+        self.metadata, self.render_mode = METADATA, batch.render_mode
+
+    @property
+    def spec(self) -> EnvSpec | None:
+        if (spec := self._batch.spec) is None:
+            return None
+        own = {key: value for key, value in spec.kwargs.items() if key not in _OF_THE_BATCH}
+        return replace(spec, max_episode_steps=own.pop("max_episode_steps", None), kwargs=own)
+
+    @property
+    def np_random_seed(self) -> int:
+        return int(self._tables.records["seed"][self._row])
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[np.ndarray, dict[str, Any]]:
+        warn_of_unknown(options or {}, ["deck"])
+        count = self._batch.num_envs
+        only = {"reset_mask": np.arange(count) == self._row, "deck": (options or {}).get("deck")}
+        observations, info = self._batch.reset(seed=[seed] * count, options=only)
+        own = {key: each[self._row] for key, each in info.items() if not key.startswith("_")}
+        return observations[self._row], own
+
+    def set_opponent(self, opponent: Any) -> None:
+        self._tables.set_opponent(opponent, [self._row])
+
+    def render(self) -> Any:
+        return self._batch._renderer.render(self._tables, self._row)
 
 
 def read_step_limit(max_episode_steps: int | None) -> int | None:
@@ -211,7 +279,7 @@ def _read_autoreset_mode(mode: AutoresetMode | str) -> AutoresetMode:
     for name, known in _AUTORESET_MODES.items():
         if mode in (name, known, known.name, known.value):
             return known
-    raise ValueError(
+    raise BadInput(
         f"autoreset_mode cannot be {quoted(mode)}; "
         f"the choices are an AutoresetMode or {listed(_AUTORESET_MODES)}"
     )

@@ -1,5 +1,6 @@
 """Threads that help the caller with a batch."""
 
+import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
@@ -9,19 +10,23 @@ class Workers:
     def __init__(self, threads: int) -> None:
         self._threads = threads
         self._pool: ThreadPoolExecutor | None = None
+        self._process = 0
 
     def run(self, job: Callable[..., None], *arguments: Any) -> None:
         """Call `job(*arguments, helps)` on every thread. It must return only when all is done."""
         if self._threads > 1:
-            self._pool = self._pool or ThreadPoolExecutor(self._threads - 1, "card-envs")
+            # A forked process inherits the pool without its threads, so jobs would pile up there.
+            if self._pool is None or self._process != os.getpid():
+                self._pool = ThreadPoolExecutor(self._threads - 1, "card-envs")
+                self._process = os.getpid()
             for _ in range(self._threads - 1):
                 self._pool.submit(job, *arguments, True)
         job(*arguments, False)
 
     def close(self) -> None:
-        if self._pool is not None:
+        if self._pool is not None and self._process == os.getpid():
             self._pool.shutdown()
-            self._pool = None
+        self._pool = None
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Workers, (self._threads,)

@@ -4,6 +4,15 @@ import pytest
 
 os.environ.setdefault("SDL_VIDEODRIVER", "dummy")
 os.environ.setdefault("SDL_AUDIODRIVER", "dummy")
+if "PYTEST_XDIST_WORKER" in os.environ:
+    # Threads that wait for each other are many times slower while the other workers hold the cores.
+    for variable in ("CARD_ENVS_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
+        os.environ.setdefault(variable, "1")
+
+
+def pytest_xdist_auto_num_workers(config):
+    """The other libraries' tests use every core themselves."""
+    return 0 if any("libraries" in each for each in config.args) else min(os.cpu_count(), 4)
 
 
 @pytest.fixture

@@ -5,6 +5,8 @@ import sys
 
 import typer
 
+from card_envs.checks import BadInput
+
 from .console import errors, plain
 from .deal import deal
 from .evaluate import evaluate, one_flag_each
@@ -41,6 +43,6 @@ def main(arguments: list[str] | None = None) -> None:
         sys.stdout.reconfigure(errors="replace")  # not every console has "±" or Chinese
     try:
         app(arguments, prog_name="card-envs")
-    except (ValueError, OSError, MemoryError) as error:
+    except (BadInput, OSError, MemoryError) as error:
         errors.print(plain(f"error: {error}"), soft_wrap=True)
         raise SystemExit(_BAD_INPUT) from None

@@ -1,11 +1,13 @@
 """The arguments that several commands share."""
 
 import json
+import re
+from decimal import Decimal
 from typing import Annotated, Any
 
 import typer
 
-from card_envs.checks import quoted
+from card_envs.checks import BadInput, quoted
 
 EnvId = Annotated[str, typer.Argument(metavar="ID", help="An env id; `card-envs list` has all.")]
 Options = Annotated[
@@ -18,6 +20,22 @@ Settings = Annotated[
 ]
 
 _WORDS = {"true": True, "false": False, "none": None, "null": None}
+_COUNT = re.compile(r"\d{1,3}([,_]\d{3})+|\d+(\.\d+)?[eE]\+?\d{1,2}")
+
+
+def count_option(help: str) -> Any:
+    return typer.Option(metavar="N", help=help, parser=_read_count)
+
+
+def _read_count(text: str) -> int:
+    """As people write large numbers too: 1e6, 2.5e6, 1_000_000 or 1,000,000."""
+    number = _count_in(text)
+    return int(text) if number is None else number
+
+
+def _count_in(text: str) -> int | None:
+    number = Decimal(text.replace(",", "")) if _COUNT.fullmatch(text) else None
+    return int(number) if number is not None and number == int(number) else None
 
 
 def read_pairs(flag: str, pairs: list[str] | None) -> dict[str, Any]:
@@ -25,9 +43,9 @@ def read_pairs(flag: str, pairs: list[str] | None) -> dict[str, Any]:
     for pair in pairs or ():
         key, equals, text = (part.strip() for part in pair.partition("="))
         if not (key and equals):
-            raise ValueError(f"{flag} takes KEY=VALUE, not {quoted(pair)}")
+            raise BadInput(f"{flag} takes KEY=VALUE, not {quoted(pair)}")
         if key in values:
-            raise ValueError(f"{flag} gives {quoted(key)} twice")
+            raise BadInput(f"{flag} gives {quoted(key)} twice")
         values[key] = _read_value(text)
     return values
 
@@ -35,6 +53,8 @@ def read_pairs(flag: str, pairs: list[str] | None) -> dict[str, Any]:
 def _read_value(text: str) -> Any:
     if text.lower() in _WORDS:
         return _WORDS[text.lower()]
+    if "," not in text and (count := _count_in(text)) is not None:
+        return count
     try:
         return json.loads(text)
     except (ValueError, RecursionError):

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from card_envs.checks import BadInput
 from card_envs.language import say
 from card_envs.options import setup_for
 
@@ -32,7 +33,7 @@ def deal(
     elif seed is None:
         cards, heading = read_deck(deck, game), say(language, "Deck:", "牌序：")
     else:
-        raise ValueError("give --seed or --deck, not both")
+        raise BadInput("give --seed or --deck, not both")
     state = Bout(Record(env_id, options, (None,) * game.seats, cards)).state
     shown = textwrap.fill(cards, 72, initial_indent="    ", subsequent_indent="    ")
     person.tell(f"{heading}\n{shown}\n\n{game.text(state, None, language)}")

@@ -4,13 +4,14 @@ import contextlib
 import json
 from dataclasses import asdict
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 from rich.progress import Progress
 
-from card_envs.checks import check_known
+from card_envs.checks import BadInput, Misfit, check_known
 from card_envs.options import setup_for
 
 from ..catalog import built_in, make, settings_of
@@ -18,8 +19,9 @@ from ..evaluation import Evaluation
 from ..evaluation.cluster import ray_connection
 from ..evaluation.job import Job
 from ..evaluation.match import Outcome
+from ..files import check_free, write_new
 from ..play.saving import save_evaluated
-from .arguments import EnvId, Options, Settings, read_pairs
+from .arguments import EnvId, Options, Settings, count_option, read_pairs
 from .console import errors
 from .tables import print_results
 
@@ -35,7 +37,7 @@ def evaluate(
     opponent: Annotated[
         str | None, typer.Option(metavar="NAME", help="[default: the house player]")
     ] = None,
-    episodes: Annotated[int | None, typer.Option(metavar="N", help="How many deals.")] = None,
+    episodes: Annotated[int | None, count_option("How many deals.")] = None,
     seed: Annotated[int, typer.Option(metavar="N", help="The first deal's seed.")] = 0,
     option: Options = None,
     setting: Settings = None,
@@ -63,10 +65,10 @@ def evaluate(
     agents = _make_agents(names, env_id, options, read_pairs("--set", setting))
     episodes = _SAVED_EPISODES if save and episodes is None else episodes
     jobs = [Job(each, env_id, episodes, seed, opponent, options, bool(save)) for each in agents]
-    if save:
-        save.mkdir(parents=True, exist_ok=True)
     if chart:
         _draw_chart(jobs, chart)
+    if save:
+        save.mkdir(parents=True, exist_ok=True)
     with ray_connection(ray) if ray else contextlib.nullcontext():
         results = _run(jobs, workers, ray, save)
     if as_json:
@@ -78,7 +80,8 @@ def evaluate(
 def one_flag_each(arguments: list[str]) -> list[str]:
     """Turn `ID --agent a b` into `ID --agent a --agent b`, the form that the parser knows."""
     rewritten: list[str] = []
-    for word in arguments:
+    split = (word.split("=", 1) if word.startswith("--agent=") else [word] for word in arguments)
+    for word in chain.from_iterable(split):
         is_id = word.endswith("-v0") and not any(seen.endswith("-v0") for seen in rewritten)
         if rewritten[-2:-1] == ["--agent"] and not word.startswith("-") and not is_id:
             rewritten.append("--agent")
@@ -89,7 +92,7 @@ def one_flag_each(arguments: list[str]) -> list[str]:
 def _all_that_fit(env_id: str, options: dict[str, Any]) -> list[str]:
     setup, names = setup_for(env_id, options), []
     for name in built_in(setup.game):
-        with contextlib.suppress(ValueError):
+        with contextlib.suppress(Misfit):
             make(name, env_id, env_options=options).check_fit(setup.game, setup.seat)
             names.append(name)
     return names
@@ -116,10 +119,13 @@ def _make_agents(
 def _draw_chart(jobs: list[Job], path: Path) -> None:
     setup = jobs[0].match.setup
     if not jobs[0].kit.exact:
-        raise ValueError("--chart draws hit-or-stand charts, which only TenAndHalf-v0 has")
+        raise BadInput("--chart draws hit-or-stand charts, which only TenAndHalf-v0 has")
     from ..ten_and_half.chart import draw_charts
 
-    draw_charts({job.match.agent.name: job.match.agent for job in jobs}, setup, path)
+    path = path if path.suffix else path.with_suffix(".png")
+    check_free(path)
+    agents = {job.match.agent.name: job.match.agent for job in jobs}
+    write_new(path, draw_charts(agents, setup, path.suffix[1:].lower()))
 
 
 def _run(

@@ -4,12 +4,13 @@ import contextlib
 
 from rich.table import Table
 
+from card_envs.checks import BadInput
 from card_envs.options import setup_for
 from card_envs.registry import ENTRIES
 
 from ..catalog import built_in
 from ..kit import kit_for
-from ..training.plan import trainers
+from ..training.plan import methods
 from .console import output
 
 
@@ -20,8 +21,8 @@ def list_envs() -> None:
         table = Table.grid("", "", padding=(0, 2), pad_edge=True)
         table.add_row("options", " ".join(f"{key}={value}" for key, value in entry.options.items()))
         table.add_row("agents", ", ".join(built_in(game)))
-        with contextlib.suppress(ValueError):
+        with contextlib.suppress(BadInput):
             kit_for(game).check_learnable(game)
-            table.add_row("algos", ", ".join(trainers(game)))
+            table.add_row("algos", ", ".join(methods(game)))
         output.print(env_id, style="bold")
         output.print(table)

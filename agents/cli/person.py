@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from card_envs.checks import check_choice, check_whole, quoted
+from card_envs.checks import BadInput, check_choice, check_whole, quoted
 from card_envs.language import Language
 
 from .arguments import read_pairs
@@ -52,7 +52,7 @@ def read_seed(given: int | None) -> int:
 
 def read_pace(seconds: float) -> float:
     if not 0 <= seconds <= _LONGEST_PACE:
-        raise ValueError(f"--pace is from 0 to {_LONGEST_PACE} seconds, not {quoted(seconds)}")
+        raise BadInput(f"--pace is from 0 to {_LONGEST_PACE} seconds, not {quoted(seconds)}")
     return seconds
 
 
@@ -61,7 +61,7 @@ def env_options(pairs: list[str] | None, **flags: Any) -> dict[str, Any]:
     options = read_pairs("--option", pairs)
     given = {name: value for name, value in flags.items() if value not in (None, [])}
     for name in given.keys() & options.keys():
-        raise ValueError(f"give --{name} or --option {name}=…, not both")
+        raise BadInput(f"give --{name} or --option {name}=…, not both")
     return options | given
 
 
@@ -101,5 +101,5 @@ def open_screen(title: str, height: int) -> "Screen":
     screen.open()
     if not screen.is_visible() and "SDL_VIDEODRIVER" not in os.environ:
         screen.close()
-        raise ValueError("there is no display for a window; leave out --window to use the terminal")
+        raise BadInput("there is no display for a window; leave out --window to use the terminal")
     return screen

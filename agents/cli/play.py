@@ -11,6 +11,7 @@ from typing import Annotated, Any
 
 import typer
 
+from card_envs.checks import BadInput
 from card_envs.language import Language, say
 from card_envs.options import setup_for
 from card_envs.registry import bare_id
@@ -70,13 +71,13 @@ def play(
         players = seating.players(_person_seat(record, options) or 0)
         first = checked(replace(record, players=players), resume, language)
         if first.over:
-            raise ValueError(f"the game in {resume} is over; `card-envs replay` shows it")
+            raise BadInput(f"the game in {resume} is over; `card-envs replay` shows it")
         file = RecordFile.taking_over(resume) if resume.is_file() else None
     elif env_id:
         seating = Seating(env_id, options, None, settings)
         first = seating.deal(seed, None if deck is None else read_deck(deck, seating.game))
     else:
-        raise ValueError("name an id, such as DouDizhu-v0, or a record with --resume")
+        raise BadInput("name an id, such as DouDizhu-v0, or a record with --resume")
     save_as = None if save is None else save_path(save, seating.env_id)
     _run(Series(seating, first, seed, save_as, file), language, pace if window else None)
 
@@ -85,9 +86,9 @@ def _check_agrees(
     record: Record, env_id: str | None, deck: str | None, options: dict[str, Any]
 ) -> None:
     if env_id is not None and bare_id(env_id) != record.env_id:
-        raise ValueError(f"the record is of {record.env_id}, not {env_id}")
+        raise BadInput(f"the record is of {record.env_id}, not {env_id}")
     if deck is not None or options.keys() - {"seat", "opponent"}:
-        raise ValueError("a record has its own deck and options, so --resume takes neither")
+        raise BadInput("a record has its own deck and options, so --resume takes neither")
 
 
 def _person_seat(record: Record, options: dict[str, Any]) -> int | None:

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from card_envs.checks import BadInput
 from card_envs.language import IllegalMove, Language
 
 from ..play.bout import Bout
@@ -23,7 +24,7 @@ def replay(
 ) -> None:
     """Check the record of a game, and show it."""
     if check and (window or gif):
-        raise ValueError("--check shows nothing, so it takes neither --window nor --gif")
+        raise BadInput("--check shows nothing, so it takes neither --window nor --gif")
     showing, record = Showing(lang, pace, window, gif), read_record(file)
     end = checked(record, file, showing.language)
     if check:
@@ -38,4 +39,4 @@ def checked(record: Record, file: Path, language: Language) -> Bout:
     try:
         return Bout.after(record)
     except IllegalMove as error:
-        raise ValueError(f"{file}: {error.reason(language)}") from None
+        raise BadInput(f"{file}: {error.reason(language)}") from None

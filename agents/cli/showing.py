@@ -7,12 +7,13 @@ from typing import Annotated
 
 import typer
 
+from card_envs.checks import BadInput
 from card_envs.language import Language, say
 
+from ..files import check_free
 from ..play import spectator
 from ..play.bout import Bout
 from ..play.dialogue import dialogue_for
-from ..play.files import check_free
 from . import person
 from .console import output
 
@@ -32,7 +33,7 @@ class Showing:
         self, lang: str | None, pace: float | None, window: bool, gif: Path | None
     ) -> None:
         if window and gif:
-            raise ValueError("give --window or --gif, not both")
+            raise BadInput("give --window or --gif, not both")
         if gif:
             check_free(gif)
         usual = _USUAL_PACE if window or gif or output.is_terminal else 0

@@ -41,7 +41,7 @@ def _exact_cells(result: Evaluation) -> Iterator[tuple[str, str]]:
 
 
 def _played_cells(result: Evaluation) -> Iterator[tuple[str, str]]:
-    yield "mean reward", _with_margin(result.mean_reward, result.mean_reward_interval, "+.4f")
+    yield "mean reward", _with_interval(result.mean_reward, result.mean_reward_interval, "+.4f")
     yield "win rate", _rate(result.win_rate, result.win_rate_interval)
     for name in ("wins", "draws", "losses", "unfinished"):
         yield name, f"{getattr(result, name):,}"
@@ -51,13 +51,13 @@ def _played_cells(result: Evaluation) -> Iterator[tuple[str, str]]:
         if name.endswith("_rate"):
             text = _rate(figure.mean, figure.interval)
         else:
-            text = _with_margin(figure.mean, figure.interval, ".2f")
+            text = _with_interval(figure.mean, figure.interval, ".2f")
         yield name.replace("_", " "), text
 
 
-def _with_margin(mean: float, interval: Interval | None, form: str) -> str:
-    margin = f" ± {interval[1] - mean:{form.lstrip('+')}}" if interval else ""
-    return f"{mean:{form}}{margin}"
+def _with_interval(mean: float, interval: Interval | None, form: str) -> str:
+    bounds = f"\n({interval[0]:{form}} to {interval[1]:{form}})" if interval else ""
+    return f"{mean:{form}}{bounds}"
 
 
 def _rate(rate: float, interval: Interval | None) -> str:

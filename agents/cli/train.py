@@ -13,11 +13,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from rich.progress import BarColumn, Progress, TextColumn, TimeRemainingColumn
 
+from card_envs.checks import BadInput
+
 from ..run_folder import EVALUATION, RUN, read_run
 from ..storage import damaged
 from ..training.folders import check_unused, create_folder, held
 from ..training.plan import Plan, make_plan
-from .arguments import Options, read_pairs
+from .arguments import Options, count_option, read_pairs
 from .console import errors, output, plain
 from .tables import print_results
 
@@ -35,7 +37,7 @@ def train(
     algo: Annotated[
         str | None, typer.Option(metavar="NAME", help="The method; `card-envs list` has all.")
     ] = None,
-    steps: Annotated[int | None, typer.Option(metavar="N", help="The run's whole length.")] = None,
+    steps: Annotated[int | None, count_option("The run's whole length.")] = None,
     minutes: Annotated[float | None, typer.Option(metavar="M", help="The same in time.")] = None,
     seed: Annotated[int | None, typer.Option(metavar="N", help="[default: 0]")] = None,
     out: Annotated[
@@ -67,7 +69,7 @@ def train(
     given |= {f"--set {k}": (value, plan.settings.get(k)) for k, value in changes.items()}
     for flag, (new, kept) in given.items():
         if new not in (None, kept):
-            raise ValueError(f"a resumed run keeps its {flag}; only its length may change")
+            raise BadInput(f"a resumed run keeps its {flag}; only its length may change")
     _resume(plan, [*commands, command], resume)
 
 
@@ -75,13 +77,19 @@ def _plan_of(folder: Path, steps: int | None, minutes: float | None) -> tuple[Pl
     run, _ = read_run(folder)
     try:
         of_length = partial(
-            make_plan, run["env_id"], run["env_options"], run["algo"], run["seed"], run["settings"]
+            make_plan,
+            run["env_id"],
+            run["env_options"],
+            run["algo"],
+            run["seed"],
+            run["settings"],
+            resumed=True,
         )
         plan = of_length(steps=run["steps"], minutes=run["minutes"])
         commands = list(run["commands"])
     except KeyError as error:
         raise damaged(folder / RUN, f"has no {error}") from None
-    except (ValueError, TypeError, AttributeError) as error:
+    except (BadInput, TypeError, AttributeError) as error:
         raise damaged(folder / RUN, f"has a wrong value: {error}") from None
     if steps is not None or minutes is not None:
         plan = of_length(steps=steps, minutes=minutes)
@@ -102,6 +110,8 @@ def _resume(plan: Plan, commands: list[str], folder: Path) -> None:
     with held(folder):
         run = _prepare(plan, commands, folder)
         if run.progress >= 1 and (folder / EVALUATION).exists():
+            for name in run.mend(folder):
+                output.print(f"Wrote {name} again, from the checkpoint.")
             done = f"{run.position.steps:,} steps in {run.position.seconds / 60:.1f} minutes"
             output.print(
                 plain(f"{folder} is finished: {done}. A larger --steps or --minutes goes on."),
@@ -112,7 +122,7 @@ def _resume(plan: Plan, commands: list[str], folder: Path) -> None:
 
 
 def _prepare(plan: Plan, commands: list[str], resumed: Path | None) -> "Run":
-    with errors.status("Starting (a game compiles when it is first used)"):
+    with errors.status("Starting"):
         from ..training.run import Run
 
         return Run(plan, commands, resumed)

@@ -1,12 +1,20 @@
 """Dou Dizhu's agents. `rule` is the game's house player."""
 
+from pathlib import Path
+
 import numpy as np
 
+from card_envs.dou_dizhu import DouDizhu
 from card_envs.dou_dizhu.rules import NOBODY
 from card_envs.game import Game
 
 from ..kit import Kit
+from ..training.settings import Method
+from .going_out import actions_going_out
 from .scorer import MoveScorer
+from .settings import SelfPlaySettings
+
+_WEIGHTS = Path(__file__).with_name("weights")
 
 
 def _figures(states: np.recarray, seat: int) -> dict[str, np.ndarray]:
@@ -29,8 +37,14 @@ def _sides(game: Game) -> tuple[tuple[int, ...], ...]:
 KIT = Kit(
     agents={},
     best=("trained", "rule"),
+    trained={
+        DouDizhu().variant: _WEIGHTS / "DouDizhu-v0",
+        DouDizhu(bidding=False).variant: _WEIGHTS / "DouDizhuNoBidding-v0",
+    },
     policies=(MoveScorer,),
-    trainers={"selfplay": f"{__name__}.selfplay:SelfPlay"},
+    methods={"selfplay": Method(f"{__name__}.selfplay:SelfPlay", SelfPlaySettings)},
     figures=_figures,
     sides=_sides,
+    # For score, it can pay to hold back and play a bomb first.
+    winning_actions=lambda game: actions_going_out if game.reward == "win" else None,
 )

@@ -6,13 +6,13 @@ act. In the bidding they are counted from seat 0.
 
 import numpy as np
 
-from card_envs.compiling import allocating, compiled
 from card_envs.dou_dizhu import observation as fields
 from card_envs.dou_dizhu.actions import NOTHING, PASS
 from card_envs.dou_dizhu.counts import WHOLE_DECK, size
 from card_envs.dou_dizhu.observation import seen_in_observation
 from card_envs.dou_dizhu.planning import plan_hand
 from card_envs.dou_dizhu.rules import NOBODY, SEATS, seat_after
+from card_envs.jit import allocating, compiled
 from card_envs.layout import Layout
 
 from .features import (

@@ -1,8 +1,6 @@
 """Dou Dizhu in a terminal."""
 
-import re
-from collections.abc import Sequence
-from typing import ClassVar
+from collections.abc import Mapping, Sequence
 
 from card_envs.dou_dizhu import view
 from card_envs.dou_dizhu.rules import NOBODY
@@ -12,16 +10,14 @@ from card_envs.text import cards_text
 from ..play.bout import Bout
 from ..play.dialogue import Dialogue
 
-_SUITS = re.compile(r"(?<=[0-9TJQKA])[SHCD]|[♠♥♣♦]")
-# As the hand shows them. Within a longer word, J is a jack.
-_JOKERS = re.compile(r"\b([BR])J\b")
-_BID = re.compile(r"[0-3]分?")
-
 
 class DouDizhuDialogue(Dialogue):
     chinese_name = "斗地主"
-    # No "q" for quit, since it is the queen.
-    shortcuts: ClassVar = {"p": "pass", "要不起": "pass", "王炸": "br", "h": "hint"}
+
+    @property
+    def shortcuts(self) -> Mapping[str, str]:
+        # No "q" for quit, since it is the queen.
+        return {"h": "hint"}
 
     def instructions(self) -> str:
         return self.say(
@@ -40,14 +36,6 @@ class DouDizhuDialogue(Dialogue):
         if bout.legal_moves() == ["pass"]:
             return self.say("Nothing of yours beats it; p passes: ", "要不起，请输入 p：")
         return self.say("Your move, or p: ", "请出牌，或 不要：")
-
-    def move_for(self, typed: str, state: State) -> str:
-        if state.landlord == NOBODY:
-            if typed in ("pass", "不要", "过"):
-                return "bid 0"
-            return f"bid {typed}" if _BID.fullmatch(typed) else typed
-        ranks = _SUITS.sub("", _JOKERS.sub(r"\1", typed.upper()))
-        return ranks if re.fullmatch(r"[0-9TJQKABR大小王\s,、]+", ranks) else typed
 
     def advice(self, move: str, state: State) -> str:
         return view.move_in_words(move, self.language)

@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from card_envs.compiling import compiled, inlined
 from card_envs.dou_dizhu import observation as fields
 from card_envs.dou_dizhu.actions import (
     FIRST_BID,
@@ -38,7 +37,8 @@ from card_envs.dou_dizhu.counts import (
 )
 from card_envs.dou_dizhu.observation import Seen, read_cards, seen_in_observation
 from card_envs.dou_dizhu.planning import CHAIN_BITS, TOP_CHAIN, plan_hand
-from card_envs.dou_dizhu.rules import SEATS, seat_after, whole
+from card_envs.dou_dizhu.rules import SEATS, seat_after
+from card_envs.jit import compiled, inlined
 from card_envs.layout import Layout
 
 from .odds import ODDS_SHAPE, beating_chance, bomb_chance, fill_odds
@@ -198,7 +198,7 @@ def _known_cards(observation: np.ndarray, seen: Seen) -> int:
     if seen.landlord <= 0:
         return 0
     played = read_cards(observation, fields.PLAYED + seen.landlord * RANKS)
-    return without(read_cards(observation, whole(fields.BOTTOM)), played)
+    return without(read_cards(observation, fields.BOTTOM), played)
 
 
 @compiled

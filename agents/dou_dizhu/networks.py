@@ -5,7 +5,7 @@ from pathlib import Path
 import torch
 from torch import Tensor, nn
 
-from card_envs.checks import quoted
+from card_envs.checks import BadInput, quoted
 from card_envs.dou_dizhu.rules import SEATS
 
 from ..run_folder import load_policy
@@ -30,7 +30,7 @@ class Actor(nn.Module):
         try:
             self.load_state_dict({key: torch.tensor(array) for key, array in weights.items()})
         except RuntimeError:
-            raise ValueError(
+            raise BadInput(
                 f"start_from needs a selfplay run with the same position_layers and move_layers, "
                 f"which {quoted(name)} is not"
             ) from None

@@ -7,7 +7,6 @@ from math import comb
 
 import numpy as np
 
-from card_envs.compiling import compiled, inlined
 from card_envs.dou_dizhu.actions import (
     COPIES,
     FIRST_BOMB,
@@ -20,6 +19,7 @@ from card_envs.dou_dizhu.actions import (
 from card_envs.dou_dizhu.counts import BIG, RANKS, SMALL, TWO, count, size
 from card_envs.dou_dizhu.legal import LARGEST_HAND
 from card_envs.dou_dizhu.rules import SEATS
+from card_envs.jit import compiled, inlined
 
 MOST_UNSEEN = 37
 

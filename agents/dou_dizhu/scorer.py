@@ -7,7 +7,7 @@ from card_envs.dou_dizhu.batch import whole_moves
 from ..policy import Policy, run_layers
 from .features import describe
 
-_NO_MOVE = -1e30  # finite, so that a mask of none but such actions still has a best one
+_NO_MOVE = -1e30  # finite, so that a finished game still has a best action
 
 
 class MoveScorer(Policy):
@@ -18,6 +18,8 @@ class MoveScorer(Policy):
     def logits(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
         logits = np.full(masks.shape, _NO_MOVE, np.float32)
         moves = whole_moves(observations)
+        allowed = masks[moves.games, moves.actions[:, 0]] != 0
+        self.check_found(np.bincount(moves.games[allowed], minlength=len(masks)) > 0, masks)
         games = np.flatnonzero((moves.counts > 0) & (np.count_nonzero(masks, axis=1) > 1))
         moves = moves.of(games)
         scores = self._score(*describe(observations[games], moves))

@@ -13,7 +13,6 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from card_envs.checks import check_whole
 from card_envs.dou_dizhu.batch import LONGEST_MOVE, WholeMoves, all_hands, whole_moves
 from card_envs.dou_dizhu.observation import BID, DOUBLINGS, LANDLORD, MOST_DOUBLINGS
 from card_envs.dou_dizhu.rules import HIGHEST_BID, SEATS
@@ -56,7 +55,6 @@ class SelfPlay(Trainer):
     def __init__(self, plan: Plan, steps: int) -> None:
         super().__init__(plan, steps)
         settings = self.settings
-        _check(settings)
         self.device = torch.device(plan.device)
         self.bfloat16 = _has_bfloat16(self.device)
         self.actor = Actor(settings["position_layers"], settings["move_layers"])
@@ -185,14 +183,6 @@ class SelfPlay(Trainer):
 
     def close(self) -> None:
         self.envs.close()
-
-
-def _check(settings: dict[str, Any]) -> None:
-    check_whole("horizon", settings["horizon"], 2)
-    if settings["gae_lambda"] > 1:
-        raise ValueError(f"gae_lambda must be from 0 to 1, not {settings['gae_lambda']}")
-    if not settings["move_layers"]:
-        raise ValueError("move_layers must have at least one width, such as [64]")
 
 
 @contextmanager

@@ -11,7 +11,7 @@ from typing import Any
 from unittest import mock
 from urllib.parse import urlsplit
 
-from card_envs.checks import quoted
+from card_envs.checks import BadInput, quoted
 
 from ..cores import core_count
 
@@ -24,7 +24,7 @@ def ray_connection(address: str) -> Iterator[Any]:
     try:
         import ray
     except ImportError:
-        raise ValueError(
+        raise BadInput(
             "Ray is not installed; install card-envs with its extra: pip install -e '.[ray]'"
         ) from None
     with contextlib.ExitStack() as stack:
@@ -73,7 +73,7 @@ def _check_answers(address: str) -> None:
     try:
         parts = urlsplit(address if "://" in address else f"//{address}")
         if parts.hostname is None or parts.port is None:
-            raise ValueError("it has no port")
+            raise BadInput("it has no port")
         socket.create_connection((parts.hostname, parts.port), _SECONDS_TO_CONNECT).close()
     except (OSError, ValueError) as error:
-        raise ValueError(f"no Ray cluster at {quoted(address)} ({error}); {choices}") from None
+        raise BadInput(f"no Ray cluster at {quoted(address)} ({error}); {choices}") from None

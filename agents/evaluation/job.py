@@ -1,5 +1,6 @@
 """An evaluation from its arguments to its result."""
 
+import math
 import os
 from collections.abc import Callable
 from dataclasses import asdict
@@ -7,20 +8,21 @@ from typing import Any
 
 import numpy as np
 
-from card_envs.checks import check_whole
+from card_envs.checks import BadInput, check_whole
 from card_envs.options import Setup, setup_for
 from card_envs.players import as_agent
 from card_envs.registry import bare_id, find
 
 from ..catalog import make, with_agents
 from ..kit import kit_for
+from ..seeds import MOST_EPISODES
+from .intervals import UNBOUNDED, estimate, estimate_rate
 from .match import Match, Outcome
-from .results import Evaluation, Exact, estimate
+from .results import Evaluation, Exact, Figure, Interval
 from .spread import on_cores, on_ray
 
 # Fixed, so that a result does not depend on how the spans are shared out.
 _SPAN, _SLOW_SPAN = 2048, 4
-_MOST_EPISODES = 10**8
 
 
 class Job:
@@ -40,10 +42,10 @@ class Job:
         options = dict(env_options or {}) | ({} if opponent is None else {"opponent": opponent})
         setup = setup_for(env_id, with_agents(env_id, options))
         if setup.opponent is None and setup.game.seats > 1:
-            raise ValueError("an evaluation needs an opponent, so opponent cannot be None")
+            raise BadInput("an evaluation needs an opponent, so opponent cannot be None")
         self.kit = kit_for(setup.game)
         episodes = self.kit.episodes if episodes is None else episodes
-        self.episodes = check_whole("episodes", episodes, 1, _MOST_EPISODES)
+        self.episodes = check_whole("episodes", episodes, 1, MOST_EPISODES)
         self.seed = check_whole("seed", seed, 0)
         if isinstance(agent, str | os.PathLike):
             agent = make(agent, env_id, env_options=env_options)
@@ -80,15 +82,27 @@ class Job:
     def _exact(self) -> Exact | None:
         return self.kit.exact(self.match.agent, self.match.setup) if self.kit.exact else None
 
+    def _figure(self, name: str, values: np.ndarray) -> Figure | None:
+        if name.endswith("_rate"):
+            return estimate_rate(values)
+        bounds: dict[str, Interval] = {
+            "reward": self.match.setup.game.reward_range,
+            "moves": (0, self.match.step_limit or math.inf),
+            **self.kit.figure_bounds,
+        }
+        figure = estimate(values, bounds.get(name, UNBOUNDED))
+        return Figure(figure.mean, None) if figure and self.episodes == 1 else figure
+
     def _sum_up(self, values: dict[str, np.ndarray]) -> Evaluation:
-        reward, win_rate = estimate(values.pop("reward")), estimate(values["win"], is_rate=True)
+        setup = self.match.setup
+        reward = self._figure("reward", values.pop("reward"))
+        win_rate = estimate_rate(values["win"])
         assert reward and win_rate
         games = values["win"].size
         wins, draws, unfinished, illegal = (
             int(values.pop(name).sum()) for name in ("win", "draw", "unfinished", "illegal")
         )
-        figures = {name: estimate(each, name.endswith("_rate")) for name, each in values.items()}
-        setup = self.match.setup
+        figures = {name: self._figure(name, each) for name, each in values.items()}
         return Evaluation(
             agent=name_of(self.match.agent),
             env_id=self.env_id,

@@ -1,12 +1,7 @@
-"""What an evaluation finds, and the statistics behind it."""
+"""What an evaluation finds."""
 
-import math
 from dataclasses import dataclass
 from typing import Any
-
-import numpy as np
-
-_Z = 1.959963984540054  # 95% of a normal distribution lies within this many deviations
 
 Interval = tuple[float, float]
 
@@ -56,30 +51,3 @@ class Evaluation:
     """The agent's `moves` (its steps) a game, and the game's own figures."""
     exact: Exact | None
     """Given for Ten and a Half, unless a player remembers or hides that it plays by chance."""
-
-
-def estimate(values: np.ndarray, is_rate: bool = False) -> Figure | None:
-    """The mean of a deals × sides array, without its NaNs.
-
-    The games of one deal are not independent, so the error is taken over deals.
-    """
-    counts = (~np.isnan(values)).sum(axis=1)
-    sums = np.nansum(values, axis=1)[counts > 0]
-    counts = counts[counts > 0]
-    if not (deals := len(counts)):
-        return None
-    mean = float(sums.sum() / counts.sum())
-    variance = float(((sums - mean * counts) ** 2).sum() / counts.sum() ** 2)
-    if is_rate:
-        return Figure(mean, _wilson(mean, mean * (1 - mean) / variance if variance else deals))
-    if deals == 1:
-        return Figure(mean, None)
-    margin = _Z * math.sqrt(variance * deals / (deals - 1))
-    return Figure(mean, (mean - margin, mean + margin))
-
-
-def _wilson(rate: float, trials: float) -> Interval:
-    spread = _Z**2 / trials
-    centre = (rate + spread / 2) / (1 + spread)
-    margin = math.sqrt(spread * rate * (1 - rate) + spread**2 / 4) / (1 + spread)
-    return max(0.0, min(rate, centre - margin)), min(1.0, max(rate, centre + margin))

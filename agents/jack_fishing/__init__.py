@@ -1,14 +1,19 @@
 """Agents for Jack Fishing."""
 
+from pathlib import Path
+
+from card_envs.checks import BadInput
 from card_envs.jack_fishing import JackFishing
 
 from ..kit import Kit
 from .greedy import GreedyAgent
 
+_WEIGHTS = Path(__file__).with_name("weights")
+
 
 def _check_learnable(game: JackFishing) -> None:
     if game.hand_size == 1:
-        raise ValueError(
+        raise BadInput(
             "Jack Fishing with hand_size=1 has no choices, so there is nothing to learn; "
             "train on JackFishingChoice-v0, which has them"
         )
@@ -17,6 +22,7 @@ def _check_learnable(game: JackFishing) -> None:
 KIT = Kit(
     agents={"greedy": GreedyAgent},
     best=("trained", "greedy"),
+    trained={JackFishing(hand_size=3).variant: _WEIGHTS / "JackFishingChoice-v0"},
     episodes=10_000,
     check_learnable=_check_learnable,
 )

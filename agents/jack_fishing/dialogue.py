@@ -1,6 +1,6 @@
 """Jack Fishing in a terminal."""
 
-from typing import ClassVar
+from collections.abc import Mapping
 
 from card_envs.jack_fishing import view
 from card_envs.state import State
@@ -12,7 +12,11 @@ from ..play.dialogue import Dialogue
 
 class JackFishingDialogue(Dialogue):
     chinese_name = "丁钩钓鱼"
-    shortcuts: ClassVar = {"q": "quit", "h": "hint", "a": "auto"}
+
+    @property
+    def shortcuts(self) -> Mapping[str, str]:
+        enter = {"": "play 1"} if self.game.hand_size == 1 else {}
+        return {"q": "quit", "h": "hint", "a": "auto", **enter}
 
     def instructions(self) -> str:
         aim = self.say(
@@ -36,15 +40,6 @@ class JackFishingDialogue(Dialogue):
             )
         numbers = "/".join(move[-1] for move in bout.legal_moves())
         return self.say(f"Your card [{numbers}]: ", f"出哪张？[{numbers}] ")
-
-    def move_for(self, typed: str, state: State) -> str:
-        if not typed and self.game.hand_size == 1:
-            return "play 1"
-        word = typed.removeprefix("play").removeprefix("出").strip()
-        for number, card in enumerate(view.hand(state, state.seat), start=1):
-            if word.upper() in (cards_text([card], "en"), cards_text([card], "zh")):
-                return f"play {number}"
-        return f"play {word}" if word.isdigit() else typed
 
     def advice(self, move: str, state: State) -> str:
         number = int(move[-1])

@@ -3,9 +3,9 @@
 import numpy as np
 
 from card_envs.cards import JACK
-from card_envs.compiling import compiled
 from card_envs.jack_fishing.observation import HAND, HAND_IN_ROW, ROW_LENGTH
 from card_envs.jack_fishing.rules import ACTIONS, LONGEST_ROW, RANKS, catch_size
+from card_envs.jit import compiled
 
 from ..agent import Agent
 

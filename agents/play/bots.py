@@ -5,6 +5,7 @@ from dataclasses import asdict
 
 import numpy as np
 
+from card_envs.checks import BadInput, Misfit
 from card_envs.game import Game
 from card_envs.players import Player, illegal_action_text
 
@@ -50,7 +51,7 @@ def best_agent(game: Game, env_id: str, seat: int | None) -> Agent:
     known = built_in(game)
     for name in filter(known.__contains__, kit_for(game).best):
         agent = make(name, env_id, env_options=asdict(game))
-        with contextlib.suppress(ValueError):
+        with contextlib.suppress(Misfit):
             agent.check_fit(game, seat)
             return agent
-    raise ValueError(f"none of the best agents of {game.variant} can play seat {seat}")
+    raise BadInput(f"none of the best agents of {game.variant} can play seat {seat}")

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from importlib import import_module
-from typing import Any, ClassVar
+from typing import Any
 
 from card_envs.game import Game
 from card_envs.language import Language, say
@@ -15,8 +15,6 @@ from .bout import Bout
 
 class Dialogue(ABC):
     chinese_name: str
-    shortcuts: ClassVar[Mapping[str, str]] = {}
-    """What people type, in lower case, for a move or a command."""
 
     def __init__(self, game: Any, language: Language) -> None:
         self.game, self.language = game, language
@@ -35,9 +33,10 @@ class Dialogue(ABC):
     def deed(self, state: State, seat: int, move: str) -> str:
         """What a move did, to follow the mover's name. `state` is the one after it."""
 
-    def move_for(self, typed: str, state: State) -> str:
-        """A person's entry in the env's notation, as far as it can be. The env judges it."""
-        return typed
+    @property
+    def shortcuts(self) -> Mapping[str, str]:
+        """What people type, in lower case, for a command. The game itself reads moves."""
+        return {}
 
     def advice(self, move: str, state: State) -> str:
         """A move that is yet to be played, as a hint."""

@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from card_envs.cards import deck_text, parse_deck
-from card_envs.checks import check_choice, check_known, quoted
+from card_envs.checks import BadInput, check_choice, check_known, quoted
 from card_envs.options import setup_for
 from card_envs.registry import bare_id
 
-from .files import read_text
+from ..files import read_text
 
 FORMAT = 1
 LARGEST_RECORD = 1024 * 1024
@@ -58,18 +58,23 @@ def read_record(path: Path) -> Record:
     """Check all but the moves, which only a replay can."""
     text = read_text(path, "record", LARGEST_RECORD)
     try:
-        return _record_of(json.loads(text, object_pairs_hook=_each_key_once))
-    except (json.JSONDecodeError, RecursionError) as error:
-        raise ValueError(f"{path} is no record of a game, as it is not JSON: {error}") from None
-    except ValueError as error:
-        raise ValueError(f"{path}: {error}") from None
+        return _record_of(_decode(text))
+    except BadInput as error:
+        raise BadInput(f"{path}: {error}") from None
+
+
+def _decode(text: str) -> Any:
+    try:
+        return json.loads(text, object_pairs_hook=_each_key_once)
+    except (ValueError, RecursionError) as error:
+        raise BadInput(f"this is no record of a game, as it is not JSON: {error}") from None
 
 
 def _each_key_once(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     entries: dict[str, Any] = {}
     for key, value in pairs:
         if key in entries:
-            raise ValueError(f"{quoted(key)} is given twice")
+            raise BadInput(f"{quoted(key)} is given twice")
         entries[key] = value
     return entries
 
@@ -78,7 +83,7 @@ def _record_of(entries: Any) -> Record:
     _check_outline(entries)
     env_id, options = bare_id(entries["id"]), entries.get("options", {})
     if not isinstance(options, dict):
-        raise ValueError(f"'options' must be an object, not {quoted(options)}")
+        raise BadInput(f"'options' must be an object, not {quoted(options)}")
     check_known("option", options, [field.name for field in fields(setup_for(env_id).game)])
     game = setup_for(env_id, options).game
     forfeit = entries.get("forfeit", False)
@@ -91,25 +96,25 @@ def _record_of(entries: Any) -> Record:
 def _check_outline(entries: Any) -> None:
     version = entries.get("format") if isinstance(entries, dict) else None
     if type(version) is not int or version < 1:
-        raise ValueError(
+        raise BadInput(
             f"this is no record of a game: its 'format' must be a whole number, such as {FORMAT}, "
             f"not {quoted(version)}"
         )
     if version > FORMAT:
-        raise ValueError(
+        raise BadInput(
             f"the record has format {quoted(version)}, and this card-envs reads up to format "
             f"{FORMAT}; upgrade card-envs"
         )
     for key in _REQUIRED:
         if key not in entries:
-            raise ValueError(f"the record has no {key!r}")
+            raise BadInput(f"the record has no {key!r}")
     check_known("key", entries, _REQUIRED + _OPTIONAL)
 
 
 def _players_of(names: Any, seats: int) -> Players:
     fits = isinstance(names, list) and len(names) == seats
     if not (fits and all(isinstance(name, str | None) for name in names)):
-        raise ValueError(
+        raise BadInput(
             f"'players' must list an agent's name or null for each of {seats} seats, "
             f"not {quoted(names)}"
         )
@@ -118,8 +123,8 @@ def _players_of(names: Any, seats: int) -> Players:
 
 def _moves_of(moves: Any) -> tuple[str, ...]:
     if not isinstance(moves, list):
-        raise ValueError(f"'moves' must be a list, not {quoted(moves)}")
+        raise BadInput(f"'moves' must be a list, not {quoted(moves)}")
     for number, move in enumerate(moves, start=1):
         if not isinstance(move, str):
-            raise ValueError(f"move {number}, {quoted(move)}, must be text in quotes")
+            raise BadInput(f"move {number}, {quoted(move)}, must be text in quotes")
     return tuple(moves)

@@ -8,8 +8,7 @@ from pathlib import Path
 
 from ..evaluation.job import Job, name_of
 from ..evaluation.match import PlayedGame
-from ..storage import write_whole
-from .files import check_free, write_new
+from ..files import FileInUse, check_free, write_new, write_whole
 from .record import Players, Record
 
 _LONGEST_NAME = 40
@@ -33,7 +32,10 @@ class RecordFile:
         if not self._is_ours():
             self.path = write_new(self.path, contents)
         elif contents != self._written:
-            write_whole(self.path, contents)
+            try:
+                write_whole(self.path, contents)
+            except FileInUse:
+                self.path = write_new(self.path, contents)
         self._written = contents
 
     def _is_ours(self) -> bool:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from card_envs.checks import quoted
+from card_envs.checks import BadInput, quoted
 from card_envs.options import setup_for
 from card_envs.registry import bare_id
 
@@ -31,7 +31,7 @@ class Seating:
         self._opponents = _names(setup.opponent, self.game.seats - 1)
         self._bots: dict[tuple[int, int], Bot] = {}
         if settings and own is None and not self._opponents:
-            raise ValueError(f"settings are for opponents, and {self.game.name} has none")
+            raise BadInput(f"settings are for opponents, and {self.game.name} has none")
         for seat in range(self.game.seats) if self._seat is None else [self._seat]:
             for each, name in enumerate(self.players(seat)):
                 if name is not None:
@@ -71,7 +71,7 @@ def _names(opponent: Any, count: int) -> list[str]:
     names = list(opponent) if isinstance(opponent, list | tuple) else [opponent]
     names = names * count if len(names) == 1 else names
     if len(names) != count or not all(isinstance(name, str) for name in names):
-        raise ValueError(
+        raise BadInput(
             f"the opponent is an agent's name, or {count} of them in order of play, "
             f"not {quoted(opponent)}"
         )

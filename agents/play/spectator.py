@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING
 from card_envs.drawing.scene import HEIGHT, Label, Scene
 from card_envs.language import Language
 
+from ..files import write_new
 from .background import in_background
 from .bout import Bout
 from .dialogue import dialogue_for
-from .files import write_new
 from .seating import Seating
 
 if TYPE_CHECKING:

@@ -1,17 +1,13 @@
 """A person plays by typing."""
 
 import re
-import unicodedata
 from collections.abc import Callable
 
-from card_envs.language import IllegalMove, Language
+from card_envs.language import NO, YES, IllegalMove, Language, as_typed
 from card_envs.registry import find
 
 from .dialogue import dialogue_for
 from .series import Series
-
-YES = ("y", "yes", "是", "好", "要")
-NO = ("n", "no", "否", "不", "不要")
 
 _COMMANDS = {
     "提示": "hint",
@@ -88,7 +84,7 @@ class Terminal:
                 self._refuse(error)
 
     def _read(self, prompt: str) -> str:
-        typed = " ".join(unicodedata.normalize("NFKC", self._ask(prompt)).lower().split())
+        typed = as_typed(self._ask(prompt))
         if _COMMANDS.get(typed, self._words.shortcuts.get(typed, typed)) == "quit":
             raise EOFError
         return _COMMANDS.get(typed, typed)
@@ -107,7 +103,7 @@ class Terminal:
             # Without a number it stops at the step limit, as some games never end.
             self._auto_moves = int(auto[1] or find(bout.opening.env_id).step_limit or 10**9)
         else:
-            self._play(self._words.move_for(entry, bout.state))
+            self._play(entry)
         return entry not in ("help", "hint")
 
     def _play(self, move: str) -> None:

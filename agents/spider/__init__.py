@@ -1,11 +1,20 @@
 """Agents for Spider Solitaire."""
 
+from pathlib import Path
+
 import numpy as np
 
+from card_envs.spider import Spider
+from card_envs.spider.rules import RUNS_TO_WIN
+
 from ..kit import Kit
+from ..training.settings import Method
 from .greedy import GreedyAgent
 from .scorer import MoveScorer
 from .search import SearchAgent
+from .settings import MovesSettings
+
+_WEIGHTS = Path(__file__).with_name("weights")
 
 
 def _figures(states: np.recarray, seat: int) -> dict[str, np.ndarray]:
@@ -15,8 +24,10 @@ def _figures(states: np.recarray, seat: int) -> dict[str, np.ndarray]:
 KIT = Kit(
     agents={"greedy": GreedyAgent, "search": SearchAgent},
     best=("search",),
+    trained={Spider(suits=1).variant: _WEIGHTS / "SpiderSolitaire1Suit-v0"},
     policies=(MoveScorer,),
-    trainers={"moves": "card_agents.spider.reinforce:MoveScorerTrainer"},
+    methods={"moves": Method(f"{__name__}.reinforce:MoveScorerTrainer", MovesSettings)},
     figures=_figures,
+    figure_bounds={"runs": (0, RUNS_TO_WIN)},
     episodes=200,
 )

@@ -4,12 +4,10 @@ A position is then ten small numbers. Number `n` up to `MOST_FACE_DOWN` is the c
 face-down cards alone: an empty one, or one whose last card has turned but is not yet known.
 """
 
-from typing import Any
-
 import numpy as np
 
 from card_envs.chance import branch
-from card_envs.compiling import compiled, inlined
+from card_envs.jit import compiled, inlined, int64
 from card_envs.spider.rules import (
     FULL_RUN,
     MOST_FACE_DOWN,
@@ -25,8 +23,6 @@ from .value import UNITS, Net
 EMPTY = 0
 CAPACITY = 2**15
 
-# Numba compiles a function anew for each width of integer that it is passed.
-widened: Any = np.int64
 
 COLUMN = np.dtype(
     [
@@ -110,13 +106,13 @@ def _add(pool: Pool, below: int, card: int) -> None:
 @inlined
 def with_card(pool: Pool, column: int, card: int) -> int:
     if pool.columns[column].with_card[card] == EMPTY:
-        _add(pool, widened(column), widened(card))
+        _add(pool, column, card)
     return pool.columns[column].with_card[card]
 
 
 @compiled
 def column_of(pool: Pool, state: State, place: int) -> int:
-    column = widened(state.face_down[place])
+    column = int64(state.face_down[place])
     for row in range(state.face_down[place], state.lengths[place]):
         column = with_card(pool, column, state.columns[place, row])
     return column

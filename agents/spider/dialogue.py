@@ -1,8 +1,6 @@
 """Spider Solitaire in a terminal."""
 
-import re
-from collections.abc import Sequence
-from typing import ClassVar
+from collections.abc import Mapping, Sequence
 
 from card_envs.spider.view import face_up_cards
 from card_envs.state import State
@@ -11,12 +9,13 @@ from card_envs.text import cards_text, count_text
 from ..play.bout import Bout
 from ..play.dialogue import Dialogue
 
-_ARROW = re.compile(r"(?<=[0-9]) ?(?:->|[->→到、]) ?(?=[0-9])")
-
 
 class SpiderDialogue(Dialogue):
     chinese_name = "蜘蛛纸牌"
-    shortcuts: ClassVar = {"d": "deal", "发牌": "deal", "u": "undo", "h": "hint", "q": "quit"}
+
+    @property
+    def shortcuts(self) -> Mapping[str, str]:
+        return {"u": "undo", "h": "hint", "q": "quit"}
 
     def instructions(self) -> str:
         return self.say(
@@ -28,9 +27,6 @@ class SpiderDialogue(Dialogue):
 
     def prompt(self, bout: Bout) -> str:
         return self.say("Your move: ", "请移动：")
-
-    def move_for(self, typed: str, state: State) -> str:
-        return _ARROW.sub(" ", typed)
 
     def advice(self, move: str, state: State) -> str:
         if move == "deal":

@@ -7,11 +7,11 @@ and comes back for the other moves much later.
 
 import numpy as np
 
-from card_envs.compiling import compiled, inlined
+from card_envs.jit import compiled, inlined
 from card_envs.spider.rules import COLUMNS, FULL_RUN, continues_run, count_onto
 
 from . import columns, frontier
-from .columns import EMPTY, Column, widened
+from .columns import EMPTY, Column
 from .features import RANKS
 from .tree import LOSS, NONE, WIN, Node, Tree, aim, grow, is_goal, value_of
 from .value import ONE, Net
@@ -87,7 +87,7 @@ def _try_moves_onto_cards(tree: Tree, net: Net, number: int, source: int, ranks:
         targets = tree.takers[_LOWEST_BIT[ranks]] & _targets_in_turn(node, source)
         ranks &= ranks - 1
         while targets:
-            target = widened(_LOWEST_BIT[targets])
+            target = _LOWEST_BIT[targets]
             targets &= targets - 1
             taker = pool.columns[node.columns[target]]
             count = count_onto(giver.card, taker.card, pool.census.same_suit)
@@ -119,7 +119,7 @@ def _expand(tree: Tree, net: Net, number: int) -> None:
         _try_moves_onto_cards(tree, net, number, source, ranks)
         targets = empty & _targets_in_turn(node, source)
         if targets:
-            _try_moves_to_empty(tree, net, number, source, widened(_LOWEST_BIT[targets]))
+            _try_moves_to_empty(tree, net, number, source, _LOWEST_BIT[targets])
     if node.touched and not node.expanded:
         node.expanded = True
         node.doubt += _ASIDE_DOUBT

@@ -5,16 +5,15 @@ from typing import NamedTuple
 import numpy as np
 
 from card_envs.cards import KING
-from card_envs.compiling import compiled, inlined
 from card_envs.game import Game
+from card_envs.jit import compiled, inlined
 from card_envs.layout import Layout
 from card_envs.spider import rules
 from card_envs.spider.observation import read
 from card_envs.spider.rules import COLUMNS, DEAL, DEALS, FULL_RUN, NO_CARD, continues_run
 from card_envs.state import State
 
-from .columns import widened
-from .seeing import NO_TABLE
+from .seeing import NO_TABLE, fits_mask
 
 _LEVELS = 6  # a small count is a one among this many places
 _MOST_CHOICES = 64
@@ -110,7 +109,7 @@ def _describe_table(state: State, out: np.ndarray) -> None:
         if state.lengths[column] == 0:
             empty += 1
             continue
-        runs, _, can_move = _runs_within(state, column, widened(state.lengths[column]))
+        runs, _, can_move = _runs_within(state, column, state.lengths[column])
         under = runs - 1 + state.face_down[column]
         rank_bit = 1 << (state.last_cards[column] >> 2)
         out[FACE_DOWN] += state.face_down[column] / 20
@@ -151,7 +150,7 @@ def _describe_target(state: State, source: int, target: int, count: int, out: np
         out[FILLS] = 1
         return
     onto = state.last_cards[target]
-    runs, _, can_move = _runs_within(state, target, widened(state.lengths[target]))
+    runs, _, can_move = _runs_within(state, target, state.lengths[target])
     joins = continues_run(state.columns[source, state.lengths[source] - count], onto)
     tail = count + joins * state.tails[target]
     out[JOINS], out[NEW_TAIL], out[FINISHES] = joins, tail / 6, tail == FULL_RUN
@@ -223,7 +222,7 @@ def _describe_all(
 ) -> int:
     end = 0
     for row in range(len(masks)):
-        if not read(observations[row], state):
+        if not (read(observations[row], state) and fits_mask(state, masks[row])):
             return -1
         _describe_table(state, tables[row])
         count = _list_sensible(state, masks[row], actions[end : end + _MOST_CHOICES])

@@ -7,7 +7,7 @@ are all alike.
 
 import numpy as np
 
-from card_envs.compiling import compiled, inlined
+from card_envs.jit import compiled, inlined
 from card_envs.layout import Layout
 from card_envs.spider.rules import (
     COLUMNS,

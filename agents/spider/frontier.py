@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from card_envs.compiling import compiled, inlined
+from card_envs.jit import compiled, inlined
 from card_envs.state import State
 
 NODE_BITS = 18

@@ -4,12 +4,12 @@ import math
 
 import numpy as np
 
-from card_envs.compiling import compiled, inlined
+from card_envs.jit import compiled, inlined
 from card_envs.spider import rules
 from card_envs.spider.rules import CARDS, COLUMNS
 from card_envs.state import State, copy_state
 
-from .columns import is_turning, widened
+from .columns import is_turning
 from .planning import LARGEST_SEARCH, Plan, choose_goal, new_plan
 from .route import play_out
 from .tree import NONE, ROOT, WIN, Grove, Node, Tree, is_goal, last_ranks
@@ -84,7 +84,7 @@ def _play_guess(state: State, plan: Plan, cards: np.ndarray) -> None:
         if plan.head == DEAL:
             state.deck[CARDS - state.deals_left * COLUMNS + column] = cards[column]
     for action in plan.actions[: plan.length]:
-        rules.apply(state, widened(action))
+        rules.apply(state, action)
 
 
 @compiled

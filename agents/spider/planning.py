@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 
-from card_envs.compiling import compiled, inlined
+from card_envs.jit import compiled, inlined
 from card_envs.spider import Spider
 from card_envs.spider.rules import COLUMNS
 from card_envs.state import State, new_state
@@ -20,10 +20,8 @@ LONGEST_PLAN = 256
 _LAST_CHANCE = 8  # times the nodes, before a game is given up
 LARGEST_SEARCH = 100_000  # nodes; the tree has room for the searches of one plan at this size
 _NODES_TO_FILL = 1000  # enough to fill every column, however small the effort
-# Numba would compile the whole search again for each plain constant passed to it.
-_ROOT, _TURN, _DEAL, _FINISH = np.array([ROOT, TURN, DEAL, FINISH], np.int64)
 # The cost of an empty column: none, or more than anything is worth when it stops the deal.
-_FREE, _FILL_COST = np.array([0, 8 * ONE], np.int64)
+_FREE, _FILL_COST = 0, 8 * ONE
 
 _PLAN_FIELDS = [
     ("head", np.int64),
@@ -70,10 +68,10 @@ def _consider(tree: Tree, plan: Plan, node: int) -> None:
 
 @compiled
 def _consider_dealing(tree: Tree, net: Net, plan: Plan, nodes: int) -> None:
-    explore(tree, net, _ROOT, _DEAL, _FREE, nodes)
+    explore(tree, net, ROOT, DEAL, _FREE, nodes)
     _consider(tree, plan, tree.best)
     if tree.best != tree.tidiest:
-        explore(tree, net, tree.tidiest, _DEAL, _FILL_COST, max(nodes // 4, _NODES_TO_FILL))
+        explore(tree, net, tree.tidiest, DEAL, _FILL_COST, max(nodes // 4, _NODES_TO_FILL))
         _consider(tree, plan, tree.best)
 
 
@@ -81,7 +79,7 @@ def _consider_dealing(tree: Tree, net: Net, plan: Plan, nodes: int) -> None:
 def _consider_last_moves(tree: Tree, net: Net, plan: Plan, nodes: int) -> None:
     """With no deal left and no card that can be turned, tidy up: it may end in a win."""
     for effort in (nodes, min(nodes * _LAST_CHANCE, LARGEST_SEARCH)):
-        explore(tree, net, _ROOT, _FINISH, _FREE, effort)
+        explore(tree, net, ROOT, FINISH, _FREE, effort)
         _consider(tree, plan, tree.best)
         if plan.node == NONE and tree.tidiest != ROOT:
             _consider(tree, plan, tree.tidiest)
@@ -96,7 +94,7 @@ def choose_goal(grove: Grove, net: Net, state: State, plan: Plan, nodes: int) ->
     plant(tree, net, state)
     plan.node, plan.value = NONE, LOSS
     if state.face_down.any():
-        explore(tree, net, _ROOT, _TURN, _FREE, nodes)
+        explore(tree, net, ROOT, TURN, _FREE, nodes)
         _consider(tree, plan, tree.best)
     if plan.node != NONE:
         return

@@ -6,13 +6,13 @@ moves can wait until that card is known, and then better ones may be found.
 
 import numpy as np
 
-from card_envs.compiling import compiled, inlined
+from card_envs.jit import compiled, inlined, int64
 from card_envs.spider import rules
 from card_envs.spider.rules import COLUMNS
 from card_envs.state import State
 
 from . import stairs
-from .columns import EMPTY, widened
+from .columns import EMPTY
 from .planning import LONGEST_PLAN, Plan
 from .tree import NONE, ROOT, Grove, Node, Tree
 from .value import DEAL
@@ -27,7 +27,7 @@ def _runs_moved(tree: Tree, node: Node) -> int:
 
 @compiled
 def _columns_used(tree: Tree, node: Node) -> int:
-    used = 1 << widened(node.source) | 1 << widened(node.target)
+    used = 1 << node.source | 1 << node.target
     if _runs_moved(tree, node) > 1:
         for place, column in enumerate(tree.nodes[node.parent].columns):
             used |= (column == EMPTY) << place
@@ -44,8 +44,8 @@ def _trace(tree: Tree, last: int, used: int, path: np.ndarray) -> tuple[int, int
             used |= _columns_used(tree, node)
             path[count] = last
             count += 1
-            price += 1 + _FILLING * (widened(tree.nodes[node.parent].empty) - node.empty)
-        last = widened(node.parent)
+            price += 1 + _FILLING * (int64(tree.nodes[node.parent].empty) - node.empty)
+        last = node.parent
     return count, price
 
 
@@ -58,7 +58,7 @@ def _cheapest_turn(tree: Tree, last: int, path: np.ndarray) -> int:
             price = _trace(tree, last, _columns_used(tree, node), path)[1]
             if cheapest == NONE or price <= lowest:
                 cheapest, lowest = last, price
-        last = widened(node.parent)
+        last = node.parent
     return cheapest
 
 
@@ -82,9 +82,9 @@ def _play_node(tree: Tree, state: State, plan: Plan, node: Node) -> bool:
     staying, face_down = state.lengths[node.source] - node.count, state.face_down.sum()
     for move in plan.moves[:steps]:
         source, target = move[stairs.SOURCE], move[stairs.TARGET]
-        count = widened(state.tails[source])
+        count = int64(state.tails[source])
         if source == node.source:
-            count = min(count, widened(state.lengths[source] - staying))
+            count = min(count, int64(state.lengths[source] - staying))
         _play(state, plan, rules.move_action(source, target, count))
         if state.face_down.sum() < face_down:
             return True
@@ -96,8 +96,8 @@ def play_out(grove: Grove, state: State, plan: Plan) -> None:
     """List the plan's actions, up to the first that shows a new card, and make them in `state`."""
     tree, last, plan.length = grove[0], max(plan.node, ROOT), 0
     while tree.nodes[last].steps > LONGEST_PLAN:
-        last = widened(tree.nodes[last].parent)
-    deals, used = last == plan.node and plan.head == DEAL, widened(2**COLUMNS - 1)
+        last = tree.nodes[last].parent
+    deals, used = last == plan.node and plan.head == DEAL, 2**COLUMNS - 1
     if tree.nodes[last].turned:
         last = _cheapest_turn(tree, last, plan.path)
         used = _columns_used(tree, tree.nodes[last])
@@ -105,4 +105,4 @@ def play_out(grove: Grove, state: State, plan: Plan) -> None:
         if _play_node(tree, state, plan, tree.nodes[plan.path[step]]):
             return
     if deals:
-        _play(state, plan, widened(rules.DEAL))
+        _play(state, plan, rules.DEAL)

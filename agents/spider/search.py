@@ -5,14 +5,13 @@ from typing import cast
 import numpy as np
 
 from card_envs.checks import check_whole
-from card_envs.compiling import compiled
 from card_envs.game import Game
+from card_envs.jit import compiled, int64
 from card_envs.spider import Spider, rules
 from card_envs.spider.observation import observe
 from card_envs.state import State, copy_state
 
 from ..agent import Agent
-from .columns import widened
 from .lookahead import best_rival, chance_of
 from .planning import LARGEST_SEARCH, PLAN, Plan, choose_goal, grove_for, new_plan
 from .route import play_out
@@ -42,9 +41,9 @@ def _follow(
         if room[place] != seen[place]:
             return _NO_ACTION
     if plan.node == NONE:
-        action = widened(mask.argmax())
+        action = int64(mask.argmax())
     elif plan.made < plan.length:
-        action = widened(plan.actions[plan.made])
+        action = plan.actions[plan.made]
     else:
         return _NO_ACTION
     if not (mask[action] and rules.is_legal(state, action)):
@@ -90,7 +89,7 @@ class SearchAgent(Agent):
     def _choose_one(self, observation: np.ndarray, mask: np.ndarray) -> int:
         action = _follow(self._plan, self._expected, observation, mask, self._room)
         if action == _NO_ACTION:
-            self._expected[0] = table_seen(self.game, observation)
+            self._expected[0] = table_seen(self.game, observation, mask)
             self._plan[0] = self._make_plan(self._expected[0])
             action = _follow(self._plan, self._expected, observation, mask, self._room)
         return int(mask.argmax()) if action == _NO_ACTION else action

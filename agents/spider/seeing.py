@@ -2,19 +2,34 @@
 
 import numpy as np
 
+from card_envs.checks import Misfit
 from card_envs.game import Game
+from card_envs.jit import compiled
 from card_envs.spider import Spider
 from card_envs.spider.observation import read
+from card_envs.spider.rules import ACTIONS, is_legal
 from card_envs.state import State
 
 from ..agent import Agent
 
-NO_TABLE = "the observation shows no table of Spider Solitaire; pass it as the env gave it"
+NO_TABLE = (
+    "the observation shows no table of Spider Solitaire with a move that the mask has; "
+    "pass both as the env gave them"
+)
 
 
-def table_seen(game: Game, observation: np.ndarray) -> State:
+@compiled
+def fits_mask(state: State, mask: np.ndarray) -> bool:
+    """Whether the mask has a move of this table, or is that of a finished game."""
+    for action in range(ACTIONS):
+        if mask[action] and is_legal(state, action):
+            return True
+    return bool(mask.all())
+
+
+def table_seen(game: Game, observation: np.ndarray, mask: np.ndarray) -> State:
     state = game.blank_state()
-    if not read(observation, state):
+    if not (read(observation, state) and fits_mask(state, mask)):
         raise ValueError(NO_TABLE)
     return state
 
@@ -26,7 +41,7 @@ def check_same_rules(agent: Agent, game: Game) -> None:
     for option in ("suits", "build", "deal_on_empty"):
         own, other = getattr(agent.game, option), getattr(game, option)
         if own != other:
-            raise ValueError(
+            raise Misfit(
                 f"this agent was made for {option}={own!r}, not {other!r}; "
                 "make it with the id and the env_options of the env that it plays"
             )

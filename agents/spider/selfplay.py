@@ -3,7 +3,7 @@
 import numpy as np
 
 from card_envs.chance import branch
-from card_envs.compiling import compiled
+from card_envs.jit import compiled
 from card_envs.spider import Spider, rules
 from card_envs.state import State
 

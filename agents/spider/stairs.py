@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from card_envs.compiling import compiled, inlined
+from card_envs.jit import compiled, inlined
 from card_envs.spider.rules import COLUMNS, FULL_RUN
 
 IMPOSSIBLE = 1000

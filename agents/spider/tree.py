@@ -5,7 +5,7 @@ A card that turns up is unknown, so its column is left alone from then on.
 
 import numpy as np
 
-from card_envs.compiling import compiled, inlined
+from card_envs.jit import compiled, inlined
 from card_envs.spider.rules import COLUMNS, FULL_RUN, RUNS_TO_WIN, may_deal
 from card_envs.state import State
 

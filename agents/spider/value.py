@@ -8,13 +8,13 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
-from safetensors.numpy import load_file
 
 from card_envs.spider import Spider
 from card_envs.spider.rules import DEALS
 from card_envs.state import State
 
 from ..policy import Weights
+from ..storage import read_tensors
 from .features import FEATURES
 
 GENERAL_UNITS = 32
@@ -56,4 +56,4 @@ def file_for(game: Spider) -> Path:
 
 @cache
 def tuned_net(game: Spider) -> Net:
-    return net_of(load_file(file_for(game)))
+    return net_of(read_tensors(file_for(game))[0])

@@ -1,13 +1,15 @@
 """Hit-or-stand charts over both totals."""
 
+import io
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 from matplotlib import colormaps
+from matplotlib.backend_bases import FigureCanvasBase
 from matplotlib.figure import Figure
 
+from card_envs.checks import check_known
 from card_envs.options import Setup
 from card_envs.ten_and_half.observation import BUST
 from card_envs.ten_and_half.rules import LIMIT, PLAYER
@@ -42,7 +44,8 @@ def hit_shares(agents: Mapping[str, Any], setup: Setup) -> dict[str, np.ndarray]
     }
 
 
-def draw_charts(agents: Mapping[str, Any], setup: Setup, path: Path) -> None:
+def draw_charts(agents: Mapping[str, Any], setup: Setup, file_type: str) -> bytes:
+    check_known("type of picture", [file_type], FigureCanvasBase.get_supported_filetypes())
     shares = hit_shares(agents, setup)
     own, other = ("Dealer", "Player") if setup.seat else ("Player", "Dealer")
     figure = Figure(figsize=(4.6 * len(shares) + 1, 4.6), layout="constrained")
@@ -57,4 +60,6 @@ def draw_charts(agents: Mapping[str, Any], setup: Setup, path: Path) -> None:
         axes.set_title(name, parse_math=False)
     bar = figure.colorbar(image, ax=panels, ticks=[0, 0.5, 1], shrink=0.8)
     bar.set_ticklabels(["stands", "either", "hits"])
-    figure.savefig(path, dpi=110)
+    picture = io.BytesIO()
+    figure.savefig(picture, format=file_type, dpi=110)
+    return picture.getvalue()

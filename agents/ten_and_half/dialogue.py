@@ -1,21 +1,21 @@
 """Ten and a Half in a terminal."""
 
-from typing import ClassVar
+from collections.abc import Mapping
 
-from card_envs.checks import quoted
-from card_envs.language import IllegalMove
 from card_envs.state import State
 from card_envs.ten_and_half import view
 from card_envs.text import cards_text
 
 from ..play.bout import Bout
 from ..play.dialogue import Dialogue
-from ..play.terminal import NO, YES
 
 
 class TenAndHalfDialogue(Dialogue):
     chinese_name = "十点半"
-    shortcuts: ClassVar = {"q": "quit"}
+
+    @property
+    def shortcuts(self) -> Mapping[str, str]:
+        return {"q": "quit"}
 
     def instructions(self) -> str:
         halves = "10, J, Q, K" if self.game.ten_is_half else "J, Q, K"
@@ -26,16 +26,6 @@ class TenAndHalfDialogue(Dialogue):
 
     def prompt(self, bout: Bout) -> str:
         return self.say("Another card? [y/n] ", "要牌吗？[y/n] ")
-
-    def move_for(self, typed: str, state: State) -> str:
-        if typed in (*YES, "h", "hit", "要牌"):
-            return "hit"
-        if typed in (*NO, "s", "stand", "停", "停牌"):
-            return "stand"
-        raise IllegalMove(
-            f"{quoted(typed)} is no answer; type y to hit or n to stand",
-            f"无法识别 {quoted(typed)}：要牌请输入 y，停牌请输入 n",
-        )
 
     def advice(self, move: str, state: State) -> str:
         return self.say(move, "要牌" if move == "hit" else "停牌")

@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from card_envs.compiling import compiled
+from card_envs.checks import BadInput
 from card_envs.game import Game
+from card_envs.jit import compiled
 from card_envs.options import Setup
 from card_envs.players import Player
 from card_envs.ten_and_half.house import choose_seen
@@ -18,7 +19,7 @@ from .tree import Strategy, Tree, openings
 _ASKED_TWICE = 2000
 
 
-class NoFixedPolicy(ValueError):
+class NoFixedPolicy(BadInput):
     """The player's choice is not a known function of the observation."""
 
 

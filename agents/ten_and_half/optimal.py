@@ -4,6 +4,7 @@ from functools import cache
 
 import numpy as np
 
+from card_envs.checks import Misfit
 from card_envs.game import Game
 from card_envs.ten_and_half.observation import IS_DEALER
 from card_envs.ten_and_half.rules import PLAYER
@@ -26,7 +27,7 @@ class OptimalAgent(Agent):
 
     def choose(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
         if observations[:, IS_DEALER].any():
-            raise ValueError(_ONLY_PLAYER)
+            raise Misfit(_ONLY_PLAYER)
         states, best = positions(self.game, observations), _solved(self.game)
         wanted = keys(states).tolist()
         if unsolved := {key: row for row, key in enumerate(wanted) if key not in best}:
@@ -37,6 +38,6 @@ class OptimalAgent(Agent):
 
     def check_fit(self, game: Game, seat: int | None) -> None:
         if game != self.game:
-            raise ValueError(f"this agent was made for {self.game.variant}, not {game.variant}")
+            raise Misfit(f"this agent was made for {self.game.variant}, not {game.variant}")
         if seat != PLAYER:
-            raise ValueError(_ONLY_PLAYER)
+            raise Misfit(_ONLY_PLAYER)

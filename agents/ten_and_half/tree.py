@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from card_envs.compiling import compiled
 from card_envs.game import Game
+from card_envs.jit import compiled
 from card_envs.state import State
 from card_envs.ten_and_half.observation import (
     BUST,

@@ -7,7 +7,8 @@ from typing import Any
 import torch
 
 from ..policy import Weights
-from ..storage import damaged, read_tensors, write_tensors
+from ..run_folder import CHECKPOINT, CURVE_TABLE, EVALUATION, RUN, WEIGHTS
+from ..storage import damaged, newest, read_json, read_tensors, write_tensors
 from .trainer import Trainer, weights_of
 
 
@@ -29,7 +30,26 @@ def save_checkpoint(path: Path, trainer: Trainer, position: Position) -> None:
     write_tensors(path, tensors, {"position": asdict(position)})
 
 
-def read_checkpoint(path: Path) -> tuple[Weights, Position]:
+def last_checkpoint(folder: Path) -> tuple[Weights | None, Position]:
+    """Only a run that was killed before its first checkpoint may start over."""
+    path, steps_done = folder / CHECKPOINT, read_json(folder / RUN).get("steps_done")
+    if type(steps_done) is not int:
+        raise damaged(folder / RUN, "has no 'steps_done'")
+    later_files = (CHECKPOINT, WEIGHTS, CURVE_TABLE, EVALUATION)
+    if not steps_done and not any(newest(folder / name).exists() for name in later_files):
+        return None, Position()
+    tensors, position = _read_checkpoint(path)
+    # A run writes its checkpoint first, so this is a copy of two different moments.
+    if position.steps < steps_done:
+        raise damaged(
+            path,
+            f"has {position.steps:,} steps, and {RUN} says {steps_done:,}; copy it again, "
+            f"or set steps_done to {position.steps} to give up the later ones",
+        )
+    return tensors, position
+
+
+def _read_checkpoint(path: Path) -> tuple[Weights, Position]:
     tensors, notes = read_tensors(path)
     try:
         saved = notes["position"]

@@ -9,7 +9,7 @@ from matplotlib.ticker import EngFormatter
 
 from ..evaluation import Evaluation
 from ..run_folder import CURVE_PICTURE, CURVE_TABLE
-from ..storage import write_whole
+from ..storage import write_file
 
 Point = dict[str, float]
 
@@ -29,7 +29,7 @@ def write_table(folder: Path, curve: list[Point]) -> None:
     writer = csv.DictWriter(text, list(curve[0]), lineterminator="\n")
     writer.writeheader()
     writer.writerows(curve)
-    write_whole(folder / CURVE_TABLE, text.getvalue().encode())
+    write_file(folder / CURVE_TABLE, text.getvalue().encode())
 
 
 def write_picture(folder: Path, curve: list[Point], title: str) -> None:
@@ -42,4 +42,4 @@ def write_picture(folder: Path, curve: list[Point], title: str) -> None:
         axes.grid(alpha=0.3)
     picture = io.BytesIO()
     figure.savefig(picture, format="png", dpi=100)
-    write_whole(folder / CURVE_PICTURE, picture.getvalue())
+    write_file(folder / CURVE_PICTURE, picture.getvalue())

@@ -7,6 +7,9 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
+from card_envs.checks import BadInput
+
+from ..files import is_draft
 from ..run_folder import RUN
 from .plan import Plan
 
@@ -15,11 +18,11 @@ _RUNS = Path("runs")
 
 def check_unused(folder: Path) -> None:
     if (folder / RUN).exists():
-        raise ValueError(
+        raise BadInput(
             f"{folder} already holds a run; go on with --resume {folder}, or choose another --out"
         )
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise ValueError(f"{folder} exists and is no empty folder; choose another --out")
+    if folder.exists() and (not folder.is_dir() or not all(map(is_draft, folder.iterdir()))):
+        raise BadInput(f"{folder} exists and is no empty folder; choose another --out")
 
 
 def create_folder(plan: Plan, out: Path | None) -> Path:
@@ -48,7 +51,7 @@ def held(folder: Path) -> Iterator[None]:
         try:
             fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
-            raise ValueError(f"another process is training in {folder}") from None
+            raise BadInput(f"another process is training in {folder}") from None
         except OSError:
             pass  # some network file systems have no locks
         yield

@@ -5,11 +5,11 @@ import tomllib
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, get_type_hints
 
 import numpy as np
 
-from card_envs.checks import check_known, check_whole, listed, quoted
+from card_envs.checks import BadInput, check_known, check_whole, listed, notice, quoted
 from card_envs.game import Game
 from card_envs.options import setup_for
 from card_envs.registry import bare_id
@@ -17,12 +17,8 @@ from card_envs.registry import bare_id
 from ..cores import core_count
 from ..kit import kit_for
 from ..seeds import TRAINING
+from .settings import SHARED_METHODS, Method, faults_of, lack_of_memory
 
-_SHARED_TRAINERS = {
-    "ppo": "card_agents.training.sb3:PpoTrainer",
-    "dqn": "card_agents.training.sb3:DqnTrainer",
-    "imitate": "card_agents.training.imitate:ImitationTrainer",
-}
 _LARGEST_SEED = 2**32 - 1
 
 
@@ -61,11 +57,9 @@ class Plan:
         return min(done, 1.0)
 
 
-def trainers(game: Game) -> dict[str, str]:
-    shared = {
-        a: t for a, t in _SHARED_TRAINERS.items() if a != "dqn" or not game.has_illegal_actions
-    }
-    return shared | dict(kit_for(game).trainers)
+def methods(game: Game) -> dict[str, Method]:
+    shared = {a: m for a, m in SHARED_METHODS.items() if a != "dqn" or not game.has_illegal_actions}
+    return shared | dict(kit_for(game).methods)
 
 
 def make_plan(
@@ -76,28 +70,29 @@ def make_plan(
     changes: dict[str, Any] | None = None,
     steps: int | None = None,
     minutes: float | None = None,
+    resumed: bool = False,
 ) -> Plan:
     """Check a run's arguments, and fill in the settings tuned for its env."""
     env_id, setup = bare_id(env_id), setup_for(env_id, env_options)
     game = setup.game
     kit_for(game).check_learnable(game)
     if setup.opponent is None and game.seats > 1:
-        raise ValueError("training is measured against an opponent, so opponent cannot be None")
+        raise BadInput("training is measured against an opponent, so opponent cannot be None")
     tuned = _read_settings(Path(__file__).parents[1] / game.folder / "training.toml")
     for_id = tuned.get("ids", {}).get(env_id, {})
     algo = for_id.get("algo", tuned["algo"]) if algo is None else algo
     if algo == "dqn" and game.has_illegal_actions:
-        raise ValueError(
+        raise BadInput(
             f"dqn cannot mask the illegal actions of {game.name}; "
-            f"the choices are {listed(trainers(game))}"
+            f"the choices are {listed(methods(game))}"
         )
-    check_known("algo", [algo], trainers(game))
+    check_known("algo", [algo], methods(game))
     defaults = _read_settings(Path(__file__).with_name("defaults.toml"))
     settings = defaults.get(algo, {}) | tuned.get(algo, {}) | for_id.get(algo, {})
     default_steps = settings.pop("steps")
     check_known(f"setting of {algo}:", changes or {}, settings)
-    for name, value in (changes or {}).items():
-        settings[name] = _like(name, value, settings[name])
+    settings |= changes or {}
+    _check_settings(settings, methods(game)[algo], game, resumed)
     if steps is None and minutes is None:
         steps = default_steps
     _check_length(steps, minutes)
@@ -111,22 +106,22 @@ def _read_settings(path: Path) -> dict[str, Any]:
 
 def _check_length(steps: int | None, minutes: float | None) -> None:
     if steps is not None and minutes is not None:
-        raise ValueError("give steps or minutes, not both")
+        raise BadInput("give steps or minutes, not both")
     if steps is not None:
         check_whole("steps", steps, 1)
     elif not (isinstance(minutes, int | float) and 0 < minutes < math.inf):
-        raise ValueError(f"minutes must be a number above 0, not {quoted(minutes)}")
+        raise BadInput(f"minutes must be a number above 0, not {quoted(minutes)}")
 
 
-def _like(name: str, value: Any, default: Any) -> Any:
-    """Check that a setting's value is of the same kind as its default."""
-    if type(default) is int:
-        return check_whole(name, value, min(default, 1))
-    if type(default) is float and type(value) in (int, float) and 0 <= value < math.inf:
-        return float(value)
-    if type(default) is list and type(value) is list and default:
-        return [_like(name, each, default[0]) for each in value]
-    if type(default) is type(value) and type(default) is not float:
-        return value
-    kind = "a number of 0 or more" if type(default) is float else "a value"
-    raise ValueError(f"{name} must be {kind}, like its default {default!r}, not {quoted(value)}")
+def _check_settings(settings: dict[str, Any], method: Method, game: Game, resumed: bool) -> None:
+    """A run that an earlier release began with a value out of range still goes on."""
+    fault = next(faults_of(settings, method, ranges=not resumed), None)
+    if fault := fault or lack_of_memory(settings, game):
+        raise BadInput(fault)
+    for fault in faults_of(settings, method):
+        notice(f"this run keeps a faulty setting: {fault}")
+    settings |= {
+        name: float(settings[name])
+        for name, kind in get_type_hints(method.settings).items()
+        if kind is float
+    }

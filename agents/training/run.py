@@ -9,14 +9,25 @@ from pathlib import Path
 
 import torch
 
+from card_envs.checks import BadInput
+
 from ..cores import processor_name
 from ..evaluation import Evaluation, evaluate
-from ..run_folder import CHECKPOINT, EVALUATION, RUN, WEIGHTS, save_policy
+from ..kit import kit_for
+from ..run_folder import (
+    CHECKPOINT,
+    CURVE_PICTURE,
+    CURVE_TABLE,
+    EVALUATION,
+    RUN,
+    WEIGHTS,
+    save_policy,
+)
 from ..seeds import TUNING
-from ..storage import write_json
+from ..storage import read_tensors, write_json
 from . import curve
-from .checkpoint import Position, read_checkpoint, restore, save_checkpoint
-from .plan import Plan, trainers
+from .checkpoint import Position, last_checkpoint, restore, save_checkpoint
+from .plan import Plan, methods
 from .trainer import Trainer
 
 _CURVE_POINTS = 20
@@ -29,13 +40,10 @@ class Run:
 
     def __init__(self, plan: Plan, commands: list[str], resumed: Path | None = None) -> None:
         self.plan, self.commands = plan, commands
-        self.position, tensors = Position(), None
-        # A run that was killed before its first checkpoint has no weights either.
-        if resumed and ((resumed / CHECKPOINT).exists() or (resumed / WEIGHTS).exists()):
-            tensors, self.position = read_checkpoint(resumed / CHECKPOINT)
+        tensors, self.position = last_checkpoint(resumed) if resumed else (None, Position())
         torch.set_num_threads(1)  # so that the first weights do not depend on the cores
         torch.manual_seed(plan.env_seed(self.position.steps))
-        module, _, name = trainers(plan.game)[plan.algo].partition(":")
+        module, _, name = methods(plan.game)[plan.algo].trainer.partition(":")
         self.trainer: Trainer = getattr(import_module(module), name)(plan, self.position.steps)
         if sum(each.numel() for each in self.trainer.network.parameters()) > _SMALL_NETWORK:
             torch.set_num_threads(plan.threads)
@@ -50,9 +58,9 @@ class Run:
         self, folder: Path, should_stop: Callable[[], bool], show: Callable[[], None]
     ) -> None:
         """Learn until the plan is done or `should_stop`. Either way the folder is left whole."""
-        self._describe(folder)
         # A longer run outdates it.
         (folder / EVALUATION).unlink(missing_ok=True)
+        self._describe(folder)
         if not self.position.curve:
             self._add_point()
         self._save(folder)
@@ -79,6 +87,17 @@ class Run:
         write_json(folder / EVALUATION, asdict(result) | {"findings": findings})
         return result, findings
 
+    def mend(self, folder: Path) -> list[str]:
+        """Write the missing or damaged files again from the checkpoint, and name them."""
+        lost = [name for name in (CURVE_TABLE, CURVE_PICTURE) if not (folder / name).exists()]
+        try:
+            read_tensors(folder / WEIGHTS)
+        except BadInput:
+            lost.append(WEIGHTS)
+        if lost:
+            self._save_derived(folder)
+        return lost
+
     @contextlib.contextmanager
     def _timed(self) -> Iterator[None]:
         wall, cpu = time.monotonic(), time.process_time()
@@ -89,6 +108,7 @@ class Run:
     def _evaluate(self, episodes: int, seed: int) -> Evaluation:
         policy, plan = self.trainer.policy(), self.plan
         policy.name = plan.algo
+        policy.winning_actions = kit_for(plan.game).winning_actions(plan.game)
         return evaluate(
             policy, plan.env_id, episodes=episodes, seed=seed, env_options=plan.env_options
         )
@@ -100,12 +120,15 @@ class Run:
 
     def _save(self, folder: Path) -> None:
         if not all(value.isfinite().all() for value in self.trainer.network.parameters()):
-            raise ValueError(f"the weights are no longer finite; {folder} keeps the last good ones")
+            raise BadInput(f"the weights are no longer finite; {folder} keeps the last good ones")
         save_checkpoint(folder / CHECKPOINT, self.trainer, self.position)
+        self._save_derived(folder)
+        self._describe(folder)
+
+    def _save_derived(self, folder: Path) -> None:
         save_policy(folder, self.trainer.policy())
         curve.write_table(folder, self.position.curve)
         curve.write_picture(folder, self.position.curve, f"{self.plan.env_id}, {self.plan.algo}")
-        self._describe(folder)
 
     def _describe(self, folder: Path) -> None:
         position = self.position

@@ -48,7 +48,6 @@ class _Sb3Trainer(Trainer):
 
 class PpoTrainer(_Sb3Trainer):
     def __init__(self, plan: Plan, steps: int) -> None:
-        check_whole("batch_size", plan.settings["batch_size"], 2)
         check_whole("envs × n_steps", plan.settings["envs"] * plan.settings["n_steps"], 2)
         super().__init__(plan, steps, MaskablePPO if plan.game.has_illegal_actions else PPO)
 

@@ -1,5 +1,6 @@
 """The native vector env as a Stable-Baselines3 `VecEnv`."""
 
+import time
 from collections.abc import Sequence
 from typing import Any
 
@@ -22,13 +23,15 @@ class CardVecEnv(VecEnv):
 
     def __init__(self, env_id: str, n_envs: int, seed: int | None = None, **options: Any) -> None:
         own = {name: options.pop(name) for name in _VECTOR_OPTIONS if name in options}
-        self.env: Any = gymnasium.make_vec(
+        env: Any = gymnasium.make_vec(
             bare_id(env_id),
             n_envs,
             autoreset_mode="same_step",
             **own,
             **with_agents(env_id, options),
         )
+        self.env, self._games = env, env.single_games()
+        self._started = time.time()
         super().__init__(n_envs, self.env.single_observation_space, self.env.single_action_space)
         self.metadata = dict(self.env.metadata)
         self._returns, self._lengths = np.zeros(n_envs), np.zeros(n_envs, np.int64)
@@ -63,10 +66,11 @@ class CardVecEnv(VecEnv):
                 self._lengths[rows].tolist(),
                 strict=True,
             )
+            seconds = round(time.time() - self._started, 6)
             for row, last, cut_off, total, length in endings:
                 last["terminal_observation"] = info["final_obs"][row]
                 last["TimeLimit.truncated"] = cut_off
-                last["episode"] = {"r": total, "l": length}
+                last["episode"] = {"r": total, "l": length, "t": seconds}
                 self.reset_infos[row], infos[row] = infos[row], last
             self._returns[rows], self._lengths[rows] = 0, 0
         return observations, reward.astype(np.float32), dones, infos
@@ -81,31 +85,31 @@ class CardVecEnv(VecEnv):
         return super().render(mode) if self.render_mode == "rgb_array" else self.env.render()
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
-        return [getattr(self.env, attr_name) for _ in self._get_indices(indices)]
+        return [getattr(self._games[row], attr_name) for row in self._get_indices(indices)]
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
-        self._check_all(indices)
-        setattr(self.env, attr_name, value)
+        for row in self._get_indices(indices):
+            setattr(self._games[row], attr_name, value)
 
     def env_method(
         self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
     ) -> list[Any]:
+        rows = list(self._get_indices(indices))
+        # These two are far quicker for all games at once, and an opponent then plays in batches.
         if method_name == "action_masks":
-            masks = self.env.action_masks()
-            return [masks[row] for row in self._get_indices(indices)]
-        check_known("method", [method_name], ["action_masks", "set_opponent"])
-        self._check_all(indices)
-        return [self.env.set_opponent(*args, **kwargs)] * self.num_envs
+            return list(self.env.action_masks()[rows])
+        if method_name == "set_opponent" and indices is None:
+            return [self.env.set_opponent(*args, **kwargs)] * self.num_envs
+        results = [method(*args, **kwargs) for method in self.get_attr(method_name, rows)]
+        if method_name == "reset":
+            self._returns[rows], self._lengths[rows] = 0, 0
+        return results
 
     def env_is_wrapped(
         self, wrapper_class: type[gymnasium.Wrapper], indices: VecEnvIndices = None
     ) -> list[bool]:
         """SB3 asks for `Monitor` to learn whether `info` has `episode`."""
         return [wrapper_class.__name__ == "Monitor" for _ in self._get_indices(indices)]
-
-    def _check_all(self, indices: VecEnvIndices) -> None:
-        if set(self._get_indices(indices)) != set(range(self.num_envs)):
-            raise ValueError("all games of this VecEnv change together; leave `indices` out")
 
 
 def _split(info: dict[str, np.ndarray], rows: Any = slice(None)) -> list[dict[str, Any]]:

@@ -1,5 +1,6 @@
 """Dou Dizhu (斗地主)."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -42,6 +43,19 @@ class DouDizhu(Game):
     @property
     def cards(self) -> Sequence[int]:
         return WITH_JOKERS
+
+    @property
+    def hand_places(self) -> Sequence[Sequence[int]]:
+        hands = [range(seat, rules.DEALT, rules.SEATS) for seat in range(rules.SEATS)]
+        return [*hands, range(rules.DEALT, rules.CARDS)]
+
+    @property
+    def reward_range(self) -> tuple[float, float]:
+        # The highest score is so far beyond those of real games that it tells nothing.
+        return (-1, 1) if self.reward == "win" else (-math.inf, math.inf)
+
+    def face_down_cards(self, state: State) -> list[int]:
+        return view.bottom(state) if state.landlord == rules.NOBODY else []
 
     def blank_state(self) -> State:
         state = new_state(rules.STATE)

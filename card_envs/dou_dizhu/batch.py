@@ -4,13 +4,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..compiling import allocating, compiled
+from ..checks import BadInput
+from ..jit import allocating, compiled
 from ..vector import CardVectorEnv
 from . import DouDizhu
 from .actions import ACTIONS, FIRST_KICKER, KICKER_COPIES, MAIN_CARDS, MOST_KICKERS, NOTHING
 from .counts import BITS, FIELD, RANKS, count, one
 from .legal import Turn, first_move, is_possible, next_action, next_move
-from .observation import LAYOUT, TO_ACT, read_turn
+from .observation import HAND, LAYOUT, TO_ACT, read_turn
 
 __all__ = ["LONGEST_MOVE", "WholeMoves", "all_hands", "whole_moves"]
 
@@ -47,10 +48,12 @@ class WholeMoves(NamedTuple):
         """The row of each game's highest score, or -1 for a game without moves."""
         scores = np.asarray(scores, np.float64)
         if scores.shape != (self.starts[-1],):
-            raise ValueError(
+            raise BadInput(
                 f"scores must be one number for each of the {self.starts[-1]} moves, "
                 f"not an array of shape {scores.shape}"
             )
+        if np.isnan(scores).any():
+            raise BadInput("scores must be numbers, and some are NaN")
         return _best_rows(self.starts, scores)
 
 
@@ -61,8 +64,13 @@ def whole_moves(observations: Any) -> WholeMoves:
     """
     batch = np.require(observations, np.float32, ("C", "W"))
     if batch.ndim != 2 or batch.shape[1] != LAYOUT.size:
-        raise ValueError(
+        raise BadInput(
             f"Dou Dizhu observations have the shape (games, {LAYOUT.size}), not {batch.shape}"
+        )
+    if (row := _first_unsound(batch)) >= 0:
+        raise BadInput(
+            f"observation {row} shows no turn of Dou Dizhu; pass it as the env gave it, "
+            "neither normalized nor with NaNs"
         )
     return WholeMoves(*_list_moves(batch))
 
@@ -74,13 +82,26 @@ def all_hands(envs: Any) -> np.ndarray:
     """
     native = getattr(envs, "unwrapped", None)
     if not isinstance(native, CardVectorEnv) or not isinstance(native._tables.game, DouDizhu):
-        raise ValueError(
+        raise BadInput(
             "all_hands takes a Dou Dizhu env from gymnasium.make_vec, in its default mode"
         )
     tables = native._tables
     tables.check_ready()
     hands = tables.records["state"]["hands"]
     return (hands[..., None] >> BITS * np.arange(RANKS) & FIELD).astype(np.int8)
+
+
+@compiled
+def _first_unsound(observations: np.ndarray) -> int:
+    for game in range(len(observations)):
+        seen, sound = observations[game], True
+        for place in range(len(seen)):
+            sound &= (seen[place] >= 0) & (seen[place] <= 1)
+        for place in range(HAND, HAND + RANKS):
+            sound &= 4 * seen[place] == np.floor(4 * seen[place])
+        if not sound or (seen[TO_ACT] and not (seen[TO_ACT] == 1 and is_possible(read_turn(seen)))):
+            return game
+    return -1
 
 
 @compiled
@@ -108,7 +129,7 @@ def _list_moves(observations: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.nd
     found = []
     for game in range(len(observations)):
         turn = read_turn(observations[game])
-        if observations[game, TO_ACT] and is_possible(turn):
+        if observations[game, TO_ACT]:
             opening, kickers = first_move(turn)
             while opening < ACTIONS:
                 found.append((turn, opening, kickers))

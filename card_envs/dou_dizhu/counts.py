@@ -6,7 +6,7 @@ Sets add and subtract as numbers do. A set with at most one of each rank serves 
 import numpy as np
 
 from ..cards import SMALL_JOKER, WITH_JOKERS
-from ..compiling import inlined
+from ..jit import inlined, int64
 
 RANK_NAMES = "3456789TJQKA2BR"
 RANKS = len(RANK_NAMES)
@@ -48,21 +48,22 @@ def count(cards: int, rank: int) -> int:
 
 
 @inlined
+def _sum_of_fields(fields: int, ones: int, top: int) -> int:
+    """Multiplying by a one in each field adds all up in the top one. It wraps, so is unsigned."""
+    product = np.uint64(fields) * np.uint64(ones)
+    return int64(product >> np.uint64(top))
+
+
+@inlined
 def size(cards: int) -> int:
     by_byte = (cards & _LOW_HALVES) + (cards >> BITS & _LOW_HALVES)
-    return by_byte * 0x0101010101010101 >> 56 & 0xFF
+    return _sum_of_fields(by_byte, 0x0101010101010101, 56)
 
 
 @inlined
 def at_least(cards: int, copies: int) -> int:
     """The ranks with that many copies: adding 8 - copies carries those into a field's top bit."""
     return (cards + (8 - copies) * EVERY_RANK) >> 3 & EVERY_RANK
-
-
-@inlined
-def holds(hand: int, cards: int) -> bool:
-    top_bits = 8 * EVERY_RANK
-    return ((hand | top_bits) - cards) & top_bits == top_bits
 
 
 @inlined
@@ -82,7 +83,7 @@ def from_rank(cards: int, rank: int) -> int:
 def lowest(cards: int) -> int:
     """The lowest rank of a set of ranks, or `RANKS` if it is empty."""
     ranks_below = ((cards & -cards) - 1) & EVERY_RANK
-    return ranks_below * EVERY_RANK >> BITS * BIG & FIELD
+    return _sum_of_fields(ranks_below, EVERY_RANK, BITS * BIG) & FIELD
 
 
 @inlined

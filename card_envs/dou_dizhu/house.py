@@ -6,7 +6,7 @@ with allowances for running out, for holding up an opponent and for helping its 
 
 import numpy as np
 
-from ..compiling import compiled, inlined
+from ..jit import compiled, inlined
 from ..state import State
 from .actions import (
     ACTIONS,
@@ -155,8 +155,10 @@ def choose(state: State) -> int:
 @compiled
 def choose_seen(observation: np.ndarray, mask: np.ndarray) -> int:
     seen = seen_in_observation(observation)
-    action = _choose(seen) if is_possible(seen.turn) else 0
-    # The caller may have narrowed the mask, or the game may be over.
+    if not is_possible(seen.turn):
+        return NOTHING
+    action = _choose(seen)
+    # The caller may have narrowed the mask.
     for _ in range(ACTIONS):
         if mask[action]:
             break

@@ -6,7 +6,7 @@ low to high, so one sequence of actions makes each move.
 
 from typing import NamedTuple
 
-from ..compiling import compiled, inlined
+from ..jit import compiled, inlined
 from .actions import (
     ACTIONS,
     COPIES,

@@ -1,13 +1,12 @@
 """The moves of Dou Dizhu as text: ranks from low to high, `pass`, and `bid 0` to `bid 3`."""
 
-import re
-import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from ..checks import quoted
 from ..language import IllegalMove
 from ..state import State
+from . import spelling
 from .actions import (
     ACTIONS,
     FIRST_BID,
@@ -23,10 +22,6 @@ from .actions import (
 )
 from .counts import RANK_NAMES, from_text, to_text
 from .legal import Turn, beats, first_move, next_move
-
-_SPELLINGS = {"10": "T", "小王": "B", "大王": "R"}
-_PASSES = ("PASS", "不要", "不出", "过")
-_BID = re.compile(r"(?:BID|叫)(-?\d{1,9})分?")
 
 
 def _turn(state: State) -> Turn:
@@ -62,23 +57,22 @@ def move_text(actions: Sequence[int]) -> str | None:
 
 def actions_for(state: State, move: str) -> list[int]:
     turn = _turn(state)
-    word = re.sub(r"[\s,、]", "", unicodedata.normalize("NFKC", move)).upper()
+    bid = spelling.bid_in(move, bidding=turn.to_beat >= FIRST_BID)
     if turn.to_beat >= FIRST_BID:
-        return [_bid_action(turn, word, move)]
-    if _BID.fullmatch(word):
+        return [_bid_action(turn, bid, move)]
+    if bid is not None:
         raise IllegalMove("no bid can be made once play has begun", "已经开始出牌，不能叫分")
-    if word in _PASSES:
+    if spelling.is_pass(move):
         return [_pass_action(turn)]
-    return _play_actions(state, _cards_in_hand(turn, word, move))
+    return _play_actions(state, _cards_meant(turn, move))
 
 
-def _bid_action(turn: Turn, word: str, move: str) -> int:
+def _bid_action(turn: Turn, bid: int | None, move: str) -> int:
     open_bids = [action - FIRST_BID for action, _ in _whole_moves(turn)]
-    match = _BID.fullmatch("BID0" if word == "不叫" else word)
-    if match and int(match[1]) in open_bids:
-        return FIRST_BID + int(match[1])
-    choices = ", ".join(f"'bid {bid}'" for bid in open_bids)
-    if match and 0 < int(match[1]) <= HIGHEST_BID:
+    if bid in open_bids:
+        return FIRST_BID + bid
+    choices = ", ".join(f"'bid {each}'" for each in open_bids)
+    if bid is not None and 0 < bid <= HIGHEST_BID:
         highest = turn.to_beat - FIRST_BID
         raise IllegalMove(
             f"a bid must be higher than {highest}; the choices are {choices}",
@@ -98,14 +92,34 @@ def _pass_action(turn: Turn) -> int:
     return PASS
 
 
-def _cards_in_hand(turn: Turn, word: str, move: str) -> int:
-    for spelling, name in _SPELLINGS.items():
-        word = word.replace(spelling, name)
-    if not word or not set(word) <= set(RANK_NAMES):
+def _cards_meant(turn: Turn, move: str) -> int:
+    """Of the text's readings, the only one that is a move of this hand."""
+    sound: dict[int, None] = {}
+    faults = []
+    for ranks in spelling.readings(move):
+        try:
+            cards = _cards_in_hand(turn, ranks)
+            _split(cards)
+            sound[cards] = None
+        except IllegalMove as fault:
+            faults.append(fault)
+    if len(sound) > 1:
+        one, other, *_ = map(to_text, sound)
         raise IllegalMove(
-            f"{quoted(move)} is no move; give ranks from {RANK_NAMES}, such as '3555', or 'pass'",
-            f"无法识别 {quoted(move)}：请用 {RANK_NAMES} 写出点数（如 3555），或者不要",
+            f"{quoted(move)} can be read as {one} or as {other}; write the one that you mean",
+            f"{quoted(move)} 可能是 {one}，也可能是 {other}，请写明要出哪一个",
         )
+    if sound:
+        return next(iter(sound))
+    if faults:
+        raise faults[0]
+    raise IllegalMove(
+        f"{quoted(move)} is no move; give ranks from {RANK_NAMES}, such as '3555', or 'pass'",
+        f"无法识别 {quoted(move)}：请用 {RANK_NAMES} 写出点数（如 3555），或者不要",
+    )
+
+
+def _cards_in_hand(turn: Turn, word: str) -> int:
     hand = to_text(turn.hand)
     if lacking := Counter(word) - Counter(hand):
         missing = quoted("".join(sorted(lacking.elements(), key=RANK_NAMES.index)))

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..compiling import compiled, inlined
+from ..jit import compiled, inlined, int64
+from ..jit.intrinsics import write_quarters
 from ..layout import Layout
-from ..simd import write_quarters
 from ..state import State
 from .actions import (
     FIRST_BID,
@@ -27,7 +27,7 @@ from .actions import (
 )
 from .counts import BIG, RANKS, WHOLE_DECK, one, size, without
 from .legal import LARGEST_HAND, Turn, kickers_missing
-from .rules import LATEST, NOBODY, SEATS, seat_after, turn_of, whole
+from .rules import LATEST, NOBODY, SEATS, seat_after, turn_of
 
 BID_CHOICES = HIGHEST_BID + 1
 MOST_DOUBLINGS = 15  # thirteen bombs, the rocket and a spring
@@ -136,7 +136,7 @@ def seen_in_state(state: State) -> Seen:
 
 @inlined
 def read_number(observation: np.ndarray, field: int, most: int) -> int:
-    return min(max(whole(observation[field] * most + 0.5), 0), most)
+    return min(max(int64(observation[field] * most + 0.5), 0), most)
 
 
 @compiled
@@ -172,8 +172,8 @@ def read_turn(observation: np.ndarray) -> Turn:
         to_beat = _read_main(observation, TO_BEAT_MAIN)
     main, kickers = _read_main(observation, CHOSEN_MAIN), 0
     if main != NOTHING:
-        kickers = without(read_cards(observation, whole(CHOSEN_CARDS)), MAIN_CARDS[main])
-    return Turn(read_cards(observation, whole(HAND)), to_beat, main, kickers)
+        kickers = without(read_cards(observation, CHOSEN_CARDS), MAIN_CARDS[main])
+    return Turn(read_cards(observation, HAND), to_beat, main, kickers)
 
 
 @compiled
@@ -185,5 +185,5 @@ def seen_in_observation(observation: np.ndarray) -> Seen:
     )
     landlord = _read_one_hot(observation, LANDLORD, SEATS)
     to_beat_by = _read_one_hot(observation, TO_BEAT_BY, SEATS)
-    unseen = read_cards(observation, whole(UNSEEN))
+    unseen = read_cards(observation, UNSEEN)
     return Seen(read_turn(observation), unseen, landlord, to_beat_by, left)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..compiling import compiled, inlined
+from ..jit import compiled, inlined
 from .actions import (
     COPIES,
     FIRST_OF_KIND,

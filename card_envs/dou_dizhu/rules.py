@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..chance import below
-from ..compiling import compiled, inlined
+from ..jit import compiled, inlined, int64
 from ..state import State, draw, state_type
 from .actions import (
     ACTIONS,
@@ -34,8 +34,6 @@ DEALT = 51  # card i of these goes to seat i mod 3; the rest are the bottom card
 NOBODY = -1
 LATEST = 6
 
-# Compiled code keeps to one type of integer, since each other would be compiled for anew.
-whole: Any = np.int64
 
 STATE = state_type(
     seats=SEATS,
@@ -71,7 +69,7 @@ def seat_after(seat: int, places: int) -> int:
 
 @inlined
 def turn_of(state: State) -> Turn:
-    return Turn(state.hands[state.seat], whole(state.to_beat), whole(state.main), state.kickers)
+    return Turn(state.hands[state.seat], int64(state.to_beat), int64(state.main), state.kickers)
 
 
 @inlined
@@ -128,7 +126,7 @@ def start(state: State) -> None:
 def is_legal(state: State, action: int) -> bool:
     turn = turn_of(state)
     if turn.main == NOTHING:
-        return next_opening(turn.hand, turn.to_beat, whole(action)) == action
+        return next_opening(turn.hand, turn.to_beat, action) == action
     if not FIRST_KICKER <= action < FIRST_BID:
         return False
     return count(kicker_choices(turn.hand, turn.main, turn.kickers), action - FIRST_KICKER) > 0

@@ -39,6 +39,19 @@ class JackFishing(Game):
     def cards(self) -> Sequence[int]:
         return WITH_JOKERS
 
+    @property
+    def hand_places(self) -> Sequence[Sequence[int]]:
+        if self.deal == "halves":
+            return [range(rules.CARDS // 2), range(rules.CARDS // 2, rules.CARDS)]
+        return [range(seat, rules.CARDS, rules.SEATS) for seat in range(rules.SEATS)]
+
+    def face_down_cards(self, state: State) -> list[int]:
+        return [
+            rules.pile_card(state, seat, depth)
+            for seat in range(rules.SEATS)
+            for depth in range(rules.cards_seen(state, seat), state.pile_sizes[seat])
+        ]
+
     def blank_state(self) -> State:
         state = new_state(rules.STATE)
         state.hand_size, state.deals_halves = self.hand_size, self.deal == "halves"

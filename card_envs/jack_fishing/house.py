@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..compiling import compiled, inlined
+from ..jit import compiled, inlined
 from ..state import State
 
 TOP_CARD = 0

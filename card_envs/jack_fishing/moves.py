@@ -1,9 +1,11 @@
 """The moves of Jack Fishing as text."""
 
+from ..cards import card_named
 from ..checks import listed, quoted
-from ..language import IllegalMove
+from ..language import IllegalMove, as_typed
 from ..state import State
 from .rules import ACTIONS, is_legal
+from .view import hand
 
 MOVES = tuple(f"play {action + 1}" for action in range(ACTIONS))
 
@@ -13,10 +15,13 @@ def legal_moves(state: State) -> list[str]:
 
 
 def action_for(state: State, move: str) -> int:
-    words, legal = " ".join(move.lower().split()), legal_moves(state)
-    if words not in legal:
-        raise IllegalMove(
-            f"{quoted(move)} is no move here; the moves are {listed(legal)}",
-            f"不能出 {quoted(move)}：只能出最上面的 {len(legal)} 张牌",
-        )
-    return MOVES.index(words)
+    """A card is named by its number, or by itself if the seat can see it."""
+    word, legal = as_typed(move).removeprefix("play").removeprefix("出").strip(), legal_moves(state)
+    if f"play {word}" in legal:
+        return MOVES.index(f"play {word}")
+    if (card := card_named(word)) in (cards := hand(state, state.seat)):
+        return cards.index(card)
+    raise IllegalMove(
+        f"{quoted(move)} is no move here; the moves are {listed(legal)}",
+        f"不能出 {quoted(move)}：只能出最上面的 {len(legal)} 张牌",
+    )

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..compiling import inlined
+from ..jit import inlined, int64
 from ..layout import Layout
 from ..state import State
 from .rules import ACTIONS, CARDS, LONGEST_ROW, RANKS, cards_seen, pile_card
@@ -20,7 +20,7 @@ OTHER_PILE = LAYOUT.add("other_pile")
 
 @inlined
 def observe(state: State, seat: int, out: np.ndarray) -> None:
-    length = np.int64(state.row_length)
+    length = int64(state.row_length)
     for place in range(length):
         out[ROW + (state.row[place] >> 2)] = (length - place) / LONGEST_ROW
     for depth in range(cards_seen(state, seat)):

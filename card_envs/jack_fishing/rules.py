@@ -6,7 +6,7 @@ import numpy as np
 
 from ..cards import JACK, JOKER
 from ..chance import shuffle
-from ..compiling import compiled, inlined
+from ..jit import compiled, inlined
 from ..state import State, declare_winner, draw, sort_cards, state_type
 
 SEATS = 2

@@ -46,6 +46,11 @@ class Spider(Game):
         ranks, suits = range(rules.FULL_RUN), range(self.suits)
         return [4 * rank + suit for rank in ranks for suit in suits] * (8 // self.suits)
 
+    @property
+    def reward_range(self) -> tuple[float, float]:
+        progress = rules.FIRST_FACE_DOWN + rules.RUNS_TO_WIN * rules.LONGEST_MOVE
+        return -1, 1 + (self.reward == "shaped") * progress * rules.PROGRESS_REWARD
+
     def blank_state(self) -> State:
         state = new_state(rules.STATE)
         state.same_suit = self.build == "same_suit"

@@ -1,17 +1,17 @@
 """The moves of Spider Solitaire as text: `FROM TO COUNT` with columns from 1, and `deal`."""
 
 import re
-import unicodedata
 
 import numpy as np
 
 from ..cards import ACE, KING, NAMES
 from ..checks import quoted
-from ..language import IllegalMove
+from ..language import IllegalMove, as_typed
 from ..state import State
 from . import rules
 
-_MOVE = re.compile(r"([0-9]{1,3})[\s,]+([0-9]{1,3})(?:[\s,]+([0-9]{1,3}))?")
+_GAP = r"(?:[ ,]+| ?(?:->|[->→到、]) ?)"
+_MOVE = re.compile(rf"([0-9]{{1,3}}){_GAP}([0-9]{{1,3}})(?:{_GAP}([0-9]{{1,3}}))?")
 
 
 def move_text(action: int) -> str:
@@ -29,8 +29,8 @@ def legal_moves(state: State) -> list[str]:
 
 def action_for(state: State, move: str) -> int:
     """Without a count, the cards that fit move, or the whole tail to an empty column."""
-    text = unicodedata.normalize("NFKC", move).strip().lower()
-    if text == "deal":
+    text = as_typed(move)
+    if text in ("deal", "d", "发牌"):
         _check_deal(state)
         return rules.DEAL
     numbers = _MOVE.fullmatch(text)

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ..compiling import compiled, inlined
+from ..jit import compiled, inlined, int64
+from ..jit.intrinsics import BLOCK, write_block
 from ..layout import Layout
-from ..simd import BLOCK, write_block
 from ..state import State
 from .rules import (
     CARDS,
@@ -52,10 +52,10 @@ _RUNS_VALUE = _shares(RUNS_TO_WIN)
 @inlined
 def _write_cards(state: State, out: np.ndarray) -> None:
     """A block runs past its column's end, into places that are written later."""
-    written = np.int64(FACE_UP_CARDS)
+    written = int64(FACE_UP_CARDS)
     for column in range(COLUMNS):
-        cards, first = state.columns[column], np.int64(state.face_down[column])
-        face_up = np.int64(state.lengths[column]) - first
+        cards, first = state.columns[column], int64(state.face_down[column])
+        face_up = int64(state.lengths[column]) - first
         write_block(out, written, cards, first, _KINDS)
         for done in range(BLOCK, face_up, BLOCK):
             write_block(out, written + done, cards, first + done, _KINDS)

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from ..chance import shuffle
-from ..compiling import compiled, inlined
-from ..simd import trailing_zeros
+from ..jit import compiled, inlined, int64
+from ..jit.intrinsics import trailing_zeros
 from ..state import State, draw, sort_cards, state_type
 
 SEATS = 1
@@ -38,7 +38,6 @@ _FIELD_BITS = 6
 _FIELD_TOP = 1 << _FIELD_BITS - 1
 _EVERY_FIELD = sum(1 << _FIELD_BITS * column for column in range(COLUMNS))
 
-_whole: Any = np.int64
 
 STATE = state_type(
     seats=SEATS,
@@ -85,7 +84,7 @@ def count_onto(last_card: int, target_card: int, same_suit: bool) -> int:
     """How long a run that ends in `last_card` must be to go on `target_card`. Under 1: none can."""
     if same_suit and (last_card ^ target_card) & 3:
         return 0
-    return np.int64(target_card >> 2) - np.int64(last_card >> 2)  # type: ignore[return-value]
+    return int64(target_card >> 2) - int64(last_card >> 2)
 
 
 @inlined
@@ -141,10 +140,10 @@ def _targets_in_reach(ranks: int, card: int, tail: int) -> int:
 def fill_mask(state: State, mask: np.ndarray) -> None:
     ranks = 0  # an empty column counts as an ace, on which nothing goes
     for column in range(COLUMNS):
-        card = _whole(state.last_cards[column])
+        card = int64(state.last_cards[column])
         ranks |= (card >> 2 if card != NO_CARD else 0) << _FIELD_BITS * column
     for source in range(COLUMNS):
-        card, tail = _whole(state.last_cards[source]), _whole(state.tails[source])
+        card, tail = int64(state.last_cards[source]), int64(state.tails[source])
         targets = _targets_in_reach(ranks, card, tail) if tail else 0
         while targets:
             target = trailing_zeros(targets) // _FIELD_BITS
@@ -174,7 +173,7 @@ def _has_move(state: State) -> bool:
 @inlined
 def measure_tail(state: State, column: int) -> None:
     """Bring `tails` and `last_cards` up to date with a column's cards."""
-    cards, length = state.columns[column], np.int64(state.lengths[column])
+    cards, length = state.columns[column], int64(state.lengths[column])
     first = length - 1
     while first > state.face_down[column] and continues_run(cards[first], cards[first - 1]):
         first -= 1

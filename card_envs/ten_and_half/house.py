@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..compiling import compiled, inlined
+from ..jit import compiled, inlined
 from ..state import State
 from .observation import OTHER_TOTAL, OWN_TOTAL, total_seen
 from .rules import HIT, STAND

@@ -1,16 +1,22 @@
 """The moves of Ten and a Half as text."""
 
 from ..checks import quoted
-from ..language import IllegalMove
+from ..language import NO, YES, IllegalMove, as_typed
+from .rules import HIT, STAND
 
 MOVES = ("stand", "hit")
 
+_SPELLINGS = {
+    **dict.fromkeys((*NO, "s", "stand", "停", "停牌"), STAND),
+    **dict.fromkeys((*YES, "h", "hit", "要牌"), HIT),
+}
+
 
 def action_for(move: str) -> int:
-    word = move.strip().lower()
-    if word not in MOVES:
+    action = _SPELLINGS.get(as_typed(move))
+    if action is None:
         raise IllegalMove(
-            f"{quoted(move)} is no move; the moves are 'hit' and 'stand'",
-            f"无法识别 {quoted(move)}：只能要牌或停牌",
+            f"{quoted(move)} is no move; the moves are 'hit' (or y) and 'stand' (or n)",
+            f"无法识别 {quoted(move)}：要牌请输入 y，停牌请输入 n",
         )
-    return MOVES.index(word)
+    return action

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..compiling import inlined
+from ..jit import inlined
 from ..layout import Layout
 from ..state import State
 from .rules import LIMIT, VALUES

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from ..cards import TEN
-from ..compiling import compiled, inlined
+from ..jit import compiled, inlined
 from ..state import State, declare_winner, draw, sort_cards, state_type
 
 SEATS = 2

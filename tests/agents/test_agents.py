@@ -83,3 +83,41 @@ def test_the_vec_env_matches_sb3s_own(env_id):
             assert infos[row].pop("episode")["r"] == returns[row]
             returns[row] = 0
         assert frozen(result) == frozen(theirs.step(actions))
+
+
+def test_the_vec_env_answers_for_each_single_env():
+    env_id = "JackFishingChoice-v0"
+    ours = card_agents.make_vec_env(env_id, 3, seed=4)
+    theirs = DummyVecEnv([lambda: gymnasium.make(env_id)] * 3)
+    theirs.seed(4)
+    for env in (ours, theirs):
+        env.reset()
+        env.env_method("set_opponent", "random", indices=[1])
+        env.env_method("reset", seed=9, indices=1)
+        env.set_attr("note", "mine", indices=[2])
+        for _ in range(400):
+            env.step(np.zeros(3, int))
+    for name in ("action_space", "observation_space", "observation_fields", "np_random_seed"):
+        assert ours.get_attr(name) == theirs.get_attr(name)
+    for call in (["legal_moves"], ["history"], ["deck"], ["actions_for", "play 1"]):
+        assert ours.env_method(*call, indices=[2, 1]) == theirs.env_method(*call, indices=[2, 1])
+    assert (ours.get_attr("note", 2), ours.has_attr("note")) == (["mine"], False)
+    assert gymnasium.make(ours.get_attr("spec")[0]).spec.max_episode_steps == 5000
+
+
+def test_the_vec_envs_episodes_have_the_time_since_its_start(monkeypatch):
+    monkeypatch.setattr("time.time", lambda: 100.0)
+    env = card_agents.make_vec_env("JackFishing-v0", 1, max_episode_steps=1)
+    env.reset()
+    monkeypatch.setattr("time.time", lambda: 102.5)
+    assert env.step(np.zeros(1, int))[-1][0]["episode"] == {"r": 0, "l": 1, "t": 2.5}
+
+
+@pytest.mark.parametrize("name", ["greedy", "search", "trained"])
+def test_a_spider_agent_raises_if_the_mask_has_only_other_moves(name):
+    observation, info = gymnasium.make("SpiderSolitaire1Suit-v0").reset(seed=0)
+    agent = card_agents.make(
+        name, "SpiderSolitaire1Suit-v0", **{"nodes": 9} if name == "search" else {}
+    )
+    with pytest.raises(ValueError, match="a move that the mask has"):
+        agent.act(observation, 1 - info["action_mask"])

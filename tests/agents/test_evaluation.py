@@ -7,7 +7,7 @@ import pytest
 from sb3_contrib import MaskablePPO
 
 import card_agents
-from card_agents.evaluation.results import estimate
+from card_agents.cli import main
 from tests.support import IDS, first_legal
 
 
@@ -40,17 +40,6 @@ def test_dou_dizhu_plays_each_deal_from_every_side():
     assert sum(rates) == pytest.approx(1)
     bidding = card_agents.evaluate("rule", "DouDizhu-v0", episodes=50)
     assert (bidding.games, bidding.figures["score"].mean) == (150, 0)
-
-
-def test_intervals_match_the_textbook():
-    values = np.array([[1.0], [0], [0], [1], [1], [1], [0], [1], [1], [1]])
-    assert estimate(values, is_rate=True).interval == pytest.approx((0.3968, 0.8922), abs=1e-4)
-    assert estimate(values).interval == pytest.approx((0.4006, 0.9994), abs=1e-4)
-    assert estimate(np.zeros((10, 1)), is_rate=True).interval == pytest.approx(
-        (0, 0.2775), abs=1e-4
-    )
-    # The same result twice on a deal tells no more than once.
-    assert estimate(np.tile(values, 2)) == estimate(values)
 
 
 def test_any_number_of_workers_gives_one_result():
@@ -117,3 +106,36 @@ def test_bad_input_gets_a_message(cli, arguments, message):
     status, out, err = cli("evaluate", *arguments.split())
     assert (status, out) == (2, "")
     assert message in err
+
+
+def test_flags_as_people_type_them(cli):
+    _, out, _ = cli(
+        "evaluate", "JackFishing-v0", "--agent=greedy", "top", "--episodes=2e1", "--json"
+    )
+    assert [(each["agent"], each["games"]) for each in json.loads(out)] == [
+        ("greedy", 20),
+        ("top", 20),
+    ]
+    assert cli("evaluate", "JackFishing-v0", "--episodes", "2.55e1")[0] == 2
+
+
+def test_a_chart_never_replaces_a_file(cli, tmp_path):
+    (tmp_path / "mine.png").write_text("mine")
+    for name, message in [("mine.png", "already exists"), ("mine", "exists"), ("a.doc", "'svg'")]:
+        status, _, err = cli("evaluate", "TenAndHalf-v0", "--agent", "dealer", "--chart", name)
+        assert (status, message in err) == (2, True)
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
+
+
+@pytest.mark.parametrize("command", ["evaluate", "watch"])
+def test_damaged_shipped_weights_are_reported(cli, monkeypatch, command):
+    monkeypatch.setattr("card_agents.storage._checksum", lambda tensors: 0)
+    status, _, err = cli(command, "JackFishingChoice-v0")
+    assert status == 2
+    assert "card-envs is damaged" in err and "weights.safetensors does not match" in err
+
+
+def test_a_bug_of_ours_is_not_shown_as_bad_input(monkeypatch):
+    monkeypatch.setattr("card_agents.evaluation.job.estimate", lambda *arguments: int("bug"))
+    with pytest.raises(ValueError, match="invalid literal"):
+        main(["evaluate", "JackFishing-v0", "--agent", "top", "--episodes", "2"])

@@ -1,10 +1,14 @@
 import csv
+import errno
+import itertools
 import json
+import os
 import pickle
 import shutil
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -176,6 +180,15 @@ def test_a_damaged_run_folder_gets_a_message(cli, run, damage, message):
         ),
         (edit_run(settings={"layers": [9]}), "does not fit the run's settings"),
         (edit_run(seed="three"), "has a wrong value"),
+        (
+            lambda run: [path.unlink() for path in run.glob("*.safetensors")],
+            "checkpoint.safetensors is missing",
+        ),
+        (
+            lambda run: [path.unlink() for path in run.iterdir() if path.name != "run.json"],
+            "is missing",
+        ),
+        (edit_run(steps_done=10**5), "run.json says 100,000"),
     ],
 )
 def test_a_damaged_run_is_not_resumed_or_changed(cli, run, damage, message):
@@ -195,6 +208,11 @@ def test_a_damaged_run_is_not_resumed_or_changed(cli, run, damage, message):
         ("--minutes nan", "minutes must be a number above 0"),
         ("--steps 0", "steps must be a whole number"),
         ("--set gamma=high", "gamma must be a number"),
+        ("--set gamma=99", "gamma must be a number from 0 to 1, not 99"),
+        ("--set final_episodes=1e12", "final_episodes must be a whole number from 1 to"),
+        ("--set layers=[1000000,1000000]", "GiB; lower layers"),
+        ("--algo dqn --set buffer_size=1e12", "GiB; lower buffer_size"),
+        ("--set n_steps=1e9", "GiB; lower envs × n_steps"),
         ("--set speed=1", "'speed'; the choices are"),
         ("--algo imitate --teacher nobody", "unknown agent 'nobody'"),
         ("--resume nowhere", "there is no run folder nowhere"),
@@ -216,3 +234,52 @@ def test_a_run_folder_of_format_1_opens_and_resumes(cli, tmp_path):
     before = curve_steps(run)
     assert cli("train", "--resume", run, "--steps", before[-1] + 1)[0] == 0
     assert curve_steps(run)[:-1] == before
+
+
+def test_missing_weights_are_written_again(cli, run):
+    weights = (run / "weights.safetensors").read_bytes()
+    (run / "weights.safetensors").unlink()
+    assert "Wrote weights.safetensors again" in cli("train", "--resume", run)[1]
+    assert (run / "weights.safetensors").read_bytes() == weights
+
+
+def test_a_run_begun_with_a_value_out_of_range_still_resumes(cli, run, caplog):
+    edit_run(settings=run_of(run)["settings"] | {"gamma": 1.01})(run)
+    assert cli("train", "--resume", run, "--steps", "3e3")[0] == 0
+    assert (run_of(run)["steps"], "faulty setting: gamma" in caplog.text) == (3000, True)
+
+
+def test_a_leftover_draft_blocks_nothing(cli, tmp_path):
+    (tmp_path / "run").mkdir()
+    (tmp_path / "run/.run.json.draft").write_text("{")
+    assert cli("train", JACK, "--steps", 1, "--out", "run", *TINY)[0] == 0
+    assert not list(tmp_path.glob("run/*.draft"))
+
+
+def test_a_full_disk_names_the_file_and_loses_nothing(cli, run, monkeypatch):
+    def full(descriptor):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    before = (run / "checkpoint.safetensors").read_bytes()
+    monkeypatch.setattr("os.fsync", full)
+    status, _, err = cli("train", "--resume", run, "--steps", 10**4)
+    assert (status, f"No space left on device: '{run / 'run.json'}'" in err) == (2, True)
+    assert (run / "checkpoint.safetensors").read_bytes() == before
+    assert not list(run.glob("*.draft"))
+
+
+@pytest.mark.parametrize("refusals", [2, 10**9])
+def test_a_checkpoint_survives_being_open_elsewhere_on_windows(cli, run, monkeypatch, refusals):
+    replace, done, tries = os.replace, run_of(run)["steps_done"], itertools.count()
+
+    def as_on_windows(source, target):
+        if Path(target).name == "checkpoint.safetensors" and next(tries) < refusals:
+            raise PermissionError(errno.EACCES, "Access is denied")
+        replace(source, target)
+
+    with monkeypatch.context() as patch:
+        patch.setattr("os.replace", as_on_windows)
+        assert cli("train", "--resume", run, "--steps", 2 * done)[0] == 0
+    assert cli("train", "--resume", run, "--steps", 3 * done)[0] == 0
+    assert curve_steps(run) == [0, done, 2 * done, 3 * done]
+    assert len(list(run.iterdir())) == 6

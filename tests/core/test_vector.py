@@ -64,11 +64,24 @@ def test_it_matches_in_self_play_and_against_chance(env_id, opponent):
 
 @pytest.mark.parametrize("env_id", IDS)
 def test_threads_do_not_change_the_games(env_id):
-    envs = [gymnasium.make_vec(env_id, 7, threads=threads) for threads in (1, 3, 16)]
-    first, *others = [run(env, 30) for env in envs]
-    assert others == [first, first]
+    # Many blocks of games, the last one short.
+    envs = [gymnasium.make_vec(env_id, 1001, threads=threads) for threads in (1, 3, 16)]
+    rng, (info, *_) = np.random.default_rng(0), [env.reset(seed=0)[1] for env in envs]
+    for _ in range(30):
+        actions = (info["action_mask"] * rng.random(info["action_mask"].shape)).argmax(axis=1)
+        first, *others = [env.step(actions) for env in envs]
+        np.testing.assert_equal(others, [first, first])
+        info = first[-1]
     for env in envs:
         env.close()
+
+
+@pytest.mark.parametrize("helps", [False, True])
+def test_a_helper_thread_and_the_caller_can_each_do_a_whole_step(monkeypatch, helps):
+    alone = gymnasium.make_vec("DouDizhu-v0", 100)
+    monkeypatch.setattr(alone._workers, "run", lambda job, *arguments: job(*arguments, helps))
+    sync = gymnasium.make_vec("DouDizhu-v0", 100, vectorization_mode="sync")
+    assert run(alone, 3) == run(sync, 3)
 
 
 @pytest.mark.parametrize("env_id", IDS)

@@ -51,3 +51,17 @@ def test_wrong_input_is_refused():
     for envs in (gymnasium.make_vec("TenAndHalf-v0", 2), gymnasium.make(BIDDING), None):
         with pytest.raises(ValueError, match="takes a Dou Dizhu env"):
             all_hands(envs)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda seen: (seen - seen.mean(axis=0)) / (seen.std(axis=0) + 1e-8),
+        lambda seen: seen / np.linalg.norm(seen, axis=1, keepdims=True),
+        lambda seen: np.where(np.arange(276) == 200, np.nan, seen),
+    ],
+)
+def test_changed_observations_are_refused(change):
+    *_, (_, observations, _) = random_steps(BIDDING, 8, 9)
+    with pytest.raises(ValueError, match="neither normalized nor with NaNs"):
+        whole_moves(change(observations))

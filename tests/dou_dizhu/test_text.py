@@ -16,6 +16,25 @@ DECK = deck_with("33344455667TTJ2BR", "456789TJQQKKAA222", bottom="89J")
         ("小王 大王", "BR"),
         ("３３", "33"),
         ("j,t,9,8,7", "789TJ"),
+        ("BJ RJ", "BR"),
+        ("bjrj", "BR"),
+        ("XD", "BR"),
+        ("王炸！", "BR"),
+        ("333X", "333B"),
+        ("333 D", "333R"),
+        ("333 BJ", "333B"),
+        ("333444BJ", "333444JB"),
+        ("3S 3H", "33"),
+        ("3S 3H 3D", "333"),
+        ("10D", "T"),
+        ("34567D", "34567"),
+        ("♠️3 ♥️3", "33"),
+        ("对3", "33"),
+        ("对33", "33"),
+        ("一对10", "TT"),
+        ("333带7", "3337"),
+        ("出三个三带对5。", "33355"),
+        ("3个4带小王", "444B"),
     ],
 )
 def test_ranks_may_come_in_any_order_case_or_spelling(typed, move):
@@ -33,7 +52,7 @@ def test_ranks_may_come_in_any_order_case_or_spelling(typed, move):
         (("bid 3",), "bid 3", "once play has begun", "不能叫分"),
         (("bid 3",), "pass", "leader may not pass", "先出牌"),
         (("bid 3",), "", "is no move; give ranks", "无法识别"),
-        (("bid 3",), "3x", "is no move; give ranks", "无法识别"),
+        (("bid 3",), "3z", "is no move; give ranks", "无法识别"),
         (("bid 3",), "3" * 17, "lacks '33333333333333'", "缺少"),
         (("bid 3",), "3456", "3456 is no move", "牌型"),
         (("bid 3",), "333444BR", "is no move", "牌型"),
@@ -71,3 +90,19 @@ def test_text_hides_other_hands_and_the_bottom_cards_until_they_are_taken():
     assert "Seat 0  landlord  16 cards  bid 3  last move 3334" in english
     assert "Seat 1  peasant   17 cards         last move pass" in english
     assert all(term in chinese for term in ("地主", "农民", "底牌", "大王 小王", "不要"))
+
+
+def test_bids_and_passes_as_people_say_them():
+    for typed, bid in [("三分", 3), ("叫 2 分。", 2), ("两分", 2), ("1", 1), ("P", 0), ("不叫", 0)]:
+        env, *_ = all_seats(BIDDING, DECK)
+        assert env.actions_for(typed) == env.actions_for(f"bid {bid}")
+    play(env, "bid 3", "3", "P", "要不起。")
+    assert env.history()[-2:] == [(1, "pass"), (2, "pass")]
+
+
+def test_an_entry_with_two_readings_is_refused():
+    env, *_ = all_seats(NO_BIDDING, DECK)
+    with pytest.raises(IllegalMove, match="can be read as 333 or as 333R"):
+        env.actions_for("333D")
+    play(env, "R", "pass", "pass", "333D")
+    assert env.history()[-1] == (0, "333")

@@ -1,24 +1,66 @@
+import contextlib
+
 import gymnasium
 import numpy as np
 import pytest
 
 import card_agents
 from card_agents.dou_dizhu import features
+from card_agents.dou_dizhu.going_out import actions_going_out
 from card_envs.dou_dizhu.batch import whole_moves
 from tests.dou_dizhu.tables import BIDDING, NO_BIDDING, all_seats, deck_with, random_steps
 
 
 @pytest.mark.parametrize("name", ["rule", "trained"])
-def test_any_observation_of_the_space_gets_an_action_of_the_mask(name):
-    rng = np.random.default_rng(0)
+def test_any_observation_of_the_space_gets_an_action_of_the_mask_or_an_error(name):
+    rng, agent = np.random.default_rng(0), card_agents.make(name, BIDDING)
     observations = np.concatenate([seen for _, seen, _ in random_steps(BIDDING, 32, 60)])
     noise = rng.random(observations.shape, np.float32)
     observations = np.where(
         rng.random(noise.shape) < rng.random((len(noise), 1)) ** 4, noise, observations
     )
-    masks = rng.random((len(noise), 328)) < 0.1
-    actions = card_agents.make(name, BIDDING).act(observations, masks)
-    assert masks[np.arange(len(masks)), actions].all()
+    allowed = []
+    for observation, mask in zip(observations, rng.random((len(noise), 328)) < 0.5, strict=True):
+        with contextlib.suppress(ValueError):
+            allowed.append(mask[agent.act(observation, mask)])
+    assert all(allowed) and 100 < len(allowed) < len(noise)
+
+
+@pytest.mark.parametrize("name", ["rule", "trained"])
+def test_an_agent_that_finds_no_move_raises_unless_the_game_is_over(name):
+    agent = card_agents.make(name, NO_BIDDING)
+    env, observation, info = all_seats(NO_BIDDING)
+    with pytest.raises(ValueError, match="finds no move"):
+        agent.act(np.zeros_like(observation), info["action_mask"])
+    while env.legal_moves():
+        observation, *_, info = env.step(agent.act(observation, info["action_mask"]))
+    assert agent.act(observation, info["action_mask"]) in range(328)
+
+
+@pytest.mark.parametrize("env_id", [BIDDING, NO_BIDDING])
+@pytest.mark.parametrize("deterministic", [True, False])
+def test_trained_goes_out_whenever_it_can(env_id, deterministic):
+    agent = card_agents.make("trained", env_id, seed=0, deterministic=deterministic)
+    envs, chances = gymnasium.make_vec(env_id, 256, opponent=None), 0
+    observations, info = envs.reset(seed=0)
+    for _ in range(120):
+        moves, actions = whole_moves(observations), agent.act(observations, info["action_mask"])
+        out = (moves.cards == 4 * observations[moves.games, :15]).all(axis=1)
+        assert (actions[moves.games[out]] == moves.actions[out, 0]).all()
+        chances += out.sum()
+        observations, *_, info = envs.step(actions)
+    assert chances > 300
+
+
+def test_for_score_the_network_alone_decides():
+    agent = card_agents.make("trained", BIDDING, env_options={"reward": "score"})
+    envs, held_back = gymnasium.make_vec(BIDDING, 256, opponent=None, reward="score"), 0
+    observations, info = envs.reset(seed=0)
+    for _ in range(120):
+        actions, out = agent.act(observations, info["action_mask"]), actions_going_out(observations)
+        held_back += ((out >= 0) & (out != actions)).sum()
+        observations, *_, info = envs.step(actions)
+    assert held_back > 0
 
 
 def test_trained_beats_rule_without_bidding():

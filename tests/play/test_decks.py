@@ -72,3 +72,31 @@ def test_deal_names_the_seed_that_repeats_it(cli):
     out = cli("deal")[1]
     seed = out.partition("seed ")[2].partition(":")[0]
     assert cli("deal", "--seed", seed)[1] == out != cli("deal", "--seed", int(seed) + 1)[1]
+
+
+HANDS, BOTTOM = [list(NAMES[seat:51:3]) for seat in range(3)], list(NAMES[51:])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        json.dumps([*HANDS, BOTTOM]),
+        json.dumps([HANDS[0] + BOTTOM, *HANDS[1:]]),
+        "".join(f"【{'，'.join(hand)}】\n" for hand in HANDS) + " ".join(BOTTOM),
+    ],
+)
+def test_hands_in_brackets_are_read_as_hands(text, caplog):
+    assert read_deck(text, DouDizhu()) == DECK
+    assert "read as a hand for each seat" in caplog.text
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        json.dumps([NAMES[:18], NAMES[18:36], NAMES[36:]]),
+        "\n".join(" ".join(NAMES[start : start + 17]) for start in range(0, 54, 17)),
+    ],
+)
+def test_other_groups_are_said_to_be_one_deck(text, caplog):
+    assert read_deck(text, DouDizhu()) == DECK
+    assert "taken for one deck" in caplog.text

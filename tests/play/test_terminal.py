@@ -24,7 +24,7 @@ def test_ten_and_a_half_shows_both_hands_and_takes_either_case(play, yes, no):
 
 def test_a_wrong_entry_says_why_and_asks_again(play):
     out = play(TEN, "maybe", b"\xff\xfe", "\x1b[2J[bold]", "x" * 5000, "hint", "n")
-    assert out.count("is no answer; type y to hit or n to stand") == 4
+    assert out.count("is no move; the moves are 'hit' (or y) and 'stand' (or n)") == 4
     assert "\x1b" not in out and "[bold]" in out
     assert "Hint: hit" in out and "You lose." in out
 

@@ -1,11 +1,17 @@
-"""Reading people's text files, and writing files without ever replacing someone else's."""
+"""Reading people's text files, and writing files whole, without ever replacing someone else's."""
 
 import codecs
+import contextlib
+import errno
 import itertools
 import os
+import time
 from pathlib import Path
 
-from ..storage import write_whole
+from card_envs.checks import BadInput
+
+_DRAFT = ".draft"
+_PAUSES = (0.01, 0.05, 0.2, 0.5)  # a virus scanner or a reader soon lets go
 
 _MARKED_ENCODINGS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
@@ -21,15 +27,15 @@ def read_text(path: Path, kind: str, limit: int) -> str:
         with path.open("rb") as file:
             contents = file.read(limit + 1)
     except OSError as error:
-        raise ValueError(f"cannot read the {kind} {path}: {error.strerror}") from None
+        raise BadInput(f"cannot read the {kind} {path}: {error.strerror}") from None
     if len(contents) > limit:
-        raise ValueError(f"{path} is too large for a {kind}; the limit is {limit // 1024:,} KiB")
+        raise BadInput(f"{path} is too large for a {kind}; the limit is {limit // 1024:,} KiB")
     for encoding in _likely_encodings(contents):
         try:
             return contents.decode(encoding).lstrip("\ufeff")
         except UnicodeError:
             continue
-    raise ValueError(f"the {kind} {path} is not text in UTF-8, UTF-16 or GBK")
+    raise BadInput(f"the {kind} {path} is not text in UTF-8, UTF-16 or GBK")
 
 
 def _likely_encodings(contents: bytes) -> list[str]:
@@ -44,12 +50,43 @@ def _likely_encodings(contents: bytes) -> list[str]:
 def check_free(path: Path) -> None:
     """Before the work is done, that its result can be written."""
     if path.exists() or path.is_symlink():
-        raise ValueError(f"{path} already exists; name another file, or delete it first")
+        raise BadInput(f"{path} already exists; name another file, or delete it first")
     folder = next(parent for parent in path.absolute().parents if parent.exists())
     if not (folder.is_dir() and os.access(folder, os.W_OK)):
-        raise ValueError(
-            f"cannot write {path}, since {folder} is not a folder that you may write in"
-        )
+        raise BadInput(f"cannot write {path}, since {folder} is not a folder that you may write in")
+
+
+class FileInUse(PermissionError):
+    """Windows lets nobody replace a file that a program has open."""
+
+
+def is_draft(path: Path) -> bool:
+    """Whether this is what a killed `write_whole` leaves."""
+    return path.name.startswith(".") and path.suffix == _DRAFT
+
+
+def write_whole(path: Path, contents: bytes) -> None:
+    """Replace a file in one stroke, so that a kill leaves the old one or the new."""
+    draft = path.with_name(f".{path.name}{_DRAFT}")
+    try:
+        draft.unlink(missing_ok=True)
+        with draft.open("xb") as file:
+            file.write(contents)
+            file.flush()
+            os.fsync(file.fileno())
+        _replace(draft, path)
+    except OSError as error:
+        with contextlib.suppress(OSError):
+            draft.unlink()
+        raise type(error)(error.errno, error.strerror, str(path)) from None
+
+
+def _replace(draft: Path, path: Path) -> None:
+    for pause in _PAUSES:
+        with contextlib.suppress(PermissionError):
+            return os.replace(draft, path)
+        time.sleep(pause)
+    raise FileInUse(errno.EACCES, "Permission denied; another program may have it open")
 
 
 def write_new(path: Path, contents: bytes) -> Path:

@@ -1,0 +1,32 @@
+"""The move that empties the hand. A network may rate another higher, since it wins too, mostly."""
+
+import numpy as np
+
+from card_envs.dou_dizhu.actions import ACTIONS, MAIN_CARDS, NOTHING
+from card_envs.dou_dizhu.legal import first_move, is_possible, next_action, next_move
+from card_envs.dou_dizhu.observation import read_turn
+from card_envs.jit import compiled
+
+
+@compiled
+def _going_out(observation: np.ndarray) -> int:
+    turn = read_turn(observation)
+    if is_possible(turn):
+        opening, kickers = first_move(turn)
+        while opening < ACTIONS:
+            if MAIN_CARDS[opening] + kickers == turn.hand:
+                return next_action(turn, opening, kickers)
+            opening, kickers = next_move(turn, opening, kickers)
+    return NOTHING
+
+
+@compiled
+def _fill(observations: np.ndarray, actions: np.ndarray) -> None:
+    for row in range(len(actions)):
+        actions[row] = _going_out(observations[row])
+
+
+def actions_going_out(observations: np.ndarray) -> np.ndarray:
+    actions = np.empty(len(observations), np.int64)
+    _fill(observations, actions)
+    return actions

@@ -1,0 +1,41 @@
+"""Compiling with Numba: the three decorators for all compiled code.
+
+Compiled code checks no bounds, and signed overflow is undefined in it, as in C: wrap only in
+`np.uint64`. With the variable `CARD_ENVS_CHECKED=1`, it raises for both instead.
+"""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+
+from .dispatch import Compiled
+
+__all__ = ["allocating", "compiled", "inlined", "int64"]
+
+# For compiled code, in which `int` leaves an unsigned or narrow integer as it is.
+int64: Callable[[Any], int] = cast(Any, np.int64)
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def compiled(function: Function) -> Function:
+    """Compile `function` on first use. It may not create or return arrays."""
+    return _compile(function, _nrt=False)
+
+
+def inlined(function: Function) -> Function:
+    """Like `compiled`, for a small function on a hot path that is worth copying into callers."""
+    return _compile(function, _nrt=False, forceinline=True)
+
+
+def allocating(function: Function) -> Function:
+    """Like `compiled`, for a function that creates arrays or assigns one array to another."""
+    return _compile(function)
+
+
+def _compile(function: Function, **options: Any) -> Function:
+    if numba.config.DISABLE_JIT:
+        return function
+    return cast(Function, Compiled(function, targetoptions=options))

@@ -1,0 +1,85 @@
+"""The checked build, in which compiled code raises where it would silently go wrong.
+
+Beside Numba's checks of bounds, it catches signed overflow, a shift by a negative number or by 64
+and more, and an integer that does not fit the field or array that it is stored in.
+"""
+
+import operator
+import os
+from typing import Any
+
+from numba.core import ir, lowering, typed_passes, types
+from numba.core.compiler_machinery import register_pass
+
+VARIABLE = "CARD_ENVS_CHECKED"
+ENABLED = os.environ.get(VARIABLE) == "1"
+
+_OVERFLOWING = {
+    operator.add: "sadd",
+    operator.iadd: "sadd",
+    operator.sub: "ssub",
+    operator.isub: "ssub",
+    operator.mul: "smul",
+    operator.imul: "smul",
+}
+_SHIFTS = (operator.lshift, operator.ilshift, operator.rshift, operator.irshift)
+
+
+class _CheckingLower(lowering.Lower):
+    def lower_binop(self, resty: Any, expr: Any, op: Any) -> Any:
+        kind = self.fndesc.calltypes[expr].return_type
+        if isinstance(kind, types.Integer) and kind.signed and op in _OVERFLOWING:
+            calculate = getattr(self.builder, f"{_OVERFLOWING[op]}_with_overflow")
+            result = calculate(self._value(expr.lhs, kind), self._value(expr.rhs, kind))
+            self._raise_if(self.builder.extract_value(result, 1), "a signed integer overflows")
+        elif isinstance(kind, types.Integer) and op in _SHIFTS:
+            places = self._value(expr.rhs, types.int64)
+            too_far = self.builder.icmp_unsigned(">=", places, places.type(kind.bitwidth))
+            self._raise_if(too_far, "a shift is negative or wider than its integer")
+        return super().lower_binop(resty, expr, op)
+
+    def lower_inst(self, inst: Any) -> Any:
+        room = self._type_stored(inst)
+        narrow = isinstance(room, types.Integer) and room.bitwidth < 64
+        if narrow and isinstance(self.typeof(inst.value.name), types.Integer):
+            value = self._value(inst.value, types.int64)
+            below = self.builder.icmp_signed("<", value, value.type(room.minval))
+            above = self.builder.icmp_signed(">", value, value.type(room.maxval))
+            self._raise_if(self.builder.or_(below, above), f"a value does not fit its {room}")
+        return super().lower_inst(inst)
+
+    def _type_stored(self, inst: Any) -> Any:
+        if not isinstance(inst, ir.SetAttr | ir.SetItem | ir.StaticSetItem):
+            return None
+        target = self.typeof(inst.target.name)
+        if isinstance(target, types.Record):
+            field = inst.attr if isinstance(inst, ir.SetAttr) else inst.index
+            return target.typeof(field) if isinstance(field, str) else None
+        return target.dtype if isinstance(target, types.Array) else None
+
+    def _value(self, variable: Any, kind: Any) -> Any:
+        own_kind = self.typeof(variable.name)
+        return self.context.cast(self.builder, self.loadvar(variable.name), own_kind, kind)
+
+    def _raise_if(self, condition: Any, fault: str) -> None:
+        message = f"{fault} in {self.fndesc.modname}.{self.fndesc.qualname}, line {self.loc.line}"
+        with self.builder.if_then(condition, likely=False):
+            self.call_conv.return_user_exc(self.builder, OverflowError, (message,))
+
+
+@register_pass(mutates_CFG=True, analysis_only=False)
+class _CheckingLowering(typed_passes.NativeLowering):
+    _name = "card_envs_checking_lowering"
+
+    @property
+    def lowering_class(self) -> Any:
+        return _CheckingLower
+
+
+def with_checks(pipeline: Any) -> Any:
+    pipeline.passes = [
+        (_CheckingLowering if step is typed_passes.NativeLowering else step, description)
+        for step, description in pipeline.passes
+    ]
+    pipeline.finalize()
+    return pipeline

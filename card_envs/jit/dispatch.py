@@ -1,0 +1,104 @@
+"""A compiled function, in two forms: one for Python to call, and one for other compiled code.
+
+Numba would optimize every function by itself, wrap it for Python and turn it into machine code,
+and do it all again for each width of integer and each constant that it is passed. Most of ours are
+only parts of larger ones, so leaving that to the outermost function halves the first use's time.
+"""
+
+from collections.abc import Callable
+from types import FunctionType, SimpleNamespace
+from typing import Any
+
+from numba.core import codegen, compiler, types
+from numba.core.registry import CPUDispatcher
+
+from . import checking
+from .cache import DiskCache
+from .fingerprint import fingerprint
+
+_OPTIONS = {
+    "nopython": True,
+    "nogil": True,
+    "error_model": "numpy",
+    "no_cfunc_wrapper": True,
+    "boundscheck": checking.ENABLED,
+}
+
+
+class _Pipeline(compiler.Compiler):
+    def define_pipelines(self) -> Any:
+        # Symbols are named by their contents. Numba numbers them, and code that two processes
+        # have cached could then hold different functions of one name.
+        function = self.state.func_id
+        function.unique_id = int(fingerprint(function.func, self.state.args)[:16], 16)
+        (pipeline,) = super().define_pipelines()
+        return [checking.with_checks(pipeline) if checking.ENABLED else pipeline]
+
+
+class _UnfinishedLibrary(codegen.JITCodeLibrary):
+    """LLVM code that is only ever linked into other code."""
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+    def get_pointer_to_function(self, name: str) -> int:
+        self._ensure_finalized()
+        return 0
+
+    @property
+    def codegen(self) -> Any:
+        return SimpleNamespace(set_env=lambda name, environment: None)
+
+
+class _PartPipeline(_Pipeline):
+    def define_pipelines(self) -> Any:
+        state = self.state
+        state.library = _UnfinishedLibrary(state.targetctx.codegen(), state.func_id.func_qualname)
+        return super().define_pipelines()
+
+
+class _Part(CPUDispatcher):
+    def get_call_template(self, args: Any, kws: Any) -> Any:
+        keywords = {name: _widened(kind) for name, kind in dict(kws).items()}
+        return super().get_call_template(tuple(map(_widened, args)), keywords)
+
+
+def _widened(kind: Any) -> Any:
+    kind = types.unliteral(kind)
+    return types.int64 if isinstance(kind, types.Integer) and kind.bitwidth < 64 else kind
+
+
+class Compiled(CPUDispatcher):
+    """Between compiled functions, every integer narrower than 64 bits is passed as an `int64`."""
+
+    def __init__(
+        self, py_func: Callable[..., Any], locals: Any = None, targetoptions: Any = None
+    ) -> None:
+        super().__init__(py_func, {}, _OPTIONS | targetoptions, pipeline_class=_Pipeline)
+        self._cache = DiskCache(self)
+        self._parts: dict[str, _Part] = {}
+
+    @property
+    def _numba_type_(self) -> Any:
+        """What other compiled code sees of this function."""
+        version = fingerprint(self)
+        if version not in self._parts:
+            options = self.targetoptions | {"no_cpython_wrapper": True}
+            twin = copy_function(self.py_func, self.py_func.__globals__)
+            self._parts[version] = _Part(twin, {}, options, pipeline_class=_PartPipeline)
+        return types.Dispatcher(self._parts[version])
+
+    def add_overload(self, cres: Any) -> None:
+        # A part has no machine code in which to note its environment, which `print` needs.
+        for environment in cres._find_referenced_environments():
+            cres.codegen.set_env(environment.env_name, environment)
+        super().add_overload(cres)
+
+
+def copy_function(function: Any, namespace: dict[str, Any]) -> FunctionType:
+    """The same code, with `namespace` as its globals."""
+    code, defaults, closure = function.__code__, function.__defaults__, function.__closure__
+    return FunctionType(code, namespace, function.__name__, defaults, closure)

@@ -1,0 +1,183 @@
+"""Seeded games through every compiled function, shipped agent and trainer, as hashes.
+
+    python -m tests.digest [PART…]
+
+prints the hash of each part as JSON. `tests/data/digest.json` pins them.
+"""
+
+import hashlib
+import json
+import sys
+from functools import partial
+
+import gymnasium
+import numpy as np
+
+import card_agents
+import card_envs
+from card_agents.catalog import built_in
+from card_agents.policy import Policy
+from card_envs.dou_dizhu.batch import all_hands, whole_moves
+from card_envs.options import setup_for
+from tests.support import IDS, SEATED_IDS, frozen
+
+
+def some_legal(masks, step):
+    """A spread of legal actions that needs no library's random numbers."""
+    counted = np.cumsum(masks, axis=-1, dtype=np.int64)
+    wanted = (step * 7919 + 31 * np.arange(len(masks)) + step // 3) % counted[:, -1]
+    return (counted > wanted[:, None]).argmax(axis=1)
+
+
+def batch(env_id, steps=150, games=8, **options):
+    envs = gymnasium.make_vec(env_id, games, **options)
+    observations, info = envs.reset(seed=1)
+    for step in range(steps):
+        yield envs, observations, info
+        # Now and then an action that is likely to be illegal.
+        actions = some_legal(info["action_mask"], step) if step % 97 < 96 else [1] * games
+        observations, *outcome, info = envs.step(actions)
+        info |= {"outcome": outcome}
+
+
+def vector_games(env_id):
+    seatings = [{}]
+    if env_id in SEATED_IDS:
+        first = lambda observation, mask: mask.argmax()  # noqa: E731
+        seatings += [{"opponent": each, "seat": None} for each in ("random", None, first)]
+    for seating in seatings:
+        for _, observations, info in batch(env_id, **seating):
+            yield observations, info
+
+
+def single_games(env_id):
+    env = gymnasium.make(env_id, **({"reward": "shaped"} if "Spider" in env_id else {})).unwrapped
+    _, info = env.reset(seed=2)
+    for step in range(120):
+        moves = env.legal_moves()
+        yield moves, env.actions_for(moves[step % len(moves)])
+        action = some_legal(info["action_mask"][None], step)[0]
+        if step % 10 == 0:
+            yield env.clone(resample=step).step(action)
+        *result, info = env.step(action)
+        yield result, info
+        if result[2]:
+            yield env.deck(), env.history()
+            _, info = env.reset()
+
+
+def steady(agent):
+    """Rounding differs between processors, and must not decide between equal moves."""
+    if isinstance(agent, Policy):
+        agent.weights = {name: each.astype(np.float64) for name, each in agent.weights.items()}
+    return agent
+
+
+def agent_games(env_id, name, options=None):
+    settings = {"nodes": 20_000 if "2Suit" in env_id else 300} if name == "search" else {}
+    agent = steady(card_agents.make(name, env_id, env_options=options, **settings))
+    env = gymnasium.make(env_id, on_illegal="raise", **(options or {}))
+    observation, info = env.reset(seed=3)
+    for _ in range(600):
+        action = agent.act(observation, info["action_mask"])
+        observation, reward, over, _, info = env.step(action)
+        yield action, reward
+        if over:
+            observation, info = env.reset()
+
+
+def exact_values():
+    for name in ("dealer", "optimal"):
+        exact = card_agents.evaluate(name, "TenAndHalf-v0", episodes=1).exact
+        yield round(exact.expected_reward, 9)
+
+
+def dou_dizhu_features():
+    from card_agents.dou_dizhu.critic_features import describe_tables
+    from card_agents.dou_dizhu.features import describe
+
+    for envs, observations, info in batch("DouDizhu-v0", opponent=None):
+        moves = whole_moves(observations)
+        live = np.flatnonzero(moves.counts)
+        yield list(moves), moves.best(moves.cards.sum(axis=1))
+        yield describe(observations[live], moves.of(live))
+        yield describe_tables(observations[live], all_hands(envs)[live], info["seat"][live])
+
+
+def spider_tuning_games():
+    from card_agents.spider.selfplay import new_deals, play_games, second_tries
+    from card_agents.spider.value import tuned_net
+
+    game = setup_for("SpiderSolitaire2Suit-v0").game
+    states = new_deals(game, range(3))
+    for _ in range(2):
+        goals, games = play_games(game, tuned_net(game), states, 300)
+        yield goals["counts"], games["steps"], games["runs"]
+        states = second_tries(games, range(3))
+
+
+TRAININGS = {
+    "ppo": ("JackFishingChoice-v0", {"n_steps": 8, "batch_size": 32}),
+    "dqn": ("TenAndHalf-v0", {"buffer_size": 1000, "batch_size": 32}),
+    "imitate": ("DouDizhu-v0", {"n_steps": 8}),
+    "moves": ("SpiderSolitaire1Suit-v0", {"n_steps": 8}),
+    "selfplay": ("DouDizhu-v0", {"horizon": 16}),
+}
+
+
+def training(algo):
+    """Torch's numbers differ between builds, so this notes only what a sound update must give."""
+    from card_agents.training.plan import make_plan
+    from card_agents.training.run import Run
+
+    env_id, settings = TRAININGS[algo]
+    plan = make_plan(env_id, {"on_illegal": "raise"}, algo, changes={"envs": 8} | settings)
+    trainer = Run(plan, []).trainer
+    before = trainer.policy().weights
+    yield trainer.advance(0.0)
+    after = trainer.policy()
+    yield all(np.isfinite(each).all() for each in after.weights.values())
+    yield any((before[name] != each).any() for name, each in after.weights.items())
+    for _, observations, info in batch(env_id, steps=3):
+        yield info["action_mask"][range(8), after.act(observations, info["action_mask"])]
+    trainer.close()
+
+
+def aec_games(env_id):
+    env = card_envs.make_aec(env_id, max_episode_steps=40)
+    env.reset(seed=4)
+    for step, _ in enumerate(env.agent_iter()):
+        seen, _, over, cut_off, _ = last = env.last()
+        yield last
+        env.step(None if over or cut_off else some_legal(seen["action_mask"][None], step)[0])
+
+
+PARTS = {
+    **{f"{env_id} vector": partial(vector_games, env_id) for env_id in IDS},
+    **{f"{env_id} single": partial(single_games, env_id) for env_id in IDS},
+    **{f"{env_id} aec": partial(aec_games, env_id) for env_id in SEATED_IDS},
+    **{
+        f"{env_id} {name}": partial(agent_games, env_id, name)
+        for env_id in IDS
+        for name in built_in(setup_for(env_id).game)
+        if name != "random"
+    },
+    "TenAndHalf-v0 trained, ten_is_half": partial(
+        agent_games, "TenAndHalf-v0", "trained", {"ten_is_half": True}
+    ),
+    "TenAndHalf-v0 exact": exact_values,
+    "DouDizhu-v0 features": dou_dizhu_features,
+    "SpiderSolitaire2Suit-v0 tuning": spider_tuning_games,
+    **{f"{TRAININGS[algo][0]} train {algo}": partial(training, algo) for algo in TRAININGS},
+}
+
+
+def digest_of(part):
+    digest = hashlib.sha256()
+    for value in PARTS[part]():
+        digest.update(repr(frozen(value)).encode())
+    return digest.hexdigest()[:16]
+
+
+if __name__ == "__main__":
+    print(json.dumps({part: digest_of(part) for part in sys.argv[1:] or sorted(PARTS)}, indent=2))
