@@ -2,17 +2,17 @@
 
 from typing import TYPE_CHECKING, Any
 
-from .catalog import make
-from .evaluation import Evaluation, evaluate
+from card_agents.catalog import make
+from card_agents.evaluation import Evaluation, evaluate
 
 if TYPE_CHECKING:
-    from .training.vec_env import CardVecEnv
+    from card_agents.training.vec_env import CardVecEnv
 
 __all__ = ["Evaluation", "evaluate", "make", "make_vec_env"]
 
 
 def make_vec_env(env_id: str, n_envs: int = 1, **options: Any) -> "CardVecEnv":
     """The native vector env as a Stable-Baselines3 `VecEnv`. It takes `seed` too."""
-    from .training.vec_env import CardVecEnv
+    from card_agents.training.vec_env import CardVecEnv
 
     return CardVecEnv(env_id, n_envs, **options)

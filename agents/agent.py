@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from card_envs.checks import Misfit
-from card_envs.game import Game
+from card_envs.core.checks import Misfit
+from card_envs.core.game import Game
 
 
 class Agent(ABC):

@@ -7,14 +7,13 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from card_envs.checks import BadInput, check_known, check_whole, listed, quoted
-from card_envs.game import Game
-from card_envs.options import setup_for
-
-from .agent import Agent
-from .kit import kit_for
-from .run_folder import load_policy
-from .scripted import HouseAgent, RandomAgent
+from card_agents.agent import Agent
+from card_agents.kit import kit_for
+from card_agents.players.scripted import HouseAgent, RandomAgent
+from card_agents.runs.folder import load_policy
+from card_envs.core.checks import BadInput, check_known, check_whole, listed, quoted
+from card_envs.core.game import Game
+from card_envs.core.options import setup_for
 
 Name = str | os.PathLike[str]
 

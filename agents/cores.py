@@ -5,7 +5,7 @@ import os
 import platform
 from pathlib import Path
 
-from card_envs.checks import check_whole
+from card_envs.core.checks import check_whole
 
 _VARIABLE = "CARD_ENVS_THREADS"
 

@@ -8,7 +8,7 @@ import os
 import time
 from pathlib import Path
 
-from card_envs.checks import BadInput
+from card_envs.core.checks import BadInput
 
 _DRAFT = ".draft"
 _PAUSES = (0.01, 0.05, 0.2, 0.5)  # a virus scanner or a reader soon lets go

@@ -8,15 +8,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from card_envs.game import Game
-from card_envs.options import Setup
-
-from .agent import Agent
-from .policy import Policy, WinningActions
-from .training.settings import Method
+from card_agents.agent import Agent
+from card_agents.players.policy import Policy, WinningActions
+from card_agents.training.settings import Method
+from card_envs.core.game import Game
+from card_envs.core.options import Setup
 
 if TYPE_CHECKING:
-    from .evaluation.results import Exact
+    from card_agents.evaluation.results import Exact
 
 
 @dataclass(frozen=True)

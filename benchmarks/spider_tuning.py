@@ -18,13 +18,13 @@ import torch
 from safetensors.numpy import load_file
 from torch import nn
 
-from card_agents.policy import Weights
+from card_agents.games.spider.search import tuning_games as selfplay
+from card_agents.games.spider.value_net.learner import Learner, first_weights
+from card_agents.games.spider.value_net.network import net_of
+from card_agents.players.policy import Weights
+from card_agents.runs.storage import write_tensors
 from card_agents.seeds import TUNING
-from card_agents.spider import selfplay
-from card_agents.spider.learner import Learner, first_weights
-from card_agents.spider.value import net_of
-from card_agents.storage import write_tensors
-from card_envs.checks import check_whole
+from card_envs.core.checks import check_whole
 from card_envs.spider import Spider, rules
 
 GAMES_A_ROUND = 128

@@ -2,11 +2,11 @@
 
 from typing import TYPE_CHECKING, Any
 
-from . import registry
-from .wrappers import MaskInObservation
+from card_envs import registry
+from card_envs.wrappers import MaskInObservation
 
 if TYPE_CHECKING:
-    from .aec import CardAECEnv
+    from card_envs.aec import CardAECEnv
 
 __all__ = ["MaskInObservation", "make_aec"]
 
@@ -15,6 +15,6 @@ registry.register_all()
 
 def make_aec(env_id: str, **options: Any) -> "CardAECEnv":
     """A game of several seats as a PettingZoo AEC env."""
-    from .aec import CardAECEnv
+    from card_envs.aec import CardAECEnv
 
     return CardAECEnv(env_id, **options)

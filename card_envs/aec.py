@@ -6,14 +6,14 @@ import numpy as np
 from gymnasium import spaces
 from pettingzoo import AECEnv
 
-from .cards import NAMES
-from .checks import BadInput, check_known, listed
-from .env import CardEnv
-from .one_game import OneGame
-from .registry import ENTRIES, bare_id
-from .rendering import METADATA
-from .vector import read_step_limit
-from .wrappers import masked_space
+from card_envs.core.cards import NAMES
+from card_envs.core.checks import BadInput, check_known, listed
+from card_envs.engine.one_game import OneGame
+from card_envs.env import CardEnv
+from card_envs.registry import ENTRIES, bare_id
+from card_envs.render.modes import METADATA
+from card_envs.vector import read_step_limit
+from card_envs.wrappers import masked_space
 
 _SEATING = ("seat", "opponent")
 

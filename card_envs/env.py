@@ -10,16 +10,16 @@ import gymnasium
 import numpy as np
 from gymnasium import spaces
 
-from .cards import parse_deck
-from .checks import BadInput, check_whole, listed, quoted
-from .forfeits import ForfeitWatch
-from .one_game import OneGame
-from .opponents import Calls
-from .options import read_options
-from .rendering import METADATA, Renderer
-from .state import State, copy_state
-from .table import MOST_ACTIONS_A_STEP
-from .tables import Tables
+from card_envs.core.cards import parse_deck
+from card_envs.core.checks import BadInput, check_whole, listed, quoted
+from card_envs.core.options import read_options
+from card_envs.core.state import State, copy_state
+from card_envs.engine.batch import Tables
+from card_envs.engine.forfeits import ForfeitWatch
+from card_envs.engine.one_game import OneGame
+from card_envs.engine.opponents import Calls
+from card_envs.engine.table import MOST_ACTIONS_A_STEP
+from card_envs.render.modes import METADATA, Renderer
 
 
 def warn_of_unknown(options: dict[str, Any], known: Collection[str]) -> None:

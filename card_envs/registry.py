@@ -5,8 +5,8 @@ from typing import Any
 
 import gymnasium
 
-from .checks import check_known
-from .time_limit import SEAT_TIME_LIMIT
+from card_envs.core.checks import check_known
+from card_envs.time_limit import SEAT_TIME_LIMIT
 
 
 @dataclass(frozen=True)

@@ -11,17 +11,17 @@ from gymnasium.envs.registration import EnvSpec
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from .cards import parse_deck
-from .checks import BadInput, check_whole, listed, quoted
-from .env import first_seed, warn_of_unknown
-from .forfeits import ForfeitWatch
-from .memory import check_batch_fits
-from .one_game import OneGame
-from .options import read_options
-from .rendering import METADATA, Renderer
-from .table import ILLEGAL, SUCCESS, TERMINATED, TRUNCATED
-from .tables import Report, Tables, engine_for
-from .workers import Workers
+from card_envs.core.cards import parse_deck
+from card_envs.core.checks import BadInput, check_whole, listed, quoted
+from card_envs.core.options import read_options
+from card_envs.engine.batch import Report, Tables, engine_for
+from card_envs.engine.forfeits import ForfeitWatch
+from card_envs.engine.memory import check_batch_fits
+from card_envs.engine.one_game import OneGame
+from card_envs.engine.table import ILLEGAL, SUCCESS, TERMINATED, TRUNCATED
+from card_envs.engine.threads import Workers
+from card_envs.env import first_seed, warn_of_unknown
+from card_envs.render.modes import METADATA, Renderer
 
 _AUTORESET_MODES = {
     "next_step": AutoresetMode.NEXT_STEP,

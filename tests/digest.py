@@ -16,9 +16,9 @@ import numpy as np
 import card_agents
 import card_envs
 from card_agents.catalog import built_in
-from card_agents.policy import Policy
+from card_agents.players.policy import Policy
+from card_envs.core.options import setup_for
 from card_envs.dou_dizhu.batch import all_hands, whole_moves
-from card_envs.options import setup_for
 from tests.support import IDS, SEATED_IDS, frozen
 
 
@@ -93,8 +93,8 @@ def exact_values():
 
 
 def dou_dizhu_features():
-    from card_agents.dou_dizhu.critic_features import describe_tables
-    from card_agents.dou_dizhu.features import describe
+    from card_agents.games.dou_dizhu.critic_features import describe_tables
+    from card_agents.games.dou_dizhu.features import describe
 
     for envs, observations, info in batch("DouDizhu-v0", opponent=None):
         moves = whole_moves(observations)
@@ -105,8 +105,8 @@ def dou_dizhu_features():
 
 
 def spider_tuning_games():
-    from card_agents.spider.selfplay import new_deals, play_games, second_tries
-    from card_agents.spider.value import tuned_net
+    from card_agents.games.spider.search.tuning_games import new_deals, play_games, second_tries
+    from card_agents.games.spider.value_net.network import tuned_net
 
     game = setup_for("SpiderSolitaire2Suit-v0").game
     states = new_deals(game, range(3))
@@ -127,7 +127,7 @@ TRAININGS = {
 
 def training(algo):
     """Torch's numbers differ between builds, so this notes only what a sound update must give."""
-    from card_agents.training.plan import make_plan
+    from card_agents.training.recipe import make_plan
     from card_agents.training.run import Run
 
     env_id, settings = TRAININGS[algo]

@@ -5,8 +5,8 @@ import gymnasium
 import numpy as np
 
 import card_envs  # noqa: F401
-from card_envs.cards import NAMES
-from card_envs.options import setup_for
+from card_envs.core.cards import NAMES
+from card_envs.core.options import setup_for
 
 ROOT = Path(__file__).parents[1]
 DATA = ROOT / "tests" / "data"

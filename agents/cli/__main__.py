@@ -1,3 +1,3 @@
-from . import main
+from card_agents.cli import main
 
 main()

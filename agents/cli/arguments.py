@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
-from card_envs.checks import BadInput, quoted
+from card_envs.core.checks import BadInput, quoted
 
 EnvId = Annotated[str, typer.Argument(metavar="ID", help="An env id; `card-envs list` has all.")]
 Options = Annotated[

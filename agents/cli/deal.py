@@ -5,15 +5,14 @@ from typing import Annotated
 
 import typer
 
-from card_envs.checks import BadInput
-from card_envs.language import say
-from card_envs.options import setup_for
-
-from ..play.bout import Bout, seeded_deck
-from ..play.decks import read_deck
-from ..play.record import Record
-from . import person
-from .arguments import Options, read_pairs
+from card_agents.cli import person
+from card_agents.cli.arguments import Options, read_pairs
+from card_agents.play.bout import Bout, seeded_deck
+from card_agents.play.decks import read_deck
+from card_agents.play.record import Record
+from card_envs.core.checks import BadInput
+from card_envs.core.language import say
+from card_envs.core.options import setup_for
 
 
 def deal(

@@ -11,19 +11,18 @@ from typing import Annotated, Any
 import typer
 from rich.progress import Progress
 
-from card_envs.checks import BadInput, Misfit, check_known
-from card_envs.options import setup_for
-
-from ..catalog import built_in, make, settings_of
-from ..evaluation import Evaluation
-from ..evaluation.cluster import ray_connection
-from ..evaluation.job import Job
-from ..evaluation.match import Outcome
-from ..files import check_free, write_new
-from ..play.saving import save_evaluated
-from .arguments import EnvId, Options, Settings, count_option, read_pairs
-from .console import errors
-from .tables import print_results
+from card_agents.catalog import built_in, make, settings_of
+from card_agents.cli.arguments import EnvId, Options, Settings, count_option, read_pairs
+from card_agents.cli.console import errors
+from card_agents.cli.report import print_results
+from card_agents.evaluation import Evaluation
+from card_agents.evaluation.cluster import ray_connection
+from card_agents.evaluation.job import Job
+from card_agents.evaluation.match import Outcome
+from card_agents.files import check_free, write_new
+from card_agents.play.saving import save_evaluated
+from card_envs.core.checks import BadInput, Misfit, check_known
+from card_envs.core.options import setup_for
 
 _SAVED_EPISODES = 100
 
@@ -120,7 +119,7 @@ def _draw_chart(jobs: list[Job], path: Path) -> None:
     setup = jobs[0].match.setup
     if not jobs[0].kit.exact:
         raise BadInput("--chart draws hit-or-stand charts, which only TenAndHalf-v0 has")
-    from ..ten_and_half.chart import draw_charts
+    from card_agents.games.ten_and_half.chart import draw_charts
 
     path = path if path.suffix else path.with_suffix(".png")
     check_free(path)

@@ -4,14 +4,13 @@ import contextlib
 
 from rich.table import Table
 
-from card_envs.checks import BadInput
-from card_envs.options import setup_for
+from card_agents.catalog import built_in
+from card_agents.cli.console import output
+from card_agents.kit import kit_for
+from card_agents.training.recipe import methods
+from card_envs.core.checks import BadInput
+from card_envs.core.options import setup_for
 from card_envs.registry import ENTRIES
-
-from ..catalog import built_in
-from ..kit import kit_for
-from ..training.plan import methods
-from .console import output
 
 
 def list_envs() -> None:

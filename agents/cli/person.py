@@ -9,14 +9,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from card_envs.checks import BadInput, check_choice, check_whole, quoted
-from card_envs.language import Language
-
-from .arguments import read_pairs
-from .console import output, plain
+from card_agents.cli.arguments import read_pairs
+from card_agents.cli.console import output, plain
+from card_envs.core.checks import BadInput, check_choice, check_whole, quoted
+from card_envs.core.language import Language
 
 if TYPE_CHECKING:
-    from card_envs.drawing.screen import Screen
+    from card_envs.render.screen import Screen
 
 Lang = Annotated[
     str | None, typer.Option("--lang", metavar="en|zh", help="[default: from the locale]")
@@ -95,7 +94,7 @@ def forgive_bad_bytes() -> None:
 
 
 def open_screen(title: str, height: int) -> "Screen":
-    from card_envs.drawing.screen import Screen
+    from card_envs.render.screen import Screen
 
     screen = Screen(title, height)
     screen.open()

@@ -11,20 +11,19 @@ from typing import Annotated, Any
 
 import typer
 
-from card_envs.checks import BadInput
-from card_envs.language import Language, say
-from card_envs.options import setup_for
+from card_agents.cli import person
+from card_agents.cli.arguments import Options, Settings, read_pairs
+from card_agents.cli.replay import checked
+from card_agents.play.decks import read_deck
+from card_agents.play.record import Record, read_record
+from card_agents.play.saving import RecordFile, save_path
+from card_agents.play.seating import Seating
+from card_agents.play.series import Series
+from card_agents.play.terminal import Terminal
+from card_envs.core.checks import BadInput
+from card_envs.core.language import Language, say
+from card_envs.core.options import setup_for
 from card_envs.registry import bare_id
-
-from ..play.decks import read_deck
-from ..play.record import Record, read_record
-from ..play.saving import RecordFile, save_path
-from ..play.seating import Seating
-from ..play.series import Series
-from ..play.terminal import Terminal
-from . import person
-from .arguments import Options, Settings, read_pairs
-from .replay import checked
 
 
 def play(
@@ -117,7 +116,7 @@ def _run(series: Series, language: Language, window_pace: float | None) -> None:
             person.forgive_bad_bytes()
             run = Terminal(series, language, person.tell, person.ask).run
         else:
-            from ..play.window import WINDOW_HEIGHT, Window
+            from card_agents.play.window import WINDOW_HEIGHT, Window
 
             screen = person.open_screen(series.bout.game.name, WINDOW_HEIGHT)
             leaving.callback(screen.close)

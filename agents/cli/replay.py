@@ -5,13 +5,12 @@ from typing import Annotated
 
 import typer
 
-from card_envs.checks import BadInput
-from card_envs.language import IllegalMove, Language
-
-from ..play.bout import Bout
-from ..play.record import Record, read_record
-from . import person
-from .showing import GifFile, Pace, Showing
+from card_agents.cli import person
+from card_agents.cli.showing import GifFile, Pace, Showing
+from card_agents.play.bout import Bout
+from card_agents.play.record import Record, read_record
+from card_envs.core.checks import BadInput
+from card_envs.core.language import IllegalMove, Language
 
 
 def replay(

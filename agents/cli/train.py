@@ -13,18 +13,17 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from rich.progress import BarColumn, Progress, TextColumn, TimeRemainingColumn
 
-from card_envs.checks import BadInput
-
-from ..run_folder import EVALUATION, RUN, read_run
-from ..storage import damaged
-from ..training.folders import check_unused, create_folder, held
-from ..training.plan import Plan, make_plan
-from .arguments import Options, count_option, read_pairs
-from .console import errors, output, plain
-from .tables import print_results
+from card_agents.cli.arguments import Options, count_option, read_pairs
+from card_agents.cli.console import errors, output, plain
+from card_agents.cli.report import print_results
+from card_agents.runs.claiming import check_unused, create_folder, held
+from card_agents.runs.folder import EVALUATION, RUN, read_run
+from card_agents.runs.storage import damaged
+from card_agents.training.recipe import Plan, make_plan
+from card_envs.core.checks import BadInput
 
 if TYPE_CHECKING:
-    from ..training.run import Run
+    from card_agents.training.run import Run
 
 _DEFAULT_ID = "TenAndHalf-v0"
 _INTERRUPTED = 130
@@ -123,7 +122,7 @@ def _resume(plan: Plan, commands: list[str], folder: Path) -> None:
 
 def _prepare(plan: Plan, commands: list[str], resumed: Path | None) -> "Run":
     with errors.status("Starting"):
-        from ..training.run import Run
+        from card_agents.training.run import Run
 
         return Run(plan, commands, resumed)
 

@@ -4,17 +4,16 @@ from typing import Annotated
 
 import typer
 
-from card_envs.language import say
-from card_envs.options import setup_for
-
-from ..play.bots import best_agent
-from ..play.decks import read_deck
-from ..play.saving import RecordFile, save_path
-from ..play.seating import Seating
-from ..play.spectator import agents_moves
-from . import person
-from .arguments import EnvId, Options, Settings, read_pairs
-from .showing import GifFile, Pace, Showing
+from card_agents.cli import person
+from card_agents.cli.arguments import EnvId, Options, Settings, read_pairs
+from card_agents.cli.showing import GifFile, Pace, Showing
+from card_agents.play.bots import best_agent
+from card_agents.play.decks import read_deck
+from card_agents.play.saving import RecordFile, save_path
+from card_agents.play.seating import Seating
+from card_agents.play.spectator import agents_moves
+from card_envs.core.language import say
+from card_envs.core.options import setup_for
 
 
 def watch(

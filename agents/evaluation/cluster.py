@@ -11,9 +11,8 @@ from typing import Any
 from unittest import mock
 from urllib.parse import urlsplit
 
-from card_envs.checks import BadInput, quoted
-
-from ..cores import core_count
+from card_agents.cores import core_count
+from card_envs.core.checks import BadInput, quoted
 
 _SECONDS_TO_CONNECT = 5
 

@@ -5,13 +5,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from card_envs.opponents import Calls
-from card_envs.options import Setup
-from card_envs.players import Player
-from card_envs.table import MOST_ACTIONS_A_STEP
-from card_envs.tables import Tables
-
-from ..kit import kit_for
+from card_agents.kit import kit_for
+from card_envs.core.options import Setup
+from card_envs.engine.batch import Tables
+from card_envs.engine.opponents import Calls
+from card_envs.engine.players import Player
+from card_envs.engine.table import MOST_ACTIONS_A_STEP
 
 
 class PlayedGame(NamedTuple):

@@ -5,14 +5,13 @@ from dataclasses import asdict
 
 import numpy as np
 
-from card_envs.checks import BadInput, Misfit
-from card_envs.game import Game
-from card_envs.players import Player, illegal_action_text
-
-from ..agent import Agent
-from ..catalog import built_in, make
-from ..kit import kit_for
-from .bout import Bout
+from card_agents.agent import Agent
+from card_agents.catalog import built_in, make
+from card_agents.kit import kit_for
+from card_agents.play.bout import Bout
+from card_envs.core.checks import BadInput, Misfit
+from card_envs.core.game import Game
+from card_envs.engine.players import Player, illegal_action_text
 
 _ONE_TABLE = np.zeros(1, np.int64)
 

@@ -3,11 +3,10 @@
 from abc import ABC, abstractmethod
 from typing import NamedTuple
 
-from card_envs.drawing.scene import Point, Scene, Spot
-from card_envs.game import Game
-
-from .bout import Bout
-from .dialogue import own_module
+from card_agents.play.bout import Bout
+from card_agents.play.dialogue import own_module
+from card_envs.core.game import Game
+from card_envs.render.scene import Point, Scene, Spot
 
 # The orders that the window carries out itself. Any other is a move.
 HINT, UNDO, NEW_GAME, AUTO, FINISH = "Hint", "Undo", "New game", "Auto", "Finish"

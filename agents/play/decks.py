@@ -5,11 +5,10 @@ import re
 from itertools import chain
 from pathlib import Path
 
-from card_envs.cards import card_words, deck_text, parse_deck
-from card_envs.checks import BadInput, notice, plain_text, quoted
-from card_envs.game import Game
-
-from ..files import read_text
+from card_agents.files import read_text
+from card_envs.core.cards import card_words, deck_text, parse_deck
+from card_envs.core.checks import BadInput, notice, plain_text, quoted
+from card_envs.core.game import Game
 
 LARGEST_DECK_FILE = 64 * 1024
 

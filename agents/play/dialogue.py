@@ -5,12 +5,11 @@ from collections.abc import Mapping, Sequence
 from importlib import import_module
 from typing import Any
 
-from card_envs.game import Game
-from card_envs.language import Language, say
-from card_envs.state import State
-from card_envs.text import numbered_seat
-
-from .bout import Bout
+from card_agents.play.bout import Bout
+from card_envs.core.game import Game
+from card_envs.core.language import Language, say
+from card_envs.core.state import State
+from card_envs.render.text import numbered_seat
 
 
 class Dialogue(ABC):

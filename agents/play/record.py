@@ -5,12 +5,11 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
-from card_envs.cards import deck_text, parse_deck
-from card_envs.checks import BadInput, check_choice, check_known, quoted
-from card_envs.options import setup_for
+from card_agents.files import read_text
+from card_envs.core.cards import deck_text, parse_deck
+from card_envs.core.checks import BadInput, check_choice, check_known, quoted
+from card_envs.core.options import setup_for
 from card_envs.registry import bare_id
-
-from ..files import read_text
 
 FORMAT = 1
 LARGEST_RECORD = 1024 * 1024

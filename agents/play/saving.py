@@ -6,10 +6,10 @@ import re
 from dataclasses import asdict
 from pathlib import Path
 
-from ..evaluation.job import Job, name_of
-from ..evaluation.match import PlayedGame
-from ..files import FileInUse, check_free, write_new, write_whole
-from .record import Players, Record
+from card_agents.evaluation.job import Job, name_of
+from card_agents.evaluation.match import PlayedGame
+from card_agents.files import FileInUse, check_free, write_new, write_whole
+from card_agents.play.record import Players, Record
 
 _LONGEST_NAME = 40
 

@@ -5,14 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from card_envs.checks import BadInput, quoted
-from card_envs.options import setup_for
+from card_agents.catalog import make
+from card_agents.play.bots import Bot, best_agent
+from card_agents.play.bout import Bout, seeded_deck
+from card_agents.play.record import Players, Record
+from card_envs.core.checks import BadInput, quoted
+from card_envs.core.options import setup_for
 from card_envs.registry import bare_id
-
-from ..catalog import make
-from .bots import Bot, best_agent
-from .bout import Bout, seeded_deck
-from .record import Players, Record
 
 
 class Seating:

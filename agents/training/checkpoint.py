@@ -6,10 +6,10 @@ from typing import Any
 
 import torch
 
-from ..policy import Weights
-from ..run_folder import CHECKPOINT, CURVE_TABLE, EVALUATION, RUN, WEIGHTS
-from ..storage import damaged, newest, read_json, read_tensors, write_tensors
-from .trainer import Trainer, weights_of
+from card_agents.players.policy import Weights
+from card_agents.runs.folder import CHECKPOINT, CURVE_TABLE, EVALUATION, RUN, WEIGHTS
+from card_agents.runs.storage import damaged, newest, read_json, read_tensors, write_tensors
+from card_agents.training.trainer import Trainer, weights_of
 
 
 @dataclass

@@ -7,9 +7,9 @@ from pathlib import Path
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 
-from ..evaluation import Evaluation
-from ..run_folder import CURVE_PICTURE, CURVE_TABLE
-from ..storage import write_file
+from card_agents.evaluation import Evaluation
+from card_agents.runs.folder import CURVE_PICTURE, CURVE_TABLE
+from card_agents.runs.storage import write_file
 
 Point = dict[str, float]
 

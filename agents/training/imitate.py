@@ -4,15 +4,14 @@ import gymnasium
 import numpy as np
 import torch
 
-from card_envs.options import setup_for
-from card_envs.players import Player
-
-from ..catalog import make, with_agents
-from ..policy import MlpPolicy, Policy
-from ..scripted import RandomAgent
-from ..seeds import TUNING
-from .plan import Plan
-from .trainer import Trainer, layers, weights_of
+from card_agents.catalog import make, with_agents
+from card_agents.players.policy import MlpPolicy, Policy
+from card_agents.players.scripted import RandomAgent
+from card_agents.seeds import TUNING
+from card_agents.training.recipe import Plan
+from card_agents.training.trainer import Trainer, layers, weights_of
+from card_envs.core.options import setup_for
+from card_envs.engine.players import Player
 
 _CHECKED_ROLLOUTS = 8
 _EXCLUDED = -1e9  # the logit of an illegal action

@@ -9,12 +9,10 @@ from pathlib import Path
 
 import torch
 
-from card_envs.checks import BadInput
-
-from ..cores import processor_name
-from ..evaluation import Evaluation, evaluate
-from ..kit import kit_for
-from ..run_folder import (
+from card_agents.cores import processor_name
+from card_agents.evaluation import Evaluation, evaluate
+from card_agents.kit import kit_for
+from card_agents.runs.folder import (
     CHECKPOINT,
     CURVE_PICTURE,
     CURVE_TABLE,
@@ -23,12 +21,13 @@ from ..run_folder import (
     WEIGHTS,
     save_policy,
 )
-from ..seeds import TUNING
-from ..storage import read_tensors, write_json
-from . import curve
-from .checkpoint import Position, last_checkpoint, restore, save_checkpoint
-from .plan import Plan, methods
-from .trainer import Trainer
+from card_agents.runs.storage import read_tensors, write_json
+from card_agents.seeds import TUNING
+from card_agents.training import curve
+from card_agents.training.checkpoint import Position, last_checkpoint, restore, save_checkpoint
+from card_agents.training.recipe import Plan, methods
+from card_agents.training.trainer import Trainer
+from card_envs.core.checks import BadInput
 
 _CURVE_POINTS = 20
 _SECONDS_BETWEEN_CHECKPOINTS = 15

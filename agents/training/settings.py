@@ -8,11 +8,10 @@ from typing import Annotated, Any, NamedTuple, TypedDict, get_type_hints
 import msgspec
 from msgspec import Meta
 
-from card_envs.checks import quoted
-from card_envs.game import Game
-from card_envs.memory import GIB, memory_size
-
-from ..seeds import MOST_EPISODES
+from card_agents.seeds import MOST_EPISODES
+from card_envs.core.checks import quoted
+from card_envs.core.game import Game
+from card_envs.engine.memory import GIB, memory_size
 
 _LARGEST_FLOAT32 = 3e38
 

@@ -7,8 +7,8 @@ from typing import Any
 import torch
 from torch import nn
 
-from ..policy import Policy, Weights
-from .plan import Plan
+from card_agents.players.policy import Policy, Weights
+from card_agents.training.recipe import Plan
 
 
 class Trainer(ABC):

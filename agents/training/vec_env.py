@@ -9,10 +9,9 @@ import numpy as np
 from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
-from card_envs.checks import check_known
+from card_agents.catalog import with_agents
+from card_envs.core.checks import check_known
 from card_envs.registry import bare_id
-
-from ..catalog import with_agents
 
 _INFO_KEYS = ("action_mask", "is_success", "illegal_action", "seat", "rewards")
 _VECTOR_OPTIONS = ("max_episode_steps", "threads", "render_mode")

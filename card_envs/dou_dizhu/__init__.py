@@ -4,12 +4,12 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ..cards import WITH_JOKERS
-from ..checks import check_choice
-from ..game import Game
-from ..language import Language
-from ..state import State, new_state
-from . import moves, rules, view
+from card_envs.core.cards import WITH_JOKERS
+from card_envs.core.checks import check_choice
+from card_envs.core.game import Game
+from card_envs.core.language import Language
+from card_envs.core.state import State, new_state
+from card_envs.dou_dizhu import moves, rules, view
 
 
 @dataclass(frozen=True)

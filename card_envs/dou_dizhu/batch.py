@@ -4,14 +4,21 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..checks import BadInput
-from ..jit import allocating, compiled
-from ..vector import CardVectorEnv
-from . import DouDizhu
-from .actions import ACTIONS, FIRST_KICKER, KICKER_COPIES, MAIN_CARDS, MOST_KICKERS, NOTHING
-from .counts import BITS, FIELD, RANKS, count, one
-from .legal import Turn, first_move, is_possible, next_action, next_move
-from .observation import HAND, LAYOUT, TO_ACT, read_turn
+from card_envs.core.checks import BadInput
+from card_envs.dou_dizhu import DouDizhu
+from card_envs.dou_dizhu.actions import (
+    ACTIONS,
+    FIRST_KICKER,
+    KICKER_COPIES,
+    MAIN_CARDS,
+    MOST_KICKERS,
+    NOTHING,
+)
+from card_envs.dou_dizhu.counts import BITS, FIELD, RANKS, count, one
+from card_envs.dou_dizhu.legal import Turn, first_move, is_possible, next_action, next_move
+from card_envs.dou_dizhu.observation import HAND, LAYOUT, TO_ACT, read_turn
+from card_envs.jit import allocating, compiled
+from card_envs.vector import CardVectorEnv
 
 __all__ = ["LONGEST_MOVE", "WholeMoves", "all_hands", "whole_moves"]
 

@@ -5,8 +5,8 @@ Sets add and subtract as numbers do. A set with at most one of each rank serves 
 
 import numpy as np
 
-from ..cards import SMALL_JOKER, WITH_JOKERS
-from ..jit import inlined, int64
+from card_envs.core.cards import SMALL_JOKER, WITH_JOKERS
+from card_envs.jit import inlined, int64
 
 RANK_NAMES = "3456789TJQKA2BR"
 RANKS = len(RANK_NAMES)

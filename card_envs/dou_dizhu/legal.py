@@ -6,8 +6,7 @@ low to high, so one sequence of actions makes each move.
 
 from typing import NamedTuple
 
-from ..jit import compiled, inlined
-from .actions import (
+from card_envs.dou_dizhu.actions import (
     ACTIONS,
     COPIES,
     FIRST_BID,
@@ -25,7 +24,7 @@ from .actions import (
     RANK,
     THE_ROCKET,
 )
-from .counts import (
+from card_envs.dou_dizhu.counts import (
     BIG,
     JOKERS,
     SMALL,
@@ -38,6 +37,7 @@ from .counts import (
     one,
     size,
 )
+from card_envs.jit import compiled, inlined
 
 LARGEST_HAND = 20
 

@@ -3,11 +3,11 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from ..checks import quoted
-from ..language import IllegalMove
-from ..state import State
-from . import spelling
-from .actions import (
+from card_envs.core.checks import quoted
+from card_envs.core.language import IllegalMove
+from card_envs.core.state import State
+from card_envs.dou_dizhu import spelling
+from card_envs.dou_dizhu.actions import (
     ACTIONS,
     FIRST_BID,
     FIRST_KICKER,
@@ -20,8 +20,8 @@ from .actions import (
     NOTHING,
     PASS,
 )
-from .counts import RANK_NAMES, from_text, to_text
-from .legal import Turn, beats, first_move, next_move
+from card_envs.dou_dizhu.counts import RANK_NAMES, from_text, to_text
+from card_envs.dou_dizhu.legal import Turn, beats, first_move, next_move
 
 
 def _turn(state: State) -> Turn:

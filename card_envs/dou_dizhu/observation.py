@@ -8,11 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..jit import compiled, inlined, int64
-from ..jit.intrinsics import write_quarters
-from ..layout import Layout
-from ..state import State
-from .actions import (
+from card_envs.core.layout import Layout
+from card_envs.core.state import State
+from card_envs.dou_dizhu.actions import (
     FIRST_BID,
     HIGHEST_BID,
     KIND,
@@ -25,9 +23,11 @@ from .actions import (
     NOTHING,
     RANK,
 )
-from .counts import BIG, RANKS, WHOLE_DECK, one, size, without
-from .legal import LARGEST_HAND, Turn, kickers_missing
-from .rules import LATEST, NOBODY, SEATS, seat_after, turn_of
+from card_envs.dou_dizhu.counts import BIG, RANKS, WHOLE_DECK, one, size, without
+from card_envs.dou_dizhu.legal import LARGEST_HAND, Turn, kickers_missing
+from card_envs.dou_dizhu.rules import LATEST, NOBODY, SEATS, seat_after, turn_of
+from card_envs.jit import compiled, inlined, int64
+from card_envs.jit.intrinsics import write_quarters
 
 BID_CHOICES = HIGHEST_BID + 1
 MOST_DOUBLINGS = 15  # thirteen bombs, the rocket and a spring

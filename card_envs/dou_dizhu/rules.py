@@ -7,10 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from ..chance import below
-from ..jit import compiled, inlined, int64
-from ..state import State, draw, state_type
-from .actions import (
+from card_envs.core.chance import below
+from card_envs.core.state import State, draw, state_type
+from card_envs.dou_dizhu.actions import (
     ACTIONS,
     FIRST_BID,
     FIRST_BOMB,
@@ -25,8 +24,15 @@ from .actions import (
     RANK,
     THE_ROCKET,
 )
-from .counts import BITS, EVERY_RANK, RANK_OF_CARD, RANKS, count, one, without
-from .legal import Turn, kicker_choices, kickers_missing, next_opening, ranks_held
+from card_envs.dou_dizhu.counts import BITS, EVERY_RANK, RANK_OF_CARD, RANKS, count, one, without
+from card_envs.dou_dizhu.legal import (
+    Turn,
+    kicker_choices,
+    kickers_missing,
+    next_opening,
+    ranks_held,
+)
+from card_envs.jit import compiled, inlined, int64
 
 SEATS = 3
 CARDS = 54

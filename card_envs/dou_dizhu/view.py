@@ -3,12 +3,19 @@
 from collections import Counter
 from collections.abc import Iterable
 
-from ..language import Language, say
-from ..state import State
-from ..text import FACE_DOWN, aligned, cards_text, count_text, numbered_seat, turn_mark
-from .actions import MAIN_CARDS, NOTHING
-from .counts import RANK_NAMES, RANK_OF_CARD, to_text
-from .rules import DEALT, NOBODY, SEATS
+from card_envs.core.language import Language, say
+from card_envs.core.state import State
+from card_envs.dou_dizhu.actions import MAIN_CARDS, NOTHING
+from card_envs.dou_dizhu.counts import RANK_NAMES, RANK_OF_CARD, to_text
+from card_envs.dou_dizhu.rules import DEALT, NOBODY, SEATS
+from card_envs.render.text import (
+    FACE_DOWN,
+    aligned,
+    cards_text,
+    count_text,
+    numbered_seat,
+    turn_mark,
+)
 
 
 def _high_to_low(cards: Iterable[int]) -> list[int]:

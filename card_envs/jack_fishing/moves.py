@@ -1,11 +1,11 @@
 """The moves of Jack Fishing as text."""
 
-from ..cards import card_named
-from ..checks import listed, quoted
-from ..language import IllegalMove, as_typed
-from ..state import State
-from .rules import ACTIONS, is_legal
-from .view import hand
+from card_envs.core.cards import card_named
+from card_envs.core.checks import listed, quoted
+from card_envs.core.language import IllegalMove, as_typed
+from card_envs.core.state import State
+from card_envs.jack_fishing.rules import ACTIONS, is_legal
+from card_envs.jack_fishing.view import hand
 
 MOVES = tuple(f"play {action + 1}" for action in range(ACTIONS))
 

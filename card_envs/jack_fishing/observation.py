@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from ..jit import inlined, int64
-from ..layout import Layout
-from ..state import State
-from .rules import ACTIONS, CARDS, LONGEST_ROW, RANKS, cards_seen, pile_card
+from card_envs.core.layout import Layout
+from card_envs.core.state import State
+from card_envs.jack_fishing.rules import ACTIONS, CARDS, LONGEST_ROW, RANKS, cards_seen, pile_card
+from card_envs.jit import inlined, int64
 
 LAYOUT = Layout()
 HAND = LAYOUT.add("hand", ACTIONS * RANKS)

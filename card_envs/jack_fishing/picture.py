@@ -5,10 +5,22 @@ The viewer's playable cards have the spot (number,), as in the move `play 1`.
 
 from dataclasses import replace
 
-from ..drawing.scene import GOLD, LARGE, MEDIUM, MIDDLE, PALE, WHITE, Card, Label, Scene, fan, pile
-from ..state import State
-from ..text import count_text, is_to_act, numbered_seat
-from .view import hand, last_catch, row
+from card_envs.core.state import State
+from card_envs.jack_fishing.view import hand, last_catch, row
+from card_envs.render.scene import (
+    GOLD,
+    LARGE,
+    MEDIUM,
+    MIDDLE,
+    PALE,
+    WHITE,
+    Card,
+    Label,
+    Scene,
+    fan,
+    pile,
+)
+from card_envs.render.text import count_text, is_to_act, numbered_seat
 
 _PILE_X, _HAND_X, _CATCH_MIDDLE = 48, 156, 710
 _NEAR_Y, _ROW_Y, _FAR_Y = 462, 260, 70

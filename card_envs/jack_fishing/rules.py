@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from ..cards import JACK, JOKER
-from ..chance import shuffle
-from ..jit import compiled, inlined
-from ..state import State, declare_winner, draw, sort_cards, state_type
+from card_envs.core.cards import JACK, JOKER
+from card_envs.core.chance import shuffle
+from card_envs.core.state import State, declare_winner, draw, sort_cards, state_type
+from card_envs.jit import compiled, inlined
 
 SEATS = 2
 ACTIONS = 3  # action i plays the pile's card i, counted from 0 at the top

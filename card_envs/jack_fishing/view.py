@@ -1,10 +1,10 @@
 """Jack Fishing as text."""
 
-from ..cards import JACK
-from ..language import Language, say
-from ..state import State
-from ..text import aligned, cards_text, count_text, numbered_seat, turn_mark
-from .rules import SEATS, cards_seen, pile_card
+from card_envs.core.cards import JACK
+from card_envs.core.language import Language, say
+from card_envs.core.state import State
+from card_envs.jack_fishing.rules import SEATS, cards_seen, pile_card
+from card_envs.render.text import aligned, cards_text, count_text, numbered_seat, turn_mark
 
 
 def hand(state: State, seat: int) -> list[int]:

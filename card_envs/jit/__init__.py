@@ -10,7 +10,7 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 
-from .dispatch import Compiled
+from card_envs.jit.dispatch import Compiled
 
 __all__ = ["allocating", "compiled", "inlined", "int64"]
 

@@ -10,8 +10,8 @@ from typing import Any
 import platformdirs
 from numba.core import caching, compiler, serialize
 
-from ..checks import notice
-from .fingerprint import fingerprint
+from card_envs.core.checks import notice
+from card_envs.jit.fingerprint import fingerprint
 
 _CHECKSUM_SIZE = hashlib.sha256().digest_size
 

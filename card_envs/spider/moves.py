@@ -4,11 +4,11 @@ import re
 
 import numpy as np
 
-from ..cards import ACE, KING, NAMES
-from ..checks import quoted
-from ..language import IllegalMove, as_typed
-from ..state import State
-from . import rules
+from card_envs.core.cards import ACE, KING, NAMES
+from card_envs.core.checks import quoted
+from card_envs.core.language import IllegalMove, as_typed
+from card_envs.core.state import State
+from card_envs.spider import rules
 
 _GAP = r"(?:[ ,]+| ?(?:->|[->→到、]) ?)"
 _MOVE = re.compile(rf"([0-9]{{1,3}}){_GAP}([0-9]{{1,3}})(?:{_GAP}([0-9]{{1,3}}))?")

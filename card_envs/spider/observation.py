@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from ..jit import compiled, inlined, int64
-from ..jit.intrinsics import BLOCK, write_block
-from ..layout import Layout
-from ..state import State
-from .rules import (
+from card_envs.core.layout import Layout
+from card_envs.core.state import State
+from card_envs.jit import compiled, inlined, int64
+from card_envs.jit.intrinsics import BLOCK, write_block
+from card_envs.spider.rules import (
     CARDS,
     COLUMNS,
     DEALS,

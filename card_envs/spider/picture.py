@@ -4,11 +4,23 @@ A column's card has the spot (column, the number of cards from it to the column'
 columns from 0. An empty column counts 0 cards.
 """
 
-from ..cards import KING
-from ..drawing.scene import GOLD, HEIGHT, LARGE, PALE, SMALL, WIDTH, Card, Label, Scene, Size, Slot
-from ..state import State
-from .rules import COLUMNS, RUNS_TO_WIN
-from .view import face_up_cards
+from card_envs.core.cards import KING
+from card_envs.core.state import State
+from card_envs.render.scene import (
+    GOLD,
+    HEIGHT,
+    LARGE,
+    PALE,
+    SMALL,
+    WIDTH,
+    Card,
+    Label,
+    Scene,
+    Size,
+    Slot,
+)
+from card_envs.spider.rules import COLUMNS, RUNS_TO_WIN
+from card_envs.spider.view import face_up_cards
 
 STOCK = (-1, 0)
 

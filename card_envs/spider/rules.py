@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from ..chance import shuffle
-from ..jit import compiled, inlined, int64
-from ..jit.intrinsics import trailing_zeros
-from ..state import State, draw, sort_cards, state_type
+from card_envs.core.chance import shuffle
+from card_envs.core.state import State, draw, sort_cards, state_type
+from card_envs.jit import compiled, inlined, int64
+from card_envs.jit.intrinsics import trailing_zeros
 
 SEATS = 1
 CARDS = 104

@@ -2,11 +2,11 @@
 
 from itertools import zip_longest
 
-from ..cards import NAMES
-from ..language import Language, say
-from ..state import State
-from ..text import FACE_DOWN
-from .rules import COLUMNS, RUNS_TO_WIN
+from card_envs.core.cards import NAMES
+from card_envs.core.language import Language, say
+from card_envs.core.state import State
+from card_envs.render.text import FACE_DOWN
+from card_envs.spider.rules import COLUMNS, RUNS_TO_WIN
 
 _WIDTH = 5
 

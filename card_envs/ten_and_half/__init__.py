@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ..cards import WITHOUT_JOKERS
-from ..checks import check_choice
-from ..game import Game
-from ..language import Language
-from ..state import State
-from . import moves, view
+from card_envs.core.cards import WITHOUT_JOKERS
+from card_envs.core.checks import check_choice
+from card_envs.core.game import Game
+from card_envs.core.language import Language
+from card_envs.core.state import State
+from card_envs.ten_and_half import moves, view
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,8 @@
 """The moves of Ten and a Half as text."""
 
-from ..checks import quoted
-from ..language import NO, YES, IllegalMove, as_typed
-from .rules import HIT, STAND
+from card_envs.core.checks import quoted
+from card_envs.core.language import NO, YES, IllegalMove, as_typed
+from card_envs.ten_and_half.rules import HIT, STAND
 
 MOVES = ("stand", "hit")
 

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from ..jit import inlined
-from ..layout import Layout
-from ..state import State
-from .rules import LIMIT, VALUES
+from card_envs.core.layout import Layout
+from card_envs.core.state import State
+from card_envs.jit import inlined
+from card_envs.ten_and_half.rules import LIMIT, VALUES
 
 BUST = LIMIT + 1  # the one place of all totals over the limit
 MOST_OF_A_VALUE = np.array([16] + [4] * (VALUES - 1), np.float32)

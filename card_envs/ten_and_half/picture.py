@@ -1,10 +1,10 @@
 """Ten and a Half as a picture: the dealer above, the player below, and the deck at the left."""
 
-from ..drawing.scene import GOLD, MIDDLE, WHITE, Label, Scene, Size, fan, pile
-from ..state import State
-from ..text import is_to_act
-from .rules import DEALER, PLAYER
-from .view import hand, seat_name, total_text
+from card_envs.core.state import State
+from card_envs.render.scene import GOLD, MIDDLE, WHITE, Label, Scene, Size, fan, pile
+from card_envs.render.text import is_to_act
+from card_envs.ten_and_half.rules import DEALER, PLAYER
+from card_envs.ten_and_half.view import hand, seat_name, total_text
 
 DECK = (0,)  # the one spot
 _CARD = Size(120, 168)

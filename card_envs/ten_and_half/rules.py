@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from ..cards import TEN
-from ..jit import compiled, inlined
-from ..state import State, declare_winner, draw, sort_cards, state_type
+from card_envs.core.cards import TEN
+from card_envs.core.state import State, declare_winner, draw, sort_cards, state_type
+from card_envs.jit import compiled, inlined
 
 SEATS = 2
 PLAYER, DEALER = 0, 1

@@ -1,9 +1,9 @@
 """Ten and a Half as text. All cards lie face up, so every seat sees the same."""
 
-from ..language import Language, say
-from ..state import State
-from ..text import aligned, cards_text, turn_mark
-from .rules import LIMIT, PLAYER, SEATS
+from card_envs.core.language import Language, say
+from card_envs.core.state import State
+from card_envs.render.text import aligned, cards_text, turn_mark
+from card_envs.ten_and_half.rules import LIMIT, PLAYER, SEATS
 
 
 def hand(state: State, seat: int) -> list[int]:

@@ -2,7 +2,7 @@ import gymnasium
 import numpy as np
 import pytest
 
-from card_envs.cards import NAMES, WITH_JOKERS, WITHOUT_JOKERS, parse_deck
+from card_envs.core.cards import NAMES, WITH_JOKERS, WITHOUT_JOKERS, parse_deck
 from tests.support import IDS
 
 PLAIN = list(NAMES[:52])

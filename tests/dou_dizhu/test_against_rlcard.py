@@ -9,7 +9,7 @@ from rlcard.games.doudizhu import Game, Judger
 from rlcard.games.doudizhu.utils import CARD_TYPE, ID_2_ACTION
 
 from card_envs.dou_dizhu import actions, counts, legal, moves
-from tests.dou_dizhu.tables import NO_BIDDING, all_seats, deck_with, hands_of, play
+from tests.dou_dizhu.deals import NO_BIDDING, all_seats, deck_with, hands_of, play
 
 RARE_HANDS = [
     ("33344455566677788", "8BR"),

@@ -2,11 +2,12 @@ import numpy as np
 import pytest
 
 import card_agents
-from card_agents.dou_dizhu import features, odds
-from card_envs.dou_dizhu import counts, house, planning
+from card_agents.games.dou_dizhu import features, odds
+from card_envs.dou_dizhu import counts, planning
+from card_envs.dou_dizhu import house_player as house
 from card_envs.dou_dizhu.actions import MAIN_PART, PAIR, SOLO
 from card_envs.dou_dizhu.batch import whole_moves
-from tests.dou_dizhu.tables import BIDDING, NO_BIDDING, all_seats, deck_with, play, random_steps
+from tests.dou_dizhu.deals import BIDDING, NO_BIDDING, all_seats, deck_with, play, random_steps
 
 
 def move_of(agent, env):

@@ -4,7 +4,7 @@ import pytest
 
 from card_envs.dou_dizhu import DouDizhu
 from card_envs.dou_dizhu.batch import all_hands, whole_moves
-from tests.dou_dizhu.tables import BIDDING, RANKS, random_steps
+from tests.dou_dizhu.deals import BIDDING, RANKS, random_steps
 
 GAME = DouDizhu()
 

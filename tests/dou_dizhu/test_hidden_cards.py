@@ -3,9 +3,9 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from card_envs.cards import NAMES
+from card_envs.core.cards import NAMES
 from card_envs.dou_dizhu import DouDizhu, observation, view
-from tests.dou_dizhu.tables import BIDDING, NO_BIDDING, all_seats, deck_with, play, rank_of
+from tests.dou_dizhu.deals import BIDDING, NO_BIDDING, all_seats, deck_with, play, rank_of
 
 GAME = DouDizhu()
 

@@ -2,9 +2,9 @@ import gymnasium
 import numpy as np
 import pytest
 
-from card_envs.cards import NAMES, deck_text
+from card_envs.core.cards import NAMES, deck_text
 from card_envs.dou_dizhu import view
-from tests.dou_dizhu.tables import (
+from tests.dou_dizhu.deals import (
     BIDDING,
     NO_BIDDING,
     all_seats,

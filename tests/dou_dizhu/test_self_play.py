@@ -5,13 +5,13 @@ import pytest
 import torch
 
 import card_agents
-from card_agents.dou_dizhu import features
-from card_agents.dou_dizhu.muon import Muon
-from card_agents.dou_dizhu.selfplay import SelfPlay
-from card_agents.training.plan import make_plan
+from card_agents.games.dou_dizhu import features
+from card_agents.games.dou_dizhu.muon import Muon
+from card_agents.games.dou_dizhu.selfplay import SelfPlay
+from card_agents.training.recipe import make_plan
 from card_agents.training.run import Run
 from card_envs.dou_dizhu.batch import whole_moves
-from tests.dou_dizhu.tables import BIDDING, NO_BIDDING
+from tests.dou_dizhu.deals import BIDDING, NO_BIDDING
 
 TINY = {
     "envs": 128,

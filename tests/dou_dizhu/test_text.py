@@ -1,8 +1,8 @@
 import pytest
 
+from card_envs.core.language import IllegalMove
 from card_envs.dou_dizhu import DouDizhu
-from card_envs.language import IllegalMove
-from tests.dou_dizhu.tables import BIDDING, NO_BIDDING, all_seats, deck_with, play
+from tests.dou_dizhu.deals import BIDDING, NO_BIDDING, all_seats, deck_with, play
 
 DECK = deck_with("33344455667TTJ2BR", "456789TJQQKKAA222", bottom="89J")
 

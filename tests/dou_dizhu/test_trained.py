@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 
 import card_agents
-from card_agents.dou_dizhu import features
-from card_agents.dou_dizhu.going_out import actions_going_out
+from card_agents.games.dou_dizhu import features
+from card_agents.games.dou_dizhu.going_out import actions_going_out
 from card_envs.dou_dizhu.batch import whole_moves
-from tests.dou_dizhu.tables import BIDDING, NO_BIDDING, all_seats, deck_with, random_steps
+from tests.dou_dizhu.deals import BIDDING, NO_BIDDING, all_seats, deck_with, random_steps
 
 
 @pytest.mark.parametrize("name", ["rule", "trained"])

@@ -10,7 +10,7 @@ import pytest
 
 from tests.support import ROOT
 
-SOURCES = ("card_envs", "agents", "pyproject.toml", "README.md", "LICENSE")
+SOURCES = ("card_envs", "agents", "build_backend.py", "pyproject.toml", "README.md", "LICENSE")
 
 
 def run(*command, **arguments):

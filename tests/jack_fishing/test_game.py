@@ -6,7 +6,7 @@ import pytest
 
 import card_agents
 from benchmarks.jack_fishing_statistics import compare
-from card_envs.cards import NAMES
+from card_envs.core.cards import NAMES
 from tests.support import frozen, pick, reference_games, shuffled_deck
 
 ID, CHOICE = "JackFishing-v0", "JackFishingChoice-v0"

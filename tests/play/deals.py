@@ -3,9 +3,9 @@
 import json
 from pathlib import Path
 
-from card_envs.cards import NAMES
-from card_envs.options import setup_for
-from tests.dou_dizhu.tables import deck_with
+from card_envs.core.cards import NAMES
+from card_envs.core.options import setup_for
+from tests.dou_dizhu.deals import deck_with
 from tests.support import DATA
 
 RECORDS = DATA / "records"

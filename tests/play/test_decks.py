@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from card_agents.play.decks import LARGEST_DECK_FILE, read_deck
-from card_envs.cards import NAMES
+from card_envs.core.cards import NAMES
 from card_envs.dou_dizhu import DouDizhu
 
 DECK = " ".join(NAMES)

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from card_envs.text import width
+from card_envs.render.text import width
 from tests.play import deals
 from tests.play.deals import moves_in
 

@@ -10,7 +10,7 @@ import pytest
 import card_envs  # noqa: F401
 from card_envs.spider import rules
 from tests.spider.model import Model, action_of, follows
-from tests.spider.tables import FOUR_SUITS, easy_deck, shuffled
+from tests.spider.positions import FOUR_SUITS, easy_deck, shuffled
 
 CHOICES = {
     "suits": (1, 2, 4),

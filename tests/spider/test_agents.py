@@ -6,10 +6,11 @@ import numpy as np
 import pytest
 
 import card_agents
-from card_agents.spider import facts, stairs
+from card_agents.games.spider.move_policy import facts
+from card_agents.games.spider.search import stairs
 from card_envs.spider import Spider
 from tests.spider.model import action_of
-from tests.spider.tables import DOCUMENTED, FOUR_SUITS, ONE_SUIT, TWO_SUITS, Position, run
+from tests.spider.positions import DOCUMENTED, FOUR_SUITS, ONE_SUIT, TWO_SUITS, Position, run
 
 QUICK = {"nodes": 300}
 

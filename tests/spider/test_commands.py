@@ -9,14 +9,16 @@ from safetensors.numpy import load_file
 
 import card_agents
 from benchmarks import spider_results, spider_tuning
-from card_agents.spider import features, learner, selfplay, value
-from card_agents.spider.planning import choose_goal, grove_for, new_plan
-from card_agents.spider.reinforce import MoveScorerTrainer
-from card_agents.spider.tree import STEP_COST
-from card_agents.training.plan import make_plan
-from card_envs.chance import branch
+from card_agents.games.spider.move_policy.ppo import MoveScorerTrainer
+from card_agents.games.spider.search import tuning_games as selfplay
+from card_agents.games.spider.search.planning import choose_goal, grove_for, new_plan
+from card_agents.games.spider.search.tree import STEP_COST
+from card_agents.games.spider.value_net import features, learner
+from card_agents.games.spider.value_net import network as value
+from card_agents.training.recipe import make_plan
+from card_envs.core.chance import branch
 from card_envs.spider import Spider, rules
-from tests.spider.tables import ONE_SUIT
+from tests.spider.positions import ONE_SUIT
 
 
 def test_the_move_scorer_learns():

@@ -8,7 +8,7 @@ import pytest
 
 import card_agents
 from card_envs.spider import Spider, observation
-from tests.spider.tables import FOUR_SUITS, hidden_places, shuffled
+from tests.spider.positions import FOUR_SUITS, hidden_places, shuffled
 
 
 def twins(seed, **options):

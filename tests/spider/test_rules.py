@@ -5,7 +5,7 @@ import pytest
 
 from card_envs.spider import Spider
 from tests.spider.model import RANKS, action_of
-from tests.spider.tables import DOCUMENTED, FOUR_SUITS, ONE_SUIT, Position, run, shuffled
+from tests.spider.positions import DOCUMENTED, FOUR_SUITS, ONE_SUIT, Position, run, shuffled
 
 TEN_KINGS = "KS KH KC KD KS KH KC KD QS QH"
 

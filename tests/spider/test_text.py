@@ -1,10 +1,10 @@
 import gymnasium
 import pytest
 
-from card_envs.language import IllegalMove
+from card_envs.core.language import IllegalMove
 from card_envs.spider import Spider
 from tests.spider.model import action_of
-from tests.spider.tables import ONE_SUIT, Position
+from tests.spider.positions import ONE_SUIT, Position
 
 COLUMNS = "2D 3D|9H 8S 7S 6S", "8H", "KC", "AD", "", "4C|10D"
 STOCK = " ".join(["5H"] * 10)

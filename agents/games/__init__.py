@@ -1,0 +1,1 @@
+"""Each game's own agents, tuned settings, shipped weights, dialogue and window controls."""

@@ -1,0 +1,49 @@
+"""Dou Dizhu's agents. `rule` is the game's house player."""
+
+from pathlib import Path
+
+import numpy as np
+
+from card_agents.games.dou_dizhu.going_out import actions_going_out
+from card_agents.games.dou_dizhu.scorer import MoveScorer
+from card_agents.games.dou_dizhu.settings import SelfPlaySettings
+from card_agents.kit import Kit
+from card_agents.training.settings import Method
+from card_envs.core.game import Game
+from card_envs.dou_dizhu import DouDizhu
+from card_envs.dou_dizhu.rules import NOBODY
+
+_WEIGHTS = Path(__file__).with_name("weights")
+
+
+def _figures(states: np.recarray, seat: int) -> dict[str, np.ndarray]:
+    score, won = states["scores"][:, seat].astype(float), states["won"][:, seat]
+    as_landlord = states["landlord"] == seat
+    as_peasant = ~as_landlord & (states["landlord"] != NOBODY)
+    return {
+        "score": score,
+        "landlord_win_rate": np.where(as_landlord, won, np.nan),
+        "landlord_score": np.where(as_landlord, score, np.nan),
+        "peasant_win_rate": np.where(as_peasant, won, np.nan),
+        "peasant_score": np.where(as_peasant, score, np.nan),
+    }
+
+
+def _sides(game: Game) -> tuple[tuple[int, ...], ...]:
+    return ((0,), (1,), (2,)) if vars(game)["bidding"] else ((0,), (1, 2))
+
+
+KIT = Kit(
+    agents={},
+    best=("trained", "rule"),
+    trained={
+        DouDizhu().variant: _WEIGHTS / "DouDizhu-v0",
+        DouDizhu(bidding=False).variant: _WEIGHTS / "DouDizhuNoBidding-v0",
+    },
+    policies=(MoveScorer,),
+    methods={"selfplay": Method(f"{__name__}.selfplay:SelfPlay", SelfPlaySettings)},
+    figures=_figures,
+    sides=_sides,
+    # For score, it can pay to hold back and play a bomb first.
+    winning_actions=lambda game: actions_going_out if game.reward == "win" else None,
+)

@@ -1,0 +1,68 @@
+"""Dou Dizhu in a window: pick cards by clicking or sweeping over them, then play them."""
+
+from collections import Counter
+from dataclasses import replace
+
+from card_agents.play.bout import Bout
+from card_agents.play.controls import HINT, Choice, Controls
+from card_envs.dou_dizhu.actions import HIGHEST_BID
+from card_envs.dou_dizhu.counts import RANK_NAMES, RANK_OF_CARD
+from card_envs.dou_dizhu.rules import NOBODY
+from card_envs.dou_dizhu.view import hand
+from card_envs.render.scene import Card, Point, Scene, Spot
+
+_LIFT = 24
+
+
+def _rank(card: int) -> str:
+    return RANK_NAMES[RANK_OF_CARD[card]]
+
+
+class DouDizhuControls(Controls):
+    instructions = "To play cards, click or sweep over them, then press Play."
+
+    def __init__(self, bout: Bout) -> None:
+        super().__init__(bout)
+        self._picked: set[int] = set()
+        self._swept: set[int] = set()
+
+    def choices(self) -> list[Choice]:
+        allows = self.bout.allows
+        if self.bout.state.landlord == NOBODY:
+            bids = [f"bid {bid}" for bid in range(HIGHEST_BID + 1)]
+            labels = ["No bid", *map(str.capitalize, bids[1:])]
+            moves = [Choice(*pair, allows(pair[1])) for pair in zip(labels, bids, strict=True)]
+        else:
+            ranks = "".join(map(_rank, self._picked))
+            moves = [Choice("Play", ranks, bool(ranks)), Choice("Pass", "pass", allows("pass"))]
+        return [*moves, Choice(HINT, HINT)]
+
+    def press(self, spot: Spot | None, point: Point) -> None:
+        self._swept = set()
+        if spot is None:
+            self._picked = set()
+        self.drag(spot, point)
+
+    def drag(self, spot: Spot | None, point: Point) -> None:
+        if spot and spot[0] not in self._swept:
+            self._swept.add(spot[0])
+            self._picked ^= {spot[0]}
+
+    def suggest(self, move: str) -> None:
+        wanted = Counter(move if move[0] in RANK_NAMES else "")
+        self._picked = set()
+        for card in hand(self.bout.state, self.bout.seat):
+            if wanted[_rank(card)] > 0:
+                wanted[_rank(card)] -= 1
+                self._picked.add(card)
+
+    def decorate(self, scene: Scene) -> Scene:
+        return [
+            replace(shape, y=shape.y - _LIFT, marked=True)
+            if isinstance(shape, Card) and shape.spot and shape.spot[0] in self._picked
+            else shape
+            for shape in scene
+        ]
+
+
+CONTROLS = DouDizhuControls

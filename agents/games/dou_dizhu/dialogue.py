@@ -1,0 +1,61 @@
+"""Dou Dizhu in a terminal."""
+
+from collections.abc import Mapping, Sequence
+
+from card_agents.play.bout import Bout
+from card_agents.play.dialogue import Dialogue
+from card_envs.core.state import State
+from card_envs.dou_dizhu import view
+from card_envs.dou_dizhu.rules import NOBODY
+from card_envs.render.text import cards_text
+
+
+class DouDizhuDialogue(Dialogue):
+    chinese_name = "斗地主"
+
+    @property
+    def shortcuts(self) -> Mapping[str, str]:
+        # No "q" for quit, since it is the queen.
+        return {"h": "hint"}
+
+    def instructions(self) -> str:
+        return self.say(
+            "The landlord plays against two peasants, and the first empty hand wins for its side.\n"
+            "Type ranks, such as 33 3 4, 10 j q k a or BJ RJ, and p to pass.",
+            "地主对两个农民，先出完牌的一方获胜。\n"
+            "输入点数即可，如 33 3 4、10 j q k a、小王 大王；不出请输入 p 或 不要。",
+        )
+
+    def prompt(self, bout: Bout) -> str:
+        if bout.state.landlord == NOBODY:
+            bids = "/".join(move[-1] for move in bout.legal_moves())
+            return self.say(f"Your bid [{bids}]: ", f"叫几分？[{bids}] ")
+        if bout.state.to_beat_by == NOBODY:
+            return self.say("Your lead: ", "请出牌：")
+        if bout.legal_moves() == ["pass"]:
+            return self.say("Nothing of yours beats it; p passes: ", "要不起，请输入 p：")
+        return self.say("Your move, or p: ", "请出牌，或 不要：")
+
+    def advice(self, move: str, state: State) -> str:
+        return view.move_in_words(move, self.language)
+
+    def deed(self, state: State, seat: int, move: str) -> str:
+        words = view.move_in_words(move, self.language)
+        if move == "pass":
+            return self.say("passes", words)
+        if not move.startswith("bid"):
+            return self.say(f"plays {words}", f"出 {words}")
+        bid = self.say("does not bid" if move == "bid 0" else f"bids {move[-1]}", words)
+        if state.landlord == NOBODY:
+            return bid
+        name, cards = self.seat_name(state.landlord), cards_text(view.bottom(state), self.language)
+        return bid + self.say(
+            f"\n{name} is the landlord and takes {cards}", f"\n{name} 是地主，拿底牌 {cards}"
+        )
+
+    def totals(self, states: Sequence[State], seats: Sequence[int]) -> list[str]:
+        score = sum(int(state.scores[seat]) for state, seat in zip(states, seats, strict=True))
+        return [self.say(f"score {score:+d}", f"得分 {score:+d}")]
+
+
+DIALOGUE = DouDizhuDialogue

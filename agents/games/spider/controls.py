@@ -1,0 +1,115 @@
+"""Spider Solitaire in a window: drag cards, or click them and then a column."""
+
+import math
+from dataclasses import replace
+
+from card_agents.play.controls import HINT, UNDO, Choice, Controls
+from card_envs.render.scene import HEIGHT, Card, Point, Scene, Shape, Slot, Spot
+from card_envs.spider.picture import STOCK, column_at
+from card_envs.spider.rules import COLUMNS, continues_run
+from card_envs.spider.view import face_up_cards
+
+_SHAKE = 6  # a press that moves no farther is a click
+
+
+class SpiderControls(Controls):
+    instructions = "Drag cards, or click them and then a column. A second click finds them a place."
+
+    _picked: Spot | None = None
+    _suggested: int | None = None  # a hint's target column
+    _grip: Point | None = None
+    _offset: Point | None = None  # from the grip, once the press has become a drag
+    _picked_again = False
+
+    def choices(self) -> list[Choice]:
+        deals = self.bout.state.deals_left
+        return [
+            Choice(f"Deal ({deals})", "deal", deals > 0),
+            Choice(UNDO, UNDO, bool(self.bout.moves)),
+            Choice(HINT, HINT),
+        ]
+
+    def press(self, spot: Spot | None, point: Point) -> str | None:
+        before, self._picked, self._suggested = self._picked, None, None
+        if spot == STOCK:
+            return "deal"
+        if spot is None:
+            return self._move(before, column_at(point[0])) if before else None
+        movable = 0 < spot[1] <= self.bout.state.tails[spot[0]]
+        if before and before[0] != spot[0]:
+            move = self._move(before, spot[0])
+            if move and (self.bout.allows(move) or not movable):
+                return move
+        if movable:
+            self._picked, self._grip, self._picked_again = spot, point, spot == before
+            return None
+        # The env says why these cards cannot move.
+        return _text(spot, (spot[0] + 1) % COLUMNS) if spot[1] else None
+
+    def drag(self, spot: Spot | None, point: Point) -> None:
+        if self._grip and (self._offset or math.dist(point, self._grip) > _SHAKE):
+            self._offset = (point[0] - self._grip[0], point[1] - self._grip[1])
+
+    def release(self, point: Point) -> str | None:
+        self.drag(None, point)
+        picked, gripped, dragged = self._picked, self._grip, self._offset
+        self._grip = self._offset = None
+        if not (picked and gripped and (dragged or self._picked_again)):
+            return None
+        self._picked = None
+        if not dragged:
+            return self._best_move(picked)
+        target = column_at(point[0])
+        return _text(picked, target) if target != picked[0] and point[1] < HEIGHT else None
+
+    def _move(self, picked: Spot, target: int) -> str | None:
+        """If the picked cards do not fit the target, as many of their column as do."""
+        if target == picked[0]:
+            return None
+        move = _text(picked, target)
+        any_count = move.rpartition(" ")[0]
+        return any_count if self.bout.allows(any_count) and not self.bout.allows(move) else move
+
+    def _best_move(self, picked: Spot) -> str | None:
+        """Onto the card's own suit, else onto any card, else to an empty column."""
+        card = face_up_cards(self.bout.state, picked[0])[-picked[1]]
+
+        def appeal(target: int) -> int:
+            cards = face_up_cards(self.bout.state, target)
+            return 1 + continues_run(card, cards[-1]) if cards else 0
+
+        targets = [each for each in range(COLUMNS) if self.bout.allows(_text(picked, each))]
+        return _text(picked, max(targets, key=appeal)) if targets else None
+
+    def suggest(self, move: str) -> None:
+        if move != "deal" and not self._grip:
+            source, target, count = map(int, move.split())
+            self._picked, self._suggested = (source - 1, count), target - 1
+
+    def decorate(self, scene: Scene) -> Scene:
+        right, down = self._offset or (0, 0)
+        lying: Scene = []
+        held: Scene = []
+        for shape in scene:
+            if isinstance(shape, Card) and self._is_picked(shape):
+                held.append(replace(shape, x=shape.x + right, y=shape.y + down, marked=True))
+            else:
+                lying.append(self._marked_if_suggested(shape))
+        return lying + held
+
+    def _is_picked(self, card: Card) -> bool:
+        spot, picked = card.spot, self._picked
+        return bool(spot and picked and spot[0] == picked[0] and spot[1] <= picked[1])
+
+    def _marked_if_suggested(self, shape: Shape) -> Shape:
+        ends = ((self._suggested, 0), (self._suggested, 1))
+        if isinstance(shape, Card | Slot) and shape.spot in ends:
+            return replace(shape, marked=True)
+        return shape
+
+
+def _text(picked: Spot, target: int) -> str:
+    return f"{picked[0] + 1} {target + 1} {picked[1]}"
+
+
+CONTROLS = SpiderControls

@@ -1,0 +1,54 @@
+"""Spider Solitaire in a terminal."""
+
+from collections.abc import Mapping, Sequence
+
+from card_agents.play.bout import Bout
+from card_agents.play.dialogue import Dialogue
+from card_envs.core.state import State
+from card_envs.render.text import cards_text, count_text
+from card_envs.spider.view import face_up_cards
+
+
+class SpiderDialogue(Dialogue):
+    chinese_name = "蜘蛛纸牌"
+
+    @property
+    def shortcuts(self) -> Mapping[str, str]:
+        return {"u": "undo", "h": "hint", "q": "quit"}
+
+    def instructions(self) -> str:
+        return self.say(
+            "Build eight runs from K down to A, each in one suit.\n"
+            "Type FROM TO [COUNT], such as 3 6, to move cards between columns, or d to deal.",
+            "把牌排成八组同花色的 K 到 A。\n"
+            "输入“起始列 目标列 [张数]”（如 3 6）移动牌，输入 d 或 发牌 发一轮牌。",
+        )
+
+    def prompt(self, bout: Bout) -> str:
+        return self.say("Your move: ", "请移动：")
+
+    def advice(self, move: str, state: State) -> str:
+        if move == "deal":
+            return self.say(move, "发牌")
+        source, target, count = map(int, move.split())
+        card = cards_text([face_up_cards(state, source - 1)[-count]], self.language)
+        return self.say(
+            f"{move} ({card} to column {target})", f"{move}（把 {card} 移到第 {target} 列）"
+        )
+
+    def deed(self, state: State, seat: int, move: str) -> str:
+        if move == "deal":
+            return self.say("Deal", "发牌")
+        source, target, count = map(int, move.split())
+        cards = count_text(count, self.language)
+        return self.say(
+            f"Column {source} to column {target}, {cards}",
+            f"第 {source} 列移到第 {target} 列，{cards}",
+        )
+
+    def totals(self, states: Sequence[State], seats: Sequence[int]) -> list[str]:
+        runs = sum(int(state.runs) for state in states)
+        return [self.say(f"runs {runs}", f"完成 {runs} 组")]
+
+
+DIALOGUE = SpiderDialogue

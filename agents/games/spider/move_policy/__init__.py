@@ -1,0 +1,1 @@
+"""The agents that score single moves: `greedy`, and `trained` with its PPO."""

@@ -1,0 +1,265 @@
+"""What one move does, and what the table is like: the inputs of `greedy` and `trained`."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from card_agents.games.spider.seeing import NO_TABLE, fits_mask
+from card_envs.core.cards import KING
+from card_envs.core.game import Game
+from card_envs.core.layout import Layout
+from card_envs.core.state import State
+from card_envs.jit import compiled, inlined
+from card_envs.spider import rules
+from card_envs.spider.observation import read
+from card_envs.spider.rules import COLUMNS, DEAL, DEALS, FULL_RUN, NO_CARD, continues_run
+
+_LEVELS = 6  # a small count is a one among this many places
+_MOST_CHOICES = 64
+_NEVER = -1e6
+
+FACTS = Layout()
+EMPTY_COLUMNS = FACTS.add("empty columns", _LEVELS)
+DEALS_LEFT = FACTS.add("deals left", DEALS + 1)
+FACE_DOWN = FACTS.add("face-down cards")
+FINISHED = FACTS.add("finished runs")
+COVERED = FACTS.add("runs that lie on something")
+OPEN_MOVES = FACTS.add("tails with a card to go on")
+LAST_RANKS = FACTS.add("different last ranks")
+NEARLY_EMPTY = FACTS.add("columns of one run")
+FEWEST_UNDER = FACTS.add("fewest cards and runs under a tail")
+TABLE_FACTS = FACTS.size
+IS_DEAL = FACTS.add("is the deal")
+COUNT = FACTS.add("cards moved")
+HEAD_RANK = FACTS.add("highest rank moved", FULL_RUN)
+FOOT_RANK = FACTS.add("lowest rank moved")
+PLACES = FACTS.add("cards that could take it")
+UNSEEN_PLACES = FACTS.add("unseen cards that could take it")
+SPLITS = FACTS.add("splits a run")
+LEAVES_FIT = FACTS.add("leaves a card that it fits")
+TURNS = FACTS.add("turns a card")
+EMPTIES = FACTS.add("empties a column")
+SOURCE_FACE_DOWN = FACTS.add("source's face-down cards", _LEVELS)
+SOURCE_RUNS = FACTS.add("source's runs left", _LEVELS)
+SOURCE_STUCK = FACTS.add("of them, those with nowhere to go", _LEVELS)
+NEXT_MOVES = FACTS.add("the run uncovered can move")
+NEXT_TAKES = FACTS.add("tails that fit the card uncovered")
+NEXT_RANK = FACTS.add("rank uncovered")
+NEXT_TWINS = FACTS.add("last cards of the rank uncovered")
+FILLS = FACTS.add("fills an empty column")
+JOINS = FACTS.add("continues a run")
+NEW_TAIL = FACTS.add("target's new tail")
+FINISHES = FACTS.add("finishes a run")
+TARGET_FACE_DOWN = FACTS.add("target's face-down cards")
+TARGET_RUNS = FACTS.add("target's runs")
+TARGET_ALONE = FACTS.add("target is one run")
+TARGET_KING = FACTS.add("target's tail starts with a king")
+TARGET_MOVES = FACTS.add("target's tail can move")
+RIVALS = FACTS.add("tails that fit the target")
+
+
+@inlined
+def _set_level(out: np.ndarray, field: int, count: int) -> None:
+    out[field + min(count, _LEVELS - 1)] = 1
+
+
+@inlined
+def _fits(state: State, card: int, onto: int) -> bool:
+    return onto != NO_CARD and rules.count_onto(card, onto, state.same_suit) == 1
+
+
+@inlined
+def _head(state: State, column: int) -> int:
+    return state.columns[column, state.lengths[column] - state.tails[column]]
+
+
+@compiled
+def _places_for(state: State, card: int) -> int:
+    places = 0
+    for onto in state.last_cards:
+        places += _fits(state, card, onto)
+    return places
+
+
+@compiled
+def _tails_for(state: State, card: int, but: int) -> int:
+    tails = 0
+    for column in range(COLUMNS):
+        if column != but and state.lengths[column]:
+            tails += _fits(state, _head(state, column), card)
+    return tails
+
+
+@compiled
+def _runs_within(state: State, column: int, length: int) -> tuple[int, int, bool]:
+    """Of a column's first cards: the runs, those that fit no last card, and if the last fits."""
+    cards, runs, stuck, fits = state.columns[column], 0, 0, False
+    for place in range(state.face_down[column], length):
+        if place == state.face_down[column] or not continues_run(cards[place], cards[place - 1]):
+            fits = _places_for(state, cards[place]) > 0
+            runs, stuck = runs + 1, stuck + (not fits)
+    return runs, stuck, fits
+
+
+@compiled
+def _describe_table(state: State, out: np.ndarray) -> None:
+    empty, ranks, fewest = 0, 0, FULL_RUN
+    for column in range(COLUMNS):
+        if state.lengths[column] == 0:
+            empty += 1
+            continue
+        runs, _, can_move = _runs_within(state, column, state.lengths[column])
+        under = runs - 1 + state.face_down[column]
+        rank_bit = 1 << (state.last_cards[column] >> 2)
+        out[FACE_DOWN] += state.face_down[column] / 20
+        out[COVERED] += (runs - (state.face_down[column] == 0)) / 15
+        out[OPEN_MOVES] += can_move / 3
+        out[LAST_RANKS] += (ranks & rank_bit == 0) / 5
+        out[NEARLY_EMPTY] += (under == 0) / 4
+        ranks, fewest = ranks | rank_bit, min(fewest, under) if under else fewest
+    _set_level(out, EMPTY_COLUMNS, empty)
+    out[DEALS_LEFT + state.deals_left] = 1
+    out[FINISHED], out[FEWEST_UNDER] = state.runs / 4, fewest / 6
+
+
+@compiled
+def _describe_source(state: State, source: int, count: int, out: np.ndarray) -> None:
+    left, face_down = state.lengths[source] - count, state.face_down[source]
+    runs, stuck, can_move = _runs_within(state, source, left)
+    out[SPLITS], out[TURNS], out[EMPTIES] = (
+        count < state.tails[source],
+        0 < left == face_down,
+        left == 0,
+    )
+    _set_level(out, SOURCE_FACE_DOWN, face_down)
+    _set_level(out, SOURCE_RUNS, runs)
+    _set_level(out, SOURCE_STUCK, stuck)
+    if left > face_down:
+        card = state.columns[source, left - 1]
+        out[LEAVES_FIT] = _fits(state, state.columns[source, left], card)
+        out[NEXT_MOVES], out[NEXT_TAKES] = can_move, _tails_for(state, card, source)
+        out[NEXT_RANK] = (card >> 2) / KING
+        for other in state.last_cards:
+            out[NEXT_TWINS] += other >> 2 == card >> 2
+
+
+@compiled
+def _describe_target(state: State, source: int, target: int, count: int, out: np.ndarray) -> None:
+    if state.lengths[target] == 0:
+        out[FILLS] = 1
+        return
+    onto = state.last_cards[target]
+    runs, _, can_move = _runs_within(state, target, state.lengths[target])
+    joins = continues_run(state.columns[source, state.lengths[source] - count], onto)
+    tail = count + joins * state.tails[target]
+    out[JOINS], out[NEW_TAIL], out[FINISHES] = joins, tail / 6, tail == FULL_RUN
+    out[TARGET_FACE_DOWN], out[TARGET_RUNS] = state.face_down[target] / 3, runs / 3
+    out[TARGET_ALONE] = state.tails[target] == state.lengths[target]
+    out[TARGET_KING], out[TARGET_MOVES] = _head(state, target) >> 2 == KING, can_move
+    out[RIVALS] = _tails_for(state, onto, source)
+
+
+@compiled
+def _describe_move(state: State, action: int, out: np.ndarray) -> None:
+    source, target, count = rules.move_of(action)
+    head = state.columns[source, state.lengths[source] - count]
+    out[COUNT], out[HEAD_RANK + (head >> 2)] = count / 6, 1
+    out[FOOT_RANK], out[PLACES] = (state.last_cards[source] >> 2) / KING, _places_for(state, head)
+    unseen = (rules.RUNS_TO_WIN - state.runs) * (head >> 2 < KING)
+    for column in range(COLUMNS):
+        for place in range(state.face_down[column], state.lengths[column]):
+            unseen -= state.columns[column, place] >> 2 == (head >> 2) + 1
+    out[UNSEEN_PLACES] = unseen / 4
+    _describe_source(state, source, count, out)
+    _describe_target(state, source, target, count, out)
+
+
+@inlined
+def _is_sensible(state: State, action: int, filling: bool) -> bool:
+    """Rules out moves that go round in circles, and all empty columns but the first."""
+    source, target, count = rules.move_of(action)
+    staying = state.tails[source] - count
+    if state.lengths[target]:
+        head = state.columns[source, state.lengths[source] - count]
+        lengthens = continues_run(head, state.last_cards[target]) and state.tails[target] > staying
+        return not filling and (staying == 0 or lengthens)
+    if count == state.lengths[source] or not state.lengths[:target].all():
+        return False
+    return count == 1 if filling else staying == 0
+
+
+@inlined
+def _is_filling(state: State) -> bool:
+    """Every column is one run, and some must be split before the classic rule allows a deal."""
+    for column in range(COLUMNS):
+        if state.tails[column] < state.lengths[column]:
+            return False
+    return state.deals_left > 0 and not state.deal_on_empty
+
+
+@compiled
+def _list_sensible(state: State, mask: np.ndarray, actions: np.ndarray) -> int:
+    count, filling = 0, _is_filling(state)
+    for action in range(DEAL):
+        sound = mask[action] and rules.is_legal(state, action)
+        if sound and count < len(actions) - 1 and _is_sensible(state, action, filling):
+            actions[count] = action
+            count += 1
+    actions[count] = DEAL
+    return count + (mask[DEAL] != 0)
+
+
+@compiled
+def _describe_all(
+    state: State,
+    observations: np.ndarray,
+    masks: np.ndarray,
+    tables: np.ndarray,
+    rows: np.ndarray,
+    actions: np.ndarray,
+    facts: np.ndarray,
+) -> int:
+    end = 0
+    for row in range(len(masks)):
+        if not (read(observations[row], state) and fits_mask(state, masks[row])):
+            return -1
+        _describe_table(state, tables[row])
+        count = _list_sensible(state, masks[row], actions[end : end + _MOST_CHOICES])
+        for choice in range(end, end + count):
+            rows[choice] = row
+            for fact in range(facts.shape[1]):
+                facts[choice, fact] = tables[row, fact] if fact < TABLE_FACTS else 0
+            if actions[choice] == DEAL:
+                facts[choice, IS_DEAL] = 1
+            else:
+                _describe_move(state, actions[choice], facts[choice])
+        end += count
+    return end
+
+
+class Choices(NamedTuple):
+    """The sensible actions of a batch of tables, end to end. A lost table may have none."""
+
+    tables: np.ndarray
+    """The facts of each table."""
+    rows: np.ndarray
+    """The table of each choice."""
+    actions: np.ndarray
+    facts: np.ndarray
+
+    def spread(self, scores: np.ndarray) -> np.ndarray:
+        """The choices' scores by table and action, with a far lower one for all other actions."""
+        spread = np.full((len(self.tables), rules.ACTIONS), _NEVER, np.float32)
+        spread[self.rows, self.actions] = scores
+        return spread
+
+
+def choices_in(game: Game, observations: np.ndarray, masks: np.ndarray) -> Choices:
+    room = len(masks) * _MOST_CHOICES
+    tables = np.zeros((len(masks), TABLE_FACTS), np.float32)
+    rows, actions = np.empty(room, np.int64), np.empty(room, np.int64)
+    facts = np.empty((room, FACTS.size), np.float32)
+    end = _describe_all(game.blank_state(), observations, masks, tables, rows, actions, facts)
+    if end < 0:
+        raise ValueError(NO_TABLE)
+    return Choices(tables, rows[:end], actions[:end], facts[:end])

@@ -1,0 +1,1 @@
+"""The agent `search`, which plans its way to the next unknown card."""

@@ -1,0 +1,142 @@
+"""The columns that one search meets. Each is stored once, with all that is costly to work out.
+
+A position is then ten small numbers. Number `n` up to `MOST_FACE_DOWN` is the column of `n`
+face-down cards alone: an empty one, or one whose last card has turned but is not yet known.
+"""
+
+import numpy as np
+
+from card_agents.games.spider.value_net.features import CENSUS, KINDS, list_column
+from card_agents.games.spider.value_net.network import UNITS, Net
+from card_envs.core.chance import branch
+from card_envs.core.state import State
+from card_envs.jit import compiled, inlined, int64
+from card_envs.spider.rules import FULL_RUN, MOST_FACE_DOWN, MOST_FACE_UP, continues_run, count_onto
+
+EMPTY = 0
+CAPACITY = 2**15
+
+
+COLUMN = np.dtype(
+    [
+        ("units", np.int32, (UNITS,)),  # its part of the network's hidden layer
+        ("key", np.uint64),
+        ("valued", np.bool_),
+        ("card", np.uint8),  # the last
+        ("rank_bit", np.uint16),
+        ("wants", np.uint16),  # a bit for each rank that some of the last stair could go on
+        ("tail", np.uint8),
+        ("stair", np.uint8),  # the length of the last stair
+        # For the last n cards of that stair: the first of them, their runs, and the column left.
+        ("heads", np.uint8, (FULL_RUN + 1,)),
+        ("runs", np.uint8, (FULL_RUN + 1,)),
+        ("without", np.uint16, (FULL_RUN + 1,)),
+        ("with_card", np.uint16, (KINDS,)),  # EMPTY until that column is met
+    ],
+    align=True,
+)
+POOL = np.dtype(
+    [
+        ("census", CENSUS),
+        ("size", np.int64),
+        ("cards", np.uint8, (MOST_FACE_UP + 2,)),
+        ("columns", COLUMN, (CAPACITY,)),
+    ],
+    align=True,
+)
+Pool = State
+Column = State
+
+
+@inlined
+def shows_a_card(column: int) -> bool:
+    return column > MOST_FACE_DOWN
+
+
+@inlined
+def is_turning(column: int) -> bool:
+    return EMPTY < column <= MOST_FACE_DOWN
+
+
+@inlined
+def _add_blank(pool: Pool) -> int:
+    number = pool.size
+    pool.size += 1
+    column = pool.columns[number]
+    column.key = branch(0, number)
+    column.valued = False
+    column.tail = column.stair = column.rank_bit = column.wants = 0
+    for card in range(KINDS):
+        column.with_card[card] = EMPTY
+    return number
+
+
+@compiled
+def clear(pool: Pool) -> None:
+    pool.size = 0
+    for _ in range(MOST_FACE_DOWN + 1):
+        _add_blank(pool)
+
+
+@compiled
+def _add(pool: Pool, below: int, card: int) -> None:
+    number = _add_blank(pool)
+    old, new = pool.columns[below], pool.columns[number]
+    old.with_card[card] = number
+    joins = shows_a_card(below) and continues_run(card, old.card)
+    fits = shows_a_card(below) and count_onto(card, old.card, pool.census.same_suit) == 1
+    new.card, new.rank_bit = card, 1 << (card >> 2)
+    new.tail = old.tail + 1 if joins else 1
+    new.stair = old.stair + 1 if fits else 1
+    new.wants = new.rank_bit << 1 | (old.wants if fits else 0)
+    new.heads[1], new.runs[1], new.without[1] = card, 1, below
+    for count in range(1, new.stair):
+        new.heads[count + 1] = old.heads[count]
+        new.runs[count + 1] = old.runs[count] + (not joins)
+        new.without[count + 1] = old.without[count]
+
+
+@inlined
+def with_card(pool: Pool, column: int, card: int) -> int:
+    if pool.columns[column].with_card[card] == EMPTY:
+        _add(pool, column, card)
+    return pool.columns[column].with_card[card]
+
+
+@compiled
+def column_of(pool: Pool, state: State, place: int) -> int:
+    column = int64(state.face_down[place])
+    for row in range(state.face_down[place], state.lengths[place]):
+        column = with_card(pool, column, state.columns[place, row])
+    return column
+
+
+@compiled
+def list_features(pool: Pool, column: int) -> None:
+    count = 0
+    while shows_a_card(column):
+        pool.cards[count] = pool.columns[column].card
+        column = pool.columns[column].without[1]
+        count += 1
+    list_column(pool.census, column, pool.cards[:count])
+
+
+@compiled
+def sum_listed(pool: Pool, net: Net, units: np.ndarray) -> None:
+    for unit in range(len(units)):
+        units[unit] = 0
+    for feature in pool.census.list[: pool.census.listed]:
+        for unit in range(len(units)):
+            units[unit] += net.features[feature, unit]
+    pool.census.listed = 0
+
+
+@inlined
+def valued(pool: Pool, net: Net, number: int) -> Column:
+    """The column's record, with its `units` worked out."""
+    column = pool.columns[number]
+    if not column.valued:
+        column.valued = True
+        list_features(pool, number)
+        sum_listed(pool, net, column.units)
+    return column

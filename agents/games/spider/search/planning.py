@@ -1,0 +1,103 @@
+"""Plans: the best way to turn a card, or else to deal."""
+
+import threading
+from functools import cache
+
+import numpy as np
+
+from card_agents.games.spider.search import stairs
+from card_agents.games.spider.search.exploring import explore
+from card_agents.games.spider.search.tree import LOSS, NONE, ROOT, TREE, Grove, Tree, plant
+from card_agents.games.spider.value_net.features import KINDS
+from card_agents.games.spider.value_net.network import DEAL, FINISH, ONE, TURN, Net
+from card_envs.core.state import State, new_state
+from card_envs.jit import compiled, inlined
+from card_envs.spider import Spider
+from card_envs.spider.rules import COLUMNS
+
+LONGEST_PLAN = 256
+_LAST_CHANCE = 8  # times the nodes, before a game is given up
+LARGEST_SEARCH = 100_000  # nodes; the tree has room for the searches of one plan at this size
+_NODES_TO_FILL = 1000  # enough to fill every column, however small the effort
+# The cost of an empty column: none, or more than anything is worth when it stops the deal.
+_FREE, _FILL_COST = 0, 8 * ONE
+
+_PLAN_FIELDS = [
+    ("head", np.int64),
+    ("node", np.int64),  # its goal
+    ("value", np.int64),
+    ("first_node", np.int64),  # of the search that found the goal
+    ("length", np.int64),
+    ("made", np.int64),
+    ("actions", np.int16, (LONGEST_PLAN + 1,)),
+    # Room to work in.
+    ("path", np.int32, (LONGEST_PLAN,)),
+    ("spares", np.int64, (COLUMNS,)),
+    ("moves", np.int64, (stairs.MOST_STEPS, 4)),
+]
+PLAN = np.dtype((np.record, _PLAN_FIELDS), align=True)
+Plan = State
+
+_threads = threading.local()
+
+
+def new_plan() -> Plan:
+    return new_state(PLAN)
+
+
+@cache
+def _copies(game: Spider) -> np.ndarray:
+    return np.bincount(game.cards, minlength=KINDS)
+
+
+def grove_for(game: Spider) -> Grove:
+    """This thread's tree. It is large, and holds nothing from one plan to the next."""
+    if not hasattr(_threads, "grove"):
+        _threads.grove = np.zeros(1, TREE)
+    _threads.grove["pool"]["census"]["copies"] = _copies(game)
+    return _threads.grove
+
+
+@inlined
+def _consider(tree: Tree, plan: Plan, node: int) -> None:
+    if node != NONE and tree.nodes[node].value > plan.value:
+        plan.head, plan.node, plan.value = tree.head, node, tree.nodes[node].value
+        plan.first_node = tree.first_node
+
+
+@compiled
+def _consider_dealing(tree: Tree, net: Net, plan: Plan, nodes: int) -> None:
+    explore(tree, net, ROOT, DEAL, _FREE, nodes)
+    _consider(tree, plan, tree.best)
+    if tree.best != tree.tidiest:
+        explore(tree, net, tree.tidiest, DEAL, _FILL_COST, max(nodes // 4, _NODES_TO_FILL))
+        _consider(tree, plan, tree.best)
+
+
+@compiled
+def _consider_last_moves(tree: Tree, net: Net, plan: Plan, nodes: int) -> None:
+    """With no deal left and no card that can be turned, tidy up: it may end in a win."""
+    for effort in (nodes, min(nodes * _LAST_CHANCE, LARGEST_SEARCH)):
+        explore(tree, net, ROOT, FINISH, _FREE, effort)
+        _consider(tree, plan, tree.best)
+        if plan.node == NONE and tree.tidiest != ROOT:
+            _consider(tree, plan, tree.tidiest)
+        if plan.node != NONE:
+            return
+
+
+@compiled
+def choose_goal(grove: Grove, net: Net, state: State, plan: Plan, nodes: int) -> None:
+    """Set the plan's head, node and value. The node is NONE if nothing is left to try."""
+    tree = grove[0]
+    plant(tree, net, state)
+    plan.node, plan.value = NONE, LOSS
+    if state.face_down.any():
+        explore(tree, net, ROOT, TURN, _FREE, nodes)
+        _consider(tree, plan, tree.best)
+    if plan.node != NONE:
+        return
+    if state.deals_left:
+        _consider_dealing(tree, net, plan, nodes)
+    else:
+        _consider_last_moves(tree, net, plan, nodes)

@@ -1,0 +1,1 @@
+"""The network that values positions for the search."""

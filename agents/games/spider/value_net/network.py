@@ -1,0 +1,58 @@
+"""The network that values a position for the search, in log odds of a win.
+
+Its one hidden layer is a sum over features, so a move changes only two columns' part of it. It
+runs on integers, which add up alike on every processor: a search repeats exactly.
+"""
+
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from card_agents.games.spider.value_net.features import FEATURES
+from card_agents.players.policy import Weights
+from card_agents.runs.storage import read_tensors
+from card_envs.core.state import State
+from card_envs.spider import Spider
+from card_envs.spider.rules import DEALS
+
+GENERAL_UNITS = 32
+# The other units each watch one rank: who needs a card of it, and where such cards lie.
+WATCHED_RANKS, UNITS_A_RANK = 12, 4
+UNITS = GENERAL_UNITS + WATCHED_RANKS * UNITS_A_RANK
+LINEAR_UNITS = 3  # the first is the features' `tidiness`; the units after these are rectified
+FLOORS = np.where(np.arange(UNITS) < LINEAR_UNITS, -(2**30), 0).astype(np.int32)
+
+# A position has a value for each way to go on from it.
+TURN, DEAL, FINISH = range(3)
+HEADS = 3
+
+FEATURE_SCALE, OUTPUT_SCALE = 2**12, 2**10
+ONE = FEATURE_SCALE * OUTPUT_SCALE
+
+NET = np.dtype(
+    [
+        ("features", np.int32, (FEATURES.size, UNITS)),
+        ("outputs", np.int32, (HEADS, DEALS + 1, UNITS)),
+        ("biases", np.int32, (HEADS, DEALS + 1)),
+    ]
+)
+Net = State
+
+FOLDER = Path(__file__).with_name("values")
+
+
+def net_of(weights: Weights) -> Net:
+    net = np.zeros(1, NET)
+    for name, scale in (("features", FEATURE_SCALE), ("outputs", OUTPUT_SCALE), ("biases", ONE)):
+        net[name] = np.rint(weights[name].astype(np.float64) * scale)
+    return net[0]
+
+
+def file_for(game: Spider) -> Path:
+    return FOLDER / ("one_suit.safetensors" if game.suits == 1 else "more_suits.safetensors")
+
+
+@cache
+def tuned_net(game: Spider) -> Net:
+    return net_of(read_tensors(file_for(game))[0])

@@ -1,0 +1,64 @@
+"""Hit-or-stand charts over both totals."""
+
+import io
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.backend_bases import FigureCanvasBase
+from matplotlib.figure import Figure
+
+from card_agents.games.ten_and_half.exact import strategy_of, walk
+from card_agents.games.ten_and_half.tree import observations_of
+from card_envs.core.checks import check_known
+from card_envs.core.options import Setup
+from card_envs.ten_and_half.observation import BUST
+from card_envs.ten_and_half.rules import LIMIT, PLAYER
+from card_envs.ten_and_half.view import points
+
+
+def hit_shares(agents: Mapping[str, Any], setup: Setup) -> dict[str, np.ndarray]:
+    """Each agent's chance of a hit by own total and other total, and optimal play's.
+
+    A cell averages over the cards that can be out, all agents with the same weights. It is NaN if
+    its totals never meet.
+    """
+    seat = setup.seat or PLAYER
+    tree, root_chances = walk(setup.game, seat, None, strategy_of(setup.opponent))
+    states, best = tree.decisions(seat)
+    reach = tree.reach(root_chances, seat)
+    totals = np.minimum(states["totals"], BUST).astype(int)
+    cells, size = totals[:, seat] * (BUST + 1) + totals[:, 1 - seat], LIMIT * (BUST + 1)
+    weights = np.bincount(cells, reach, size)
+    weights[weights == 0] = np.nan
+    hits = {}
+    for name, agent in agents.items():
+        strategy = strategy_of(agent)
+        assert strategy is not None
+        hits[name] = strategy(observations_of(states))
+    return {
+        name: (np.bincount(cells, reach * each, size) / weights).reshape(LIMIT, BUST + 1)
+        for name, each in (hits | {"optimal": best}).items()
+    }
+
+
+def draw_charts(agents: Mapping[str, Any], setup: Setup, file_type: str) -> bytes:
+    check_known("type of picture", [file_type], FigureCanvasBase.get_supported_filetypes())
+    shares = hit_shares(agents, setup)
+    own, other = ("Dealer", "Player") if setup.seat else ("Player", "Dealer")
+    figure = Figure(figsize=(4.6 * len(shares) + 1, 4.6), layout="constrained")
+    colours = colormaps["RdBu_r"].with_extremes(bad="0.85")
+    panels = figure.subplots(1, len(shares), squeeze=False)[0]
+    for axes, (name, share) in zip(panels, shares.items(), strict=True):
+        image = axes.imshow(share, colours, vmin=0, vmax=1, origin="lower")
+        ticks = range(0, LIMIT, 2)
+        axes.set_xticks([*ticks, BUST], [*map(points, ticks), "bust"], fontsize=8)
+        axes.set_yticks(ticks, map(points, ticks), fontsize=8)
+        axes.set(xlabel=f"{other}'s total", ylabel=f"{own}'s total")
+        axes.set_title(name, parse_math=False)
+    bar = figure.colorbar(image, ax=panels, ticks=[0, 0.5, 1], shrink=0.8)
+    bar.set_ticklabels(["stands", "either", "hits"])
+    picture = io.BytesIO()
+    figure.savefig(picture, format=file_type, dpi=110)
+    return picture.getvalue()

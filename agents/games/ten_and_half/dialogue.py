@@ -1,0 +1,42 @@
+"""Ten and a Half in a terminal."""
+
+from collections.abc import Mapping
+
+from card_agents.play.bout import Bout
+from card_agents.play.dialogue import Dialogue
+from card_envs.core.state import State
+from card_envs.render.text import cards_text
+from card_envs.ten_and_half import view
+
+
+class TenAndHalfDialogue(Dialogue):
+    chinese_name = "十点半"
+
+    @property
+    def shortcuts(self) -> Mapping[str, str]:
+        return {"q": "quit"}
+
+    def instructions(self) -> str:
+        halves = "10, J, Q, K" if self.game.ten_is_half else "J, Q, K"
+        return self.say(
+            f"Come closer to 10.5 than the other side, but not over it. A is 1; {halves} are 0.5.",
+            f"点数比对方更接近十点半就赢，超过则爆牌。A 算 1 点，{halves} 算半点。",
+        )
+
+    def prompt(self, bout: Bout) -> str:
+        return self.say("Another card? [y/n] ", "要牌吗？[y/n] ")
+
+    def advice(self, move: str, state: State) -> str:
+        return self.say(move, "要牌" if move == "hit" else "停牌")
+
+    def deed(self, state: State, seat: int, move: str) -> str:
+        if move == "stand":
+            return self.say("stands", "停牌")
+        card = cards_text(view.hand(state, seat)[-1:], self.language)
+        return self.say(f"hits and gets {card}", f"要牌，得到 {card}")
+
+    def seat_name(self, seat: int) -> str:
+        return view.seat_name(seat, self.language)
+
+
+DIALOGUE = TenAndHalfDialogue

@@ -1,0 +1,107 @@
+"""The exact benchmark: an agent's true expected reward, and its regret."""
+
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from card_agents.evaluation.results import Exact
+from card_agents.games.ten_and_half.tree import Strategy, Tree, openings
+from card_envs.core.checks import BadInput
+from card_envs.core.game import Game
+from card_envs.core.options import Setup
+from card_envs.engine.players import Player
+from card_envs.jit import compiled
+from card_envs.ten_and_half.dealer import choose_seen
+from card_envs.ten_and_half.rules import ACTIONS, HIT, PLAYER, SEATS
+
+_ASKED_TWICE = 2000
+
+
+class NoFixedPolicy(BadInput):
+    """The player's choice is not a known function of the observation."""
+
+
+@compiled
+def _fill_dealer_hits(observations: np.ndarray, mask: np.ndarray, hits: np.ndarray) -> None:
+    for row in range(len(hits)):
+        hits[row] = choose_seen(observations[row], mask) == HIT
+
+
+def documented_dealer(observations: np.ndarray) -> np.ndarray:
+    hits = np.empty(len(observations))
+    _fill_dealer_hits(observations, np.ones(ACTIONS, np.int8), hits)
+    return hits
+
+
+def _coin(observations: np.ndarray) -> np.ndarray:
+    return np.full(len(observations), 0.5)
+
+
+def strategy_of(agent: Any) -> Strategy:
+    """From an agent, or from a value of `opponent=`."""
+    if isinstance(agent, list | tuple):
+        return strategy_of(agent[0])
+    if isinstance(agent, str):
+        return _coin if agent == "random" else documented_dealer
+    player = Player(agent, 0, batched=False)
+    if player.remembers:
+        raise NoFixedPolicy("an agent that remembers has no fixed policy")
+    offers_odds = hasattr(player.agent, "action_probabilities")
+
+    def hit_chances(observations: np.ndarray) -> np.ndarray:
+        masks = np.ones((len(observations), ACTIONS), np.int8)
+        return (_stated_chances if offers_odds else _shown_hits)(player, observations, masks)
+
+    return hit_chances
+
+
+def _stated_chances(player: Player, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
+    ask = player.agent.action_probabilities
+    answer = ask(observations, masks) if player.batched else list(map(ask, observations, masks))
+    odds = np.asarray(answer, np.float64)
+    if odds.shape != masks.shape or (odds < 0).any() or not np.allclose(odds.sum(1), 1, atol=1e-4):
+        raise ValueError("action_probabilities must give two chances that add up to 1")
+    return odds[:, HIT] / odds.sum(axis=1)
+
+
+def _shown_hits(player: Player, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
+    rows = np.arange(len(observations))
+    # A batch is asked again whole, since a network's rounding depends on the batch's size.
+    again = rows if player.batched else rows[:: 1 + len(rows) // _ASKED_TWICE]
+    first = player.choose(again, observations[again], masks[again])
+    actions = player.choose(rows, observations, masks)
+    if (first != actions[again]).any():
+        raise NoFixedPolicy("an agent that plays by chance must offer action_probabilities")
+    return (actions == HIT).astype(np.float64)
+
+
+def walk(game: Game, seat: int, own: Strategy, other: Strategy) -> tuple[Tree, np.ndarray]:
+    """The whole game's tree, and the chance of each root."""
+    roots, chances = openings(game)
+    return Tree(roots, (own, other) if seat == PLAYER else (other, own)), chances
+
+
+def _odds(game: Game, seat: int, own: Strategy, other: Strategy) -> np.ndarray:
+    """The chances that `seat` wins, draws and loses."""
+    tree, chances = walk(game, seat, own, other)
+    odds = chances @ tree.odds
+    return odds if seat == PLAYER else odds[::-1]
+
+
+_odds_of_named = cache(_odds)
+
+
+def benchmark(agent: Any, setup: Setup) -> Exact | None:
+    seats = range(SEATS) if setup.seat is None else [setup.seat]
+    best_odds = _odds_of_named if isinstance(setup.opponent, str) else _odds
+    try:
+        own, other = strategy_of(agent), strategy_of(setup.opponent)
+        odds = np.mean([_odds(setup.game, seat, own, other) for seat in seats], axis=0)
+        best = np.mean([best_odds(setup.game, seat, None, other) for seat in seats], axis=0)
+    except NoFixedPolicy:
+        return None
+    wins, draws, losses = odds.tolist()
+    reward, optimal = wins - losses, float(best[0] - best[-1])
+    # Sums in another order may differ in the last digit, and a regret is never negative.
+    return Exact(reward, wins, draws, losses, optimal, max(0.0, round(optimal - reward, 14)))

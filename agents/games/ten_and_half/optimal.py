@@ -1,0 +1,42 @@
+"""The player who cannot do better against the documented dealer."""
+
+from functools import cache
+
+import numpy as np
+
+from card_agents.agent import Agent
+from card_agents.games.ten_and_half.exact import documented_dealer
+from card_agents.games.ten_and_half.tree import Tree, keys, positions
+from card_envs.core.checks import Misfit
+from card_envs.core.game import Game
+from card_envs.ten_and_half.observation import IS_DEALER
+from card_envs.ten_and_half.rules import PLAYER
+
+_ONLY_PLAYER = "the agent 'optimal' plays seat 0 alone; seat 1 has 'dealer' and 'random'"
+
+
+@cache
+def _solved(game: Game) -> dict[int, int]:
+    """The best action by a position's key, as far as any agent has needed it."""
+    return {}
+
+
+class OptimalAgent(Agent):
+    """Knows which cards are out, solves the rest of the game exactly, and stands on ties."""
+
+    def choose(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
+        if observations[:, IS_DEALER].any():
+            raise Misfit(_ONLY_PLAYER)
+        states, best = positions(self.game, observations), _solved(self.game)
+        wanted = keys(states).tolist()
+        if unsolved := {key: row for row, key in enumerate(wanted) if key not in best}:
+            tree = Tree(states[list(unsolved.values())], (None, documented_dealer))
+            solved, hits = tree.decisions(PLAYER)
+            best.update(zip(keys(solved).tolist(), hits.astype(int).tolist(), strict=True))
+        return np.array([best[key] for key in wanted])
+
+    def check_fit(self, game: Game, seat: int | None) -> None:
+        if game != self.game:
+            raise Misfit(f"this agent was made for {self.game.variant}, not {game.variant}")
+        if seat != PLAYER:
+            raise Misfit(_ONLY_PLAYER)

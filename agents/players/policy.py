@@ -1,0 +1,96 @@
+"""Learned agents, and the file that holds one: safetensors, which cannot run code."""
+
+import copy
+from abc import abstractmethod
+from collections.abc import Callable, Mapping
+from typing import Any, ClassVar
+
+import numpy as np
+
+from card_agents.agent import Agent
+from card_envs.core.checks import Misfit, check_choice
+from card_envs.core.game import Game
+
+Weights = dict[str, np.ndarray]
+WinningActions = Callable[[np.ndarray], np.ndarray]
+"""For each observation, an action that is sure to earn the highest reward there is, or -1."""
+
+
+class Policy(Agent):
+    """A network's weights as an agent. It runs on NumPy, so playing never loads torch.
+
+    It plays its best action, or with `deterministic=False` draws from its probabilities.
+    """
+
+    kind: ClassVar[str]
+    """The name under which a run folder finds this class again. It never changes."""
+
+    def __init__(
+        self, game: Game, weights: Weights, seed: int | None = None, deterministic: bool = True
+    ) -> None:
+        super().__init__(game, seed)
+        check_choice("deterministic", deterministic, (True, False))
+        self.weights = {name: array.astype(np.float32) for name, array in weights.items()}
+        self.deterministic = deterministic
+        self.trained_seat: int | None = None
+        self.winning_actions: WinningActions | None = None
+
+    @abstractmethod
+    def logits(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
+        """A score for each action of each row. Those of illegal actions are ignored."""
+
+    def _scores(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
+        scores = np.where(masks, self.logits(observations, masks), -np.inf)
+        if self.winning_actions:
+            wins = self.winning_actions(observations)
+            rows = np.flatnonzero((wins >= 0) & (masks[np.arange(len(masks)), wins] != 0))
+            scores[rows] = -np.inf
+            scores[rows, wins[rows]] = 0
+        return scores
+
+    def choose(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
+        scores = self._scores(observations, masks)
+        if not self.deterministic:
+            scores = scores + self.rng.gumbel(size=scores.shape)
+        return scores.argmax(axis=1)
+
+    def action_probabilities(self, observation: Any, action_mask: Any) -> np.ndarray:
+        observations, masks = self.as_batch(observation, action_mask)
+        scores = self._scores(observations, masks).astype(np.float64)
+        if self.deterministic:
+            odds = np.arange(masks.shape[1]) == scores.argmax(axis=1, keepdims=True)
+        else:
+            odds = np.exp(scores - scores.max(axis=1, keepdims=True))
+        return (odds / odds.sum(axis=1, keepdims=True)).reshape(np.shape(action_mask))
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "Policy":
+        """Copies share the weights, so that cloning an env stays cheap."""
+        twin = copy.copy(self)
+        twin.rng = copy.deepcopy(self.rng, memo)
+        return twin
+
+    def check_fit(self, game: Game, seat: int | None) -> None:
+        if game.variant != self.game.variant:
+            raise Misfit(f"this agent was trained on {self.game.variant}, not {game.variant}")
+        if self.trained_seat not in (None, seat):
+            raise Misfit(f"this agent was trained for seat {self.trained_seat} alone")
+
+
+def run_layers(weights: Mapping[str, np.ndarray], prefix: str, inputs: np.ndarray) -> np.ndarray:
+    """Apply a torch `Sequential` of linear layers with ReLUs between, from its state dict."""
+    index = 0
+    while True:
+        inputs = inputs @ weights[f"{prefix}{index}.weight"].T + weights[f"{prefix}{index}.bias"]
+        index += 2
+        if f"{prefix}{index}.weight" not in weights:
+            return inputs
+        np.maximum(inputs, 0, out=inputs)
+
+
+class MlpPolicy(Policy):
+    """Layers from the observation straight to a score for each action."""
+
+    kind = "mlp"
+
+    def logits(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
+        return run_layers(self.weights, "", observations)

@@ -1,0 +1,71 @@
+"""A training run's folder, and the agent that it holds."""
+
+from pathlib import Path
+from typing import Any
+
+from card_envs.core.checks import BadInput, Misfit, quoted
+from card_envs.core.game import Game
+from card_envs.core.options import Setup, setup_for
+from card_envs.engine.batch import Tables
+
+from card_agents.kit import kit_for
+from card_agents.players.policy import MlpPolicy, Policy
+from card_agents.runs.storage import damaged, newest, read_json, read_tensors, write_tensors
+
+RUN = "run.json"
+WEIGHTS = "weights.safetensors"
+CHECKPOINT = "checkpoint.safetensors"
+CURVE_TABLE = "curve.csv"
+CURVE_PICTURE = "curve.png"
+EVALUATION = "evaluation.json"
+
+
+def read_run(folder: Path) -> tuple[dict[str, Any], Setup]:
+    """A run's description, and the env that it trained on."""
+    if not folder.is_dir():
+        raise BadInput(f"there is no run folder {folder}")
+    run = read_json(folder / RUN)
+    if not isinstance(run.get("env_options"), dict):
+        raise damaged(folder / RUN, "has no 'env_options'")
+    try:
+        return run, setup_for(run.get("env_id", ""), run["env_options"])
+    except BadInput as error:
+        raise damaged(folder / RUN, f"names no env of ours: {error}") from None
+
+
+def save_policy(folder: Path, policy: Policy) -> None:
+    write_tensors(folder / WEIGHTS, policy.weights, {"kind": policy.kind})
+
+
+def load_policy(
+    folder: Path, seed: int | None = None, deterministic: bool = True, game: Game | None = None
+) -> Policy:
+    """For playing `game`, by default the one that it was trained on."""
+    run, setup = read_run(folder)
+    game, kit = game or setup.game, kit_for(setup.game)
+    if setup.game.variant != game.variant:
+        raise Misfit(
+            f"the agent in {folder} was trained on {run['env_id']} ({setup.game.variant}), "
+            f"so it cannot play {game.variant}"
+        )
+    if not newest(folder / WEIGHTS).exists() and newest(folder / CHECKPOINT).exists():
+        raise damaged(folder / WEIGHTS, "is missing; `card-envs train --resume` writes it again")
+    weights, notes = read_tensors(folder / WEIGHTS)
+    known: tuple[type[Policy], ...] = (MlpPolicy, *kit.policies)
+    for policy_type in known:
+        if policy_type.kind == notes.get("kind"):
+            break
+    else:
+        kind = quoted(notes.get("kind"))
+        raise damaged(folder / WEIGHTS, f"holds a network, {kind}, not for {setup.game.name}")
+    tables = Tables(Setup(setup.game, 0, None, "lose"), 1)
+    tables.reset(seeds=[0])
+    try:
+        policy_type(setup.game, weights).act(*tables.report()[:2])
+    except (KeyError, ValueError, IndexError) as error:
+        raise damaged(folder / WEIGHTS, f"does not fit {setup.game.name} ({error})") from None
+    policy = policy_type(game, weights, seed, deterministic)
+    policy.winning_actions = kit.winning_actions(game)
+    if kit.seats_differ:
+        policy.trained_seat = setup.seat
+    return policy

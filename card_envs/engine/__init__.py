@@ -1,0 +1,1 @@
+"""What runs any game: the shared step, seats and opponents, step limits and threads."""

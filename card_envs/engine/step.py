@@ -1,0 +1,295 @@
+"""The compiled step that all games share: deals, opponents, illegal actions and step limits.
+
+This file is loaded once for each game, as a module of that game's package (see `engine_for`).
+So `rules` below is a constant to Numba, and what it compiles can be cached.
+"""
+
+from importlib import import_module
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from card_envs.core.chance import below, branch
+from card_envs.core.state import State
+from card_envs.engine.table import (
+    AGENT,
+    CALLER,
+    DRAWN_SEAT,
+    HOUSE,
+    ILLEGAL,
+    LOG_SEATS,
+    LOSE,
+    RAISE,
+    SUCCESS,
+    TERMINATED,
+    TRUNCATED,
+    table_type,
+)
+from card_envs.jit import compiled, inlined
+from card_envs.jit.intrinsics import fetch_add
+
+Table: TypeAlias = Any
+Array: TypeAlias = np.ndarray
+
+_TABLES_AT_A_TIME = 48
+_TAKEN, _FROM_FRONT, _FROM_BACK, _DONE = range(4)
+TALLIES = 4
+
+
+@inlined
+def _nobody(state: State) -> int:
+    return 0
+
+
+rules = import_module(".rules", __package__)
+observation = import_module(".observation", __package__)
+house = import_module(".house", __package__) if rules.SEATS > 1 else None
+
+SEATS, ACTIONS = rules.SEATS, rules.ACTIONS
+OBSERVATION_SIZE = observation.LAYOUT.size
+TABLE = table_type(rules.STATE, SEATS, ACTIONS)
+house_action = house.choose if house else _nobody
+
+
+@inlined
+def _player(table: Table) -> int:
+    """Who plays the seat to act."""
+    places_after_learner = table.state.seat - table.learner
+    return table.players[places_after_learner + (SEATS if places_after_learner < 0 else 0)]
+
+
+@inlined
+def _is_truncated(table: Table) -> bool:
+    return table.steps[table.viewer] >= table.step_limit
+
+
+@inlined
+def _is_finished(table: Table) -> bool:
+    return table.state.over or _is_truncated(table)
+
+
+@inlined
+def _clear_step(table: Table) -> None:
+    table.illegal = False
+    for seat in range(SEATS):
+        table.state.rewards[seat] = 0
+
+
+@inlined
+def _deal(table: Table) -> None:
+    state = table.state
+    key = branch(table.seed, table.episode)
+    state.shuffler.position = branch(key, 2 * table.attempt)
+    table.chance.position = branch(key, 2 * table.attempt + 1)
+    if not state.stacked:
+        for place in range(len(state.deck)):
+            state.deck[place] = table.unshuffled[place]
+    state.drawn = state.seat = table.logged = 0
+    state.over = False
+    for seat in range(SEATS):
+        state.won[seat] = False
+        table.steps[seat] = 0
+    _clear_step(table)
+    table.fresh = True
+    rules.start(state)
+
+
+@compiled
+def _random_action(table: Table) -> int:
+    table.mask[:] = 0
+    rules.fill_mask(table.state, table.mask)
+    legal = 0
+    for action in range(len(table.mask)):
+        legal += table.mask[action]
+    to_skip = below(table.chance, legal)
+    action = 0
+    while to_skip >= table.mask[action]:
+        to_skip -= table.mask[action]
+        action += 1
+    return action
+
+
+@inlined
+def _apply(table: Table, action: int, log: Array) -> None:
+    if table.logged < len(log):
+        log[table.logged] = action * LOG_SEATS + table.state.seat
+        table.logged += 1
+    rules.apply(table.state, action)
+
+
+@inlined
+def _play_on(table: Table, log: Array) -> None:
+    """Let the compiled opponents play, until the turn is the caller's or an agent's."""
+    state = table.state
+    while SEATS > 1:
+        if state.over:
+            if table.steps[table.viewer] > 0 or state.stacked or not table.redeals:
+                return
+            table.attempt += 1
+            _deal(table)
+        player = _player(table)
+        if player == CALLER:
+            table.viewer = state.seat
+        if player == CALLER or player == AGENT:  # noqa: SIM109
+            return
+        _apply(table, house_action(state) if player == HOUSE else _random_action(table), log)
+
+
+@inlined
+def _next_episode(table: Table, stacked: bool) -> None:
+    table.episode += 1
+    table.attempt = 0
+    table.state.stacked = stacked
+    table.lineup = table.next_lineup
+    for place in range(SEATS):
+        table.players[place] = table.next_players[place]
+    _deal(table)
+    drawn = table.seat_option == DRAWN_SEAT
+    table.learner = below(table.chance, SEATS) if drawn else table.seat_option
+    table.viewer = table.actor = table.learner
+
+
+@inlined
+def _act(table: Table, action: int, log: Array) -> None:
+    state = table.state
+    table.actor = state.seat
+    table.steps[state.seat] += 1
+    if rules.is_legal(state, action):
+        _apply(table, action, log)
+    else:
+        table.illegal = True
+        if table.on_illegal == LOSE:
+            rules.forfeit(state)
+
+
+@inlined
+def _show(state: State, seat: int, seen: Array, mask: Array) -> None:
+    for place in range(OBSERVATION_SIZE):
+        seen[place] = 0
+    observation.observe(state, seat, seen)
+    # Another seat's mask would give its hand away.
+    waits = state.over or seat != state.seat
+    for action in range(ACTIONS):
+        mask[action] = waits
+    if not waits:
+        rules.fill_mask(state, mask)
+
+
+@compiled
+def restart(tables: Array, rows: Array, stacked: Array, logs: Array) -> None:
+    for place, row in enumerate(rows):
+        _next_episode(tables[row], stacked[place])
+        _play_on(tables[row], logs[row])
+
+
+@compiled
+def first_refused(tables: Array, actions: Array) -> int:
+    """The first row whose action must raise, or -1."""
+    strict = tables[0].on_illegal == RAISE
+    for row, action in enumerate(actions):
+        if not 0 <= action < ACTIONS:
+            return row
+        if strict and not (_is_finished(tables[row]) or rules.is_legal(tables[row].state, action)):
+            return row
+    return -1
+
+
+@compiled
+def advance(tables: Array, actions: Array, autoreset: bool, logs: Array) -> None:
+    for row in range(len(tables)):
+        table = tables[row]
+        _clear_step(table)
+        if not _is_finished(table):
+            _act(table, actions[row], logs[row])
+        elif autoreset:
+            _next_episode(table, False)
+        else:
+            continue
+        _play_on(table, logs[row])
+
+
+@compiled
+def report(tables: Array, out: Any, first: int, end: int) -> None:
+    seen, masks, reward, rewards, seats, flags = out
+    for row in range(first, end):
+        table = tables[row]
+        state = table.state
+        _show(state, table.viewer, seen[row], masks[row])
+        reward[row] = state.rewards[table.actor]
+        for seat in range(SEATS):
+            rewards[row, seat] = state.rewards[seat]
+        seats[row] = table.viewer
+        flags[TERMINATED, row] = state.over
+        flags[TRUNCATED, row] = _is_truncated(table)
+        flags[SUCCESS, row] = state.won[table.actor]
+        flags[ILLEGAL, row] = table.illegal
+
+
+@compiled
+def step(
+    tables: Array, actions: Array, autoreset: bool, logs: Array, out: Any, tally: Array, helps: bool
+) -> None:
+    """`advance` and `report`, a few tables at a time.
+
+    Any number of threads may call this with one `tally` of zeros. Each takes the next tables until
+    none are left, so a thread that wakes late delays nobody, and returns once all are done.
+    """
+    blocks = -(-len(tables) // _TABLES_AT_A_TIME)
+    while fetch_add(tally, _TAKEN, 1) < blocks:
+        # Helpers work from the far end, so that a table tends to stay in one core's cache.
+        number = fetch_add(tally, _FROM_BACK if helps else _FROM_FRONT, 1)
+        start = (blocks - 1 - number if helps else number) * _TABLES_AT_A_TIME
+        stop = min(start + _TABLES_AT_A_TIME, len(tables))
+        advance(tables[start:stop], actions[start:stop], autoreset, logs[start:stop])
+        report(tables, out, start, stop)
+        fetch_add(tally, _DONE, 1)
+    while fetch_add(tally, _DONE, 0) < blocks:
+        pass
+
+
+@compiled
+def report_one(
+    tables: Array, seen: Array, mask: Array, rewards: Array
+) -> tuple[float, bool, bool, bool, int, int, int]:
+    table = tables[0]
+    state = table.state
+    _show(state, table.viewer, seen, mask)
+    for seat in range(SEATS):
+        rewards[seat] = state.rewards[seat]
+    reward, success = state.rewards[table.actor], state.won[table.actor] != 0
+    steps = table.steps[table.viewer]
+    return reward, state.over, success, table.illegal, table.viewer, steps, table.logged
+
+
+@compiled
+def show(tables: Array, rows: Array, seats: Array, seen: Array, masks: Array) -> None:
+    for place, row in enumerate(rows):
+        _show(tables[row].state, seats[place], seen[place], masks[place])
+
+
+@compiled
+def find_agents_to_act(tables: Array, rows: Array) -> int:
+    """Fill `rows` with the tables that wait for an opponent's agent, and count them."""
+    count = 0
+    for row in range(len(tables)):
+        if not tables[row].state.over and _player(tables[row]) == AGENT:
+            rows[count] = row
+            count += 1
+    return count
+
+
+@compiled
+def answer(tables: Array, rows: Array, actions: Array, logs: Array) -> None:
+    """Play the agents' actions, which the caller has checked."""
+    for place, row in enumerate(rows):
+        _apply(tables[row], actions[place], logs[row])
+        _play_on(tables[row], logs[row])
+
+
+@compiled
+def resample(tables: Array, seed: int) -> None:
+    table = tables[0]
+    table.chance.position = branch(seed, 0)
+    rules.resample(table.state, table.chance)
+    table.chance.position = branch(seed, 1)
+    table.seed = branch(seed, 2)

@@ -1,0 +1,58 @@
+"""Shows a table in the way that `render_mode` asks for. pygame loads with the first picture."""
+
+import time
+from typing import TYPE_CHECKING, Any
+
+from card_envs.core.checks import check_choice
+from card_envs.engine.batch import Tables
+
+if TYPE_CHECKING:
+    from card_envs.render.scene import Scene
+    from card_envs.render.screen import Screen
+
+METADATA: dict[str, Any] = {"render_modes": ["ansi", "rgb_array", "human"], "render_fps": 2}
+
+
+class Renderer:
+    def __init__(self, mode: str | None) -> None:
+        check_choice("render_mode", mode, (None, *METADATA["render_modes"]))
+        self.mode = mode
+        self._screen: Screen | None = None
+        self._dismissed = False
+
+    def render(self, tables: Tables, row: int = 0, fps: float = METADATA["render_fps"]) -> Any:
+        """The table as the seat whose observation is due sees it."""
+        if self.mode is None:
+            return None
+        game, state, seat = tables.game, tables.state(row), tables.viewer(row)
+        if self.mode == "ansi":
+            return game.text(state, seat, "en")
+        scene = game.module("picture").scene(state, seat, spectator=False)
+        if self.mode == "rgb_array":
+            from card_envs.render.paint import pixels
+
+            return pixels(scene)
+        if not self._dismissed:
+            self._show(scene, game.name, 1 / fps)
+        return None
+
+    def _show(self, scene: "Scene", title: str, seconds: float) -> None:
+        from card_envs.render.screen import Screen
+
+        screen = self._screen = self._screen or Screen(title)
+        screen.show(scene)
+        end = time.monotonic() + (seconds if screen.is_visible() else 0)
+        while all(event.kind != "close" for event in screen.events(end - time.monotonic())):
+            if time.monotonic() >= end:
+                return
+        self.close()
+        self._dismissed = True
+
+    def close(self) -> None:
+        if self._screen is not None:
+            self._screen.close()
+            self._screen = None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy has no window until it draws."""
+        return Renderer, (self.mode,)

@@ -1,0 +1,47 @@
+"""What the games' text views share, so that they look alike and line up in both languages."""
+
+import unicodedata
+from collections.abc import Iterable, Sequence
+
+from card_envs.core.cards import BIG_JOKER, NAMES, SMALL_JOKER
+from card_envs.core.language import Language, say
+from card_envs.core.state import State
+
+FACE_DOWN = "##"
+_CHINESE_JOKERS = {SMALL_JOKER: "小王", BIG_JOKER: "大王"}
+
+
+def cards_text(cards: Iterable[int], language: Language) -> str:
+    return " ".join(say(language, NAMES[c], _CHINESE_JOKERS.get(c, NAMES[c])) for c in cards)
+
+
+def count_text(cards: int, language: Language) -> str:
+    return say(language, f"{cards} card{'' if cards == 1 else 's'}", f"{cards} 张")
+
+
+def numbered_seat(seat: int, language: Language) -> str:
+    return say(language, f"Seat {seat}", f"座位 {seat}")
+
+
+def is_to_act(state: State, seat: int) -> bool:
+    return bool(seat == state.seat and not state.over)
+
+
+def turn_mark(state: State, seat: int) -> str:
+    return "> " if is_to_act(state, seat) else "  "
+
+
+def width(text: str) -> int:
+    """In a terminal's cells, of which a Chinese character takes two."""
+    return sum(2 if unicodedata.east_asian_width(letter) in "WF" else 1 for letter in text)
+
+
+def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
+    """Rows of equal length as lines. A column with nothing in it is left out."""
+    widths = [max(map(width, column)) for column in zip(*rows, strict=True)]
+
+    def line(row: Sequence[str]) -> str:
+        cells = zip(row, widths, strict=True)
+        return "  ".join(cell + " " * (room - width(cell)) for cell, room in cells if room)
+
+    return [line(row).rstrip() for row in rows]

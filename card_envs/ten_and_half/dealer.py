@@ -1,0 +1,24 @@
+"""The documented dealer, who can sit in either seat."""
+
+import numpy as np
+
+from card_envs.core.state import State
+from card_envs.jit import compiled, inlined
+from card_envs.ten_and_half.observation import OTHER_TOTAL, OWN_TOTAL, total_seen
+from card_envs.ten_and_half.rules import HIT, STAND
+
+
+@inlined
+def _hit_when_behind(own_total: int, other_total: int) -> int:
+    return HIT if own_total < other_total else STAND
+
+
+@inlined
+def choose(state: State) -> int:
+    return _hit_when_behind(state.totals[state.seat], state.totals[1 - state.seat])
+
+
+@compiled
+def choose_seen(observation: np.ndarray, mask: np.ndarray) -> int:
+    own_total = total_seen(observation, OWN_TOTAL)
+    return _hit_when_behind(own_total, total_seen(observation, OTHER_TOTAL))
