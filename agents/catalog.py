@@ -13,7 +13,7 @@ from card_agents.players.scripted import HouseAgent, RandomAgent
 from card_agents.runs.folder import load_policy
 from card_envs.core.checks import BadInput, check_known, check_whole, listed, quoted
 from card_envs.core.game import Game
-from card_envs.core.options import setup_for
+from card_envs.registry import setup_for
 
 Name = str | os.PathLike[str]
 
@@ -41,7 +41,7 @@ def make(
 def built_in(game: Game) -> dict[str, Callable[..., Agent]]:
     agents: dict[str, Callable[..., Agent]] = {"random": RandomAgent}
     if game.house_player:
-        agents[game.house_player] = HouseAgent
+        agents[game.house_player.name] = HouseAgent
     agents |= kit_for(game).agents
     if folder := kit_for(game).trained.get(game.variant):
         agents["trained"] = partial(_from_folder, folder)
@@ -63,7 +63,7 @@ def with_agents(env_id: str, options: dict[str, Any]) -> dict[str, Any]:
             return make(opponent, env_id, env_options=options)
         return opponent
 
-    known_to_env = ("random", setup.game.house_player)
+    known_to_env = setup.game.compiled_opponents
     return options | {"opponent": resolve(setup.opponent)} if "opponent" in options else options
 
 

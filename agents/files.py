@@ -1,24 +1,22 @@
 """Reading people's text files, and writing files whole, without ever replacing someone else's."""
 
-import codecs
 import contextlib
 import errno
 import itertools
+import math
 import os
+import re
 import time
 from pathlib import Path
+
+from charset_normalizer import from_bytes
 
 from card_envs.core.checks import BadInput
 
 _DRAFT = ".draft"
 _PAUSES = (0.01, 0.05, 0.2, 0.5)  # a virus scanner or a reader soon lets go
 
-_MARKED_ENCODINGS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "gb18030"]
 
 
 def read_text(path: Path, kind: str, limit: int) -> str:
@@ -30,21 +28,11 @@ def read_text(path: Path, kind: str, limit: int) -> str:
         raise BadInput(f"cannot read the {kind} {path}: {error.strerror}") from None
     if len(contents) > limit:
         raise BadInput(f"{path} is too large for a {kind}; the limit is {limit // 1024:,} KiB")
-    for encoding in _likely_encodings(contents):
-        try:
-            return contents.decode(encoding).lstrip("\ufeff")
-        except UnicodeError:
-            continue
-    raise BadInput(f"the {kind} {path} is not text in UTF-8, UTF-16 or GBK")
-
-
-def _likely_encodings(contents: bytes) -> list[str]:
-    for mark, encoding in _MARKED_ENCODINGS:
-        if contents.startswith(mark):
-            return [encoding]
-    if 0 in contents:  # the high bytes of ASCII in UTF-16
-        return ["utf-16-be" if contents[::2].count(0) > contents[1::2].count(0) else "utf-16-le"]
-    return ["utf-8", "gb18030"]
+    # Decks and records look nothing like prose, so no amount of "mess" rules an encoding out.
+    text = from_bytes(contents, cp_isolation=_ENCODINGS, threshold=math.inf).best()
+    if text is None:
+        raise BadInput(f"the {kind} {path} is not text in UTF-8, UTF-16 or GBK")
+    return str(text)
 
 
 def check_free(path: Path) -> None:
@@ -108,3 +96,8 @@ def _claim(path: Path) -> bool:
     except FileExistsError:
         return False
     return True
+
+
+def as_file_name(name: str) -> str:
+    """An id may have a namespace, and an agent's name anything."""
+    return re.sub(r"[^\w.-]+", "_", name)

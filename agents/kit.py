@@ -1,34 +1,40 @@
-"""What each game's folder of agents offers to `make`, training, evaluation and play."""
+"""What a game may add to `make`, training, evaluation and play."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from importlib import import_module
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from card_agents.agent import Agent
 from card_agents.players.policy import Policy, WinningActions
-from card_agents.training.settings import Method
 from card_envs.core.game import Game
 from card_envs.core.options import Setup
 
 if TYPE_CHECKING:
     from card_agents.evaluation.results import Exact
+    from card_agents.play.controls import Controls
+    from card_agents.play.dialogue import Dialogue
+    from card_agents.training.settings import Method
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Kit:
-    agents: Mapping[str, Callable[..., Agent]]
+    agents: Mapping[str, Callable[..., Agent]] = field(default_factory=dict)
     """The game's own agents, each built as `build(game, seed, **settings)`."""
-    best: tuple[str, ...]
-    """Who gives hints: the first of these names that can play the seat."""
+    best: tuple[str, ...] = ()
+    """Who gives hints: the first of these names that can play the seat, else the house player."""
     trained: Mapping[str, Path] = field(default_factory=dict)
     """The run folders that ship as the agent `trained`, by the `variant` that each plays."""
+    tuned_settings: Path | None = None
+    """A TOML file that changes the methods' default settings, and may name the default `algo`."""
+    dialogue: "type[Dialogue] | None" = None
+    controls: "type[Controls] | None" = None
     policies: tuple[type[Policy], ...] = ()
     """The kinds of network that only this game has."""
-    methods: Mapping[str, Method] = field(default_factory=dict)
+    methods: Mapping[str, "Method"] = field(default_factory=dict)
     """The game's own choices for `--algo`."""
     figures: Callable[[np.recarray, int], Mapping[str, np.ndarray]] | None = None
     """More for an evaluation to average: a value a game, from the last states and the agent's
@@ -43,6 +49,8 @@ class Kit:
     """Whether what is learned in one seat is useless in another."""
     exact: "Callable[[Any, Setup], Exact | None] | None" = None
     """An agent's exact figures, in a game small enough to walk."""
+    chart: Callable[[Mapping[str, Any], Setup, str], bytes] | None = None
+    """Draws agents' policies for `evaluate --chart`, as a file of the given type."""
     winning_actions: Callable[[Any], WinningActions | None] = lambda game: None
     """What a learned agent plays, whatever its network says."""
     check_learnable: Callable[[Any], None] = lambda game: None
@@ -50,4 +58,4 @@ class Kit:
 
 
 def kit_for(game: Game) -> Kit:
-    return import_module(f"{__package__}.{game.folder}").KIT
+    return resolve_name(game.kit) if isinstance(game.kit, str) else game.kit or Kit()

@@ -3,7 +3,7 @@
     python benchmarks/spider_tuning.py runs/four.safetensors --suits 4 4 4 2 --minutes 20
 
 Without `--start` it begins from the features' rough `tidiness`. To play with the result, copy it
-over a file in agents/spider/values/. Its deals are none of those that evaluations play.
+over a file in agents/games/spider/value_net/weights/. No evaluation plays its deals.
 """
 
 import argparse

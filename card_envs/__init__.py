@@ -1,16 +1,14 @@
-"""Four classic card games as Gymnasium environments. Importing this registers their ids."""
+"""Card games as Gymnasium environments. Importing this registers their ids."""
 
 from typing import TYPE_CHECKING, Any
 
-from card_envs import registry
+from card_envs.registry import register, register_all
 from card_envs.wrappers import MaskInObservation
 
 if TYPE_CHECKING:
     from card_envs.aec import CardAECEnv
 
-__all__ = ["MaskInObservation", "make_aec"]
-
-registry.register_all()
+__all__ = ["MaskInObservation", "check_game", "make_aec", "register"]
 
 
 def make_aec(env_id: str, **options: Any) -> "CardAECEnv":
@@ -18,3 +16,14 @@ def make_aec(env_id: str, **options: Any) -> "CardAECEnv":
     from card_envs.aec import CardAECEnv
 
     return CardAECEnv(env_id, **options)
+
+
+def check_game(id: str, **options: Any) -> None:
+    """Play random games with bounds checks on, and raise an `AssertionError` that names the
+    function at fault unless the game keeps the contract. `options` are the game's."""
+    from card_envs.conformance import check
+
+    check(id, options)
+
+
+register_all()

@@ -1,5 +1,9 @@
 """A game of several seats as a PettingZoo AEC env."""
 
+import operator
+from collections import Counter
+from dataclasses import asdict
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -8,14 +12,13 @@ from pettingzoo import AECEnv
 
 from card_envs.core.cards import NAMES
 from card_envs.core.checks import BadInput, check_known, listed
+from card_envs.core.game import Game
+from card_envs.core.state import State, whole_deck
 from card_envs.engine.one_game import OneGame
 from card_envs.env import CardEnv
-from card_envs.registry import ENTRIES, bare_id
+from card_envs.registry import ENTRIES, bare_id, find, setup_for
 from card_envs.render.modes import METADATA
-from card_envs.vector import read_step_limit
 from card_envs.wrappers import masked_space
-
-_SEATING = ("seat", "opponent")
 
 
 class CardAECEnv(OneGame, AECEnv):
@@ -27,19 +30,18 @@ class CardAECEnv(OneGame, AECEnv):
 
     def __init__(self, env_id: str, **options: Any) -> None:
         super().__init__()
-        name = bare_id(env_id)
-        entry = ENTRIES[name]
-        if "opponent" not in entry.options:
-            ids = [other for other in ENTRIES if "opponent" in ENTRIES[other].options]
+        name, entry, game = bare_id(env_id), find(env_id), setup_for(env_id).game
+        if game.seats == 1:
+            ids = [other for other in ENTRIES if setup_for(other).game.seats > 1]
             raise BadInput(f"{name} has one seat; the ids with several are {listed(ids)}")
-        own = [option for option in entry.options if option not in _SEATING]
-        check_known("option", options, [*own, "on_illegal", "max_episode_steps", "render_mode"])
-        self._step_limit = read_step_limit(options.pop("max_episode_steps", entry.step_limit))
+        known = [*asdict(game), "on_illegal", "max_episode_steps", "render_mode"]
+        check_known("option", options, known)
+        step_limit = options.pop("max_episode_steps", entry.step_limit)
         self._env = CardEnv(entry.game, **(entry.options | options | {"opponent": None}))
+        self._env.set_step_limit(step_limit)
         self.metadata = METADATA | {"name": name, "is_parallelizable": False}
         self.render_mode = self._env.render_mode
-        self._tables = self._env._tables
-        game = self._tables.game
+        self.batch = self._env.batch
         state_size = game.seats * (game.layout.size + 1) + len(game.cards)
         self.state_space = spaces.Box(0.0, 1.0, (state_size,), np.float32)
         self.possible_agents = [f"player_{seat}" for seat in range(game.seats)]
@@ -63,7 +65,7 @@ class CardAECEnv(OneGame, AECEnv):
         self._take_in(info, None)
 
     def step(self, action: Any) -> None:
-        self._tables.check_ready()
+        self.batch.check_ready()
         actor = self.agent_selection
         if not self.agents:
             raise BadInput("every agent has left the game; call reset()")
@@ -76,13 +78,11 @@ class CardAECEnv(OneGame, AECEnv):
         self._accumulate_rewards()
 
     def _take_in(self, info: dict[str, Any], actor: str | None) -> None:
-        tables, seat = self._tables, info["seat"]
-        state, steps = tables.state(), int(tables.records["steps"][0, seat])
-        truncated = self._step_limit is not None and steps >= self._step_limit
-        self.agent_selection = self.possible_agents[seat]
+        state = self.batch.state()
+        self.agent_selection = self.possible_agents[info["seat"]]
         self.rewards = dict(zip(self.agents, info["rewards"].tolist(), strict=True))
         self.terminations = dict.fromkeys(self.agents, bool(state.over))
-        self.truncations = dict.fromkeys(self.agents, truncated)
+        self.truncations = dict.fromkeys(self.agents, self._env.at_step_limit)
         self.infos = {
             agent: {"is_success": won, "illegal_action": agent == actor and info["illegal_action"]}
             for agent, won in zip(self.agents, map(bool, state.won), strict=True)
@@ -90,9 +90,9 @@ class CardAECEnv(OneGame, AECEnv):
 
     def observe(self, agent: str) -> dict[str, np.ndarray]:
         check_known("agent", [agent], self.possible_agents)
-        tables = self._tables
-        tables.check_ready()
-        seen, masks = tables.show(np.array([0]), [self.possible_agents.index(agent)])
+        batch = self.batch
+        batch.check_ready()
+        seen, masks = batch.show(np.array([0]), [self.possible_agents.index(agent)])
         return {"observation": seen[0], "action_mask": masks[0]}
 
     def state(self) -> np.ndarray:
@@ -101,11 +101,11 @@ class CardAECEnv(OneGame, AECEnv):
         It is each seat's observation, the seat to act as one-hot, and then the cards that no seat
         sees, each as (4 × rank + suit + 1) / 54, with zeros after the last.
         """
-        game, state = self._tables.game, self._tables.state()
+        game, state = self.batch.game, self.batch.state()
         seats = np.arange(game.seats)
-        seen, _ = self._tables.show(np.zeros_like(seats), seats)
+        seen, _ = self.batch.show(np.zeros_like(seats), seats)
         face_down = np.zeros(len(game.cards))
-        cards = game.face_down_cards(state)
+        cards = _seen_by_nobody(game, state)
         face_down[: len(cards)] = np.add(cards, 1) / len(NAMES)
         return np.concatenate([seen.ravel(), seats == state.seat, face_down], dtype=np.float32)
 
@@ -114,3 +114,15 @@ class CardAECEnv(OneGame, AECEnv):
 
     def close(self) -> None:
         self._env.close()
+
+
+def _seen_by_nobody(game: Game, state: State) -> list[int]:
+    first, *others = (game.hidden_cards(state, seat) for seat in range(game.seats))
+    if first is None:
+        return whole_deck(state)[state.drawn :]
+    left, cards = reduce(operator.and_, (Counter(each or ()) for each in others)), []
+    for card in first:
+        if left[card]:
+            left[card] -= 1
+            cards.append(card)
+    return cards

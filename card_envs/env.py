@@ -12,12 +12,13 @@ from gymnasium import spaces
 
 from card_envs.core.cards import parse_deck
 from card_envs.core.checks import BadInput, check_whole, listed, quoted
+from card_envs.core.game import Game
 from card_envs.core.options import read_options
-from card_envs.core.state import State, copy_state
-from card_envs.engine.batch import Tables
+from card_envs.engine.batch import Batch
 from card_envs.engine.forfeits import ForfeitWatch
 from card_envs.engine.one_game import OneGame
-from card_envs.engine.opponents import Calls
+from card_envs.engine.players import Calls
+from card_envs.engine.step_limit import read_step_limit
 from card_envs.engine.table import MOST_ACTIONS_A_STEP
 from card_envs.render.modes import METADATA, Renderer
 
@@ -50,21 +51,23 @@ class CardEnv(OneGame, gymnasium.Env[np.ndarray, Any]):
 
     metadata = METADATA
 
-    def __init__(self, game: str, render_mode: str | None = None, **options: Any) -> None:
+    def __init__(
+        self, game: str | type[Game], render_mode: str | None = None, **options: Any
+    ) -> None:
         setup = read_options(game, options)
         # Gymnasium's vector envs write into the metadata of their first env.
         self.metadata = dict(METADATA)
         self.render_mode = render_mode
         self._renderer = Renderer(render_mode)
-        self._tables = Tables(setup, 1, calls=Calls.SINGLE)
-        self._tables.widen_logs(2 * MOST_ACTIONS_A_STEP)
-        self._game = setup.game
+        self.batch = Batch(setup, 1, Calls.ONE_BY_ONE)
+        self.batch.tables["plays_past_limit"] = True
+        self.batch.make_room_in_logs()
         self._action = np.zeros(1, np.int64)
         self._action_count = setup.game.actions
         self._strict = setup.on_illegal == "raise"
         self._forfeits = ForfeitWatch(1)
         self._over = self._seeded = False
-        self._steps = 0
+        self.at_step_limit = False
         self._own_seed: int | None = None
         self.action_space = spaces.Discrete(setup.game.actions)
         self.observation_space = setup.game.layout.space()
@@ -76,14 +79,14 @@ class CardEnv(OneGame, gymnasium.Env[np.ndarray, Any]):
         if options:
             warn_of_unknown(options, ["deck"])
             if options.get("deck") is not None:
-                decks = [parse_deck(options["deck"], self._game.cards)]
+                decks = [parse_deck(options["deck"], self.batch.game.cards)]
         if seed is None and not self._seeded:
             seed = self._own_seed
             seeds = [first_seed(self)] if seed is None else None
         if seed is not None:
             seeds = [check_whole("seed", seed, 0)]
             super().reset(seed=seeds[0])
-        self._tables.reset(None, seeds, decks)
+        self.batch.reset(None, seeds, decks)
         self._seeded = True
         if not self._over:
             self._forfeits.run = 0
@@ -101,30 +104,28 @@ class CardEnv(OneGame, gymnasium.Env[np.ndarray, Any]):
                 f"action {quoted(action)} is outside the space, "
                 f"which is the integers 0 to {self._action_count - 1}"
             )
-        tables = self._tables
+        batch = self.batch
         self._action[0] = number
-        if self._strict or not tables.ready:
-            tables.check(self._action)
+        if self._strict or not batch.ready:
+            batch.check(self._action)
         was_over = self._over
         if was_over:
             warnings.warn("the game is over, so step() does nothing; call reset()", stacklevel=2)
-        tables.advance(self._action)
+        batch.advance(self._action)
         result = self._report()
         if self._over and not was_over:
             self._forfeits.note(1, result[-1]["illegal_action"])
         return result
 
     def _report(self) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
-        tables = self._tables
-        engine = tables.engine
-        observation = np.empty(engine.OBSERVATION_SIZE, np.float32)
-        mask = np.empty(engine.ACTIONS, np.int8)
-        rewards = np.empty(engine.SEATS, np.float32)
-        reward, self._over, success, illegal, seat, self._steps, logged = engine.report_one(
-            tables.records, observation, mask, rewards
-        )
-        if logged + MOST_ACTIONS_A_STEP > tables.logs.size:
-            tables.widen_logs(tables.logs.size)
+        batch = self.batch
+        size, actions, seats = batch.sizes
+        observation, mask = np.empty(size, np.float32), np.empty(actions, np.int8)
+        rewards = np.empty(seats, np.float32)
+        outcome = batch.compiled.report_one(batch.tables, observation, mask, rewards)
+        reward, self._over, self.at_step_limit, success, illegal, seat, logged = outcome
+        if logged + MOST_ACTIONS_A_STEP > batch.logs.size:
+            batch.make_room_in_logs()
         if self.render_mode == "human":
             self.render()
         info = {
@@ -136,17 +137,13 @@ class CardEnv(OneGame, gymnasium.Env[np.ndarray, Any]):
         }
         return observation, reward, self._over, False, info
 
-    def steps_taken(self) -> int:
-        """The steps that the observing seat has made in this game."""
-        return self._steps
-
-    def snapshot(self) -> State:
-        """A copy of the state, for our own views. It is not public: its fields may change."""
-        return copy_state(self._tables.state())
+    def set_step_limit(self, max_episode_steps: int | None) -> None:
+        """From then on `at_step_limit` says when it is reached. The bare env plays on past it."""
+        self.batch.tables["step_limit"] = read_step_limit(max_episode_steps)
 
     def set_opponent(self, opponent: Any) -> None:
         """Change `opponent=` from the next game on."""
-        self._tables.set_opponent(opponent)
+        self.batch.set_opponent(opponent)
 
     def clone(self, resample: int | None = None) -> "CardEnv":
         """A cheap copy, with no wrappers and so no step limit.
@@ -155,23 +152,25 @@ class CardEnv(OneGame, gymnasium.Env[np.ndarray, Any]):
         copy's later deals are its own.
         """
         twin = copy.copy(self)
-        twin._tables = tables = self._tables.clone()
+        twin.batch = batch = self.batch.clone()
         twin._action = self._action.copy()
         twin._forfeits = ForfeitWatch(1)
         if self.render_mode == "human":  # a search must not play in the window
             twin.render_mode, twin._renderer = None, Renderer(None)
         if resample is not None:
             seed = check_whole("resample", resample, 0) % 2**64
-            tables.check_ready()
-            tables.engine.resample(tables.records, np.uint64(seed))
+            batch.check_ready()
+            batch.compiled.resample(batch.tables, np.uint64(seed))
             twin._resampled = True
             # The real env's seed would give its next deals away.
-            twin._seeded, twin._own_seed = False, int(tables.records["seed"][0])
+            twin._seeded, twin._own_seed = False, int(batch.tables["seed"][0])
             twin._np_random = twin._np_random_seed = None
         return twin
 
     def render(self) -> Any:
-        return self._renderer.render(self._tables, fps=self.metadata["render_fps"])
+        if self.render_mode is None:
+            return None
+        return self._renderer.render(*self.batch.view(), self.metadata["render_fps"])
 
     def close(self) -> None:
         self._renderer.close()

@@ -1,17 +1,24 @@
-"""The ids, with the game and the default options of each."""
+"""The ids: our own, and those that other packages register. This loads no game."""
 
-from dataclasses import dataclass
-from typing import Any
+import sys
+import warnings
+from dataclasses import asdict, dataclass, is_dataclass
+from importlib.metadata import entry_points
+from typing import TYPE_CHECKING, Any
 
 import gymnasium
 
-from card_envs.core.checks import check_known
-from card_envs.time_limit import SEAT_TIME_LIMIT
+from card_envs.core.checks import BadInput, check_known, check_whole, quoted
+from card_envs.wrappers import OnlyForMake
+
+if TYPE_CHECKING:
+    from card_envs.core.game import Game
+    from card_envs.core.options import Setup
 
 
 @dataclass(frozen=True)
 class Entry:
-    game: str
+    game: "str | type[Game]"
     step_limit: int | None
     options: dict[str, Any]
 
@@ -21,26 +28,25 @@ class Entry:
 
 _TEN_AND_HALF = Entry(
     "card_envs.ten_and_half:TenAndHalf",
-    None,
-    {"ten_is_half": False, "seat": 0, "opponent": "dealer"},
+    step_limit=None,
+    options={"ten_is_half": False, "seat": 0, "opponent": "dealer"},
 )
 _SPIDER = Entry(
     "card_envs.spider:Spider",
-    1000,
-    {"suits": 4, "build": "any_suit", "deal_on_empty": False, "reward": "runs"},
+    step_limit=1000,
+    options={"suits": 4, "build": "any_suit", "deal_on_empty": False, "reward": "runs"},
 )
 _DOU_DIZHU = Entry(
     "card_envs.dou_dizhu:DouDizhu",
-    200,
-    {"bidding": True, "seat": None, "opponent": "rule", "reward": "win"},
+    step_limit=200,
+    options={"bidding": True, "seat": None, "opponent": "rule", "reward": "win"},
 )
 _JACK_FISHING = Entry(
     "card_envs.jack_fishing:JackFishing",
-    5000,
-    {"hand_size": 1, "deal": "alternate", "seat": 0, "opponent": "top"},
+    step_limit=5000,
+    options={"hand_size": 1, "deal": "alternate", "seat": 0, "opponent": "top"},
 )
-
-ENTRIES = {
+OWN_ENTRIES = {
     "TenAndHalf-v0": _TEN_AND_HALF,
     "SpiderSolitaire-v0": _SPIDER,
     "SpiderSolitaire1Suit-v0": _SPIDER.with_options(suits=1),
@@ -52,10 +58,71 @@ ENTRIES = {
     "JackFishingChoice-v0": _JACK_FISHING.with_options(hand_size=3),
 }
 
+ENTRIES: dict[str, Entry] = {}
+
+
+def register(
+    id: str,
+    game: "type[Game] | Game | str",
+    *,
+    max_episode_steps: int | None = None,
+    **defaults: Any,
+) -> None:
+    """Give an id the single, vector and PettingZoo envs, and every command.
+
+    `game` is a subclass of `Game`, an instance of one, or "module:Class", which is imported when
+    it is first used. `defaults` are the id's options.
+    """
+    if max_episode_steps is not None:
+        check_whole("max_episode_steps", max_episode_steps, 1)
+    if is_dataclass(game) and not isinstance(game, type):
+        defaults = asdict(game) | defaults
+        game = type(game)
+    if not isinstance(game, str | type):
+        raise BadInput(f"a game is a subclass of card_envs.new_game.Game, not {quoted(game)}")
+    entry = Entry(_by_name(game), max_episode_steps, defaults)
+    if ENTRIES.get(id) == entry:
+        return
+    if id in ENTRIES and id in OWN_ENTRIES:
+        raise BadInput(f"{id} is one of card-envs' own ids; choose another")
+    gymnasium.register(
+        id,
+        entry_point="card_envs.env:CardEnv",
+        vector_entry_point="card_envs.vector:CardVectorEnv",
+        max_episode_steps=max_episode_steps,
+        additional_wrappers=OnlyForMake(),
+        kwargs={"game": entry.game, **defaults},
+    )
+    ENTRIES[id] = entry
+
+
+def _by_name(game: "str | type[Game]") -> "str | type[Game]":
+    """A name, where one leads to the class, so that the id's `EnvSpec` can be saved as JSON."""
+    if isinstance(game, str) or game.__module__ == "__main__":
+        return game
+    found = getattr(sys.modules.get(game.__module__), game.__qualname__, None)
+    return f"{game.__module__}:{game.__qualname__}" if found is game else game
+
+
+def register_all() -> None:
+    """An entry point names a module that calls `register`, or a function that does."""
+    for env_id, entry in OWN_ENTRIES.items():
+        register(env_id, entry.game, max_episode_steps=entry.step_limit, **entry.options)
+    for point in entry_points(group="card_envs.games"):
+        try:
+            if callable(loaded := point.load()):
+                loaded()
+        except Exception as error:  # one broken package must not take the other games with it
+            warnings.warn(f"cannot load the games of {point.value}: {error!r}", stacklevel=2)
+
+
+def is_id(word: str) -> bool:
+    return word.rpartition(":")[2] in ENTRIES
+
 
 def bare_id(env_id: str) -> str:
-    """A known id, without the prefix that Gymnasium allows."""
-    name = env_id.removeprefix("card_envs:") if isinstance(env_id, str) else env_id
+    """A known id, without the "module:" that Gymnasium allows before it. Nothing is imported."""
+    name = env_id.rpartition(":")[2] if isinstance(env_id, str) and is_id(env_id) else env_id
     check_known("id", [name], ENTRIES)
     return name
 
@@ -64,13 +131,8 @@ def find(env_id: str) -> Entry:
     return ENTRIES[bare_id(env_id)]
 
 
-def register_all() -> None:
-    for env_id, entry in ENTRIES.items():
-        gymnasium.register(
-            env_id,
-            entry_point="card_envs.env:CardEnv",
-            vector_entry_point="card_envs.vector:CardVectorEnv",
-            max_episode_steps=entry.step_limit,
-            additional_wrappers=SEAT_TIME_LIMIT if "opponent" in entry.options else (),
-            kwargs={"game": entry.game, **entry.options},
-        )
+def setup_for(env_id: str, options: dict[str, Any] | None = None) -> "Setup":
+    from card_envs.core.options import read_options
+
+    entry = find(env_id)
+    return read_options(entry.game, entry.options | dict(options or {}))

@@ -2,24 +2,24 @@
 
 import warnings
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from gymnasium import spaces
-from gymnasium.envs.registration import EnvSpec
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from card_envs.core.cards import parse_deck
 from card_envs.core.checks import BadInput, check_whole, listed, quoted
+from card_envs.core.game import Game
 from card_envs.core.options import read_options
-from card_envs.engine.batch import Report, Tables, engine_for
+from card_envs.engine.batch import Batch, Report
 from card_envs.engine.forfeits import ForfeitWatch
 from card_envs.engine.memory import check_batch_fits
-from card_envs.engine.one_game import OneGame
+from card_envs.engine.players import Calls
+from card_envs.engine.step import TALLIES
 from card_envs.engine.table import ILLEGAL, SUCCESS, TERMINATED, TRUNCATED
-from card_envs.engine.threads import Workers
+from card_envs.engine.threads import Threads
 from card_envs.env import first_seed, warn_of_unknown
 from card_envs.render.modes import METADATA, Renderer
 
@@ -29,7 +29,6 @@ _AUTORESET_MODES = {
     "disabled": AutoresetMode.DISABLED,
 }
 _MOST_THREADS = 1024
-_OF_THE_BATCH = ("num_envs", "vectorization_mode", "autoreset_mode", "threads")
 
 
 class CardVectorEnv(VectorEnv):
@@ -43,7 +42,7 @@ class CardVectorEnv(VectorEnv):
 
     def __init__(
         self,
-        game: str,
+        game: str | type[Game],
         num_envs: int = 1,
         max_episode_steps: int | None = None,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
@@ -54,13 +53,13 @@ class CardVectorEnv(VectorEnv):
         self.closed = True  # so that an error below leaves nothing for `__del__` to close
         setup = read_options(game, options)
         self.num_envs = check_whole("num_envs", num_envs, 1)
-        check_batch_fits(setup.game, self.num_envs, engine_for(setup.game).TABLE.itemsize)
+        check_batch_fits(setup.game, self.num_envs)
         self._mode = _read_autoreset_mode(autoreset_mode)
         self.metadata = METADATA | {"autoreset_mode": self._mode}
         self.render_mode = render_mode
         self._renderer = Renderer(render_mode)
-        self._workers = Workers(check_whole("threads", threads, 1, _MOST_THREADS))
-        self._tables = Tables(setup, self.num_envs, read_step_limit(max_episode_steps))
+        self._threads = Threads(check_whole("threads", threads, 1, _MOST_THREADS))
+        self.batch = Batch(setup, self.num_envs, Calls.IN_BATCHES_UNLESS_REFUSED, max_episode_steps)
         self._any_finished = self._seeded = False
         self._forfeits = ForfeitWatch(self.num_envs)
         self.single_action_space = spaces.Discrete(setup.game.actions)
@@ -72,7 +71,7 @@ class CardVectorEnv(VectorEnv):
     @property
     def observation_fields(self) -> dict[str, slice]:
         """The named slices of an observation."""
-        return dict(self._tables.game.layout.fields)
+        return dict(self.batch.game.layout.fields)
 
     def reset(
         self,
@@ -90,9 +89,9 @@ class CardVectorEnv(VectorEnv):
             decks = decks and [decks[row] for row in rows]
         if isinstance(seed, int | np.integer):
             super().reset(seed=int(seed))
-        self._tables.reset(rows, seeds, decks or None)
+        self.batch.reset(rows, seeds, decks or None)
         self._seeded = True
-        report = self._tables.report()
+        report = self.batch.report()
         self._after(report)
         return report.observations, _info(report)
 
@@ -106,7 +105,7 @@ class CardVectorEnv(VectorEnv):
                 f"not an array of {numbers.dtype} with shape {numbers.shape}"
             )
         numbers = numbers.astype(np.int64)
-        self._tables.check(numbers)
+        self.batch.check(numbers)
         if self._any_finished:
             warnings.warn("a game is over, so step() does nothing there; reset it", stacklevel=2)
         report = self._advance(numbers)
@@ -122,13 +121,13 @@ class CardVectorEnv(VectorEnv):
         return observations, report.reward, terminated, truncated, info
 
     def _advance(self, actions: np.ndarray) -> Report:
-        tables, autoreset = self._tables, self._mode is AutoresetMode.NEXT_STEP
-        if tables.has_agents:
-            tables.advance(actions, autoreset)
-            return tables.report()
-        report = tables.blank_report()
-        arguments = tables.records, actions, autoreset, tables.logs, tuple(report)
-        self._workers.run(tables.engine.step, *arguments, np.zeros(tables.engine.TALLIES, np.int64))
+        batch, autoreset = self.batch, self._mode is AutoresetMode.NEXT_STEP
+        if batch.has_agents:
+            batch.advance(actions, autoreset)
+            return batch.report()
+        report = batch.blank_report()
+        arguments = batch.tables, actions, autoreset, batch.logs, tuple(report)
+        self._threads.run(batch.compiled.step, *arguments, np.zeros(TALLIES, np.int64))
         return report
 
     def _reset_at_once(
@@ -143,9 +142,9 @@ class CardVectorEnv(VectorEnv):
             key: finished.copy() if key.startswith("_") else _only_rows(value, rows)
             for key, value in info.items()
         }
-        self._tables.reset(rows)
-        report.seats[rows] = self._tables.records["viewer"][rows]
-        report.observations[rows], report.masks[rows] = self._tables.show(rows)
+        self.batch.reset(rows)
+        report.seats[rows] = self.batch.tables["viewer"][rows]
+        report.observations[rows], report.masks[rows] = self.batch.show(rows)
         # `rewards` stays, since it belongs to this step as the reward does.
         report.flags[SUCCESS, rows] = report.flags[ILLEGAL, rows] = False
         info |= {"final_obs": final_observations, "_final_obs": finished.copy()}
@@ -154,8 +153,8 @@ class CardVectorEnv(VectorEnv):
     def _after(self, report: Report) -> None:
         if self._mode is AutoresetMode.DISABLED:
             self._any_finished = bool(report.flags[[TERMINATED, TRUNCATED]].any())
-        if self._tables.logs.size:
-            self._tables.make_room_in_logs()
+        if self.batch.logs.size:
+            self.batch.make_room_in_logs()
         if self.render_mode == "human":
             self.render()
 
@@ -193,7 +192,7 @@ class CardVectorEnv(VectorEnv):
         return np.flatnonzero(mask)
 
     def _read_decks(self, options: dict[str, Any]) -> list[list[int] | None] | None:
-        deck, decks, cards = options.get("deck"), options.get("decks"), self._tables.game.cards
+        deck, decks, cards = options.get("deck"), options.get("decks"), self.batch.game.cards
         if deck is not None and decks is not None:
             raise BadInput("give 'deck' for all games or 'decks' for each, not both")
         if decks is None:
@@ -208,71 +207,25 @@ class CardVectorEnv(VectorEnv):
 
     def action_masks(self) -> np.ndarray:
         """The masks of the last `info`, as booleans."""
-        self._tables.check_ready()
-        return self._tables.show(np.arange(self.num_envs))[1].view(bool)
+        self.batch.check_ready()
+        return self.batch.show(np.arange(self.num_envs))[1].view(bool)
 
     def set_opponent(self, opponent: Any) -> None:
         """Change `opponent=`. Each game in progress ends against the one that it began with."""
-        self._tables.set_opponent(opponent)
-
-    def single_games(self) -> list["GameOfBatch"]:
-        """Each game by itself. From the next reset on, the batch keeps their histories."""
-        self._tables.make_room_in_logs()
-        return [GameOfBatch(self, row) for row in range(self.num_envs)]
+        self.batch.set_opponent(opponent)
 
     def render(self) -> tuple[Any, ...] | None:
         """A frame for each game. The window of `"human"` shows the first game alone."""
         if self.render_mode in (None, "human"):
-            return self._renderer.render(self._tables)
-        return tuple(self._renderer.render(self._tables, row) for row in range(self.num_envs))
+            return self.render_one(0)
+        return tuple(map(self.render_one, range(self.num_envs)))
+
+    def render_one(self, row: int) -> Any:
+        return self._renderer.render(*self.batch.view(row)) if self.render_mode else None
 
     def close_extras(self, **kwargs: Any) -> None:
-        self._workers.close()
+        self._threads.close()
         self._renderer.close()
-
-
-class GameOfBatch(OneGame):
-    """One game of a vector env, with what a single env has but `step`."""
-
-    def __init__(self, batch: CardVectorEnv, row: int) -> None:
-        self._batch, self._tables, self._row = batch, batch._tables, row
-        self.action_space = batch.single_action_space
-        self.observation_space = batch.single_observation_space
-        self.metadata, self.render_mode = METADATA, batch.render_mode
-
-    @property
-    def spec(self) -> EnvSpec | None:
-        if (spec := self._batch.spec) is None:
-            return None
-        own = {key: value for key, value in spec.kwargs.items() if key not in _OF_THE_BATCH}
-        return replace(spec, max_episode_steps=own.pop("max_episode_steps", None), kwargs=own)
-
-    @property
-    def np_random_seed(self) -> int:
-        return int(self._tables.records["seed"][self._row])
-
-    def reset(
-        self, *, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[np.ndarray, dict[str, Any]]:
-        warn_of_unknown(options or {}, ["deck"])
-        count = self._batch.num_envs
-        only = {"reset_mask": np.arange(count) == self._row, "deck": (options or {}).get("deck")}
-        observations, info = self._batch.reset(seed=[seed] * count, options=only)
-        own = {key: each[self._row] for key, each in info.items() if not key.startswith("_")}
-        return observations[self._row], own
-
-    def set_opponent(self, opponent: Any) -> None:
-        self._tables.set_opponent(opponent, [self._row])
-
-    def render(self) -> Any:
-        return self._batch._renderer.render(self._tables, self._row)
-
-
-def read_step_limit(max_episode_steps: int | None) -> int | None:
-    """As in `gymnasium.make`, -1 lifts the limit."""
-    if max_episode_steps in (None, -1):
-        return None
-    return check_whole("max_episode_steps", max_episode_steps, 1)
 
 
 def _read_autoreset_mode(mode: AutoresetMode | str) -> AutoresetMode:

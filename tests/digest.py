@@ -17,8 +17,8 @@ import card_agents
 import card_envs
 from card_agents.catalog import built_in
 from card_agents.players.policy import Policy
-from card_envs.core.options import setup_for
 from card_envs.dou_dizhu.batch import all_hands, whole_moves
+from card_envs.registry import setup_for
 from tests.support import IDS, SEATED_IDS, frozen
 
 
@@ -127,12 +127,12 @@ TRAININGS = {
 
 def training(algo):
     """Torch's numbers differ between builds, so this notes only what a sound update must give."""
-    from card_agents.training.recipe import make_plan
+    from card_agents.training.recipe import make_recipe
     from card_agents.training.run import Run
 
     env_id, settings = TRAININGS[algo]
-    plan = make_plan(env_id, {"on_illegal": "raise"}, algo, changes={"envs": 8} | settings)
-    trainer = Run(plan, []).trainer
+    recipe = make_recipe(env_id, {"on_illegal": "raise"}, algo, changes={"envs": 8} | settings)
+    trainer = Run(recipe, []).trainer
     before = trainer.policy().weights
     yield trainer.advance(0.0)
     after = trainer.policy()

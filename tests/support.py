@@ -4,18 +4,13 @@ from pathlib import Path
 import gymnasium
 import numpy as np
 
-import card_envs  # noqa: F401
 from card_envs.core.cards import NAMES
-from card_envs.core.options import setup_for
+from card_envs.registry import OWN_ENTRIES, setup_for
 
 ROOT = Path(__file__).parents[1]
 DATA = ROOT / "tests" / "data"
 
-IDS = [
-    env_id
-    for env_id, spec in gymnasium.registry.items()
-    if str(spec.entry_point).startswith("card_envs")
-]
+IDS = list(OWN_ENTRIES)
 SEATED_IDS = [env_id for env_id in IDS if "opponent" in gymnasium.spec(env_id).kwargs]
 MASKED_IDS = [env_id for env_id in IDS if setup_for(env_id).game.has_illegal_actions]
 

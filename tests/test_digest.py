@@ -10,7 +10,7 @@ import pytest
 
 import card_agents
 import card_envs
-from card_envs.jit.dispatch import Compiled
+from card_envs.jit.dispatch import Compiled, Formula
 from card_envs.jit.fingerprint import functions_used
 from tests.digest import PARTS, digest_of
 from tests.support import DATA
@@ -29,12 +29,12 @@ def test_those_games_reach_every_compiled_function():
         digest_once(part)
     for package in (card_envs, card_agents):
         for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
-            if not module.name.endswith(("__main__", ".engine")):
+            if not module.name.endswith("__main__"):
                 import_module(module.name)
     functions = [
         each
         for each in gc.get_objects()
-        if type(each) is Compiled and each.py_func.__module__.startswith("card_")
+        if type(each) in (Compiled, Formula) and each.py_func.__module__.startswith("card_")
     ]
     called = [each for each in functions if each.overloads]
     reached = {each.py_func.__code__ for each in functions_used(called)}

@@ -12,7 +12,7 @@ from card_agents.play.decks import read_deck
 from card_agents.play.record import Record
 from card_envs.core.checks import BadInput
 from card_envs.core.language import say
-from card_envs.core.options import setup_for
+from card_envs.registry import setup_for
 
 
 def deal(

@@ -22,7 +22,7 @@ from card_agents.evaluation.match import Outcome
 from card_agents.files import check_free, write_new
 from card_agents.play.saving import save_evaluated
 from card_envs.core.checks import BadInput, Misfit, check_known
-from card_envs.core.options import setup_for
+from card_envs.registry import is_id, setup_for
 
 _SAVED_EPISODES = 100
 
@@ -81,8 +81,8 @@ def one_flag_each(arguments: list[str]) -> list[str]:
     rewritten: list[str] = []
     split = (word.split("=", 1) if word.startswith("--agent=") else [word] for word in arguments)
     for word in chain.from_iterable(split):
-        is_id = word.endswith("-v0") and not any(seen.endswith("-v0") for seen in rewritten)
-        if rewritten[-2:-1] == ["--agent"] and not word.startswith("-") and not is_id:
+        is_the_id = is_id(word) and not any(map(is_id, rewritten))
+        if rewritten[-2:-1] == ["--agent"] and not word.startswith("-") and not is_the_id:
             rewritten.append("--agent")
         rewritten.append(word)
     return rewritten
@@ -117,10 +117,8 @@ def _make_agents(
 
 def _draw_chart(jobs: list[Job], path: Path) -> None:
     setup = jobs[0].match.setup
-    if not jobs[0].kit.exact:
+    if not (draw_charts := jobs[0].kit.chart):
         raise BadInput("--chart draws hit-or-stand charts, which only TenAndHalf-v0 has")
-    from card_agents.games.ten_and_half.chart import draw_charts
-
     path = path if path.suffix else path.with_suffix(".png")
     check_free(path)
     agents = {job.match.agent.name: job.match.agent for job in jobs}

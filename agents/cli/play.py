@@ -14,6 +14,7 @@ import typer
 from card_agents.cli import person
 from card_agents.cli.arguments import Options, Settings, read_pairs
 from card_agents.cli.replay import checked
+from card_agents.files import as_file_name
 from card_agents.play.decks import read_deck
 from card_agents.play.record import Record, read_record
 from card_agents.play.saving import RecordFile, save_path
@@ -22,8 +23,7 @@ from card_agents.play.series import Series
 from card_agents.play.terminal import Terminal
 from card_envs.core.checks import BadInput
 from card_envs.core.language import Language, say
-from card_envs.core.options import setup_for
-from card_envs.registry import bare_id
+from card_envs.registry import bare_id, setup_for
 
 
 def play(
@@ -104,7 +104,7 @@ def _seated(record: Record, options: dict[str, Any]) -> dict[str, Any]:
     if seats == 1:
         return record.options
     names = [record.players[(seat + place) % seats] for place in range(1, seats)]
-    opponents = [name or setup.game.house_player for name in names]
+    opponents = [name or setup.game.compiled_opponents[-1] for name in names]
     # Where the id draws the seat, later games still do.
     later_seat = None if setup.seat is None else seat
     return record.options | {"opponent": opponents, "seat": later_seat} | options
@@ -131,7 +131,7 @@ def _leave(series: Series, language: Language) -> None:
     """An unfinished game is kept even without `--save`, and printed if no file can be written."""
     if series.file is None and series.is_worth_keeping:
         folder = Path(typer.get_app_dir("card-envs"), "unfinished")
-        series.file = RecordFile(folder / f"{series.seating.env_id}.json")
+        series.file = RecordFile(folder / f"{as_file_name(series.seating.env_id)}.json")
     if series.file is None:
         return
     try:

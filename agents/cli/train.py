@@ -6,7 +6,6 @@ import signal
 import sys
 import threading
 from collections.abc import Iterator
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -17,9 +16,9 @@ from card_agents.cli.arguments import Options, count_option, read_pairs
 from card_agents.cli.console import errors, output, plain
 from card_agents.cli.report import print_results
 from card_agents.runs.claiming import check_unused, create_folder, held
-from card_agents.runs.folder import EVALUATION, RUN, read_run
-from card_agents.runs.storage import damaged
-from card_agents.training.recipe import Plan, make_plan
+from card_agents.runs.folder import EVALUATION, RUN, RunFile, read_run
+from card_agents.runs.storage import damaged, read_json
+from card_agents.training.recipe import Recipe, check_length, make_recipe
 from card_envs.core.checks import BadInput
 
 if TYPE_CHECKING:
@@ -57,57 +56,54 @@ def train(
     changes = read_pairs("--set", setting) | ({"teacher": teacher} if teacher else {})
     command = shlex.join(["card-envs", "train", *[a for a in sys.argv[1:] if a != "train"]])
     if resume is None:
-        plan = make_plan(env_id or _DEFAULT_ID, options, algo, seed or 0, changes, steps, minutes)
-        _start(plan, command, out)
+        recipe = make_recipe(
+            env_id or _DEFAULT_ID, options, algo, seed or 0, changes, steps, minutes
+        )
+        _start(recipe, command, out)
         return
-    plan, commands = _plan_of(resume, steps, minutes)
+    recipe, commands = _recipe_of(resume, steps, minutes)
     given: dict[str, tuple[Any, Any]]
-    given = {"ID": (env_id, plan.env_id), "--algo": (algo, plan.algo), "--seed": (seed, plan.seed)}
+    given = {
+        "ID": (env_id, recipe.env_id),
+        "--algo": (algo, recipe.algo),
+        "--seed": (seed, recipe.seed),
+    }
     given["--out"] = (out and out.resolve(), resume.resolve())
-    given |= {f"--option {k}": (value, plan.env_options.get(k)) for k, value in options.items()}
-    given |= {f"--set {k}": (value, plan.settings.get(k)) for k, value in changes.items()}
+    given |= {f"--option {k}": (value, recipe.env_options.get(k)) for k, value in options.items()}
+    given |= {f"--set {k}": (value, recipe.settings.get(k)) for k, value in changes.items()}
     for flag, (new, kept) in given.items():
         if new not in (None, kept):
             raise BadInput(f"a resumed run keeps its {flag}; only its length may change")
-    _resume(plan, [*commands, command], resume)
+    _resume(recipe, [*commands, command], resume)
 
 
-def _plan_of(folder: Path, steps: int | None, minutes: float | None) -> tuple[Plan, list[str]]:
-    run, _ = read_run(folder)
+def _recipe_of(folder: Path, steps: int | None, minutes: float | None) -> tuple[Recipe, list[str]]:
+    read_run(folder)
+    run = read_json(folder / RUN, RunFile)
+    if steps is None and minutes is None:
+        steps, minutes = run.steps, run.minutes
+    else:
+        check_length(steps, minutes)
     try:
-        of_length = partial(
-            make_plan,
-            run["env_id"],
-            run["env_options"],
-            run["algo"],
-            run["seed"],
-            run["settings"],
-            resumed=True,
-        )
-        plan = of_length(steps=run["steps"], minutes=run["minutes"])
-        commands = list(run["commands"])
-    except KeyError as error:
-        raise damaged(folder / RUN, f"has no {error}") from None
-    except (BadInput, TypeError, AttributeError) as error:
+        stored = run.env_id, run.env_options, run.algo, run.seed, run.settings
+        return make_recipe(*stored, steps, minutes, resumed=True), run.commands
+    except BadInput as error:
         raise damaged(folder / RUN, f"has a wrong value: {error}") from None
-    if steps is not None or minutes is not None:
-        plan = of_length(steps=steps, minutes=minutes)
-    return plan, commands
 
 
-def _start(plan: Plan, command: str, out: Path | None) -> None:
+def _start(recipe: Recipe, command: str, out: Path | None) -> None:
     if out is not None:
         check_unused(out)
-    run = _prepare(plan, [command], None)
-    folder = create_folder(plan, out)
+    run = _prepare(recipe, [command], None)
+    folder = create_folder(f"{recipe.env_id}-{recipe.algo}", out)
     with held(folder):
         check_unused(folder)
         _carry_out(run, folder)
 
 
-def _resume(plan: Plan, commands: list[str], folder: Path) -> None:
+def _resume(recipe: Recipe, commands: list[str], folder: Path) -> None:
     with held(folder):
-        run = _prepare(plan, commands, folder)
+        run = _prepare(recipe, commands, folder)
         if run.progress >= 1 and (folder / EVALUATION).exists():
             for name in run.mend(folder):
                 output.print(f"Wrote {name} again, from the checkpoint.")
@@ -120,16 +116,16 @@ def _resume(plan: Plan, commands: list[str], folder: Path) -> None:
         _carry_out(run, folder)
 
 
-def _prepare(plan: Plan, commands: list[str], resumed: Path | None) -> "Run":
+def _prepare(recipe: Recipe, commands: list[str], resumed: Path | None) -> "Run":
     with errors.status("Starting"):
         from card_agents.training.run import Run
 
-        return Run(plan, commands, resumed)
+        return Run(recipe, commands, resumed)
 
 
 def _carry_out(run: "Run", folder: Path) -> None:
-    plan = run.plan
-    output.print(plain(f"Training {plan.algo} on {plan.env_id} in {folder}"), soft_wrap=True)
+    recipe = run.recipe
+    output.print(plain(f"Training {recipe.algo} on {recipe.env_id} in {folder}"), soft_wrap=True)
     with contextlib.closing(run.trainer):
         with _stop_requests() as stop, _progress_bar(run) as show:
             run.train(folder, stop.is_set, show)

@@ -13,7 +13,7 @@ from card_agents.play.saving import RecordFile, save_path
 from card_agents.play.seating import Seating
 from card_agents.play.spectator import agents_moves
 from card_envs.core.language import say
-from card_envs.core.options import setup_for
+from card_envs.registry import setup_for
 
 
 def watch(

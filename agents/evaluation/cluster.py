@@ -5,10 +5,10 @@ import os
 import site
 import socket
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, MutableMapping
+from importlib import import_module
 from pathlib import Path
 from typing import Any
-from unittest import mock
 from urllib.parse import urlsplit
 
 from card_agents.cores import core_count
@@ -59,11 +59,21 @@ def loopback_only() -> Iterator[None]:
             "RAY_USAGE_STATS_REPORT_URL": "none",
             "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
         }
-        with (
-            mock.patch.dict(os.environ, variables),
-            mock.patch("ray._private.ray_constants.ENABLE_RAY_CLUSTER", False),
-        ):
+        constants = vars(import_module("ray._private.ray_constants"))
+        with _changed(os.environ, variables), _changed(constants, {"ENABLE_RAY_CLUSTER": False}):
             yield
+
+
+@contextlib.contextmanager
+def _changed(mapping: MutableMapping[str, Any], changes: dict[str, Any]) -> Iterator[None]:
+    before = {key: mapping[key] for key in changes if key in mapping}
+    mapping.update(changes)
+    try:
+        yield
+    finally:
+        for key in changes:
+            mapping.pop(key, None)
+        mapping.update(before)
 
 
 def _check_answers(address: str) -> None:

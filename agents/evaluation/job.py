@@ -16,9 +16,9 @@ from card_agents.evaluation.spread import on_cores, on_ray
 from card_agents.kit import kit_for
 from card_agents.seeds import MOST_EPISODES
 from card_envs.core.checks import BadInput, check_whole
-from card_envs.core.options import Setup, setup_for
+from card_envs.core.options import Setup
 from card_envs.engine.players import as_agent
-from card_envs.registry import bare_id, find
+from card_envs.registry import bare_id, find, setup_for
 
 # Fixed, so that a result does not depend on how the spans are shared out.
 _SPAN, _SLOW_SPAN = 2048, 4

@@ -11,7 +11,7 @@ from card_agents.kit import kit_for
 from card_agents.play.bout import Bout
 from card_envs.core.checks import BadInput, Misfit
 from card_envs.core.game import Game
-from card_envs.engine.players import Player, illegal_action_text
+from card_envs.engine.players import Calls, Player, illegal_action_text
 
 _ONE_TABLE = np.zeros(1, np.int64)
 
@@ -20,7 +20,7 @@ class Bot:
     """An agent in one seat. It is shown that seat's observation and mask, and nothing else."""
 
     def __init__(self, agent: Agent, game: Game, seat: int, place: int) -> None:
-        self._player = Player(agent, place, batched=False)
+        self._player = Player(agent, place, Calls.IN_BATCHES_IF_OFFERED)
         self._player.check_fit(game, seat)
         self._expected: tuple[int, list[str]] | None = None
 
@@ -48,7 +48,9 @@ class Bot:
 def best_agent(game: Game, env_id: str, seat: int | None) -> Agent:
     """The first of the game's best agents that can play `seat`; None stands for every seat."""
     known = built_in(game)
-    for name in filter(known.__contains__, kit_for(game).best):
+    for name in filter(
+        known.__contains__, [*kit_for(game).best, *reversed(game.compiled_opponents)]
+    ):
         agent = make(name, env_id, env_options=asdict(game))
         with contextlib.suppress(Misfit):
             agent.check_fit(game, seat)

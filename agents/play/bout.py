@@ -8,15 +8,16 @@ from typing import Any
 from card_agents.play.record import Players, Record
 from card_envs.core.checks import quoted
 from card_envs.core.language import IllegalMove
-from card_envs.core.options import setup_for
 from card_envs.env import CardEnv
-from card_envs.registry import find
+from card_envs.registry import find, setup_for
 
 
 def _env_for(env_id: str, options: dict[str, Any]) -> CardEnv:
     game = setup_for(env_id, options).game
     every_seat: dict[str, Any] = {"opponent": None} if game.seats > 1 else {}
-    return CardEnv(find(env_id).game, **asdict(game), **every_seat)
+    env = CardEnv(type(game), **asdict(game), **every_seat)
+    env.set_step_limit(find(env_id).step_limit)
+    return env
 
 
 def seeded_deck(env_id: str, options: dict[str, Any], seed: int) -> str:
@@ -33,7 +34,6 @@ class Bout:
         self.game = setup_for(record.env_id, record.options).game
         self.opening = replace(record, options=asdict(self.game), moves=(), forfeit=False)
         self.moves: list[tuple[int, str]] = []
-        self.steps = [0] * self.game.seats
         self.forfeiter: int | None = None
         self._half_move: list[int] = []
         self._env = _env_for(record.env_id, record.options)
@@ -65,8 +65,7 @@ class Bout:
 
     @property
     def at_step_limit(self) -> bool:
-        limit = find(self.opening.env_id).step_limit
-        return limit is not None and not self.over and self.steps[self.seat] >= limit
+        return self._env.at_step_limit and not self.over
 
     def record(self) -> Record:
         moves = tuple(move for _, move in self.moves)
@@ -93,7 +92,6 @@ class Bout:
         """Make a legal action, which may be only part of a move."""
         seat = self.seat
         observation, *_, info = self._env.step(action)
-        self.steps[seat] += 1
         self._half_move.append(action)
         if (move := self.game.move_text(self._half_move)) is not None:
             self.moves.append((seat, move))
@@ -117,7 +115,7 @@ class Bout:
     def copy(self) -> "Bout":
         twin = copy.copy(self)
         twin._env = self._env.clone()
-        twin.moves, twin.steps, twin._half_move = [*self.moves], [*self.steps], [*self._half_move]
+        twin.moves, twin._half_move = [*self.moves], [*self._half_move]
         return twin
 
     def _forfeit(self) -> None:
@@ -132,4 +130,4 @@ class Bout:
 
     def _take_in(self, observation: Any, info: dict[str, Any]) -> None:
         self.observation, self.mask = observation, info["action_mask"]
-        self.state = self._env.snapshot()
+        self.state: Any = self._env.snapshot()

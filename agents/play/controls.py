@@ -1,15 +1,16 @@
 """What the mouse means in a game's picture."""
 
-from abc import ABC, abstractmethod
 from typing import NamedTuple
 
+from card_agents.kit import kit_for
 from card_agents.play.bout import Bout
-from card_agents.play.dialogue import own_module
+from card_envs.core.checks import BadInput
 from card_envs.core.game import Game
 from card_envs.render.scene import Point, Scene, Spot
 
 # The orders that the window carries out itself. Any other is a move.
 HINT, UNDO, NEW_GAME, AUTO, FINISH = "Hint", "Undo", "New game", "Auto", "Finish"
+_MOST_MOVE_BUTTONS = 5
 
 
 class Choice(NamedTuple):
@@ -20,20 +21,25 @@ class Choice(NamedTuple):
     enabled: bool = True
 
 
-class Controls(ABC):
-    """Made anew after each move, so it holds only what the person has picked since."""
+class Controls:
+    """Made anew after each move, so it holds only what the person has picked since.
 
-    instructions: str
+    As it is, it offers a button for each legal move.
+    """
+
+    instructions = "Choose a move."
 
     def __init__(self, bout: Bout) -> None:
         self.bout = bout
 
-    @abstractmethod
-    def choices(self) -> list[Choice]: ...
+    def choices(self) -> list[Choice]:
+        # Another seat's moves would give its hand away.
+        moves = self.bout.legal_moves() if self.bout.players[self.bout.seat] is None else []
+        return [*(Choice(move, move) for move in moves), Choice(HINT, HINT)]
 
-    @abstractmethod
     def press(self, spot: Spot | None, point: Point) -> str | None:
         """The order that a press on the table gives, if any."""
+        return None
 
     def drag(self, spot: Spot | None, point: Point) -> None:
         """The mouse has moved with its button down."""
@@ -52,4 +58,9 @@ class Controls(ABC):
 
 
 def controls_for(game: Game) -> type[Controls]:
-    return own_module(game, "controls").CONTROLS
+    if (own := kit_for(game).controls) is None and game.actions > _MOST_MOVE_BUTTONS:
+        raise BadInput(
+            f"{game.name} has more actions than a window has room for buttons, and no controls of "
+            "its own; leave out --window to play in the terminal"
+        )
+    return own or Controls

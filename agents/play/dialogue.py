@@ -1,19 +1,20 @@
 """A game's words: what it tells a person, and what it makes of their typing."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from importlib import import_module
-from typing import Any
+from typing import Any, Generic
 
+from card_agents.kit import kit_for
 from card_agents.play.bout import Bout
 from card_envs.core.game import Game
 from card_envs.core.language import Language, say
-from card_envs.core.state import State
+from card_envs.core.state import GameState
 from card_envs.render.text import numbered_seat
 
 
-class Dialogue(ABC):
-    chinese_name: str
+class Dialogue(Generic[GameState]):
+    """As it is, it serves any game."""
+
+    chinese_name = ""
 
     def __init__(self, game: Any, language: Language) -> None:
         self.game, self.language = game, language
@@ -21,38 +22,39 @@ class Dialogue(ABC):
     def say(self, english: str, chinese: str) -> str:
         return say(self.language, english, chinese)
 
-    @abstractmethod
     def instructions(self) -> str:
         """The aim of the game, and how to type a move."""
+        return self.say("Type one of the moves on offer.", "请输入一个可选的着法。")
 
-    @abstractmethod
-    def prompt(self, bout: Bout) -> str: ...
+    def prompt(self, bout: Bout) -> str:
+        moves = " / ".join(bout.legal_moves())
+        return self.say(f"Your move [{moves}]: ", f"请选择 [{moves}]：")
 
-    @abstractmethod
-    def deed(self, state: State, seat: int, move: str) -> str:
+    def deed(self, state: GameState, seat: int, move: str) -> str:
         """What a move did, to follow the mover's name. `state` is the one after it."""
+        return self.say(f"plays {move}", f"选择 {move}")
 
     @property
     def shortcuts(self) -> Mapping[str, str]:
         """What people type, in lower case, for a command. The game itself reads moves."""
         return {}
 
-    def advice(self, move: str, state: State) -> str:
+    def advice(self, move: str, state: GameState) -> str:
         """A move that is yet to be played, as a hint."""
         return move
 
     def seat_name(self, seat: int) -> str:
         return numbered_seat(seat, self.language)
 
-    def table(self, state: State, seat: int | None) -> str:
+    def table(self, state: GameState, seat: int | None) -> str:
         return self.game.text(state, seat, self.language)
 
-    def totals(self, states: Sequence[State], seats: Sequence[int]) -> list[str]:
+    def totals(self, states: Sequence[GameState], seats: Sequence[int]) -> list[str]:
         """What a running score counts beside wins, from each game's end and the person's seat."""
         return []
 
     def title(self) -> str:
-        return self.say(self.game.name, self.chinese_name)
+        return self.say(self.game.name, self.chinese_name or self.game.name)
 
     def player(self, bout: Bout, seat: int, person: str) -> str:
         """A seat and who holds it. `person` is what a person is called."""
@@ -96,10 +98,5 @@ class Dialogue(ABC):
         return self.say(f"Won by {names}", f"获胜：{names}") if names else self.say("Drawn", "平局")
 
 
-def own_module(game: Game, name: str) -> Any:
-    """A module of the game's folder of agents."""
-    return import_module(f"..{game.folder}.{name}", __package__)
-
-
 def dialogue_for(game: Game, language: Language) -> Dialogue:
-    return own_module(game, "dialogue").DIALOGUE(game, language)
+    return (kit_for(game).dialogue or Dialogue)(game, language)

@@ -2,13 +2,12 @@
 
 import contextlib
 import os
-import re
 from dataclasses import asdict
 from pathlib import Path
 
 from card_agents.evaluation.job import Job, name_of
 from card_agents.evaluation.match import PlayedGame
-from card_agents.files import FileInUse, check_free, write_new, write_whole
+from card_agents.files import FileInUse, as_file_name, check_free, write_new, write_whole
 from card_agents.play.record import Players, Record
 
 _LONGEST_NAME = 40
@@ -47,19 +46,19 @@ class RecordFile:
 def save_path(given: str, env_id: str) -> Path:
     """What `--save` means: a new file, or a folder for files that are named after the id."""
     if os.path.isdir(given) or given.endswith(("/", os.sep)):
-        return Path(given, f"{env_id}.json")
+        return Path(given, f"{as_file_name(env_id)}.json")
     check_free(Path(given))
     return Path(given)
 
 
 def save_evaluated(job: Job, games: list[PlayedGame], folder: Path) -> None:
     game, agent = job.match.setup.game, name_of(job.match.agent)
-    short_name = re.sub(r"[^\w.-]+", "_", Path(agent).name)[:_LONGEST_NAME]
+    short_name = as_file_name(Path(agent).name)[:_LONGEST_NAME]
     for played in games:
         players, moves = _players(job, played.seats), tuple(move for _, move in played.moves)
         record = Record(job.env_id, asdict(game), players, played.deck, moves, played.forfeit)
         seats = f"-seat{'+'.join(map(str, played.seats))}" if game.seats > 1 else ""
-        name = f"{job.env_id}-{short_name}-seed{played.seed}{seats}.json"
+        name = f"{as_file_name(job.env_id)}-{short_name}-seed{played.seed}{seats}.json"
         write_new(folder / name, record.encode())
 
 

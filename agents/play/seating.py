@@ -10,8 +10,7 @@ from card_agents.play.bots import Bot, best_agent
 from card_agents.play.bout import Bout, seeded_deck
 from card_agents.play.record import Players, Record
 from card_envs.core.checks import BadInput, quoted
-from card_envs.core.options import setup_for
-from card_envs.registry import bare_id
+from card_envs.registry import bare_id, setup_for
 
 
 class Seating:

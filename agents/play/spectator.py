@@ -14,7 +14,7 @@ from card_agents.play.bout import Bout
 from card_agents.play.dialogue import dialogue_for
 from card_agents.play.seating import Seating
 from card_envs.core.language import Language
-from card_envs.render.scene import HEIGHT, Label, Scene
+from card_envs.render.scene import HEIGHT, Label, Scene, scene_of
 
 if TYPE_CHECKING:
     from card_envs.render.screen import Screen
@@ -83,7 +83,7 @@ def _scenes(bout: Bout, moves: Iterator[None], seat: int) -> Iterator[tuple[Scen
     words = dialogue_for(bout.game, "en")
 
     def captioned(caption: str) -> Scene:
-        table = bout.game.module("picture").scene(bout.state, seat, spectator=True)
+        table = scene_of(bout.game, bout.state, seat, spectator=True)
         # The font has no Chinese, which a run folder's name may hold.
         latin = caption.replace("\n", ". ").encode("latin-1", "replace").decode("latin-1")
         shown = "".join(filter(str.isprintable, latin))[:200]

@@ -19,6 +19,7 @@ from card_envs.render.scene import (
     Scene,
     Size,
     covers,
+    scene_of,
     spot_at,
 )
 from card_envs.render.screen import Event, Screen
@@ -67,7 +68,7 @@ class Window:
 
     def _table(self) -> Scene:
         bout = self._series.bout
-        return bout.game.module("picture").scene(bout.state, self._series.seat, bout.over)
+        return scene_of(bout.game, bout.state, self._series.seat, bout.over)
 
     def _buttons(self) -> dict[Button, str]:
         """Each with its order."""

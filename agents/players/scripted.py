@@ -23,7 +23,8 @@ class HouseAgent(Agent):
     """The policy that the env runs for `opponent=`, reached through the observation."""
 
     def choose(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
-        choose_seen = self.game.module("house").choose_seen
+        assert self.game.house_player
+        choose_seen = self.game.house_player.choose_seen
         actions = np.fromiter(map(choose_seen, observations, masks), np.int64, len(masks))
         self.check_found(actions >= 0, masks)
         return np.maximum(actions, 0)

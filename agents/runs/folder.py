@@ -3,34 +3,54 @@
 from pathlib import Path
 from typing import Any
 
-from card_envs.core.checks import BadInput, Misfit, quoted
-from card_envs.core.game import Game
-from card_envs.core.options import Setup, setup_for
-from card_envs.engine.batch import Tables
+import msgspec
 
 from card_agents.kit import kit_for
 from card_agents.players.policy import MlpPolicy, Policy
 from card_agents.runs.storage import damaged, newest, read_json, read_tensors, write_tensors
+from card_envs.core.checks import BadInput, Misfit, quoted
+from card_envs.core.game import Game
+from card_envs.core.options import Setup
+from card_envs.engine.batch import Batch
+from card_envs.engine.players import Calls
+from card_envs.registry import setup_for
 
 RUN = "run.json"
 WEIGHTS = "weights.safetensors"
 CHECKPOINT = "checkpoint.safetensors"
-CURVE_TABLE = "curve.csv"
+CURVE_CSV = "curve.csv"
 CURVE_PICTURE = "curve.png"
 EVALUATION = "evaluation.json"
 
 
-def read_run(folder: Path) -> tuple[dict[str, Any], Setup]:
-    """A run's description, and the env that it trained on."""
+class RunEnv(msgspec.Struct):
+    """All of `run.json` that playing needs."""
+
+    env_id: str
+    env_options: dict[str, Any]
+
+
+class RunFile(RunEnv):
+    """All that resuming needs."""
+
+    algo: str
+    seed: int
+    settings: dict[str, Any]
+    steps: int | None
+    minutes: float | None
+    commands: list[str]
+    steps_done: int
+
+
+def read_run(folder: Path) -> tuple[str, Setup]:
+    """The id that a run trained on, and its setup."""
     if not folder.is_dir():
         raise BadInput(f"there is no run folder {folder}")
-    run = read_json(folder / RUN)
-    if not isinstance(run.get("env_options"), dict):
-        raise damaged(folder / RUN, "has no 'env_options'")
+    run = read_json(folder / RUN, RunEnv)
     try:
-        return run, setup_for(run.get("env_id", ""), run["env_options"])
+        return run.env_id, setup_for(run.env_id, run.env_options)
     except BadInput as error:
-        raise damaged(folder / RUN, f"names no env of ours: {error}") from None
+        raise BadInput(f"{folder / RUN} names no installed env: {error}") from None
 
 
 def save_policy(folder: Path, policy: Policy) -> None:
@@ -41,11 +61,11 @@ def load_policy(
     folder: Path, seed: int | None = None, deterministic: bool = True, game: Game | None = None
 ) -> Policy:
     """For playing `game`, by default the one that it was trained on."""
-    run, setup = read_run(folder)
+    env_id, setup = read_run(folder)
     game, kit = game or setup.game, kit_for(setup.game)
     if setup.game.variant != game.variant:
         raise Misfit(
-            f"the agent in {folder} was trained on {run['env_id']} ({setup.game.variant}), "
+            f"the agent in {folder} was trained on {env_id} ({setup.game.variant}), "
             f"so it cannot play {game.variant}"
         )
     if not newest(folder / WEIGHTS).exists() and newest(folder / CHECKPOINT).exists():
@@ -53,15 +73,15 @@ def load_policy(
     weights, notes = read_tensors(folder / WEIGHTS)
     known: tuple[type[Policy], ...] = (MlpPolicy, *kit.policies)
     for policy_type in known:
-        if policy_type.kind == notes.get("kind"):
+        if policy_type.kind == notes.kind:
             break
     else:
-        kind = quoted(notes.get("kind"))
+        kind = quoted(notes.kind)
         raise damaged(folder / WEIGHTS, f"holds a network, {kind}, not for {setup.game.name}")
-    tables = Tables(Setup(setup.game, 0, None, "lose"), 1)
-    tables.reset(seeds=[0])
+    batch = Batch(Setup(setup.game, 0, None, "lose"), 1, Calls.ONE_BY_ONE)
+    batch.reset(seeds=[0])
     try:
-        policy_type(setup.game, weights).act(*tables.report()[:2])
+        policy_type(setup.game, weights).act(*batch.report()[:2])
     except (KeyError, ValueError, IndexError) as error:
         raise damaged(folder / WEIGHTS, f"does not fit {setup.game.name} ({error})") from None
     policy = policy_type(game, weights, seed, deterministic)

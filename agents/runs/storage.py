@@ -2,25 +2,45 @@
 
 import json
 import zlib
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import numpy as np
 import safetensors
 import safetensors.numpy
 
-from card_envs.core.checks import BadInput, notice
-
 from card_agents.files import FileInUse, write_whole
+from card_agents.formats import Fields, LaterFormat, decode
 from card_agents.players.policy import Weights
+from card_envs.core.checks import BadInput, notice
 
 FORMAT = 1
 _NOTES = "card_envs"
 _LARGEST_JSON = 2**20
 
 
+@dataclass
+class Position:
+    """How far a run has come."""
+
+    steps: int
+    seconds: float
+    cpu_seconds: float
+    curve: list[dict[str, int | float]]
+
+
+class Notes(msgspec.Struct):
+    """What a file of tensors says about them."""
+
+    checksum: int
+    kind: str | None = None
+    position: Position | None = None
+
+
 def damaged(path: Path, fault: object) -> BadInput:
-    if Path(__file__).parent in path.parents:
+    if Path(__file__).parents[1] in path.parents:
         return BadInput(f"card-envs is damaged, so install it again: {path} {fault}")
     return BadInput(f"the run folder {path.parent} is damaged: {path.name} {fault}")
 
@@ -51,11 +71,11 @@ def write_json(path: Path, fields: dict[str, Any]) -> None:
     write_file(path, f"{text}\n".encode())
 
 
-def read_json(path: Path) -> dict[str, Any]:
+def read_json(path: Path, kind: type[Fields]) -> Fields:
     path = _existing(path)
     if path.stat().st_size > _LARGEST_JSON:
         raise damaged(path, f"is larger than {_LARGEST_JSON:,} bytes")
-    return _parse(path, path.read_bytes())
+    return _parse(path, path.read_bytes(), kind)
 
 
 def write_tensors(path: Path, tensors: Weights, notes: dict[str, Any]) -> None:
@@ -65,7 +85,7 @@ def write_tensors(path: Path, tensors: Weights, notes: dict[str, Any]) -> None:
     write_file(path, safetensors.numpy.save(tensors, {_NOTES: entry}))
 
 
-def read_tensors(path: Path) -> tuple[Weights, dict[str, Any]]:
+def read_tensors(path: Path) -> tuple[Weights, Notes]:
     path = _existing(path)
     try:
         with safetensors.safe_open(path, "numpy") as file:
@@ -75,8 +95,8 @@ def read_tensors(path: Path) -> tuple[Weights, dict[str, Any]]:
         raise damaged(path, f"is not a whole safetensors file ({error})") from None
     if entry is None:
         raise damaged(path, "was not written by card-envs")
-    notes = _parse(path, entry.encode())
-    if notes.get("checksum") != _checksum(tensors):
+    notes = _parse(path, entry, Notes)
+    if notes.checksum != _checksum(tensors):
         raise damaged(path, "does not match its checksum")
     if not all(np.isfinite(array).all() for array in tensors.values()):
         raise damaged(path, "holds values that are not finite")
@@ -89,20 +109,13 @@ def _existing(path: Path) -> Path:
     return newest(path)
 
 
-def _parse(path: Path, contents: bytes) -> dict[str, Any]:
+def _parse(path: Path, text: str | bytes, kind: type[Fields]) -> Fields:
     try:
-        fields = json.loads(contents)
-    except (ValueError, RecursionError) as error:
-        raise damaged(path, f"is not valid JSON ({error})") from None
-    version = fields.get("format") if isinstance(fields, dict) else None
-    if type(version) is not int or version < 1:
-        raise damaged(path, "has no format number")
-    if version > FORMAT:
-        raise BadInput(
-            f"{path} has format {version}, and this card-envs reads up to format {FORMAT}; "
-            "upgrade card-envs"
-        )
-    return fields
+        return decode(text, kind, FORMAT)
+    except LaterFormat as error:
+        raise BadInput(f"{path} {error}") from None
+    except BadInput as error:
+        raise damaged(path, error) from None
 
 
 def _checksum(tensors: Weights) -> int:

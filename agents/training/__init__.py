@@ -1,1 +1,1 @@
-"""Training runs: their plans, their methods and the loop that drives them."""
+"""Training runs: their recipes, their methods and the loop that drives them."""

@@ -1,25 +1,26 @@
 """All that a run needs to go on, in one file that is replaced whole."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import torch
 
 from card_agents.players.policy import Weights
-from card_agents.runs.folder import CHECKPOINT, CURVE_TABLE, EVALUATION, RUN, WEIGHTS
-from card_agents.runs.storage import damaged, newest, read_json, read_tensors, write_tensors
+from card_agents.runs.folder import CHECKPOINT, CURVE_CSV, EVALUATION, RUN, WEIGHTS, RunFile
+from card_agents.runs.storage import (
+    Position,
+    damaged,
+    newest,
+    read_json,
+    read_tensors,
+    write_tensors,
+)
 from card_agents.training.trainer import Trainer, weights_of
 
 
-@dataclass
-class Position:
-    """How far a run has come."""
-
-    steps: int = 0
-    seconds: float = 0.0
-    cpu_seconds: float = 0.0
-    curve: list[dict[str, float]] = field(default_factory=list)
+def start() -> Position:
+    return Position(0, 0.0, 0.0, [])
 
 
 def save_checkpoint(path: Path, trainer: Trainer, position: Position) -> None:
@@ -32,13 +33,13 @@ def save_checkpoint(path: Path, trainer: Trainer, position: Position) -> None:
 
 def last_checkpoint(folder: Path) -> tuple[Weights | None, Position]:
     """Only a run that was killed before its first checkpoint may start over."""
-    path, steps_done = folder / CHECKPOINT, read_json(folder / RUN).get("steps_done")
-    if type(steps_done) is not int:
-        raise damaged(folder / RUN, "has no 'steps_done'")
-    later_files = (CHECKPOINT, WEIGHTS, CURVE_TABLE, EVALUATION)
+    path, steps_done = folder / CHECKPOINT, read_json(folder / RUN, RunFile).steps_done
+    later_files = (CHECKPOINT, WEIGHTS, CURVE_CSV, EVALUATION)
     if not steps_done and not any(newest(folder / name).exists() for name in later_files):
-        return None, Position()
-    tensors, position = _read_checkpoint(path)
+        return None, start()
+    tensors, notes = read_tensors(path)
+    if (position := notes.position) is None:
+        raise damaged(path, "does not say how far the run came")
     # A run writes its checkpoint first, so this is a copy of two different moments.
     if position.steps < steps_done:
         raise damaged(
@@ -47,17 +48,6 @@ def last_checkpoint(folder: Path) -> tuple[Weights | None, Position]:
             f"or set steps_done to {position.steps} to give up the later ones",
         )
     return tensors, position
-
-
-def _read_checkpoint(path: Path) -> tuple[Weights, Position]:
-    tensors, notes = read_tensors(path)
-    try:
-        saved = notes["position"]
-        curve = [{name: value + 0 for name, value in row.items()} for row in saved["curve"]]
-        times = float(saved["seconds"]), float(saved["cpu_seconds"])
-        return tensors, Position(int(saved["steps"]), *times, curve)
-    except (KeyError, TypeError, ValueError, AttributeError):
-        raise damaged(path, "does not say how far the run came") from None
 
 
 def restore(path: Path, tensors: Weights, trainer: Trainer) -> None:

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 
 from card_agents.evaluation import Evaluation
-from card_agents.runs.folder import CURVE_PICTURE, CURVE_TABLE
+from card_agents.runs.folder import CURVE_CSV, CURVE_PICTURE
 from card_agents.runs.storage import write_file
 
 Point = dict[str, float]
@@ -24,12 +24,12 @@ def point_of(result: Evaluation, steps: int, seconds: float) -> Point:
     }
 
 
-def write_table(folder: Path, curve: list[Point]) -> None:
+def write_csv(folder: Path, curve: list[Point]) -> None:
     text = io.StringIO()
     writer = csv.DictWriter(text, list(curve[0]), lineterminator="\n")
     writer.writeheader()
     writer.writerows(curve)
-    write_file(folder / CURVE_TABLE, text.getvalue().encode())
+    write_file(folder / CURVE_CSV, text.getvalue().encode())
 
 
 def write_picture(folder: Path, curve: list[Point], title: str) -> None:

@@ -8,10 +8,10 @@ from card_agents.catalog import make, with_agents
 from card_agents.players.policy import MlpPolicy, Policy
 from card_agents.players.scripted import RandomAgent
 from card_agents.seeds import TUNING
-from card_agents.training.recipe import Plan
+from card_agents.training.recipe import Recipe
 from card_agents.training.trainer import Trainer, layers, weights_of
-from card_envs.core.options import setup_for
-from card_envs.engine.players import Player
+from card_envs.engine.players import Calls, Player
+from card_envs.registry import setup_for
 
 _CHECKED_ROLLOUTS = 8
 _EXCLUDED = -1e9  # the logit of an illegal action
@@ -20,17 +20,18 @@ _EXCLUDED = -1e9  # the logit of an illegal action
 class _Lessons:
     """The teacher's decisions, in games where a share of the actions played are random."""
 
-    def __init__(self, plan: Plan, seed: int, exploration: float) -> None:
-        settings, options = plan.settings, plan.env_options
+    def __init__(self, recipe: Recipe, seed: int, exploration: float) -> None:
+        settings, options = recipe.settings, recipe.env_options
         self.steps, self.exploration = settings["n_steps"], exploration
-        self.teacher = Player(make(settings["teacher"], plan.env_id, env_options=options), 0, True)
-        self.teacher.check_fit(plan.game, setup_for(plan.env_id, options).seat)
-        self.explorer = RandomAgent(plan.game, seed)
+        teacher = make(settings["teacher"], recipe.env_id, env_options=options)
+        self.teacher = Player(teacher, 0, Calls.IN_BATCHES_IF_OFFERED)
+        self.teacher.check_fit(recipe.game, setup_for(recipe.env_id, options).seat)
+        self.explorer = RandomAgent(recipe.game, seed)
         self.env = gymnasium.make_vec(
-            plan.env_id,
+            recipe.env_id,
             settings["envs"],
             autoreset_mode="same_step",
-            **with_agents(plan.env_id, options),
+            **with_agents(recipe.env_id, options),
         )
         self.rows = np.arange(settings["envs"])
         self.seen, self.info = self.env.reset(seed=seed)
@@ -54,10 +55,12 @@ class _Lessons:
 
 
 class ImitationTrainer(Trainer):
-    def __init__(self, plan: Plan, steps: int) -> None:
-        super().__init__(plan, steps)
-        self.lessons = _Lessons(plan, self.env_seed, self.settings["exploration"])
-        self.network = layers(plan.game.layout.size, *self.settings["layers"], plan.game.actions)
+    def __init__(self, recipe: Recipe, steps: int) -> None:
+        super().__init__(recipe, steps)
+        self.lessons = _Lessons(recipe, self.env_seed, self.settings["exploration"])
+        self.network = layers(
+            recipe.game.layout.size, *self.settings["layers"], recipe.game.actions
+        )
         self.optimizer = torch.optim.Adam(self.network.parameters())
 
     def advance(self, progress: float) -> int:
@@ -72,11 +75,11 @@ class ImitationTrainer(Trainer):
         return len(taught)
 
     def policy(self) -> Policy:
-        return MlpPolicy(self.plan.game, weights_of(self.network))
+        return MlpPolicy(self.recipe.game, weights_of(self.network))
 
     def findings(self) -> dict[str, float]:
         """The share of the teacher's decisions, on deals not trained on, that the agent repeats."""
-        lessons, policy = _Lessons(self.plan, TUNING, 0.0), self.policy()
+        lessons, policy = _Lessons(self.recipe, TUNING, 0.0), self.policy()
         rollouts = (lessons.collect() for _ in range(_CHECKED_ROLLOUTS))
         agreed = np.concatenate([policy.act(seen, masks) == a for seen, masks, a in rollouts])
         return {"agreement": float(agreed.mean()), "decisions_checked": len(agreed)}

@@ -15,14 +15,13 @@ from card_agents.seeds import TRAINING
 from card_agents.training.settings import SHARED_METHODS, Method, faults_of, lack_of_memory
 from card_envs.core.checks import BadInput, check_known, check_whole, listed, notice, quoted
 from card_envs.core.game import Game
-from card_envs.core.options import setup_for
-from card_envs.registry import bare_id
+from card_envs.registry import bare_id, setup_for
 
 _LARGEST_SEED = 2**32 - 1
 
 
 @dataclass(frozen=True)
-class Plan:
+class Recipe:
     env_id: str
     env_options: dict[str, Any]
     algo: str
@@ -61,7 +60,7 @@ def methods(game: Game) -> dict[str, Method]:
     return shared | dict(kit_for(game).methods)
 
 
-def make_plan(
+def make_recipe(
     env_id: str,
     env_options: dict[str, Any],
     algo: str | None = None,
@@ -70,16 +69,17 @@ def make_plan(
     steps: int | None = None,
     minutes: float | None = None,
     resumed: bool = False,
-) -> Plan:
+) -> Recipe:
     """Check a run's arguments, and fill in the settings tuned for its env."""
     env_id, setup = bare_id(env_id), setup_for(env_id, env_options)
     game = setup.game
     kit_for(game).check_learnable(game)
     if setup.opponent is None and game.seats > 1:
         raise BadInput("training is measured against an opponent, so opponent cannot be None")
-    tuned = _read_settings(Path(__file__).parents[1] / game.folder / "training.toml")
+    path = kit_for(game).tuned_settings
+    tuned = _read_settings(path) if path else {}
     for_id = tuned.get("ids", {}).get(env_id, {})
-    algo = for_id.get("algo", tuned["algo"]) if algo is None else algo
+    algo = for_id.get("algo", tuned.get("algo", "ppo")) if algo is None else algo
     if algo == "dqn" and game.has_illegal_actions:
         raise BadInput(
             f"dqn cannot mask the illegal actions of {game.name}; "
@@ -94,16 +94,16 @@ def make_plan(
     _check_settings(settings, methods(game)[algo], game, resumed)
     if steps is None and minutes is None:
         steps = default_steps
-    _check_length(steps, minutes)
+    check_length(steps, minutes)
     seed = check_whole("seed", seed, 0, _LARGEST_SEED)
-    return Plan(env_id, env_options, algo, seed, settings, steps, minutes)
+    return Recipe(env_id, env_options, algo, seed, settings, steps, minutes)
 
 
 def _read_settings(path: Path) -> dict[str, Any]:
     return tomllib.loads(path.read_text("utf-8"))
 
 
-def _check_length(steps: int | None, minutes: float | None) -> None:
+def check_length(steps: int | None, minutes: float | None) -> None:
     if steps is not None and minutes is not None:
         raise BadInput("give steps or minutes, not both")
     if steps is not None:

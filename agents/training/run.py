@@ -4,8 +4,9 @@ import contextlib
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import asdict
-from importlib import import_module, metadata
+from importlib import metadata
 from pathlib import Path
+from pkgutil import resolve_name
 
 import torch
 
@@ -14,8 +15,8 @@ from card_agents.evaluation import Evaluation, evaluate
 from card_agents.kit import kit_for
 from card_agents.runs.folder import (
     CHECKPOINT,
+    CURVE_CSV,
     CURVE_PICTURE,
-    CURVE_TABLE,
     EVALUATION,
     RUN,
     WEIGHTS,
@@ -24,8 +25,13 @@ from card_agents.runs.folder import (
 from card_agents.runs.storage import read_tensors, write_json
 from card_agents.seeds import TUNING
 from card_agents.training import curve
-from card_agents.training.checkpoint import Position, last_checkpoint, restore, save_checkpoint
-from card_agents.training.recipe import Plan, methods
+from card_agents.training.checkpoint import (
+    last_checkpoint,
+    restore,
+    save_checkpoint,
+    start,
+)
+from card_agents.training.recipe import Recipe, methods
 from card_agents.training.trainer import Trainer
 from card_envs.core.checks import BadInput
 
@@ -37,26 +43,26 @@ _SMALL_NETWORK = 50_000  # with fewer weights, threads cost more than they give
 class Run:
     """Building one checks all its input and writes nothing."""
 
-    def __init__(self, plan: Plan, commands: list[str], resumed: Path | None = None) -> None:
-        self.plan, self.commands = plan, commands
-        tensors, self.position = last_checkpoint(resumed) if resumed else (None, Position())
+    def __init__(self, recipe: Recipe, commands: list[str], resumed: Path | None = None) -> None:
+        self.recipe, self.commands = recipe, commands
+        tensors, self.position = last_checkpoint(resumed) if resumed else (None, start())
         torch.set_num_threads(1)  # so that the first weights do not depend on the cores
-        torch.manual_seed(plan.env_seed(self.position.steps))
-        module, _, name = methods(plan.game)[plan.algo].trainer.partition(":")
-        self.trainer: Trainer = getattr(import_module(module), name)(plan, self.position.steps)
+        torch.manual_seed(recipe.env_seed(self.position.steps))
+        trainer_type = resolve_name(methods(recipe.game)[recipe.algo].trainer)
+        self.trainer: Trainer = trainer_type(recipe, self.position.steps)
         if sum(each.numel() for each in self.trainer.network.parameters()) > _SMALL_NETWORK:
-            torch.set_num_threads(plan.threads)
+            torch.set_num_threads(recipe.threads)
         if resumed and tensors:
             restore(resumed / CHECKPOINT, tensors, self.trainer)
 
     @property
     def progress(self) -> float:
-        return self.plan.progress(self.position.steps, self.position.seconds)
+        return self.recipe.progress(self.position.steps, self.position.seconds)
 
     def train(
         self, folder: Path, should_stop: Callable[[], bool], show: Callable[[], None]
     ) -> None:
-        """Learn until the plan is done or `should_stop`. Either way the folder is left whole."""
+        """Learn until the recipe is done or `should_stop`. Either way the folder is left whole."""
         # A longer run outdates it.
         (folder / EVALUATION).unlink(missing_ok=True)
         self._describe(folder)
@@ -81,14 +87,14 @@ class Run:
         show()
 
     def finish(self, folder: Path) -> tuple[Evaluation, dict[str, float]]:
-        result = self._evaluate(self.plan.settings["final_episodes"], seed=0)
+        result = self._evaluate(self.recipe.settings["final_episodes"], seed=0)
         findings = self.trainer.findings()
         write_json(folder / EVALUATION, asdict(result) | {"findings": findings})
         return result, findings
 
     def mend(self, folder: Path) -> list[str]:
         """Write the missing or damaged files again from the checkpoint, and name them."""
-        lost = [name for name in (CURVE_TABLE, CURVE_PICTURE) if not (folder / name).exists()]
+        lost = [name for name in (CURVE_CSV, CURVE_PICTURE) if not (folder / name).exists()]
         try:
             read_tensors(folder / WEIGHTS)
         except BadInput:
@@ -105,15 +111,15 @@ class Run:
         self.position.cpu_seconds += time.process_time() - cpu
 
     def _evaluate(self, episodes: int, seed: int) -> Evaluation:
-        policy, plan = self.trainer.policy(), self.plan
-        policy.name = plan.algo
-        policy.winning_actions = kit_for(plan.game).winning_actions(plan.game)
+        policy, recipe = self.trainer.policy(), self.recipe
+        policy.name = recipe.algo
+        policy.winning_actions = kit_for(recipe.game).winning_actions(recipe.game)
         return evaluate(
-            policy, plan.env_id, episodes=episodes, seed=seed, env_options=plan.env_options
+            policy, recipe.env_id, episodes=episodes, seed=seed, env_options=recipe.env_options
         )
 
     def _add_point(self) -> None:
-        result = self._evaluate(self.plan.settings["curve_episodes"], TUNING)
+        result = self._evaluate(self.recipe.settings["curve_episodes"], TUNING)
         position = self.position
         position.curve.append(curve.point_of(result, position.steps, position.seconds))
 
@@ -126,8 +132,10 @@ class Run:
 
     def _save_derived(self, folder: Path) -> None:
         save_policy(folder, self.trainer.policy())
-        curve.write_table(folder, self.position.curve)
-        curve.write_picture(folder, self.position.curve, f"{self.plan.env_id}, {self.plan.algo}")
+        curve.write_csv(folder, self.position.curve)
+        curve.write_picture(
+            folder, self.position.curve, f"{self.recipe.env_id}, {self.recipe.algo}"
+        )
 
     def _describe(self, folder: Path) -> None:
         position = self.position
@@ -139,7 +147,7 @@ class Run:
             "hardware": _hardware(self.trainer),
             "version": metadata.version("card-envs"),
         }
-        write_json(folder / RUN, asdict(self.plan) | made_by)
+        write_json(folder / RUN, asdict(self.recipe) | made_by)
 
 
 def _hardware(trainer: Trainer) -> dict[str, str | int]:

@@ -8,7 +8,7 @@ from stable_baselines3.common.logger import Logger
 from torch import nn
 
 from card_agents.players.policy import MlpPolicy, Policy
-from card_agents.training.recipe import Plan
+from card_agents.training.recipe import Recipe
 from card_agents.training.trainer import Trainer, weights_of
 from card_agents.training.vec_env import CardVecEnv
 from card_envs.core.checks import check_whole
@@ -18,10 +18,10 @@ _DQN_STEPS_AT_ONCE = 32
 
 
 class _Sb3Trainer(Trainer):
-    def __init__(self, plan: Plan, steps: int, algorithm: Any, **arguments: Any) -> None:
-        super().__init__(plan, steps)
+    def __init__(self, recipe: Recipe, steps: int, algorithm: Any, **arguments: Any) -> None:
+        super().__init__(recipe, steps)
         self.progress = 0.0
-        self.env = CardVecEnv(plan.env_id, self.settings["envs"], **plan.env_options)
+        self.env = CardVecEnv(recipe.env_id, self.settings["envs"], **recipe.env_options)
         self.model = algorithm(
             "MlpPolicy",
             self.env,
@@ -46,9 +46,9 @@ class _Sb3Trainer(Trainer):
 
 
 class PpoTrainer(_Sb3Trainer):
-    def __init__(self, plan: Plan, steps: int) -> None:
-        check_whole("envs × n_steps", plan.settings["envs"] * plan.settings["n_steps"], 2)
-        super().__init__(plan, steps, MaskablePPO if plan.game.has_illegal_actions else PPO)
+    def __init__(self, recipe: Recipe, steps: int) -> None:
+        check_whole("envs × n_steps", recipe.settings["envs"] * recipe.settings["n_steps"], 2)
+        super().__init__(recipe, steps, MaskablePPO if recipe.game.has_illegal_actions else PPO)
 
     def advance(self, progress: float) -> int:
         return self._learn(self.settings["n_steps"], progress)
@@ -56,14 +56,14 @@ class PpoTrainer(_Sb3Trainer):
     def policy(self) -> Policy:
         net = self.model.policy
         actor = nn.Sequential(*net.mlp_extractor.policy_net, net.action_net)
-        return MlpPolicy(self.plan.game, weights_of(actor))
+        return MlpPolicy(self.recipe.game, weights_of(actor))
 
 
 class DqnTrainer(_Sb3Trainer):
     """A checkpoint leaves the replay buffer out, so a resumed run fills it anew."""
 
-    def __init__(self, plan: Plan, steps: int) -> None:
-        super().__init__(plan, steps, DQN, train_freq=1, learning_starts=0)
+    def __init__(self, recipe: Recipe, steps: int) -> None:
+        super().__init__(recipe, steps, DQN, train_freq=1, learning_starts=0)
         self.model.exploration_schedule = lambda _: self._exploration()
 
     def _exploration(self) -> float:
@@ -77,4 +77,4 @@ class DqnTrainer(_Sb3Trainer):
         return self._learn(_DQN_STEPS_AT_ONCE, progress)
 
     def policy(self) -> Policy:
-        return MlpPolicy(self.plan.game, weights_of(self.model.q_net.q_net))
+        return MlpPolicy(self.recipe.game, weights_of(self.model.q_net.q_net))

@@ -8,7 +8,7 @@ import torch
 from torch import nn
 
 from card_agents.players.policy import Policy, Weights
-from card_agents.training.recipe import Plan
+from card_agents.training.recipe import Recipe
 
 
 class Trainer(ABC):
@@ -21,10 +21,10 @@ class Trainer(ABC):
     network: nn.Module
     optimizer: torch.optim.Optimizer
 
-    def __init__(self, plan: Plan, steps: int) -> None:
-        self.plan = plan
-        self.settings: dict[str, Any] = plan.settings
-        self.env_seed = plan.env_seed(steps)
+    def __init__(self, recipe: Recipe, steps: int) -> None:
+        self.recipe = recipe
+        self.settings: dict[str, Any] = recipe.settings
+        self.env_seed = recipe.env_seed(steps)
 
     @abstractmethod
     def advance(self, progress: float) -> int:

@@ -10,6 +10,7 @@ from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
 from card_agents.catalog import with_agents
+from card_agents.training.single_game import SingleGame
 from card_envs.core.checks import check_known
 from card_envs.registry import bare_id
 
@@ -29,7 +30,7 @@ class CardVecEnv(VecEnv):
             **own,
             **with_agents(env_id, options),
         )
-        self.env, self._games = env, env.single_games()
+        self.env, self._games = env, [SingleGame(env, row) for row in range(n_envs)]
         self._started = time.time()
         super().__init__(n_envs, self.env.single_observation_space, self.env.single_action_space)
         self.metadata = dict(self.env.metadata)

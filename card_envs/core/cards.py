@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from card_envs.core.checks import BadInput, plain_text, quoted
+from card_envs.jit import formula
 
 RANKS = ("A", "2", "3", "4", "5", "6", "7", "8", "9", "10", "J", "Q", "K")
 SUITS = "SHCD"
@@ -21,10 +22,30 @@ _SEPARATORS = re.compile(r"[\s,;、]+")
 _CHINESE_SUITS = (("黑桃",), ("红桃", "红心"), ("梅花", "草花"), ("方块", "方片"))
 
 
+@formula
+def card_of(rank: int, suit: int) -> int:
+    return 4 * rank + suit
+
+
+@formula
+def rank_of(card: int) -> int:
+    return card >> 2
+
+
+@formula
+def suit_of(card: int) -> int:
+    return card & 3
+
+
+@formula
+def next_in_suit(card: int) -> int:
+    return card + 4
+
+
 def _spellings() -> dict[str, int]:
     spellings = {"BJ": SMALL_JOKER, "小王": SMALL_JOKER, "RJ": BIG_JOKER, "大王": BIG_JOKER}
     for card in WITHOUT_JOKERS:
-        rank, suit = divmod(card, 4)
+        rank, suit = rank_of(card), suit_of(card)
         for rank_text in ("10", "T") if rank == TEN else (RANKS[rank],):
             for suit_text in (SUITS[suit], SUIT_SYMBOLS[suit], "♤♡♧♢"[suit], *_CHINESE_SUITS[suit]):
                 spellings[rank_text + suit_text] = spellings[suit_text + rank_text] = card

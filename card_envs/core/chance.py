@@ -1,15 +1,19 @@
 """Random numbers for compiled code: SplitMix64 streams, which no library upgrade can change.
 
-A stream is any record with a `position` field. Changing this file changes every seeded deal.
+Changing this file changes every seeded deal.
 """
 
 from typing import Any
 
 import numpy as np
 
+from card_envs.core.records import Bits, Record
 from card_envs.jit import compiled, inlined, int64
 
-STREAM = np.dtype([("position", np.uint64)], align=True)
+
+class Stream(Record):
+    position: Bits
+
 
 _STRIDE = np.uint64(0x9E3779B97F4A7C15)
 _HALF = np.uint64(32)
@@ -29,7 +33,7 @@ def branch(key: Any, number: int) -> Any:
 
 
 @inlined
-def below(stream: Any, bound: int) -> int:
+def below(stream: Stream, bound: int) -> int:
     """An exactly uniform integer in `range(bound)`, by Lemire's method."""
     size = np.uint64(bound)
     while True:
@@ -41,7 +45,7 @@ def below(stream: Any, bound: int) -> int:
 
 
 @compiled
-def shuffle(stream: Any, items: np.ndarray) -> None:
+def shuffle(stream: Stream, items: np.ndarray) -> None:
     for last in range(len(items) - 1, 0, -1):
         other = below(stream, last + 1)
         items[last], items[other] = items[other], items[last]

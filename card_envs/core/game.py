@@ -1,74 +1,142 @@
-"""What a game must provide.
+"""The contract: all that the engine knows of a game.
 
-A game is a folder. Its `__init__.py` has a subclass of `Game`, and the engine calls these compiled
-functions of its modules, none of which checks its arguments:
-
-`rules.py`, with the constants `STATE` (see `state_type`), `SEATS` and `ACTIONS`
-    `start(state)`: deal with `draw`. The shared fields are fresh, the options are set, and the
-        game's other fields hold what the last game left.
-    `is_legal(state, action)`, and `fill_mask(state, mask)` on a mask of zeros.
-    `apply(state, action)`: make a legal action; set `seat`, or `over` and `won`; add `rewards`.
-    `forfeit(state)`: end the game as a loss of the seat to act.
-    `resample(state, stream)`: deal anew the cards that the seat to act cannot see.
-`observation.py`, with the constant `LAYOUT`
-    `observe(state, seat, out)` on an array of zeros, for any seat, in a finished game too.
-`house.py`, in a game of several seats
-    `choose(state)` for the engine and `choose_seen(observation, mask)` for agents: two ways into
-        one policy. The second returns -1 if it finds no move.
-
-Pictures come from plain Python:
-
-`picture.py`
-    `scene(state, seat, spectator)`: the shapes of `drawing/scene.py` that show the table from
-        `seat`. They hold only what that seat may see, and for a spectator every seat's hand.
+A game subclasses `Game`, and gives `rules`, `observation` and `move_text`. The rest has defaults.
+The functions of `Rules`, `Observation` and `HousePlayer` are compiled, and check no arguments.
 """
 
+import math
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
-from functools import cache
-from importlib import import_module
-from types import ModuleType
-from typing import ClassVar
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, cast
 
-from card_envs.core.language import Language
+import numpy as np
+
+from card_envs.core.chance import Stream
+from card_envs.core.checks import check_whole, listed, quoted
+from card_envs.core.language import IllegalMove, Language, as_typed, say
 from card_envs.core.layout import Layout
-from card_envs.core.state import State, new_state, whole_deck
+from card_envs.core.records import Array, new_record, record_type
+from card_envs.core.state import GameState
+
+if TYPE_CHECKING:
+    from card_envs.render.scene import Scene
+
+MOST_SEATS = 8
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rules(Generic[GameState]):
+    state: type[GameState]
+    seats: int
+    actions: int
+    deck_size: int
+    start: Callable[[GameState], None]
+    """Deal with `draw`. The shared fields are fresh and the options set, but the game's other
+    fields hold what the last game left."""
+    is_legal: Callable[[GameState, int], bool]
+    apply: Callable[[GameState, int], None]
+    """Make a legal action. Set `seat`, or `over` and `won`, and add to `rewards`."""
+    resample: Callable[[GameState, Stream], None]
+    """Deal anew the cards that the seat to act cannot see."""
+    fill_mask: Callable[[GameState, Array], None] | None = None
+    """Mark the legal actions in an array of zeros, more quickly than `is_legal` would."""
+    forfeit: Callable[[GameState], None] | None = None
+    """End the game after an illegal action. By default the seat to act pays 1 to the others."""
+
+    def __post_init__(self) -> None:
+        check_whole("seats", self.seats, 1, MOST_SEATS)
+        check_whole("actions", self.actions, 1, np.iinfo(np.int16).max)
+        check_whole("deck_size", self.deck_size, 1, np.iinfo(np.uint8).max)
+        for name in self.state_type.names or ():
+            if self.state_type[name].base.kind in "OU":
+                raise TypeError(f"the state's field {name!r} needs a fixed type, such as Int8")
+            if hasattr(np.record, name):
+                raise TypeError(f"the state's field {name!r} needs a name that NumPy does not use")
+
+    @cached_property
+    def state_type(self) -> np.dtype:
+        return record_type(self.state, seats=self.seats, cards=self.deck_size)
 
 
 @dataclass(frozen=True)
-class Game(ABC):
-    """A game with its options: the fields, which `__post_init__` checks."""
+class Observation(Generic[GameState]):
+    layout: Layout
+    observe: Callable[[GameState, int, Array], None]
+    """Write what a seat sees into an array of zeros: for any seat, in a finished game too."""
 
-    name: ClassVar[str]
-    house_player: ClassVar[str | None] = None
+
+@dataclass(frozen=True)
+class HousePlayer(Generic[GameState]):
+    """The default opponent, which plays inside the compiled step."""
+
+    name: str
+    choose_seen: Callable[[Array, Array], int]
+    """Its action for an observation and a mask, or -1 if it finds no move there."""
+    choose: Callable[[GameState], int] | None = None
+    """The same action, more quickly from the state."""
+
+
+@dataclass(frozen=True)
+class Game(ABC, Generic[GameState]):
+    """A game with its options: a frozen dataclass's fields, which `__post_init__` checks."""
+
+    rules: ClassVar[Rules[Any]]
+    observation: ClassVar[Observation[Any]]
+    house_player: ClassVar[HousePlayer[Any] | None] = None
+    name: ClassVar[str] = ""
     has_illegal_actions: ClassVar[bool] = True
+    kit: ClassVar[Any] = None
+    """Its own agents, tuned settings, dialogue and window controls: a `Kit`, or "module:NAME"."""
 
-    @property
-    def variant(self) -> str:
-        """The game's name with those options that a learned agent depends on."""
-        return self.name
-
-    @property
-    @abstractmethod
-    def cards(self) -> Sequence[int]:
-        """The unshuffled deck."""
-
-    @abstractmethod
-    def legal_moves(self, state: State) -> list[str]:
-        """The whole moves open to the seat to act, in a game that is not over."""
-
-    @abstractmethod
-    def actions_for(self, state: State, move: str) -> list[int]:
-        """The actions that play or complete `move`, or an `IllegalMove` that says why not."""
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        cls.name = cls.name or cls.__name__
 
     @abstractmethod
     def move_text(self, actions: Sequence[int]) -> str | None:
         """The move that these actions make, or None while it is half chosen."""
 
-    @abstractmethod
-    def text(self, state: State, seat: int | None, language: Language) -> str:
-        """The table as `seat` sees it. With None, as a spectator who sees every seat's hand."""
+    def legal_moves(self, state: GameState) -> list[str]:
+        """The whole moves open to the seat to act, in a game that is not over."""
+        return list(self._actions_by_move(state))
+
+    def actions_for(self, state: GameState, move: str) -> list[int]:
+        """The actions that play or complete `move`, or an `IllegalMove` that says why not."""
+        actions = self._actions_by_move(state)
+        for text in sorted(actions, key=move.__ne__):
+            if as_typed(text) == as_typed(move):
+                return [actions[text]]
+        raise IllegalMove(
+            f"{quoted(move)} is no move here; the moves are {listed(actions)}",
+            f"不能出 {quoted(move)}，可选：{listed(actions)}",
+        )
+
+    def _actions_by_move(self, state: GameState) -> dict[str, int]:
+        legal = [action for action in range(self.actions) if self.rules.is_legal(state, action)]
+        actions = {self.move_text([action]): action for action in legal}
+        if None in actions:
+            raise NotImplementedError(
+                "a game whose moves take several actions needs its own legal_moves and actions_for"
+            )
+        return cast(dict[str, int], actions)
+
+    @property
+    def cards(self) -> Sequence[int]:
+        """The unshuffled deck. By default the first cards from the ace of spades on."""
+        return range(self.rules.deck_size)
+
+    @property
+    def variant(self) -> str:
+        """The game's name with those options that a learned agent depends on: by default, all."""
+        options = ", ".join(f"{name}={value}" for name, value in asdict(self).items())
+        return f"{self.name} with {options}" if options else self.name
+
+    @property
+    def reward_range(self) -> tuple[float, float]:
+        """The least and the most that a seat earns in a game. It sharpens intervals."""
+        return -math.inf, math.inf
 
     @property
     def hand_places(self) -> Sequence[Sequence[int]]:
@@ -76,39 +144,45 @@ class Game(ABC):
         aside. With it, a person may write a deal as hands."""
         return ()
 
-    @property
-    def reward_range(self) -> tuple[float, float]:
-        """The least and the most that a seat earns in a game."""
-        return -1, 1
+    def hidden_cards(self, state: GameState, seat: int) -> list[int] | None:
+        """The cards that `seat` cannot see, as they lie; None if the game does not say."""
+        return None
 
-    def face_down_cards(self, state: State) -> list[int]:
-        """The cards that no seat can see. By default, those that are yet to be drawn."""
-        return whole_deck(state)[state.drawn :]
+    def text(self, state: GameState, seat: int | None, language: Language) -> str:
+        """The table as `seat` sees it, or with None as a spectator. By default, observations."""
+        lines = []
+        for each in range(self.seats) if seat is None else [seat]:
+            seen = np.zeros(self.layout.size, np.float32)
+            self.observation.observe(state, each, seen)
+            lines.append(say(language, f"Seat {each}", f"座位 {each}"))
+            for name, field in self.layout.fields.items():
+                lines.append(f"  {name}: " + " ".join(f"{value:.3g}" for value in seen[field]))
+        return "\n".join(lines)
 
-    def blank_state(self) -> State:
+    def picture(self, state: GameState, seat: int, spectator: bool) -> "Scene | None":
+        """The shapes that `seat` may see, or a spectator beside it. None draws the text."""
+        return None
+
+    def blank_state(self) -> GameState:
         """A state with nothing set but the options. By default each has a field of its name."""
-        state = new_state(self.module("rules").STATE)
+        state = new_record(self.rules.state_type)
         for option, value in asdict(self).items():
             state[option] = value
         return state
 
-    @classmethod
-    @cache
-    def module(cls, name: str) -> ModuleType:
-        return import_module(f"{cls.__module__}.{name}")
-
-    @property
-    def folder(self) -> str:
-        return type(self).__module__.rpartition(".")[2]
-
     @property
     def seats(self) -> int:
-        return self.module("rules").SEATS
+        return self.rules.seats
 
     @property
     def actions(self) -> int:
-        return self.module("rules").ACTIONS
+        return self.rules.actions
 
     @property
     def layout(self) -> Layout:
-        return self.module("observation").LAYOUT
+        return self.observation.layout
+
+    @property
+    def compiled_opponents(self) -> list[str]:
+        """The opponents that the engine plays itself. The last is the default."""
+        return ["random", *([self.house_player.name] if self.house_player else [])]

@@ -1,13 +1,13 @@
 """Turns an env's keyword arguments into a game and the settings of its tables."""
 
 from dataclasses import dataclass, fields
-from importlib import import_module
+from pkgutil import resolve_name
 from typing import Any
 
 from card_envs.core.checks import check_choice, check_known
-from card_envs.core.game import Game
-from card_envs.engine.table import ON_ILLEGAL
-from card_envs.registry import find
+from card_envs.core.game import Game, Observation, Rules
+
+ON_ILLEGAL = ("lose", "ignore", "raise")
 
 
 @dataclass(frozen=True)
@@ -18,19 +18,27 @@ class Setup:
     on_illegal: str
 
 
-def read_options(game_path: str, options: dict[str, Any]) -> Setup:
-    module, _, class_name = game_path.partition(":")
-    game_type: type[Game] = getattr(import_module(module), class_name)
+def read_options(game: str | type[Game], options: dict[str, Any]) -> Setup:
+    """`game` is a class, or its name as "module:Class"."""
+    game_type = _game_type(game)
     own = [field.name for field in fields(game_type)]
-    seating = ["seat", "opponent"] if game_type.house_player else []
+    seating = ["seat", "opponent"] if game_type.rules.seats > 1 else []
     check_known("option", options, [*own, *seating, "on_illegal"])
-    game = game_type(**{name: options[name] for name in own if name in options})
+    chosen = game_type(**{name: options[name] for name in own if name in options})
+    if len(chosen.cards) != chosen.rules.deck_size:
+        raise TypeError(f"{chosen.name} needs as many `cards` as its rules' deck_size")
     seat, on_illegal = options.get("seat", 0), options.get("on_illegal", "lose")
-    check_choice("seat", seat, (*range(game.seats), None))
+    check_choice("seat", seat, (*range(chosen.seats), None))
     check_choice("on_illegal", on_illegal, ON_ILLEGAL)
-    return Setup(game, seat, options.get("opponent", game.house_player), on_illegal)
+    opponent = options.get("opponent", chosen.compiled_opponents[-1]) if seating else None
+    return Setup(chosen, seat, opponent, on_illegal)
 
 
-def setup_for(env_id: str, options: dict[str, Any] | None = None) -> Setup:
-    entry = find(env_id)
-    return read_options(entry.game, entry.options | dict(options or {}))
+def _game_type(game: str | type[Game]) -> type[Game]:
+    found = resolve_name(game) if isinstance(game, str) else game
+    if not (isinstance(found, type) and issubclass(found, Game)):
+        raise TypeError(f"{game!r} is no subclass of card_envs.new_game.Game")
+    for name, kind in (("rules", Rules), ("observation", Observation)):
+        if not isinstance(getattr(found, name, None), kind):
+            raise TypeError(f"{found.name} needs `{name} = {kind.__name__}(…)`")
+    return found

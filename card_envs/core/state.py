@@ -1,40 +1,31 @@
 """The record that holds one game, and the part of it that all games share."""
 
-from typing import Any, TypeAlias
+from typing import Annotated, TypeVar
 
 import numpy as np
 
-from card_envs.core.chance import STREAM, below
+from card_envs.core.chance import Stream, below
+from card_envs.core.records import Array, Flag, Int8, Record, UInt8
 from card_envs.jit import compiled, inlined
 
-# A record of a game's `STATE`. Compiled code and Python both read its fields as attributes.
-State: TypeAlias = Any
+
+class State(Record):
+    """The fields that every game has. A game's subclass adds its own."""
+
+    shuffler: Stream
+    rewards: Annotated[Array, np.float32, "seats"]  # the rules add to these; the engine pays them
+    deck: Annotated[Array, np.uint8, "cards"]  # the cards drawn, in order, then the rest
+    drawn: UInt8
+    stacked: Flag  # the deck was given, so `draw` takes it as it lies
+    seat: Int8  # the seat to act
+    over: Flag
+    won: Annotated[Array, np.uint8, "seats"]  # Numba has no nested arrays of booleans
 
 
-def record_type(fields: list[Any]) -> np.dtype:
-    return np.dtype((np.record, np.dtype(fields, align=True)))
+GameState = TypeVar("GameState", bound=State)
 
 
-def state_type(*, seats: int, cards: int, fields: list[tuple[Any, ...]]) -> np.dtype:
-    """The record type of a game: the shared fields, then the game's own."""
-    shared = [
-        ("shuffler", STREAM),
-        ("rewards", np.float32, (seats,)),  # the rules add to these; the engine pays them out
-        ("deck", np.uint8, (cards,)),  # the cards drawn, in order, then the rest
-        ("drawn", np.uint8),
-        ("stacked", np.bool_),  # the deck was given, so `draw` takes it as it lies
-        ("seat", np.int8),  # the seat to act
-        ("over", np.bool_),
-        ("won", np.uint8, (seats,)),  # Numba has no nested arrays of booleans
-    ]
-    return record_type([*shared, *fields])
-
-
-def new_state(kind: np.dtype) -> State:
-    return np.zeros(1, kind)[0]
-
-
-def copy_state(state: State) -> State:
+def copy_state(state: GameState) -> GameState:
     return np.array([state], state.dtype)[0]
 
 
@@ -58,12 +49,12 @@ def whole_deck(state: State) -> list[int]:
 
 
 @inlined
-def declare_winner(state: State, seat: int) -> None:
+def declare_winner(state: State, seat: int, stake: int = 1) -> None:
     """End a game of two seats."""
     state.over = True
     state.won[seat] = True
-    state.rewards[seat] += 1
-    state.rewards[1 - seat] -= 1
+    state.rewards[seat] += stake
+    state.rewards[1 - seat] -= stake
 
 
 @compiled

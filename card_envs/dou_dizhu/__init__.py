@@ -4,16 +4,20 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from card_envs.core.cards import WITH_JOKERS
 from card_envs.core.checks import check_choice
 from card_envs.core.game import Game
 from card_envs.core.language import Language
-from card_envs.core.state import State, new_state
+from card_envs.core.records import new_record
 from card_envs.dou_dizhu import moves, rules, view
+from card_envs.dou_dizhu.house_player import HOUSE_PLAYER
+from card_envs.dou_dizhu.observation import OBSERVATION
+from card_envs.dou_dizhu.picture import scene
+from card_envs.dou_dizhu.rules import RULES, DouDizhuState
+from card_envs.render.scene import Scene
 
 
 @dataclass(frozen=True)
-class DouDizhu(Game):
+class DouDizhu(Game[DouDizhuState]):
     """Three seats bid to be the landlord, who then races the two peasants to an empty hand.
 
     Actions: 0 to 307 are the main parts of moves, 308 passes, 309 to 323 add a kicker of each
@@ -27,7 +31,10 @@ class DouDizhu(Game):
     """
 
     name = "Dou Dizhu"
-    house_player = "rule"
+    rules = RULES
+    observation = OBSERVATION
+    house_player = HOUSE_PLAYER
+    kit = "card_agents.games.dou_dizhu:KIT"
 
     bidding: bool = True
     reward: str = "win"
@@ -41,10 +48,6 @@ class DouDizhu(Game):
         return f"{self.name} {'with' if self.bidding else 'without'} bidding"
 
     @property
-    def cards(self) -> Sequence[int]:
-        return WITH_JOKERS
-
-    @property
     def hand_places(self) -> Sequence[Sequence[int]]:
         hands = [range(seat, rules.DEALT, rules.SEATS) for seat in range(rules.SEATS)]
         return [*hands, range(rules.DEALT, rules.CARDS)]
@@ -54,23 +57,28 @@ class DouDizhu(Game):
         # The highest score is so far beyond those of real games that it tells nothing.
         return (-1, 1) if self.reward == "win" else (-math.inf, math.inf)
 
-    def face_down_cards(self, state: State) -> list[int]:
-        return view.bottom(state) if state.landlord == rules.NOBODY else []
+    def hidden_cards(self, state: DouDizhuState, seat: int) -> list[int]:
+        """With the others' played cards, since a move shows no suits."""
+        deck = enumerate(state.deck.tolist())
+        return [card for place, card in deck if rules.is_hidden(state, seat, place)]
 
-    def blank_state(self) -> State:
-        state = new_state(rules.STATE)
+    def blank_state(self) -> DouDizhuState:
+        state = new_record(RULES.state_type)
         state["bidding"] = self.bidding
         state["pays_score"] = self.reward == "score"
         return state
 
-    def legal_moves(self, state: State) -> list[str]:
+    def legal_moves(self, state: DouDizhuState) -> list[str]:
         return moves.legal_moves(state)
 
-    def actions_for(self, state: State, move: str) -> list[int]:
+    def actions_for(self, state: DouDizhuState, move: str) -> list[int]:
         return moves.actions_for(state, move)
 
     def move_text(self, actions: Sequence[int]) -> str | None:
         return moves.move_text(actions)
 
-    def text(self, state: State, seat: int | None, language: Language) -> str:
+    def text(self, state: DouDizhuState, seat: int | None, language: Language) -> str:
         return view.text(state, seat, language)
+
+    def picture(self, state: DouDizhuState, seat: int, spectator: bool) -> Scene:
+        return scene(state, seat, spectator)

@@ -1,7 +1,7 @@
 """The actions: the main part of each move, then pass, a kicker of each rank, and the bids.
 
-Main parts are ordered by kind, length and rank, with bombs and the rocket last. The tables here
-have a row for every action.
+Main parts are ordered by kind, length and rank, with bombs and the rocket last. The arrays here
+have an entry for every action.
 """
 
 from typing import NamedTuple
@@ -66,7 +66,7 @@ FIRST_BID = FIRST_KICKER + RANKS
 ACTIONS = FIRST_BID + HIGHEST_BID + 1
 
 
-def _table(values: list[int]) -> np.ndarray:
+def _by_action(values: list[int]) -> np.ndarray:
     return np.array(values + [0] * (ACTIONS - PASS), np.int64)
 
 
@@ -74,14 +74,14 @@ def _span(length: int, rank: int) -> int:
     return sum(1 << BITS * each for each in range(rank, rank + length))
 
 
-KIND = _table([kind for kind, _, _ in _MAIN_PARTS])
-LENGTH = _table([length for _, length, _ in _MAIN_PARTS])
-RANK = _table([rank for _, _, rank in _MAIN_PARTS])
-COPIES = _table([KINDS[kind].copies for kind, _, _ in _MAIN_PARTS])
-KICKERS = _table([KINDS[kind].kickers * length for kind, length, _ in _MAIN_PARTS])
-KICKER_COPIES = _table([KINDS[kind].kicker_copies for kind, _, _ in _MAIN_PARTS])
+KIND = _by_action([kind for kind, _, _ in _MAIN_PARTS])
+LENGTH = _by_action([length for _, length, _ in _MAIN_PARTS])
+RANK = _by_action([rank for _, _, rank in _MAIN_PARTS])
+COPIES = _by_action([KINDS[kind].copies for kind, _, _ in _MAIN_PARTS])
+KICKERS = _by_action([KINDS[kind].kickers * length for kind, length, _ in _MAIN_PARTS])
+KICKER_COPIES = _by_action([KINDS[kind].kicker_copies for kind, _, _ in _MAIN_PARTS])
 
-_SPANS = _table([_span(length, rank) for _, length, rank in _MAIN_PARTS])
+_SPANS = _by_action([_span(length, rank) for _, length, rank in _MAIN_PARTS])
 MAIN_CARDS = _SPANS * COPIES
 OTHER_RANKS = ~(_SPANS * FIELD)
 NEIGHBOURS = (_SPANS << BITS | _SPANS >> BITS) & CHAIN_RANKS & OTHER_RANKS

@@ -3,6 +3,7 @@
 from typing import Any, NamedTuple
 
 import numpy as np
+from gymnasium.vector import VectorEnv
 
 from card_envs.core.checks import BadInput
 from card_envs.dou_dizhu import DouDizhu
@@ -18,7 +19,6 @@ from card_envs.dou_dizhu.counts import BITS, FIELD, RANKS, count, one
 from card_envs.dou_dizhu.legal import Turn, first_move, is_possible, next_action, next_move
 from card_envs.dou_dizhu.observation import HAND, LAYOUT, TO_ACT, read_turn
 from card_envs.jit import allocating, compiled
-from card_envs.vector import CardVectorEnv
 
 __all__ = ["LONGEST_MOVE", "WholeMoves", "all_hands", "whole_moves"]
 
@@ -88,13 +88,12 @@ def all_hands(envs: Any) -> np.ndarray:
     This shows hidden cards. It is for a critic in training, never for a policy.
     """
     native = getattr(envs, "unwrapped", None)
-    if not isinstance(native, CardVectorEnv) or not isinstance(native._tables.game, DouDizhu):
+    batch: Any = getattr(native, "batch", None) if isinstance(native, VectorEnv) else None
+    if not isinstance(getattr(batch, "game", None), DouDizhu):
         raise BadInput(
             "all_hands takes a Dou Dizhu env from gymnasium.make_vec, in its default mode"
         )
-    tables = native._tables
-    tables.check_ready()
-    hands = tables.records["state"]["hands"]
+    hands = batch.states()["hands"]
     return (hands[..., None] >> BITS * np.arange(RANKS) & FIELD).astype(np.int8)
 
 

@@ -5,7 +5,7 @@ Sets add and subtract as numbers do. A set with at most one of each rank serves 
 
 import numpy as np
 
-from card_envs.core.cards import SMALL_JOKER, WITH_JOKERS
+from card_envs.core.cards import SMALL_JOKER, WITH_JOKERS, rank_of
 from card_envs.jit import inlined, int64
 
 RANK_NAMES = "3456789TJQKA2BR"
@@ -13,7 +13,7 @@ RANKS = len(RANK_NAMES)
 KING, TWO, SMALL, BIG = map(RANK_NAMES.index, "K2BR")
 RANK_OF_CARD = np.array(
     [
-        (card // 4 - 2) % 13 if card < SMALL_JOKER else card - SMALL_JOKER + SMALL
+        (rank_of(card) - 2) % 13 if card < SMALL_JOKER else card - SMALL_JOKER + SMALL
         for card in WITH_JOKERS
     ]
 )

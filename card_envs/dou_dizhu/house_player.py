@@ -6,7 +6,7 @@ with allowances for running out, for holding up an opponent and for helping its 
 
 import numpy as np
 
-from card_envs.core.state import State
+from card_envs.core.game import HousePlayer
 from card_envs.dou_dizhu.actions import (
     ACTIONS,
     COPIES,
@@ -24,7 +24,8 @@ from card_envs.dou_dizhu.actions import (
 from card_envs.dou_dizhu.counts import BIG, KING, at_least, chain_starts, from_rank, highest, size
 from card_envs.dou_dizhu.legal import first_move, is_possible, next_action, next_move
 from card_envs.dou_dizhu.observation import Seen, seen_in_observation, seen_in_state
-from card_envs.dou_dizhu.planning import CHAIN_BITS, TOP_CHAIN, Plan, plan_hand
+from card_envs.dou_dizhu.planning import CHAIN_BITS, TOP_CHAIN, HandPlan, plan_hand
+from card_envs.dou_dizhu.rules import DouDizhuState
 from card_envs.jit import compiled, inlined
 
 NEXT, PREVIOUS = 1, 2
@@ -75,7 +76,7 @@ def _can_be_beaten(seen: Seen, main: int) -> bool:
 
 
 @inlined
-def _weak_moves(seen: Seen, plan: Plan) -> int:
+def _weak_moves(seen: Seen, plan: HandPlan) -> int:
     """How many of the plan's moves can be beaten."""
     weak, chains = 0, plan.chains
     while chains:
@@ -148,7 +149,7 @@ def _choose(seen: Seen) -> int:
 
 
 @compiled
-def choose(state: State) -> int:
+def choose(state: DouDizhuState) -> int:
     return _choose(seen_in_state(state))
 
 
@@ -164,3 +165,6 @@ def choose_seen(observation: np.ndarray, mask: np.ndarray) -> int:
             break
         action = (action + 1) % ACTIONS
     return action
+
+
+HOUSE_PLAYER = HousePlayer("rule", choose_seen, choose)

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 
 from card_envs.core.checks import quoted
 from card_envs.core.language import IllegalMove
-from card_envs.core.state import State
 from card_envs.dou_dizhu import spelling
 from card_envs.dou_dizhu.actions import (
     ACTIONS,
@@ -22,9 +21,10 @@ from card_envs.dou_dizhu.actions import (
 )
 from card_envs.dou_dizhu.counts import RANK_NAMES, from_text, to_text
 from card_envs.dou_dizhu.legal import Turn, beats, first_move, next_move
+from card_envs.dou_dizhu.rules import DouDizhuState
 
 
-def _turn(state: State) -> Turn:
+def _turn(state: DouDizhuState) -> Turn:
     return Turn(
         int(state.hands[state.seat]), int(state.to_beat), int(state.main), int(state.kickers)
     )
@@ -43,7 +43,7 @@ def _text(opening: int, kickers: int) -> str:
     return "pass" if opening == PASS else to_text(MAIN_CARDS[opening] + kickers)
 
 
-def legal_moves(state: State) -> list[str]:
+def legal_moves(state: DouDizhuState) -> list[str]:
     return [_text(*move) for move in _whole_moves(_turn(state))]
 
 
@@ -55,7 +55,7 @@ def move_text(actions: Sequence[int]) -> str | None:
     return _text(opening, from_text(ranks * KICKER_COPIES[opening]))
 
 
-def actions_for(state: State, move: str) -> list[int]:
+def actions_for(state: DouDizhuState, move: str) -> list[int]:
     turn = _turn(state)
     bid = spelling.bid_in(move, bidding=turn.to_beat >= FIRST_BID)
     if turn.to_beat >= FIRST_BID:
@@ -139,7 +139,7 @@ def _split(cards: int) -> tuple[int, int]:
     )
 
 
-def _play_actions(state: State, cards: int) -> list[int]:
+def _play_actions(state: DouDizhuState, cards: int) -> list[int]:
     turn = _turn(state)
     main, kickers = _split(cards)
     if turn.main != NOTHING and (main, kickers) not in _whole_moves(turn):

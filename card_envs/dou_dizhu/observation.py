@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from card_envs.core.game import Observation
 from card_envs.core.layout import Layout
-from card_envs.core.state import State
 from card_envs.dou_dizhu.actions import (
     FIRST_BID,
     HIGHEST_BID,
@@ -25,7 +25,7 @@ from card_envs.dou_dizhu.actions import (
 )
 from card_envs.dou_dizhu.counts import BIG, RANKS, WHOLE_DECK, one, size, without
 from card_envs.dou_dizhu.legal import LARGEST_HAND, Turn, kickers_missing
-from card_envs.dou_dizhu.rules import LATEST, NOBODY, SEATS, seat_after, turn_of
+from card_envs.dou_dizhu.rules import LATEST, NOBODY, SEATS, DouDizhuState, seat_after, turn_of
 from card_envs.jit import compiled, inlined, int64
 from card_envs.jit.intrinsics import write_quarters
 
@@ -75,7 +75,7 @@ def _relative(other: int, seat: int) -> int:
 
 
 @inlined
-def _unseen(state: State, seat: int) -> int:
+def _unseen(state: DouDizhuState, seat: int) -> int:
     return WHOLE_DECK - state.hands[seat] - state.played[0] - state.played[1] - state.played[2]
 
 
@@ -87,7 +87,7 @@ def _write_main(out: np.ndarray, field: int, main: int) -> None:
 
 
 @inlined
-def _write_seats(state: State, seat: int, out: np.ndarray) -> None:
+def _write_seats(state: DouDizhuState, seat: int, out: np.ndarray) -> None:
     for place in range(SEATS):
         other = seat_after(seat, place)
         write_quarters(out, PLAYED + place * RANKS, state.played[other])
@@ -100,7 +100,7 @@ def _write_seats(state: State, seat: int, out: np.ndarray) -> None:
 
 
 @inlined
-def _write_moves(state: State, seat: int, out: np.ndarray) -> None:
+def _write_moves(state: DouDizhuState, seat: int, out: np.ndarray) -> None:
     if state.to_beat_by != NOBODY:
         write_quarters(out, TO_BEAT_CARDS, state.to_beat_cards)
         _write_main(out, TO_BEAT_MAIN, state.to_beat)
@@ -114,7 +114,7 @@ def _write_moves(state: State, seat: int, out: np.ndarray) -> None:
 
 
 @compiled
-def observe(state: State, seat: int, out: np.ndarray) -> None:
+def observe(state: DouDizhuState, seat: int, out: np.ndarray) -> None:
     write_quarters(out, HAND, state.hands[seat])
     write_quarters(out, UNSEEN, _unseen(state, seat))
     if state.landlord != NOBODY:
@@ -127,7 +127,7 @@ def observe(state: State, seat: int, out: np.ndarray) -> None:
 
 
 @inlined
-def seen_in_state(state: State) -> Seen:
+def seen_in_state(state: DouDizhuState) -> Seen:
     seat, hands = state.seat, state.hands
     left = size(hands[seat]), size(hands[seat_after(seat, 1)]), size(hands[seat_after(seat, 2)])
     landlord, to_beat_by = _relative(state.landlord, seat), _relative(state.to_beat_by, seat)
@@ -187,3 +187,6 @@ def seen_in_observation(observation: np.ndarray) -> Seen:
     to_beat_by = _read_one_hot(observation, TO_BEAT_BY, SEATS)
     unseen = read_cards(observation, UNSEEN)
     return Seen(read_turn(observation), unseen, landlord, to_beat_by, left)
+
+
+OBSERVATION = Observation(LAYOUT, observe)

@@ -7,10 +7,9 @@ ranks, and the suit that `view.hand` gives up first would tell what else the han
 from dataclasses import replace
 from typing import NamedTuple
 
-from card_envs.core.state import State
 from card_envs.dou_dizhu.actions import NOTHING
 from card_envs.dou_dizhu.counts import RANK_NAMES, RANK_OF_CARD
-from card_envs.dou_dizhu.rules import NOBODY, SEATS
+from card_envs.dou_dizhu.rules import NOBODY, SEATS, DouDizhuState
 from card_envs.dou_dizhu.view import bottom, half_chosen, hand, last_move, role, stake
 from card_envs.render.scene import (
     GOLD,
@@ -46,7 +45,7 @@ _PLACES = (
 _CARD_OF_RANK = {RANK_NAMES[rank]: card for card, rank in enumerate(RANK_OF_CARD.tolist())}
 
 
-def scene(state: State, seat: int, spectator: bool) -> Scene:
+def scene(state: DouDizhuState, seat: int, spectator: bool) -> Scene:
     face_up = spectator or state.landlord != NOBODY
     shapes: Scene = [
         Label("Bottom cards", MIDDLE - 112, 52, colour=PALE, anchor="midright"),
@@ -61,7 +60,7 @@ def scene(state: State, seat: int, spectator: bool) -> Scene:
     return shapes
 
 
-def _name(state: State, seat: int, place: _Place) -> Label:
+def _name(state: DouDizhuState, seat: int, place: _Place) -> Label:
     facts = [role(state, seat, "en"), count_text(len(hand(state, seat)), "en")]
     facts.append(f"score {state.scores[seat]:+d}" if state.over else "")
     text = f"{numbered_seat(seat, 'en')}: {', '.join(filter(None, facts))}"
@@ -69,7 +68,9 @@ def _name(state: State, seat: int, place: _Place) -> Label:
     return Label(text, place.middle, place.label_y, 28, colour, "center")
 
 
-def _hand(state: State, seat: int, place: _Place, shown: bool, clickable: bool) -> list[Card]:
+def _hand(
+    state: DouDizhuState, seat: int, place: _Place, shown: bool, clickable: bool
+) -> list[Card]:
     cards = hand(state, seat)
     sides = cards if shown else [None] * len(cards)
     laid = fan(sides, place.middle, place.hand_y, place.size, place.step, place.room)
@@ -78,7 +79,7 @@ def _hand(state: State, seat: int, place: _Place, shown: bool, clickable: bool) 
     return [replace(shape, spot=(card,)) for shape, card in zip(laid, cards, strict=True)]
 
 
-def _latest(state: State, seat: int, place: _Place, shown: bool) -> Scene:
+def _latest(state: DouDizhuState, seat: int, place: _Place, shown: bool) -> Scene:
     """A seat's last bid or move. The seat to act has none, but may have begun one."""
     if is_to_act(state, seat):
         move = half_chosen(state) if shown else None

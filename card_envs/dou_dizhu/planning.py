@@ -46,7 +46,7 @@ CHAIN_BITS = 8  # a plan's chains are a stack of actions in one integer
 TOP_CHAIN = 2**CHAIN_BITS - 1
 
 
-class Plan(NamedTuple):
+class HandPlan(NamedTuple):
     cost: int
     moves: int
     chains: int
@@ -93,7 +93,7 @@ def _give_trio_kicker(pairs: int, solos: int) -> tuple[int, int]:
 
 
 @compiled
-def _plan_around(chains: int, rest: int) -> Plan:
+def _plan_around(chains: int, rest: int) -> HandPlan:
     cost = moves = 0
     bombs = at_least(rest, 4)
     trios = at_least(rest, 3) - bombs
@@ -116,7 +116,7 @@ def _plan_around(chains: int, rest: int) -> Plan:
         pairs, solos = _give_trio_kicker(pairs, solos)
     cost += _total(TRIO_COST, trios) + _total(PAIR_COST, pairs) + _total(SOLO_COST, solos)
     moves += size(bombs + trios + pairs + solos)
-    return Plan(cost, moves, chains, bombs, trios, pairs, solos)
+    return HandPlan(cost, moves, chains, bombs, trios, pairs, solos)
 
 
 @inlined
@@ -131,7 +131,7 @@ def _next_chain(cards: int, chain: int) -> int:
 
 
 @compiled
-def plan_hand(hand: int) -> tuple[Plan, int]:
+def plan_hand(hand: int) -> tuple[HandPlan, int]:
     """The cheapest plan for up to 20 cards, and the fewest moves of any plan."""
     chains, chain = 0, FIRST_CHAIN
     best = _plan_around(chains, hand)

@@ -3,12 +3,14 @@
 `actions.py` lists the kinds of move, and `legal.py` says which of them a hand can make.
 """
 
-from typing import Any
+from typing import Annotated
 
 import numpy as np
 
-from card_envs.core.chance import below
-from card_envs.core.state import State, draw, state_type
+from card_envs.core.chance import Stream, below
+from card_envs.core.game import Rules
+from card_envs.core.records import Array, Flag, Int8, Int16, Int64
+from card_envs.core.state import State, draw
 from card_envs.dou_dizhu.actions import (
     ACTIONS,
     FIRST_BID,
@@ -32,7 +34,7 @@ from card_envs.dou_dizhu.legal import (
     next_opening,
     ranks_held,
 )
-from card_envs.jit import compiled, inlined, int64
+from card_envs.jit import compiled, formula, inlined, int64
 
 SEATS = 3
 CARDS = 54
@@ -41,30 +43,27 @@ NOBODY = -1
 LATEST = 6
 
 
-STATE = state_type(
-    seats=SEATS,
-    cards=CARDS,
-    fields=[
-        ("bidding", np.bool_),
-        ("pays_score", np.bool_),
-        ("landlord", np.int8),  # NOBODY until the bidding ends
-        ("bids", np.int8, (SEATS,)),  # NOTHING for a seat that has not spoken
-        ("bid", np.int8),  # the highest
-        ("doublings", np.int8),
-        ("landlord_moves", np.int8),
-        ("to_beat_by", np.int8),
-        ("to_beat", np.int16),  # this, `main` and `kickers` are as in `Turn`
-        ("main", np.int16),
-        ("scores", np.int32, (SEATS,)),
-        # The rest are sets of cards, as `counts.py` packs them.
-        ("kickers", np.int64),
-        ("to_beat_cards", np.int64),
-        ("hands", np.int64, (SEATS,)),
-        ("played", np.int64, (SEATS,)),
-        ("bottom", np.int64),
-        ("latest", np.int64, (LATEST,)),  # newest first: 0 for a pass, NOTHING before the first
-    ],
-)
+class DouDizhuState(State):
+    bidding: Flag
+    pays_score: Flag
+    landlord: Int8  # NOBODY until the bidding ends
+    bids: Annotated[Array, np.int8, SEATS]  # NOTHING for a seat that has not spoken
+    bid: Int8  # the highest
+    doublings: Int8
+    landlord_moves: Int8
+    to_beat_by: Int8
+    to_beat: Int16  # this, `main` and `kickers` are as in `Turn`
+    main: Int16
+    scores: Annotated[Array, np.int32, SEATS]
+    # The rest are sets of cards, as `counts.py` packs them.
+    kickers: Int64
+    to_beat_cards: Int64
+    hands: Annotated[Array, np.int64, SEATS]
+    played: Annotated[Array, np.int64, SEATS]
+    bottom: Int64
+    latest: Annotated[
+        Array, np.int64, LATEST
+    ]  # newest first: 0 for a pass, NOTHING before the first
 
 
 @inlined
@@ -74,12 +73,12 @@ def seat_after(seat: int, places: int) -> int:
 
 
 @inlined
-def turn_of(state: State) -> Turn:
+def turn_of(state: DouDizhuState) -> Turn:
     return Turn(state.hands[state.seat], int64(state.to_beat), int64(state.main), state.kickers)
 
 
 @inlined
-def _count_cards(state: State) -> None:
+def _count_cards(state: DouDizhuState) -> None:
     """Work out the hands from the deck and from what has been played."""
     for seat in range(SEATS):
         dealt = 0
@@ -94,21 +93,21 @@ def _count_cards(state: State) -> None:
 
 
 @inlined
-def _clear_table(state: State) -> None:
+def _clear_table(state: DouDizhuState) -> None:
     state.to_beat = NOTHING
     state.to_beat_by = NOBODY
     state.to_beat_cards = 0
 
 
 @inlined
-def _make_landlord(state: State, seat: int) -> None:
+def _make_landlord(state: DouDizhuState, seat: int) -> None:
     state.landlord = state.seat = seat
     state.hands[seat] += state.bottom
     _clear_table(state)
 
 
 @compiled
-def start(state: State) -> None:
+def start(state: DouDizhuState) -> None:
     for _ in range(CARDS):
         draw(state)
     for seat in range(SEATS):
@@ -129,7 +128,7 @@ def start(state: State) -> None:
 
 
 @inlined
-def is_legal(state: State, action: int) -> bool:
+def is_legal(state: DouDizhuState, action: int) -> bool:
     turn = turn_of(state)
     if turn.main == NOTHING:
         return next_opening(turn.hand, turn.to_beat, action) == action
@@ -139,7 +138,7 @@ def is_legal(state: State, action: int) -> bool:
 
 
 @compiled
-def fill_mask(state: State, mask: np.ndarray) -> None:
+def fill_mask(state: DouDizhuState, mask: np.ndarray) -> None:
     turn = turn_of(state)
     if turn.main != NOTHING:
         choices = kicker_choices(turn.hand, turn.main, turn.kickers)
@@ -159,7 +158,7 @@ def fill_mask(state: State, mask: np.ndarray) -> None:
 
 
 @inlined
-def _bid(state: State, bid: int) -> None:
+def _bid(state: DouDizhuState, bid: int) -> None:
     state.bids[state.seat] = bid
     state.bid = max(state.bid, bid)
     state.to_beat = FIRST_BID + state.bid
@@ -174,7 +173,7 @@ def _bid(state: State, bid: int) -> None:
 
 
 @compiled
-def _settle(state: State, landlord_won: bool) -> None:
+def _settle(state: DouDizhuState, landlord_won: bool) -> None:
     stake = state.bid << state.doublings
     state.over = True
     for seat in range(SEATS):
@@ -186,7 +185,7 @@ def _settle(state: State, landlord_won: bool) -> None:
 
 
 @inlined
-def _is_spring(state: State) -> bool:
+def _is_spring(state: DouDizhuState) -> bool:
     landlord = state.landlord
     if state.seat != landlord:
         return state.landlord_moves == 1
@@ -194,7 +193,7 @@ def _is_spring(state: State) -> bool:
 
 
 @inlined
-def _end_turn(state: State, cards: int) -> None:
+def _end_turn(state: DouDizhuState, cards: int) -> None:
     for age in range(LATEST - 1, 0, -1):
         state.latest[age] = state.latest[age - 1]
     state.latest[0] = cards
@@ -208,7 +207,7 @@ def _end_turn(state: State, cards: int) -> None:
 
 
 @inlined
-def _play_chosen(state: State) -> int:
+def _play_chosen(state: DouDizhuState) -> int:
     cards = MAIN_CARDS[state.main] + state.kickers
     state.hands[state.seat] -= cards
     state.played[state.seat] += cards
@@ -220,7 +219,7 @@ def _play_chosen(state: State) -> int:
 
 
 @compiled
-def apply(state: State, action: int) -> None:
+def apply(state: DouDizhuState, action: int) -> None:
     if action >= FIRST_BID:
         _bid(state, action - FIRST_BID)
     elif action == PASS:
@@ -235,7 +234,7 @@ def apply(state: State, action: int) -> None:
 
 
 @compiled
-def forfeit(state: State) -> None:
+def forfeit(state: DouDizhuState) -> None:
     state.main, state.kickers = NOTHING, 0
     if state.landlord == NOBODY:
         state.over = True
@@ -245,14 +244,14 @@ def forfeit(state: State) -> None:
         _settle(state, state.seat != state.landlord)
 
 
-@inlined
-def _is_hidden(state: State, place: int) -> bool:
-    """Whether the seat to act has not seen this place of the deck."""
-    return place % SEATS != state.seat if place < DEALT else state.landlord == NOBODY
+@formula
+def is_hidden(state: DouDizhuState, seat: int, place: int) -> bool:
+    """Whether the seat has not seen this place of the deck."""
+    return place % SEATS != seat if place < DEALT else state.landlord == NOBODY
 
 
 @compiled
-def _pick(pool: int, ranks: int, stream: Any) -> int:
+def _pick(pool: int, ranks: int, stream: Stream) -> int:
     """A random card of these ranks. Bit i of the pool stands for card i."""
     while True:
         card = below(stream, CARDS)
@@ -261,10 +260,10 @@ def _pick(pool: int, ranks: int, stream: Any) -> int:
 
 
 @compiled
-def resample(state: State, stream: Any) -> None:
+def resample(state: DouDizhuState, stream: Stream) -> None:
     pool = vacant = 0
     for place in range(CARDS):
-        if _is_hidden(state, place):
+        if is_hidden(state, state.seat, place):
             pool |= 1 << state.deck[place]
             vacant |= 1 << place
     # Each seat first gets back the ranks that it has shown by playing them.
@@ -283,3 +282,17 @@ def resample(state: State, stream: Any) -> None:
             pool -= 1 << card
     _count_cards(state)
     state.shuffler.position = stream.position
+
+
+RULES = Rules(
+    state=DouDizhuState,
+    seats=SEATS,
+    actions=ACTIONS,
+    deck_size=CARDS,
+    start=start,
+    is_legal=is_legal,
+    apply=apply,
+    resample=resample,
+    fill_mask=fill_mask,
+    forfeit=forfeit,
+)

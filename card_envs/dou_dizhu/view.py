@@ -4,10 +4,9 @@ from collections import Counter
 from collections.abc import Iterable
 
 from card_envs.core.language import Language, say
-from card_envs.core.state import State
 from card_envs.dou_dizhu.actions import MAIN_CARDS, NOTHING
 from card_envs.dou_dizhu.counts import RANK_NAMES, RANK_OF_CARD, to_text
-from card_envs.dou_dizhu.rules import DEALT, NOBODY, SEATS
+from card_envs.dou_dizhu.rules import DEALT, NOBODY, SEATS, DouDizhuState
 from card_envs.render.text import (
     FACE_DOWN,
     aligned,
@@ -22,12 +21,12 @@ def _high_to_low(cards: Iterable[int]) -> list[int]:
     return sorted(cards, key=lambda card: (-RANK_OF_CARD[card], card))
 
 
-def bottom(state: State) -> list[int]:
+def bottom(state: DouDizhuState) -> list[int]:
     """The bottom cards, from high to low. No seat sees them until there is a landlord."""
     return _high_to_low(state.deck[DEALT:].tolist())
 
 
-def hand(state: State, seat: int) -> list[int]:
+def hand(state: DouDizhuState, seat: int) -> list[int]:
     """A seat's cards, from high to low. Of a rank, bottom cards count as played first."""
     dealt = _high_to_low(state.deck[seat:DEALT:SEATS].tolist())
     played = Counter(to_text(state.played[seat]))
@@ -40,7 +39,7 @@ def hand(state: State, seat: int) -> list[int]:
     return _high_to_low(kept)
 
 
-def last_move(state: State, seat: int) -> str | None:
+def last_move(state: DouDizhuState, seat: int) -> str | None:
     """What the seat did on its latest turn of play: ranks, "pass", or None if it has had none."""
     gone_out = state.hands[state.seat] == 0
     cards = state.latest[(state.seat - seat - (0 if gone_out else 1)) % SEATS]
@@ -55,16 +54,16 @@ def move_in_words(move: str, language: Language) -> str:
     )
 
 
-def stake(state: State) -> int:
+def stake(state: DouDizhuState) -> int:
     return int(state.bid) << int(state.doublings)
 
 
-def half_chosen(state: State) -> str:
+def half_chosen(state: DouDizhuState) -> str:
     """The ranks that the seat to act has chosen so far, in the middle of a move."""
     return "" if state.main == NOTHING else to_text(MAIN_CARDS[state.main] + state.kickers)
 
 
-def role(state: State, seat: int, language: Language) -> str:
+def role(state: DouDizhuState, seat: int, language: Language) -> str:
     if state.landlord == NOBODY:
         return ""
     if seat == state.landlord:
@@ -72,7 +71,7 @@ def role(state: State, seat: int, language: Language) -> str:
     return say(language, "peasant", "农民")
 
 
-def _seat_row(state: State, seat: int, language: Language) -> list[str]:
+def _seat_row(state: DouDizhuState, seat: int, language: Language) -> list[str]:
     bid, move = state.bids[seat], last_move(state, seat)
     return [
         turn_mark(state, seat) + numbered_seat(seat, language),
@@ -84,7 +83,7 @@ def _seat_row(state: State, seat: int, language: Language) -> list[str]:
     ]
 
 
-def _hand_lines(state: State, seat: int, language: Language) -> list[str]:
+def _hand_lines(state: DouDizhuState, seat: int, language: Language) -> list[str]:
     cards = hand(state, seat)
     lines = [cards_text(cards, language)] if cards else []
     if seat == state.seat and (chosen := move_in_words(half_chosen(state), language)):
@@ -92,7 +91,7 @@ def _hand_lines(state: State, seat: int, language: Language) -> list[str]:
     return [f"    {line}" for line in lines]
 
 
-def text(state: State, seat: int | None, language: Language) -> str:
+def text(state: DouDizhuState, seat: int | None, language: Language) -> str:
     face_up = seat is None or state.landlord != NOBODY
     cards = cards_text(bottom(state), language) if face_up else " ".join([FACE_DOWN] * 3)
     lines = [say(language, "Bottom cards: ", "底牌：") + cards]

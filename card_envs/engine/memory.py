@@ -6,6 +6,7 @@ from pathlib import Path
 
 from card_envs.core.checks import BadInput
 from card_envs.core.game import Game
+from card_envs.engine.binding import table_type
 
 GIB = 2**30
 _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
@@ -21,12 +22,12 @@ def memory_size() -> int:
     return min(sizes)
 
 
-def check_batch_fits(game: Game, count: int, table_bytes: int) -> None:
+def check_batch_fits(game: Game, count: int) -> None:
     observation = 4 * game.layout.size
     step = observation + game.actions + 64
     spaces = 3 * observation  # a batched Box keeps its bounds, and flags for them, for every env
     # The caller still holds one step's arrays while the next are filled.
-    each = table_bytes + spaces + 2 * step
+    each = table_type(type(game)).itemsize + spaces + 2 * step
     size = memory_size()
     if count * each > size:
         raise BadInput(

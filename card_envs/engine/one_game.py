@@ -4,44 +4,49 @@ import numpy as np
 
 from card_envs.core.checks import BadInput, quoted
 from card_envs.core.language import IllegalMove
-from card_envs.engine.batch import Tables
+from card_envs.core.state import State, copy_state
+from card_envs.engine.batch import Batch
 
 
 class OneGame:
-    _tables: Tables
+    batch: Batch
     _row = 0
     _resampled = False
 
     @property
     def observation_fields(self) -> dict[str, slice]:
         """The named slices of an observation."""
-        return dict(self._tables.game.layout.fields)
+        return dict(self.batch.game.layout.fields)
 
     def action_masks(self) -> np.ndarray:
         """The mask of the last `info`, as booleans, for sb3-contrib."""
-        self._tables.check_ready()
-        return self._tables.show(np.array([self._row]))[1][0].astype(bool)
+        self.batch.check_ready()
+        return self.batch.show(np.array([self._row]))[1][0].astype(bool)
 
     def legal_moves(self) -> list[str]:
         """The whole moves open to the seat to act; in mid-move, those that complete it."""
-        state = self._tables.state(self._row)
-        return [] if state.over else self._tables.game.legal_moves(state)
+        state = self.batch.state(self._row)
+        return [] if state.over else self.batch.game.legal_moves(state)
 
     def actions_for(self, move: str) -> list[int]:
         """The actions that play `move`. A `ValueError` says why it cannot be played."""
-        state = self._tables.state(self._row)
+        state = self.batch.state(self._row)
         if not isinstance(move, str):
             raise BadInput(f"a move is text, such as one of legal_moves(), not {quoted(move)}")
         if state.over:
             raise IllegalMove("the game is over", "本局已经结束")
-        return self._tables.game.actions_for(state, move)
+        return self.batch.game.actions_for(state, move)
+
+    def snapshot(self) -> State:
+        """A copy of the state, for our own views. It is not public: its fields may change."""
+        return copy_state(self.batch.state(self._row))
 
     def history(self) -> list[tuple[int, str]]:
         """The whole moves of this game so far, the opponents' too, as (seat, move)."""
-        return self._tables.history(self._row)
+        return self.batch.history(self._row)
 
     def deck(self) -> str:
         """This game's whole deck, hidden cards too, to play the same deal again."""
         if self._resampled:
             raise BadInput("a resampled game was not dealt from one deck")
-        return self._tables.deck(self._row)
+        return self.batch.deck(self._row)

@@ -1,23 +1,14 @@
 """Who sits in the other seats."""
 
 import copy
-from enum import Enum, auto
 from typing import Any
 
 import numpy as np
 
 from card_envs.core.checks import BadInput, listed, quoted
 from card_envs.core.game import Game
-from card_envs.engine.players import Player, illegal_action_text
+from card_envs.engine.players import Calls, Player, illegal_action_text
 from card_envs.engine.table import AGENT, CALLER, HOUSE, RANDOM
-
-
-class Calls(Enum):
-    """How agents are called."""
-
-    SINGLE = auto()
-    BATCHES = auto()  # unless an agent says `batched = False`
-    BATCHES_IF_OFFERED = auto()  # only if it says `batched = True`
 
 
 class Lineup:
@@ -40,8 +31,7 @@ class Lineup:
                 self.players[place] = _compiled_player(game, entry)
             else:
                 self.players[place] = AGENT
-                self.agents[place] = player = Player(entry, place, calls is Calls.BATCHES)
-                player.batched &= calls is not Calls.SINGLE
+                self.agents[place] = player = Player(entry, place, calls)
                 player.check_fit(game, None if learner is None else (learner + place) % game.seats)
 
     def choose(
@@ -63,7 +53,7 @@ class Lineup:
 
 
 def _compiled_player(game: Game, name: str) -> int:
-    players = {"random": RANDOM, game.house_player: HOUSE}
+    players = dict(zip(game.compiled_opponents, (RANDOM, HOUSE), strict=False))
     if name not in players:
         raise BadInput(
             f"unknown opponent {quoted(name)}; the choices are {listed(players)}, None for "

@@ -3,12 +3,21 @@
 import copy
 import inspect
 from collections.abc import Callable
+from enum import Enum, auto
 from typing import Any
 
 import numpy as np
 
 from card_envs.core.checks import BadInput, Misfit, quoted
 from card_envs.core.game import Game
+
+
+class Calls(Enum):
+    """How a caller asks agents for actions. An agent has its say through `batched`."""
+
+    ONE_BY_ONE = auto()
+    IN_BATCHES_IF_OFFERED = auto()
+    IN_BATCHES_UNLESS_REFUSED = auto()
 
 
 class FunctionAgent:
@@ -59,15 +68,13 @@ def as_agent(player: Any) -> Any:
 
 
 class Player:
-    """An agent that holds one place at many tables. One that remembers is copied for each.
+    """An agent that holds one place at many tables. One that remembers is copied for each."""
 
-    `batched` says whether to call it on batches, should it not say so itself.
-    """
-
-    def __init__(self, agent: Any, place: int, batched: bool) -> None:
+    def __init__(self, agent: Any, place: int, calls: Calls) -> None:
         self.agent, self.place = as_agent(agent), place
         self.remembers = bool(getattr(self.agent, "remembers", False))
-        self.batched = bool(getattr(self.agent, "batched", batched))
+        willing = getattr(self.agent, "batched", calls is Calls.IN_BATCHES_UNLESS_REFUSED)
+        self.gets_batches = bool(willing) and calls is not Calls.ONE_BY_ONE and not self.remembers
         self._copies: dict[int, Any] = {}
 
     def check_fit(self, game: Game, seat: int | None) -> None:
@@ -96,7 +103,7 @@ class Player:
     def choose(self, rows: np.ndarray, seen: np.ndarray, masks: np.ndarray) -> np.ndarray:
         """An action within the space for each of the tables `rows`."""
         own_masks = masks.copy()
-        if self.batched and not self.remembers:
+        if self.gets_batches:
             answer = self.agent.act(seen, own_masks)
             wanted = f"{len(rows)} integers for a batch (or have `batched = False`)"
         else:

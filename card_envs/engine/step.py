@@ -1,35 +1,33 @@
 """The compiled step that all games share: deals, opponents, illegal actions and step limits.
 
-This file is loaded once for each game, as a module of that game's package (see `engine_for`).
-So `rules` below is a constant to Numba, and what it compiles can be cached.
+`binding.py` copies these functions for each game, and fills in `game`.
 """
 
-from importlib import import_module
-from typing import Any, TypeAlias
-
-import numpy as np
+from typing import Any
 
 from card_envs.core.chance import below, branch
+from card_envs.core.game import MOST_SEATS
+from card_envs.core.records import Array
 from card_envs.core.state import State
+from card_envs.engine.step_limit import is_at_limit
 from card_envs.engine.table import (
     AGENT,
     CALLER,
     DRAWN_SEAT,
     HOUSE,
     ILLEGAL,
-    LOG_SEATS,
     LOSE,
     RAISE,
     SUCCESS,
     TERMINATED,
     TRUNCATED,
-    table_type,
+    Table,
 )
 from card_envs.jit import compiled, inlined
 from card_envs.jit.intrinsics import fetch_add
 
-Table: TypeAlias = Any
-Array: TypeAlias = np.ndarray
+# The functions of the game's contract, its SEATS, ACTIONS and OBSERVATION_SIZE, and `house_action`.
+game: Any = None
 
 _TABLES_AT_A_TIME = 48
 _TAKEN, _FROM_FRONT, _FROM_BACK, _DONE = range(4)
@@ -37,41 +35,49 @@ TALLIES = 4
 
 
 @inlined
-def _nobody(state: State) -> int:
-    return 0
+def default_fill_mask(state: State, mask: Array) -> None:
+    for action in range(game.ACTIONS):
+        mask[action] = game.is_legal(state, action)
 
 
-rules = import_module(".rules", __package__)
-observation = import_module(".observation", __package__)
-house = import_module(".house", __package__) if rules.SEATS > 1 else None
+@compiled
+def default_forfeit(state: State) -> None:
+    state.over = True
+    for seat in range(game.SEATS):
+        state.won[seat] = seat != state.seat
+        state.rewards[seat] += 1 / (game.SEATS - 1) if seat != state.seat else -1
 
-SEATS, ACTIONS = rules.SEATS, rules.ACTIONS
-OBSERVATION_SIZE = observation.LAYOUT.size
-TABLE = table_type(rules.STATE, SEATS, ACTIONS)
-house_action = house.choose if house else _nobody
+
+@inlined
+def ask_by_state(table: Table) -> int:
+    return game.choose(table.state)
+
+
+@compiled
+def ask_by_sight(table: Table) -> int:
+    _show(table.state, table.state.seat, table.seen, table.mask)
+    action = game.choose(table.seen, table.mask)
+    if not (0 <= action < game.ACTIONS and table.mask[action]):
+        raise ValueError("the house player's choose_seen gave an illegal action")
+    return action
 
 
 @inlined
 def _player(table: Table) -> int:
     """Who plays the seat to act."""
     places_after_learner = table.state.seat - table.learner
-    return table.players[places_after_learner + (SEATS if places_after_learner < 0 else 0)]
-
-
-@inlined
-def _is_truncated(table: Table) -> bool:
-    return table.steps[table.viewer] >= table.step_limit
+    return table.players[places_after_learner + (game.SEATS if places_after_learner < 0 else 0)]
 
 
 @inlined
 def _is_finished(table: Table) -> bool:
-    return table.state.over or _is_truncated(table)
+    return table.state.over or (is_at_limit(table) and not table.plays_past_limit)
 
 
 @inlined
 def _clear_step(table: Table) -> None:
     table.illegal = False
-    for seat in range(SEATS):
+    for seat in range(game.SEATS):
         table.state.rewards[seat] = 0
 
 
@@ -86,21 +92,23 @@ def _deal(table: Table) -> None:
             state.deck[place] = table.unshuffled[place]
     state.drawn = state.seat = table.logged = 0
     state.over = False
-    for seat in range(SEATS):
+    for seat in range(game.SEATS):
         state.won[seat] = False
         table.steps[seat] = 0
     _clear_step(table)
     table.fresh = True
-    rules.start(state)
+    game.start(state)
 
 
 @compiled
-def _random_action(table: Table) -> int:
+def random_action(table: Table) -> int:
     table.mask[:] = 0
-    rules.fill_mask(table.state, table.mask)
+    game.fill_mask(table.state, table.mask)
     legal = 0
     for action in range(len(table.mask)):
         legal += table.mask[action]
+    if legal == 0:
+        raise ValueError("a game that is not over has no legal action")
     to_skip = below(table.chance, legal)
     action = 0
     while to_skip >= table.mask[action]:
@@ -112,16 +120,16 @@ def _random_action(table: Table) -> int:
 @inlined
 def _apply(table: Table, action: int, log: Array) -> None:
     if table.logged < len(log):
-        log[table.logged] = action * LOG_SEATS + table.state.seat
-        table.logged += 1
-    rules.apply(table.state, action)
+        log[table.logged] = action * MOST_SEATS + table.state.seat
+    table.logged += 1
+    game.apply(table.state, action)
 
 
 @inlined
 def _play_on(table: Table, log: Array) -> None:
     """Let the compiled opponents play, until the turn is the caller's or an agent's."""
     state = table.state
-    while SEATS > 1:
+    while game.SEATS > 1:
         if state.over:
             if table.steps[table.viewer] > 0 or state.stacked or not table.redeals:
                 return
@@ -132,7 +140,7 @@ def _play_on(table: Table, log: Array) -> None:
             table.viewer = state.seat
         if player == CALLER or player == AGENT:  # noqa: SIM109
             return
-        _apply(table, house_action(state) if player == HOUSE else _random_action(table), log)
+        _apply(table, game.house_action(table) if player == HOUSE else random_action(table), log)
 
 
 @inlined
@@ -141,11 +149,11 @@ def _next_episode(table: Table, stacked: bool) -> None:
     table.attempt = 0
     table.state.stacked = stacked
     table.lineup = table.next_lineup
-    for place in range(SEATS):
+    for place in range(game.SEATS):
         table.players[place] = table.next_players[place]
     _deal(table)
     drawn = table.seat_option == DRAWN_SEAT
-    table.learner = below(table.chance, SEATS) if drawn else table.seat_option
+    table.learner = below(table.chance, game.SEATS) if drawn else table.seat_option
     table.viewer = table.actor = table.learner
 
 
@@ -154,25 +162,25 @@ def _act(table: Table, action: int, log: Array) -> None:
     state = table.state
     table.actor = state.seat
     table.steps[state.seat] += 1
-    if rules.is_legal(state, action):
+    if game.is_legal(state, action):
         _apply(table, action, log)
     else:
         table.illegal = True
         if table.on_illegal == LOSE:
-            rules.forfeit(state)
+            game.forfeit(state)
 
 
 @inlined
 def _show(state: State, seat: int, seen: Array, mask: Array) -> None:
-    for place in range(OBSERVATION_SIZE):
+    for place in range(game.OBSERVATION_SIZE):
         seen[place] = 0
-    observation.observe(state, seat, seen)
+    game.observe(state, seat, seen)
     # Another seat's mask would give its hand away.
     waits = state.over or seat != state.seat
-    for action in range(ACTIONS):
+    for action in range(game.ACTIONS):
         mask[action] = waits
     if not waits:
-        rules.fill_mask(state, mask)
+        game.fill_mask(state, mask)
 
 
 @compiled
@@ -187,9 +195,9 @@ def first_refused(tables: Array, actions: Array) -> int:
     """The first row whose action must raise, or -1."""
     strict = tables[0].on_illegal == RAISE
     for row, action in enumerate(actions):
-        if not 0 <= action < ACTIONS:
+        if not 0 <= action < game.ACTIONS:
             return row
-        if strict and not (_is_finished(tables[row]) or rules.is_legal(tables[row].state, action)):
+        if strict and not (_is_finished(tables[row]) or game.is_legal(tables[row].state, action)):
             return row
     return -1
 
@@ -216,11 +224,11 @@ def report(tables: Array, out: Any, first: int, end: int) -> None:
         state = table.state
         _show(state, table.viewer, seen[row], masks[row])
         reward[row] = state.rewards[table.actor]
-        for seat in range(SEATS):
+        for seat in range(game.SEATS):
             rewards[row, seat] = state.rewards[seat]
         seats[row] = table.viewer
         flags[TERMINATED, row] = state.over
-        flags[TRUNCATED, row] = _is_truncated(table)
+        flags[TRUNCATED, row] = is_at_limit(table)
         flags[SUCCESS, row] = state.won[table.actor]
         flags[ILLEGAL, row] = table.illegal
 
@@ -250,15 +258,15 @@ def step(
 @compiled
 def report_one(
     tables: Array, seen: Array, mask: Array, rewards: Array
-) -> tuple[float, bool, bool, bool, int, int, int]:
+) -> tuple[float, bool, bool, bool, bool, int, int]:
     table = tables[0]
     state = table.state
     _show(state, table.viewer, seen, mask)
-    for seat in range(SEATS):
+    for seat in range(game.SEATS):
         rewards[seat] = state.rewards[seat]
     reward, success = state.rewards[table.actor], state.won[table.actor] != 0
-    steps = table.steps[table.viewer]
-    return reward, state.over, success, table.illegal, table.viewer, steps, table.logged
+    at_limit = is_at_limit(table)
+    return reward, state.over, at_limit, success, table.illegal, table.viewer, table.logged
 
 
 @compiled
@@ -279,6 +287,17 @@ def find_agents_to_act(tables: Array, rows: Array) -> int:
 
 
 @compiled
+def find_unfinished(tables: Array, rows: Array) -> int:
+    """Fill `rows` with the tables that take another step, and count them."""
+    count = 0
+    for row in range(len(tables)):
+        if not _is_finished(tables[row]):
+            rows[count] = row
+            count += 1
+    return count
+
+
+@compiled
 def answer(tables: Array, rows: Array, actions: Array, logs: Array) -> None:
     """Play the agents' actions, which the caller has checked."""
     for place, row in enumerate(rows):
@@ -290,6 +309,6 @@ def answer(tables: Array, rows: Array, actions: Array, logs: Array) -> None:
 def resample(tables: Array, seed: int) -> None:
     table = tables[0]
     table.chance.position = branch(seed, 0)
-    rules.resample(table.state, table.chance)
+    game.resample(table.state, table.chance)
     table.chance.position = branch(seed, 1)
     table.seed = branch(seed, 2)

@@ -3,16 +3,20 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from card_envs.core.cards import WITH_JOKERS
 from card_envs.core.checks import check_choice
 from card_envs.core.game import Game
 from card_envs.core.language import Language
-from card_envs.core.state import State, new_state
+from card_envs.core.records import new_record
 from card_envs.jack_fishing import moves, rules, view
+from card_envs.jack_fishing.house_player import HOUSE_PLAYER
+from card_envs.jack_fishing.observation import OBSERVATION
+from card_envs.jack_fishing.picture import scene
+from card_envs.jack_fishing.rules import RULES, JackFishingState
+from card_envs.render.scene import Scene
 
 
 @dataclass(frozen=True)
-class JackFishing(Game):
+class JackFishing(Game[JackFishingState]):
     """Two seats lay cards in a row, and take them back with a jack or a matching rank.
 
     Actions: 0 to 2 play the first, second or third card of the pile.
@@ -22,7 +26,10 @@ class JackFishing(Game):
     """
 
     name = "Jack Fishing"
-    house_player = "top"
+    rules = RULES
+    observation = OBSERVATION
+    house_player = HOUSE_PLAYER
+    kit = "card_agents.games.jack_fishing:KIT"
 
     hand_size: int = 1
     deal: str = "alternate"
@@ -36,35 +43,39 @@ class JackFishing(Game):
         return f"{self.name} {'with' if self.hand_size > 1 else 'without'} choices"
 
     @property
-    def cards(self) -> Sequence[int]:
-        return WITH_JOKERS
-
-    @property
     def hand_places(self) -> Sequence[Sequence[int]]:
         if self.deal == "halves":
             return [range(rules.CARDS // 2), range(rules.CARDS // 2, rules.CARDS)]
         return [range(seat, rules.CARDS, rules.SEATS) for seat in range(rules.SEATS)]
 
-    def face_down_cards(self, state: State) -> list[int]:
+    @property
+    def reward_range(self) -> tuple[float, float]:
+        return -1, 1
+
+    def hidden_cards(self, state: JackFishingState, seat: int) -> list[int]:
+        seen = rules.cards_seen(state, seat)
         return [
-            rules.pile_card(state, seat, depth)
-            for seat in range(rules.SEATS)
-            for depth in range(rules.cards_seen(state, seat), state.pile_sizes[seat])
+            rules.pile_card(state, owner, depth)
+            for owner in range(rules.SEATS)
+            for depth in range(seen if owner == seat else 0, state.pile_sizes[owner])
         ]
 
-    def blank_state(self) -> State:
-        state = new_state(rules.STATE)
+    def blank_state(self) -> JackFishingState:
+        state = new_record(RULES.state_type)
         state.hand_size, state.deals_halves = self.hand_size, self.deal == "halves"
         return state
 
-    def legal_moves(self, state: State) -> list[str]:
+    def legal_moves(self, state: JackFishingState) -> list[str]:
         return moves.legal_moves(state)
 
-    def actions_for(self, state: State, move: str) -> list[int]:
+    def actions_for(self, state: JackFishingState, move: str) -> list[int]:
         return [moves.action_for(state, move)]
 
     def move_text(self, actions: Sequence[int]) -> str:
         return moves.MOVES[actions[0]]
 
-    def text(self, state: State, seat: int | None, language: Language) -> str:
+    def text(self, state: JackFishingState, seat: int | None, language: Language) -> str:
         return view.text(state, seat, language)
+
+    def picture(self, state: JackFishingState, seat: int, spectator: bool) -> Scene:
+        return scene(state, seat, spectator)

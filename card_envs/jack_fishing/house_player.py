@@ -2,17 +2,21 @@
 
 import numpy as np
 
-from card_envs.core.state import State
+from card_envs.core.game import HousePlayer
+from card_envs.jack_fishing.rules import JackFishingState
 from card_envs.jit import compiled, inlined
 
 TOP_CARD = 0
 
 
 @inlined
-def choose(state: State) -> int:
+def choose(state: JackFishingState) -> int:
     return TOP_CARD
 
 
 @compiled
 def choose_seen(observation: np.ndarray, mask: np.ndarray) -> int:
     return TOP_CARD
+
+
+HOUSE_PLAYER = HousePlayer("top", choose_seen, choose)

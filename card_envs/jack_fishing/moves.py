@@ -3,18 +3,17 @@
 from card_envs.core.cards import card_named
 from card_envs.core.checks import listed, quoted
 from card_envs.core.language import IllegalMove, as_typed
-from card_envs.core.state import State
-from card_envs.jack_fishing.rules import ACTIONS, is_legal
+from card_envs.jack_fishing.rules import ACTIONS, JackFishingState, is_legal
 from card_envs.jack_fishing.view import hand
 
 MOVES = tuple(f"play {action + 1}" for action in range(ACTIONS))
 
 
-def legal_moves(state: State) -> list[str]:
+def legal_moves(state: JackFishingState) -> list[str]:
     return [move for action, move in enumerate(MOVES) if is_legal(state, action)]
 
 
-def action_for(state: State, move: str) -> int:
+def action_for(state: JackFishingState, move: str) -> int:
     """A card is named by its number, or by itself if the seat can see it."""
     word, legal = as_typed(move).removeprefix("play").removeprefix("出").strip(), legal_moves(state)
     if f"play {word}" in legal:

@@ -2,9 +2,18 @@
 
 import numpy as np
 
+from card_envs.core.cards import rank_of
+from card_envs.core.game import Observation
 from card_envs.core.layout import Layout
-from card_envs.core.state import State
-from card_envs.jack_fishing.rules import ACTIONS, CARDS, LONGEST_ROW, RANKS, cards_seen, pile_card
+from card_envs.jack_fishing.rules import (
+    ACTIONS,
+    CARDS,
+    LONGEST_ROW,
+    RANKS,
+    JackFishingState,
+    cards_seen,
+    pile_card,
+)
 from card_envs.jit import inlined, int64
 
 LAYOUT = Layout()
@@ -19,14 +28,17 @@ OTHER_PILE = LAYOUT.add("other_pile")
 
 
 @inlined
-def observe(state: State, seat: int, out: np.ndarray) -> None:
+def observe(state: JackFishingState, seat: int, out: np.ndarray) -> None:
     length = int64(state.row_length)
     for place in range(length):
-        out[ROW + (state.row[place] >> 2)] = (length - place) / LONGEST_ROW
+        out[ROW + rank_of(state.row[place])] = (length - place) / LONGEST_ROW
     for depth in range(cards_seen(state, seat)):
-        rank = pile_card(state, seat, depth) >> 2
+        rank = rank_of(pile_card(state, seat, depth))
         out[HAND + depth * RANKS + rank] = 1
         out[HAND_IN_ROW + depth] = out[ROW + rank]
     out[ROW_LENGTH] = length / LONGEST_ROW
     out[OWN_PILE] = state.pile_sizes[seat] / CARDS
     out[OTHER_PILE] = state.pile_sizes[1 - seat] / CARDS
+
+
+OBSERVATION = Observation(LAYOUT, observe)

@@ -5,7 +5,7 @@ The viewer's playable cards have the spot (number,), as in the move `play 1`.
 
 from dataclasses import replace
 
-from card_envs.core.state import State
+from card_envs.jack_fishing.rules import JackFishingState
 from card_envs.jack_fishing.view import hand, last_catch, row
 from card_envs.render.scene import (
     GOLD,
@@ -26,7 +26,7 @@ _PILE_X, _HAND_X, _CATCH_MIDDLE = 48, 156, 710
 _NEAR_Y, _ROW_Y, _FAR_Y = 462, 260, 70
 
 
-def scene(state: State, seat: int, spectator: bool) -> Scene:
+def scene(state: JackFishingState, seat: int, spectator: bool) -> Scene:
     laid = fan(row(state), MIDDLE, _ROW_Y, LARGE, 94)
     if laid and not state.last_catch:
         laid[-1] = replace(laid[-1], marked=True)
@@ -37,7 +37,7 @@ def scene(state: State, seat: int, spectator: bool) -> Scene:
     ]
 
 
-def _side(state: State, seat: int, near: bool, shown: bool) -> Scene:
+def _side(state: JackFishingState, seat: int, near: bool, shown: bool) -> Scene:
     y, label_y = (_NEAR_Y, 610) if near else (_FAR_Y, 32)
     size, cards = int(state.pile_sizes[seat]), hand(state, seat) if shown else []
     name = f"{numbered_seat(seat, 'en')}: {count_text(size, 'en')}"

@@ -1,12 +1,14 @@
 """The rules of Jack Fishing."""
 
-from typing import Any
+from typing import Annotated
 
 import numpy as np
 
-from card_envs.core.cards import JACK, JOKER
-from card_envs.core.chance import shuffle
-from card_envs.core.state import State, declare_winner, draw, sort_cards, state_type
+from card_envs.core.cards import JACK, JOKER, rank_of
+from card_envs.core.chance import Stream, shuffle
+from card_envs.core.game import Rules
+from card_envs.core.records import Array, Flag, Int8, UInt8
+from card_envs.core.state import State, declare_winner, draw, sort_cards
 from card_envs.jit import compiled, inlined
 
 SEATS = 2
@@ -16,42 +18,38 @@ RANKS = JOKER + 1
 LONGEST_ROW = RANKS  # no rank lies in the row twice
 RING = 64  # a pile is a ring, so that cards leave at the top and come in at the bottom
 
-STATE = state_type(
-    seats=SEATS,
-    cards=CARDS,
-    fields=[
-        ("hand_size", np.uint8),
-        ("deals_halves", np.bool_),
-        ("piles", np.uint8, (SEATS, RING)),
-        ("tops", np.uint8, (SEATS,)),
-        ("pile_sizes", np.uint8, (SEATS,)),
-        ("row", np.uint8, (LONGEST_ROW + 1,)),
-        ("row_length", np.uint8),
-        ("last_seat", np.int8),  # who had the last turn, or -1
-        ("last_card", np.uint8),
-        ("last_catch", np.uint8),  # how many cards it took; they stay in `row`, past its end
-    ],
-)
+
+class JackFishingState(State):
+    hand_size: UInt8
+    deals_halves: Flag
+    piles: Annotated[Array, np.uint8, SEATS, RING]
+    tops: Annotated[Array, np.uint8, SEATS]
+    pile_sizes: Annotated[Array, np.uint8, SEATS]
+    row: Annotated[Array, np.uint8, LONGEST_ROW + 1]
+    row_length: UInt8
+    last_seat: Int8  # who had the last turn, or -1
+    last_card: UInt8
+    last_catch: UInt8  # how many cards it took; they stay in `row`, past its end
 
 
 @inlined
-def _slot(state: State, seat: int, depth: int) -> int:
+def _slot(state: JackFishingState, seat: int, depth: int) -> int:
     return (state.tops[seat] + depth) & (RING - 1)
 
 
 @inlined
-def pile_card(state: State, seat: int, depth: int) -> int:
+def pile_card(state: JackFishingState, seat: int, depth: int) -> int:
     return state.piles[seat, _slot(state, seat, depth)]
 
 
 @inlined
-def _put_under(state: State, seat: int, card: int) -> None:
+def _put_under(state: JackFishingState, seat: int, card: int) -> None:
     state.piles[seat, _slot(state, seat, state.pile_sizes[seat])] = card
     state.pile_sizes[seat] += 1
 
 
 @inlined
-def _take_from_pile(state: State, seat: int, depth: int) -> int:
+def _take_from_pile(state: JackFishingState, seat: int, depth: int) -> int:
     card = pile_card(state, seat, depth)
     for place in range(depth, 0, -1):
         state.piles[seat, _slot(state, seat, place)] = pile_card(state, seat, place - 1)
@@ -69,21 +67,21 @@ def catch_size(rank: int, row_length: int, match: int) -> int:
 
 
 @inlined
-def _place_in_row(state: State, rank: int) -> int:
+def _place_in_row(state: JackFishingState, rank: int) -> int:
     for place in range(state.row_length):
-        if state.row[place] >> 2 == rank:
+        if rank_of(state.row[place]) == rank:
             return place
     return -1
 
 
 @inlined
-def cards_seen(state: State, seat: int) -> int:
+def cards_seen(state: JackFishingState, seat: int) -> int:
     """How many of its top cards a seat may look at."""
     return min(state.hand_size, state.pile_sizes[seat]) if state.hand_size > 1 else 0
 
 
 @compiled
-def start(state: State) -> None:
+def start(state: JackFishingState) -> None:
     for seat in range(SEATS):
         state.tops[seat] = state.pile_sizes[seat] = 0
     for place in range(CARDS):
@@ -93,21 +91,15 @@ def start(state: State) -> None:
 
 
 @inlined
-def is_legal(state: State, action: int) -> bool:
+def is_legal(state: JackFishingState, action: int) -> bool:
     return action < min(state.hand_size, state.pile_sizes[state.seat])
 
 
 @inlined
-def fill_mask(state: State, mask: np.ndarray) -> None:
-    for action in range(ACTIONS):
-        mask[action] = is_legal(state, action)
-
-
-@inlined
-def apply(state: State, action: int) -> None:
+def apply(state: JackFishingState, action: int) -> None:
     seat, length = state.seat, state.row_length
     card = _take_from_pile(state, seat, action)
-    catch = catch_size(card >> 2, length, _place_in_row(state, card >> 2))
+    catch = catch_size(rank_of(card), length, _place_in_row(state, rank_of(card)))
     state.row[length] = card
     state.row_length = length + 1 - catch
     for place in range(length + 1 - catch, length + 1):
@@ -120,12 +112,7 @@ def apply(state: State, action: int) -> None:
 
 
 @compiled
-def forfeit(state: State) -> None:
-    declare_winner(state, 1 - state.seat)
-
-
-@compiled
-def resample(state: State, stream: Any) -> None:
+def resample(state: JackFishingState, stream: Stream) -> None:
     """Every face-down card counts as hidden, also one that a good memory could place."""
     seat, other = state.seat, 1 - state.seat
     seen, own, others = cards_seen(state, seat), state.pile_sizes[seat], state.pile_sizes[other]
@@ -140,3 +127,15 @@ def resample(state: State, stream: Any) -> None:
         state.piles[other, _slot(state, other, depth)] = hidden[depth]
     for depth in range(seen, own):
         state.piles[seat, _slot(state, seat, depth)] = hidden[others + depth - seen]
+
+
+RULES = Rules(
+    state=JackFishingState,
+    seats=SEATS,
+    actions=ACTIONS,
+    deck_size=CARDS,
+    start=start,
+    is_legal=is_legal,
+    apply=apply,
+    resample=resample,
+)

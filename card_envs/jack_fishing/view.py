@@ -1,35 +1,34 @@
 """Jack Fishing as text."""
 
-from card_envs.core.cards import JACK
+from card_envs.core.cards import JACK, rank_of
 from card_envs.core.language import Language, say
-from card_envs.core.state import State
-from card_envs.jack_fishing.rules import SEATS, cards_seen, pile_card
+from card_envs.jack_fishing.rules import SEATS, JackFishingState, cards_seen, pile_card
 from card_envs.render.text import aligned, cards_text, count_text, numbered_seat, turn_mark
 
 
-def hand(state: State, seat: int) -> list[int]:
+def hand(state: JackFishingState, seat: int) -> list[int]:
     return [pile_card(state, seat, depth) for depth in range(cards_seen(state, seat))]
 
 
-def row(state: State) -> list[int]:
+def row(state: JackFishingState) -> list[int]:
     return state.row[: state.row_length].tolist()
 
 
-def last_catch(state: State) -> list[int]:
+def last_catch(state: JackFishingState) -> list[int]:
     return state.row[state.row_length :][: state.last_catch].tolist()
 
 
-def last_turn(state: State, language: Language) -> str:
+def last_turn(state: JackFishingState, language: Language) -> str:
     """What the last turn did, without who did it."""
     card, catch = cards_text([state.last_card], language), cards_text(last_catch(state), language)
     if not catch:
         return say(language, f"plays {card}", f"出 {card}")
-    if state.last_card >> 2 == JACK:
+    if rank_of(state.last_card) == JACK:
         return say(language, f"plays {card} and fishes {catch}", f"出 {card}，钓走 {catch}")
     return say(language, f"matches {card} and takes {catch}", f"出 {card}，碰牌，收走 {catch}")
 
 
-def _seat_row(state: State, seat: int, shown: bool, language: Language) -> list[str]:
+def _seat_row(state: JackFishingState, seat: int, shown: bool, language: Language) -> list[str]:
     cards = enumerate(hand(state, seat) if shown else [], start=1)
     return [
         turn_mark(state, seat) + numbered_seat(seat, language),
@@ -38,13 +37,13 @@ def _seat_row(state: State, seat: int, shown: bool, language: Language) -> list[
     ]
 
 
-def table(state: State, viewer: int | None, language: Language) -> str:
+def table(state: JackFishingState, viewer: int | None, language: Language) -> str:
     heading = say(language, "Row: ", "桌面：") + (cards_text(row(state), language) or "-")
     rows = [_seat_row(state, seat, viewer in (seat, None), language) for seat in range(SEATS)]
     return "\n".join([heading, *aligned(rows)])
 
 
-def text(state: State, viewer: int | None, language: Language) -> str:
+def text(state: JackFishingState, viewer: int | None, language: Language) -> str:
     lines = table(state, viewer, language)
     if state.last_seat < 0:
         return lines

@@ -1,4 +1,4 @@
-"""Compiling with Numba: the three decorators for all compiled code.
+"""Compiling with Numba: the decorators for all compiled code.
 
 Compiled code checks no bounds, and signed overflow is undefined in it, as in C: wrap only in
 `np.uint64`. With the variable `CARD_ENVS_CHECKED=1`, it raises for both instead.
@@ -10,9 +10,9 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 
-from card_envs.jit.dispatch import Compiled
+from card_envs.jit.dispatch import Compiled, Formula
 
-__all__ = ["allocating", "compiled", "inlined", "int64"]
+__all__ = ["allocating", "compiled", "formula", "inlined", "int64"]
 
 # For compiled code, in which `int` leaves an unsigned or narrow integer as it is.
 int64: Callable[[Any], int] = cast(Any, np.int64)
@@ -30,12 +30,17 @@ def inlined(function: Function) -> Function:
     return _compile(function, _nrt=False, forceinline=True)
 
 
+def formula(function: Function) -> Function:
+    """Like `inlined`, for arithmetic that Python runs as it is, with nothing to compile."""
+    return _compile(function, Formula, _nrt=False, forceinline=True)
+
+
 def allocating(function: Function) -> Function:
     """Like `compiled`, for a function that creates arrays or assigns one array to another."""
-    return _compile(function)
+    return _compile(function, _nrt=True)
 
 
-def _compile(function: Function, **options: Any) -> Function:
+def _compile(function: Function, kind: type[Compiled] = Compiled, **options: Any) -> Function:
     if numba.config.DISABLE_JIT:
         return function
-    return cast(Function, Compiled(function, targetoptions=options))
+    return cast(Function, kind(function, targetoptions=options))

@@ -1,6 +1,7 @@
 """Keeps machine code on disk. Whatever goes wrong with that costs only time."""
 
 import hashlib
+import logging
 import os
 import pickle
 from functools import cache
@@ -10,12 +11,9 @@ from typing import Any
 import platformdirs
 from numba.core import caching, compiler, serialize
 
-from card_envs.core.checks import notice
 from card_envs.jit.fingerprint import fingerprint
 
 _CHECKSUM_SIZE = hashlib.sha256().digest_size
-
-_say_once = cache(notice)
 
 
 def cache_folder() -> Path:
@@ -67,3 +65,8 @@ class DiskCache(caching.NullCache):
             raise PermissionError(0, "it belongs to another user")
         key = fingerprint(self._dispatcher, sig, target_context.codegen().magic_tuple())
         return folder / f"{self._dispatcher.py_func.__name__.strip('<>')}-{key[:32]}.bin"
+
+
+@cache
+def _say_once(message: str) -> None:
+    logging.getLogger("card_envs").warning("card-envs: %s", message)

@@ -1,19 +1,22 @@
 """The checked build, in which compiled code raises where it would silently go wrong.
 
 Beside Numba's checks of bounds, it catches signed overflow, a shift by a negative number or by 64
-and more, and an integer that does not fit the field or array that it is stored in.
+and more, an integer that does not fit the field or array that it is stored in, and an endless loop.
 """
 
 import operator
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
 
-from numba.core import ir, lowering, typed_passes, types
+from numba.core import cgutils, ir, lowering, typed_passes, types
 from numba.core.compiler_machinery import register_pass
 
-VARIABLE = "CARD_ENVS_CHECKED"
-ENABLED = os.environ.get(VARIABLE) == "1"
+_on = ContextVar("checked", default=os.environ.get("CARD_ENVS_CHECKED") == "1")
 
+_MOST_JUMPS = 2**31
 _OVERFLOWING = {
     operator.add: "sadd",
     operator.iadd: "sadd",
@@ -25,7 +28,22 @@ _OVERFLOWING = {
 _SHIFTS = (operator.lshift, operator.ilshift, operator.rshift, operator.irshift)
 
 
+def is_on() -> bool:
+    return _on.get()
+
+
+@contextmanager
+def switched_on() -> Iterator[None]:
+    before = _on.set(True)
+    try:
+        yield
+    finally:
+        _on.reset(before)
+
+
 class _CheckingLower(lowering.Lower):
+    _jumps: Any = None
+
     def lower_binop(self, resty: Any, expr: Any, op: Any) -> Any:
         kind = self.fndesc.calltypes[expr].return_type
         if isinstance(kind, types.Integer) and kind.signed and op in _OVERFLOWING:
@@ -39,6 +57,8 @@ class _CheckingLower(lowering.Lower):
         return super().lower_binop(resty, expr, op)
 
     def lower_inst(self, inst: Any) -> Any:
+        if isinstance(inst, ir.Jump | ir.Branch):
+            self._count_jump()
         room = self._type_stored(inst)
         narrow = isinstance(room, types.Integer) and room.bitwidth < 64
         if narrow and isinstance(self.typeof(inst.value.name), types.Integer):
@@ -47,6 +67,15 @@ class _CheckingLower(lowering.Lower):
             above = self.builder.icmp_signed(">", value, value.type(room.maxval))
             self._raise_if(self.builder.or_(below, above), f"a value does not fit its {room}")
         return super().lower_inst(inst)
+
+    def _count_jump(self) -> None:
+        if self._jumps is None:
+            self._jumps = cgutils.alloca_once(self.builder, self.context.get_data_type(types.int64))
+        jumps = self.builder.load(self._jumps)
+        self.builder.store(self.builder.add(jumps, jumps.type(1)), self._jumps)
+        self._raise_if(
+            self.builder.icmp_signed(">", jumps, jumps.type(_MOST_JUMPS)), "a loop never ends"
+        )
 
     def _type_stored(self, inst: Any) -> Any:
         if not isinstance(inst, ir.SetAttr | ir.SetItem | ir.StaticSetItem):
@@ -76,7 +105,9 @@ class _CheckingLowering(typed_passes.NativeLowering):
         return _CheckingLower
 
 
-def with_checks(pipeline: Any) -> Any:
+def with_checks(pipeline: Any, state: Any) -> Any:
+    state.flags.boundscheck = True
+    state.targetctx = state.targetctx.subtarget(enable_boundscheck=True)
     pipeline.passes = [
         (_CheckingLowering if step is typed_passes.NativeLowering else step, description)
         for step, description in pipeline.passes

@@ -16,13 +16,7 @@ from card_envs.jit import checking
 from card_envs.jit.cache import DiskCache
 from card_envs.jit.fingerprint import fingerprint
 
-_OPTIONS = {
-    "nopython": True,
-    "nogil": True,
-    "error_model": "numpy",
-    "no_cfunc_wrapper": True,
-    "boundscheck": checking.ENABLED,
-}
+_OPTIONS = {"nopython": True, "nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 class _Pipeline(compiler.Compiler):
@@ -32,7 +26,7 @@ class _Pipeline(compiler.Compiler):
         function = self.state.func_id
         function.unique_id = int(fingerprint(function.func, self.state.args)[:16], 16)
         (pipeline,) = super().define_pipelines()
-        return [checking.with_checks(pipeline) if checking.ENABLED else pipeline]
+        return [checking.with_checks(pipeline, self.state) if checking.is_on() else pipeline]
 
 
 class _UnfinishedLibrary(codegen.JITCodeLibrary):
@@ -87,7 +81,7 @@ class Compiled(CPUDispatcher):
         version = fingerprint(self)
         if version not in self._parts:
             options = self.targetoptions | {"no_cpython_wrapper": True}
-            twin = copy_function(self.py_func, self.py_func.__globals__)
+            twin = _copy(self.py_func, self.py_func.__globals__)
             self._parts[version] = _Part(twin, {}, options, pipeline_class=_PartPipeline)
         return types.Dispatcher(self._parts[version])
 
@@ -97,8 +91,30 @@ class Compiled(CPUDispatcher):
             cres.codegen.set_env(environment.env_name, environment)
         super().add_overload(cres)
 
+    def with_globals(self, namespace: dict[str, Any]) -> "Compiled":
+        return Compiled(_copy(self.py_func, namespace), targetoptions=self.targetoptions)
 
-def copy_function(function: Any, namespace: dict[str, Any]) -> FunctionType:
-    """The same code, with `namespace` as its globals."""
+
+class Formula(Compiled):
+    def __call__(self, *arguments: Any) -> Any:
+        return self.py_func(*arguments)
+
+
+class Checked(Compiled):
+    """A compiled function again, in the checked build with all that it calls."""
+
+    def compile(self, sig: Any) -> Any:
+        with checking.switched_on():
+            return super().compile(sig)
+
+
+def as_compiled(function: Any) -> Compiled:
+    """For a function of another package, which may be plain Python or of `numba.njit`."""
+    if isinstance(function, Compiled):
+        return function
+    return Compiled(getattr(function, "py_func", function), targetoptions={"_nrt": True})
+
+
+def _copy(function: Any, namespace: dict[str, Any]) -> FunctionType:
     code, defaults, closure = function.__code__, function.__defaults__, function.__closure__
     return FunctionType(code, namespace, function.__name__, defaults, closure)

@@ -28,7 +28,7 @@ _LIBRARIES = {"numba", "llvmlite", "numpy", *sys.stdlib_module_names}
 
 def fingerprint(*values: Any) -> str:
     digest = hashlib.sha256(_toolchain())
-    for piece in _Walk().pieces(values):
+    for piece in _Walk().pieces([checking.is_on(), *values]):
         digest.update(piece if isinstance(piece, bytes) else f"{piece!r}\0".encode())
     return digest.hexdigest()
 
@@ -45,7 +45,7 @@ def functions_used(function: Any) -> list[Dispatcher]:
 def _toolchain() -> bytes:
     config: Any = numba.config
     versions = sys.version, numba.__version__, llvmlite.__version__, np.__version__
-    settings = config.OPT, config.BOUNDSCHECK, checking.ENABLED
+    settings = config.OPT, config.BOUNDSCHECK
     own_code = [path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))]
     return hashlib.sha256(repr((versions, settings, own_code)).encode()).digest()
 
@@ -87,7 +87,7 @@ class _Walk:
             yield from self.pieces(value.types)
         elif isinstance(value, CodeType):
             yield value.co_qualname, value.co_code, value.co_names, value.co_varnames
-            yield value.co_exceptiontable, checking.ENABLED and list(value.co_lines())
+            yield value.co_exceptiontable, checking.is_on() and list(value.co_lines())
             yield from self.pieces(value.co_consts)
         elif isinstance(value, Dispatcher | _Intrinsic | FunctionType | type):
             yield from self._once(value)

@@ -57,8 +57,8 @@ def write_quarters(typing: Any, out: Any, start: Any, packed: Any) -> Any:
 
 
 @intrinsic
-def write_block(typing: Any, out: Any, start: Any, source: Any, first: Any, whole: Any) -> Any:
-    """`out[start + i]` becomes `(source[first + i] + 1) / whole` for a `BLOCK` of bytes."""
+def write_block(typing: Any, out: Any, start: Any, source: Any, first: Any, most: Any) -> Any:
+    """`out[start + i]` becomes `(source[first + i] + 1) / most` for a `BLOCK` of bytes."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         array, index, byte_array, byte_index, divisor = arguments

@@ -4,7 +4,7 @@ from functools import lru_cache
 
 import pygame
 
-from card_envs.core.cards import ACE, BIG_JOKER, JACK, JOKER, RANKS, SUITS
+from card_envs.core.cards import ACE, BIG_JOKER, JACK, JOKER, RANKS, SUITS, rank_of, suit_of
 from card_envs.render.glyphs import capitals, symbol
 from card_envs.render.scene import WHITE, Colour, Size
 
@@ -41,10 +41,10 @@ def face(card: int | None, size: Size, strip: int, suited: bool, marked: bool) -
     pygame.draw.rect(sheet, _EDGE, sheet.get_rect(), _FINE, corner)
     if card is None:
         _draw_back(sheet)
-    elif card // 4 == JOKER:
+    elif rank_of(card) == JOKER:
         _draw_joker(sheet, _RED if card == BIG_JOKER else _BLACK)
     else:
-        rank, suit = card // 4, SUITS[card % 4]
+        rank, suit = rank_of(card), SUITS[suit_of(card)]
         if not suited:
             _draw_rank_alone(sheet, rank)
         elif strip:

@@ -4,10 +4,11 @@ import time
 from typing import TYPE_CHECKING, Any
 
 from card_envs.core.checks import check_choice
-from card_envs.engine.batch import Tables
+from card_envs.core.game import Game
+from card_envs.core.state import State
+from card_envs.render.scene import Scene, scene_of
 
 if TYPE_CHECKING:
-    from card_envs.render.scene import Scene
     from card_envs.render.screen import Screen
 
 METADATA: dict[str, Any] = {"render_modes": ["ansi", "rgb_array", "human"], "render_fps": 2}
@@ -20,14 +21,12 @@ class Renderer:
         self._screen: Screen | None = None
         self._dismissed = False
 
-    def render(self, tables: Tables, row: int = 0, fps: float = METADATA["render_fps"]) -> Any:
-        """The table as the seat whose observation is due sees it."""
-        if self.mode is None:
-            return None
-        game, state, seat = tables.game, tables.state(row), tables.viewer(row)
+    def render(
+        self, game: Game, state: State, seat: int, fps: float = METADATA["render_fps"]
+    ) -> Any:
         if self.mode == "ansi":
             return game.text(state, seat, "en")
-        scene = game.module("picture").scene(state, seat, spectator=False)
+        scene = scene_of(game, state, seat, spectator=False)
         if self.mode == "rgb_array":
             from card_envs.render.paint import pixels
 
@@ -36,7 +35,7 @@ class Renderer:
             self._show(scene, game.name, 1 / fps)
         return None
 
-    def _show(self, scene: "Scene", title: str, seconds: float) -> None:
+    def _show(self, scene: Scene, title: str, seconds: float) -> None:
         from card_envs.render.screen import Screen
 
         screen = self._screen = self._screen or Screen(title)

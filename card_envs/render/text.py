@@ -1,7 +1,8 @@
 """What the games' text views share, so that they look alike and line up in both languages."""
 
-import unicodedata
 from collections.abc import Iterable, Sequence
+
+from rich.cells import cell_len, set_cell_size
 
 from card_envs.core.cards import BIG_JOKER, NAMES, SMALL_JOKER
 from card_envs.core.language import Language, say
@@ -31,17 +32,12 @@ def turn_mark(state: State, seat: int) -> str:
     return "> " if is_to_act(state, seat) else "  "
 
 
-def width(text: str) -> int:
-    """In a terminal's cells, of which a Chinese character takes two."""
-    return sum(2 if unicodedata.east_asian_width(letter) in "WF" else 1 for letter in text)
-
-
 def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
     """Rows of equal length as lines. A column with nothing in it is left out."""
-    widths = [max(map(width, column)) for column in zip(*rows, strict=True)]
+    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
 
     def line(row: Sequence[str]) -> str:
         cells = zip(row, widths, strict=True)
-        return "  ".join(cell + " " * (room - width(cell)) for cell, room in cells if room)
+        return "  ".join(set_cell_size(cell, room) for cell, room in cells if room)
 
     return [line(row).rstrip() for row in rows]

@@ -3,15 +3,20 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from card_envs.core.cards import card_of
 from card_envs.core.checks import check_choice
 from card_envs.core.game import Game
 from card_envs.core.language import Language
-from card_envs.core.state import State, new_state
+from card_envs.core.records import new_record
+from card_envs.render.scene import Scene
 from card_envs.spider import moves, rules, view
+from card_envs.spider.observation import OBSERVATION
+from card_envs.spider.picture import scene
+from card_envs.spider.rules import RULES, SpiderState
 
 
 @dataclass(frozen=True)
-class Spider(Game):
+class Spider(Game[SpiderState]):
     """One player sorts 104 cards in ten columns into eight runs from king to ace.
 
     Actions: 1,080 moves, one for each source, target and count of 1 to 12 cards, then the deal.
@@ -25,6 +30,9 @@ class Spider(Game):
     """
 
     name = "Spider Solitaire"
+    rules = RULES
+    observation = OBSERVATION
+    kit = "card_agents.games.spider:KIT"
 
     suits: int = 4
     build: str = "any_suit"
@@ -44,28 +52,36 @@ class Spider(Game):
     @property
     def cards(self) -> Sequence[int]:
         ranks, suits = range(rules.FULL_RUN), range(self.suits)
-        return [4 * rank + suit for rank in ranks for suit in suits] * (8 // self.suits)
+        return [card_of(rank, suit) for rank in ranks for suit in suits] * (8 // self.suits)
 
     @property
     def reward_range(self) -> tuple[float, float]:
         progress = rules.FIRST_FACE_DOWN + rules.RUNS_TO_WIN * rules.LONGEST_MOVE
         return -1, 1 + (self.reward == "shaped") * progress * rules.PROGRESS_REWARD
 
-    def blank_state(self) -> State:
-        state = new_state(rules.STATE)
+    def hidden_cards(self, state: SpiderState, seat: int) -> list[int]:
+        columns = zip(state.columns.tolist(), state.face_down, strict=True)
+        stock = state.deck[rules.CARDS - int(state.deals_left) * rules.COLUMNS :].tolist()
+        return [card for column, face_down in columns for card in column[:face_down]] + stock
+
+    def blank_state(self) -> SpiderState:
+        state = new_record(RULES.state_type)
         state.same_suit = self.build == "same_suit"
         state.deal_on_empty = self.deal_on_empty
         state.shaped = self.reward == "shaped"
         return state
 
-    def legal_moves(self, state: State) -> list[str]:
+    def legal_moves(self, state: SpiderState) -> list[str]:
         return moves.legal_moves(state)
 
-    def actions_for(self, state: State, move: str) -> list[int]:
+    def actions_for(self, state: SpiderState, move: str) -> list[int]:
         return [moves.action_for(state, move)]
 
     def move_text(self, actions: Sequence[int]) -> str:
         return moves.move_text(int(actions[0]))
 
-    def text(self, state: State, seat: int | None, language: Language) -> str:
+    def text(self, state: SpiderState, seat: int | None, language: Language) -> str:
         return view.text(state, language)
+
+    def picture(self, state: SpiderState, seat: int, spectator: bool) -> Scene:
+        return scene(state, seat, spectator)

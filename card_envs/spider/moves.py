@@ -4,11 +4,11 @@ import re
 
 import numpy as np
 
-from card_envs.core.cards import ACE, KING, NAMES
+from card_envs.core.cards import ACE, KING, NAMES, next_in_suit, rank_of
 from card_envs.core.checks import quoted
 from card_envs.core.language import IllegalMove, as_typed
-from card_envs.core.state import State
 from card_envs.spider import rules
+from card_envs.spider.rules import SpiderState
 
 _GAP = r"(?:[ ,]+| ?(?:->|[->→到、]) ?)"
 _MOVE = re.compile(rf"([0-9]{{1,3}}){_GAP}([0-9]{{1,3}})(?:{_GAP}([0-9]{{1,3}}))?")
@@ -21,13 +21,13 @@ def move_text(action: int) -> str:
     return f"{source + 1} {target + 1} {count}"
 
 
-def legal_moves(state: State) -> list[str]:
+def legal_moves(state: SpiderState) -> list[str]:
     mask = np.zeros(rules.ACTIONS, np.int8)
     rules.fill_mask(state, mask)
     return [move_text(action) for action in np.flatnonzero(mask).tolist()]
 
 
-def action_for(state: State, move: str) -> int:
+def action_for(state: SpiderState, move: str) -> int:
     """Without a count, the cards that fit move, or the whole tail to an empty column."""
     text = as_typed(move)
     if text in ("deal", "d", "发牌"):
@@ -48,7 +48,7 @@ def action_for(state: State, move: str) -> int:
     return rules.move_action(source, target, count)
 
 
-def _check_deal(state: State) -> None:
+def _check_deal(state: SpiderState) -> None:
     if state.deals_left == 0:
         raise IllegalMove("the stock is empty", "牌已发完")
     if not rules.can_deal(state):
@@ -59,7 +59,7 @@ def _check_deal(state: State) -> None:
         )
 
 
-def _check_columns(state: State, source: int, target: int) -> None:
+def _check_columns(state: SpiderState, source: int, target: int) -> None:
     for column in (source, target):
         if not 0 <= column < rules.COLUMNS:
             raise IllegalMove(
@@ -72,13 +72,13 @@ def _check_columns(state: State, source: int, target: int) -> None:
         raise IllegalMove(f"column {source + 1} is empty", f"第 {source + 1} 列是空列")
 
 
-def _natural_count(state: State, source: int, target: int) -> int:
+def _natural_count(state: SpiderState, source: int, target: int) -> int:
     tail = int(state.tails[source])
     counts = range(tail, 0, -1)
     return next((count for count in counts if rules.can_move(state, source, target, count)), tail)
 
 
-def _check_count(state: State, source: int, count: int) -> None:
+def _check_count(state: SpiderState, source: int, count: int) -> None:
     tail = state.tails[source]
     if count == 0:
         raise IllegalMove("a move takes at least one card", "至少要移动一张牌")
@@ -90,14 +90,15 @@ def _check_count(state: State, source: int, count: int) -> None:
         )
 
 
-def _misfit(state: State, source: int, target: int, count: int) -> IllegalMove:
+def _misfit(state: SpiderState, source: int, target: int, count: int) -> IllegalMove:
     card, onto = state.columns[source, state.lengths[source] - count], state.last_cards[target]
-    if onto >> 2 == ACE:
+    if rank_of(onto) == ACE:
         english, chinese = "nothing goes on an ace", "A 上不能放牌"
-    elif card >> 2 == KING:
+    elif rank_of(card) == KING:
         english, chinese = "a king goes only to an empty column", "K 只能移到空列"
     elif state.same_suit:
-        english, chinese = f"it goes on {NAMES[card + 4]}", f"只能放在 {NAMES[card + 4]} 上"
+        higher = NAMES[next_in_suit(card)]
+        english, chinese = f"it goes on {higher}", f"只能放在 {higher} 上"
     else:
         english, chinese = "it goes on a card one rank higher", "只能放在大一点的牌上"
     return IllegalMove(

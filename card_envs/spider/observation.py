@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from card_envs.core.game import Observation
 from card_envs.core.layout import Layout
-from card_envs.core.state import State
 from card_envs.jit import compiled, inlined, int64
 from card_envs.jit.intrinsics import BLOCK, write_block
 from card_envs.spider.rules import (
@@ -15,6 +15,7 @@ from card_envs.spider.rules import (
     MOST_FACE_UP,
     NO_CARD,
     RUNS_TO_WIN,
+    SpiderState,
     measure_tail,
 )
 
@@ -31,9 +32,9 @@ RUNS = LAYOUT.add("runs", 4)
 _KINDS = 52
 
 
-def _shares(whole: int) -> np.ndarray:
-    """Each count up to `whole` as a share of it. Looking one up is quicker than dividing."""
-    return (np.arange(whole + 1) / whole).astype(np.float32)
+def _shares(most: int) -> np.ndarray:
+    """Each count up to `most` as a share of it. Looking one up is quicker than dividing."""
+    return (np.arange(most + 1) / most).astype(np.float32)
 
 
 def _by_card(values: np.ndarray) -> np.ndarray:
@@ -50,7 +51,7 @@ _RUNS_VALUE = _shares(RUNS_TO_WIN)
 
 
 @inlined
-def _write_cards(state: State, out: np.ndarray) -> None:
+def _write_cards(state: SpiderState, out: np.ndarray) -> None:
     """A block runs past its column's end, into places that are written later."""
     written = int64(FACE_UP_CARDS)
     for column in range(COLUMNS):
@@ -65,7 +66,7 @@ def _write_cards(state: State, out: np.ndarray) -> None:
 
 
 @inlined
-def observe(state: State, seat: int, out: np.ndarray) -> None:
+def observe(state: SpiderState, seat: int, out: np.ndarray) -> None:
     _write_cards(state, out)
     for column in range(COLUMNS):
         face_down, length = np.uint64(state.face_down[column]), np.uint64(state.lengths[column])
@@ -80,12 +81,12 @@ def observe(state: State, seat: int, out: np.ndarray) -> None:
 
 
 @inlined
-def _count(share: float, whole: int) -> int:
-    return int(share * whole + 0.5)
+def _count(share: float, most: int) -> int:
+    return int(share * most + 0.5)
 
 
 @compiled
-def read(observation: np.ndarray, state: State) -> bool:
+def read(observation: np.ndarray, state: SpiderState) -> bool:
     """Lay out the table that an observation shows, with aces of spades for the face-down cards.
 
     For any values from 0 to 1 it stays within bounds, and returns whether they make a table.
@@ -115,3 +116,6 @@ def read(observation: np.ndarray, state: State) -> bool:
         if state.tails[column] > LONGEST_MOVE:
             return False
     return cards_read + cards_unread == CARDS
+
+
+OBSERVATION = Observation(LAYOUT, observe)

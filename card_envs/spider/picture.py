@@ -4,8 +4,7 @@ A column's card has the spot (column, the number of cards from it to the column'
 columns from 0. An empty column counts 0 cards.
 """
 
-from card_envs.core.cards import KING
-from card_envs.core.state import State
+from card_envs.core.cards import KING, card_of
 from card_envs.render.scene import (
     GOLD,
     HEIGHT,
@@ -19,7 +18,7 @@ from card_envs.render.scene import (
     Size,
     Slot,
 )
-from card_envs.spider.rules import COLUMNS, RUNS_TO_WIN
+from card_envs.spider.rules import COLUMNS, RUNS_TO_WIN, SpiderState
 from card_envs.spider.view import face_up_cards
 
 STOCK = (-1, 0)
@@ -38,7 +37,7 @@ def column_at(x: int) -> int:
     return min(max((x - _LEFT + (_PITCH - LARGE.width) // 2) // _PITCH, 0), COLUMNS - 1)
 
 
-def scene(state: State, seat: int, spectator: bool) -> Scene:
+def scene(state: SpiderState, seat: int, spectator: bool) -> Scene:
     shapes = [*_finished_runs(state), *_stock(state)]
     for column in range(COLUMNS):
         shapes += _column(state, column)
@@ -48,9 +47,9 @@ def scene(state: State, seat: int, spectator: bool) -> Scene:
     return shapes
 
 
-def _finished_runs(state: State) -> Scene:
+def _finished_runs(state: SpiderState) -> Scene:
     places = [_LEFT + 42 * run for run in range(RUNS_TO_WIN)]
-    kings = [4 * KING + suit for suit in range(4) for _ in range(state.runs_of_suit[suit])]
+    kings = [card_of(KING, suit) for suit in range(4) for _ in range(state.runs_of_suit[suit])]
     return [
         *(Slot(x, 6, SMALL) for x in places),
         *(Card(king, x, 6, SMALL, strip=16) for king, x in zip(kings, places, strict=False)),
@@ -58,7 +57,7 @@ def _finished_runs(state: State) -> Scene:
     ]
 
 
-def _stock(state: State) -> Scene:
+def _stock(state: SpiderState) -> Scene:
     right = WIDTH - _LEFT - SMALL.width
     return [
         Slot(right, 6, SMALL, STOCK),
@@ -67,7 +66,7 @@ def _stock(state: State) -> Scene:
     ]
 
 
-def _column(state: State, column: int) -> Scene:
+def _column(state: SpiderState, column: int) -> Scene:
     x, cards = _LEFT + _PITCH * column, face_up_cards(state, column)
     backs, length = int(state.face_down[column]), int(state.lengths[column])
     roomy = _TOP + backs * _BACK_STEP + (len(cards) - 1) * 20 + LARGE.height <= _BOTTOM

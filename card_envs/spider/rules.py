@@ -4,12 +4,15 @@ A run is a stretch of face-up cards that descend by one in one suit. A column's 
 at its end: any part of it may move, and at 13 cards it leaves the table.
 """
 
-from typing import Any
+from typing import Annotated
 
 import numpy as np
 
-from card_envs.core.chance import shuffle
-from card_envs.core.state import State, draw, sort_cards, state_type
+from card_envs.core.cards import next_in_suit, rank_of, suit_of
+from card_envs.core.chance import Stream, shuffle
+from card_envs.core.game import Rules
+from card_envs.core.records import Array, Flag, UInt8
+from card_envs.core.state import State, draw, sort_cards
 from card_envs.jit import compiled, inlined, int64
 from card_envs.jit.intrinsics import trailing_zeros
 
@@ -39,25 +42,20 @@ _FIELD_TOP = 1 << _FIELD_BITS - 1
 _EVERY_FIELD = sum(1 << _FIELD_BITS * column for column in range(COLUMNS))
 
 
-STATE = state_type(
-    seats=SEATS,
-    cards=CARDS,
-    fields=[
-        ("same_suit", np.bool_),
-        ("deal_on_empty", np.bool_),
-        ("shaped", np.bool_),
-        ("deals_left", np.uint8),
-        ("runs", np.uint8),
-        ("runs_of_suit", np.uint8, (4,)),
-        ("progress", np.uint8),  # as last paid for; kept only for the shaped reward
-        ("lengths", np.uint8, (COLUMNS,)),  # with the face-down cards, which come first
-        ("face_down", np.uint8, (COLUMNS,)),
-        ("tails", np.uint8, (COLUMNS,)),  # the length of each column's tail
-        ("last_cards", np.uint8, (COLUMNS,)),  # NO_CARD for an empty column
-        ("columns", np.uint8, (COLUMNS, MOST_FACE_DOWN + MOST_FACE_UP)),
-        ("spare", np.uint8, (FIRST_FACE_DOWN + DEALS * COLUMNS,)),  # room for `resample`
-    ],
-)
+class SpiderState(State):
+    same_suit: Flag
+    deal_on_empty: Flag
+    shaped: Flag
+    deals_left: UInt8
+    runs: UInt8
+    runs_of_suit: Annotated[Array, np.uint8, 4]
+    progress: UInt8  # as last paid for; kept only for the shaped reward
+    lengths: Annotated[Array, np.uint8, COLUMNS]  # with the face-down cards, which come first
+    face_down: Annotated[Array, np.uint8, COLUMNS]
+    tails: Annotated[Array, np.uint8, COLUMNS]  # the length of each column's tail
+    last_cards: Annotated[Array, np.uint8, COLUMNS]  # NO_CARD for an empty column
+    columns: Annotated[Array, np.uint8, COLUMNS, MOST_FACE_DOWN + MOST_FACE_UP]
+    spare: Annotated[Array, np.uint8, FIRST_FACE_DOWN + DEALS * COLUMNS]  # room for `resample`
 
 
 @inlined
@@ -76,15 +74,15 @@ def move_of(action: int) -> tuple[int, int, int]:
 
 @inlined
 def continues_run(card: int, below: int) -> bool:
-    return card + 4 == below
+    return next_in_suit(card) == below
 
 
 @inlined
 def count_onto(last_card: int, target_card: int, same_suit: bool) -> int:
     """How long a run that ends in `last_card` must be to go on `target_card`. Under 1: none can."""
-    if same_suit and (last_card ^ target_card) & 3:
+    if same_suit and suit_of(last_card) != suit_of(target_card):
         return 0
-    return int64(target_card >> 2) - int64(last_card >> 2)
+    return rank_of(target_card) - rank_of(last_card)
 
 
 @inlined
@@ -93,7 +91,7 @@ def may_deal(deal_on_empty: bool, empty_columns: int, cards_on_table: int) -> bo
 
 
 @inlined
-def can_deal(state: State) -> bool:
+def can_deal(state: SpiderState) -> bool:
     if state.deals_left == 0:
         return False
     empty_columns = cards_on_table = 0
@@ -104,7 +102,7 @@ def can_deal(state: State) -> bool:
 
 
 @inlined
-def can_move(state: State, source: int, target: int, count: int) -> bool:
+def can_move(state: SpiderState, source: int, target: int, count: int) -> bool:
     if not 1 <= count <= state.tails[source]:
         return False
     onto = state.last_cards[target]
@@ -112,7 +110,7 @@ def can_move(state: State, source: int, target: int, count: int) -> bool:
 
 
 @inlined
-def is_legal(state: State, action: int) -> bool:
+def is_legal(state: SpiderState, action: int) -> bool:
     if action == DEAL:
         return can_deal(state)
     source, target, count = move_of(action)
@@ -120,7 +118,7 @@ def is_legal(state: State, action: int) -> bool:
 
 
 @inlined
-def _fitting_count(state: State, source: int, target: int) -> int:
+def _fitting_count(state: SpiderState, source: int, target: int) -> int:
     """How many cards of a tail can go on the target's last card, or 0."""
     count = count_onto(state.last_cards[source], state.last_cards[target], state.same_suit)
     return count if np.uint64(count) <= state.tails[source] else 0
@@ -132,16 +130,16 @@ def _targets_in_reach(ranks: int, card: int, tail: int) -> int:
 
     This tests all columns at once: adding to a field carries into its top bit if it is high enough.
     """
-    above = ranks + (_FIELD_TOP - 1 - (card >> 2)) * _EVERY_FIELD
+    above = ranks + (_FIELD_TOP - 1 - rank_of(card)) * _EVERY_FIELD
     return above & ~(above - tail * _EVERY_FIELD) & _FIELD_TOP * _EVERY_FIELD
 
 
 @inlined
-def fill_mask(state: State, mask: np.ndarray) -> None:
+def fill_mask(state: SpiderState, mask: np.ndarray) -> None:
     ranks = 0  # an empty column counts as an ace, on which nothing goes
     for column in range(COLUMNS):
         card = int64(state.last_cards[column])
-        ranks |= (card >> 2 if card != NO_CARD else 0) << _FIELD_BITS * column
+        ranks |= (rank_of(card) if card != NO_CARD else 0) << _FIELD_BITS * column
     for source in range(COLUMNS):
         card, tail = int64(state.last_cards[source]), int64(state.tails[source])
         targets = _targets_in_reach(ranks, card, tail) if tail else 0
@@ -159,7 +157,7 @@ def fill_mask(state: State, mask: np.ndarray) -> None:
 
 
 @inlined
-def _has_move(state: State) -> bool:
+def _has_move(state: SpiderState) -> bool:
     """For a table that is not bare."""
     for target in range(COLUMNS):
         found = state.lengths[target] == 0
@@ -171,7 +169,7 @@ def _has_move(state: State) -> bool:
 
 
 @inlined
-def measure_tail(state: State, column: int) -> None:
+def measure_tail(state: SpiderState, column: int) -> None:
     """Bring `tails` and `last_cards` up to date with a column's cards."""
     cards, length = state.columns[column], int64(state.lengths[column])
     first = length - 1
@@ -182,7 +180,7 @@ def measure_tail(state: State, column: int) -> None:
 
 
 @compiled
-def _settle(state: State, column: int) -> None:
+def _settle(state: SpiderState, column: int) -> None:
     """Turn up a face-down card at the column's end, and take a full run off it."""
     while True:
         if 0 < state.lengths[column] == state.face_down[column]:
@@ -191,19 +189,19 @@ def _settle(state: State, column: int) -> None:
         if state.tails[column] < FULL_RUN:
             return
         state.lengths[column] -= FULL_RUN
-        state.runs_of_suit[state.last_cards[column] & 3] += 1
+        state.runs_of_suit[suit_of(state.last_cards[column])] += 1
         state.runs += 1
         state.rewards[0] += RUN_REWARD
 
 
 @inlined
-def _put(state: State, column: int, card: int) -> None:
+def _put(state: SpiderState, column: int, card: int) -> None:
     state.columns[column, state.lengths[column]] = card
     state.lengths[column] += 1
 
 
 @inlined
-def _move(state: State, source: int, target: int, count: int) -> None:
+def _move(state: SpiderState, source: int, target: int, count: int) -> None:
     state.lengths[source] -= count
     for place in range(count):
         _put(state, target, state.columns[source, state.lengths[source] + place])
@@ -212,7 +210,7 @@ def _move(state: State, source: int, target: int, count: int) -> None:
 
 
 @compiled
-def _deal(state: State) -> None:
+def _deal(state: SpiderState) -> None:
     top = CARDS - state.deals_left * COLUMNS
     state.deals_left -= 1
     for column in range(COLUMNS):
@@ -221,7 +219,7 @@ def _deal(state: State) -> None:
 
 
 @compiled
-def _progress(state: State) -> int:
+def _progress(state: SpiderState) -> int:
     """The cards turned up, and the cards that continue a run, on the table or off it."""
     progress = FIRST_FACE_DOWN + state.runs * (FULL_RUN - 1)
     for column in range(COLUMNS):
@@ -233,7 +231,7 @@ def _progress(state: State) -> int:
 
 
 @compiled
-def start(state: State) -> None:
+def start(state: SpiderState) -> None:
     for column in range(COLUMNS):
         state.lengths[column] = 0
         for _ in range(FIRST_LENGTHS[column]):
@@ -249,7 +247,7 @@ def start(state: State) -> None:
 
 
 @inlined
-def apply(state: State, action: int) -> None:
+def apply(state: SpiderState, action: int) -> None:
     if action == DEAL:
         _deal(state)
     else:
@@ -266,13 +264,13 @@ def apply(state: State, action: int) -> None:
 
 
 @compiled
-def forfeit(state: State) -> None:
+def forfeit(state: SpiderState) -> None:
     state.over = True
     state.rewards[0] -= 1
 
 
 @compiled
-def _swap_hidden_with_spare(state: State) -> int:
+def _swap_hidden_with_spare(state: SpiderState) -> int:
     """Exchange the deck's hidden cards with the first of `spare`, and count them."""
     deck, spare = state.deck, state.spare
     count = first = 0
@@ -289,9 +287,24 @@ def _swap_hidden_with_spare(state: State) -> int:
 
 
 @compiled
-def resample(state: State, stream: Any) -> None:
+def resample(state: SpiderState, stream: Stream) -> None:
     hidden = state.spare[: _swap_hidden_with_spare(state)]
     sort_cards(hidden)
     shuffle(stream, hidden)
     _swap_hidden_with_spare(state)
     state.shuffler.position = stream.position
+
+
+RULES = Rules(
+    state=SpiderState,
+    seats=SEATS,
+    actions=ACTIONS,
+    deck_size=CARDS,
+    start=start,
+    is_legal=is_legal,
+    apply=apply,
+    resample=resample,
+    fill_mask=fill_mask,
+    forfeit=forfeit,
+)
+STATE = RULES.state_type

@@ -3,16 +3,20 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from card_envs.core.cards import WITHOUT_JOKERS
 from card_envs.core.checks import check_choice
 from card_envs.core.game import Game
 from card_envs.core.language import Language
-from card_envs.core.state import State
+from card_envs.core.state import whole_deck
+from card_envs.render.scene import Scene
 from card_envs.ten_and_half import moves, view
+from card_envs.ten_and_half.dealer import HOUSE_PLAYER
+from card_envs.ten_and_half.observation import OBSERVATION
+from card_envs.ten_and_half.picture import scene
+from card_envs.ten_and_half.rules import RULES, TenAndHalfState
 
 
 @dataclass(frozen=True)
-class TenAndHalf(Game):
+class TenAndHalf(Game[TenAndHalfState]):
     """A player (seat 0) and a dealer (seat 1) take face-up cards toward 10½.
 
     Actions: 0 stands and 1 hits; both are always legal.
@@ -22,7 +26,10 @@ class TenAndHalf(Game):
     """
 
     name = "Ten and a Half"
-    house_player = "dealer"
+    rules = RULES
+    observation = OBSERVATION
+    house_player = HOUSE_PLAYER
+    kit = "card_agents.games.ten_and_half:KIT"
     has_illegal_actions = False
 
     ten_is_half: bool = False
@@ -31,21 +38,20 @@ class TenAndHalf(Game):
         check_choice("ten_is_half", self.ten_is_half, (False, True))
 
     @property
-    def variant(self) -> str:
-        return f"{self.name} with ten_is_half={self.ten_is_half}"
+    def reward_range(self) -> tuple[float, float]:
+        return -1, 1
 
-    @property
-    def cards(self) -> Sequence[int]:
-        return WITHOUT_JOKERS
+    def hidden_cards(self, state: TenAndHalfState, seat: int) -> list[int]:
+        return whole_deck(state)[state.drawn :]
 
-    def legal_moves(self, state: State) -> list[str]:
-        return list(moves.MOVES)
-
-    def actions_for(self, state: State, move: str) -> list[int]:
+    def actions_for(self, state: TenAndHalfState, move: str) -> list[int]:
         return [moves.action_for(move)]
 
     def move_text(self, actions: Sequence[int]) -> str:
         return moves.MOVES[actions[0]]
 
-    def text(self, state: State, seat: int | None, language: Language) -> str:
+    def text(self, state: TenAndHalfState, seat: int | None, language: Language) -> str:
         return view.text(state, language)
+
+    def picture(self, state: TenAndHalfState, seat: int, spectator: bool) -> Scene:
+        return scene(state, seat, spectator)

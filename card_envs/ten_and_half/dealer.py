@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from card_envs.core.state import State
+from card_envs.core.game import HousePlayer
 from card_envs.jit import compiled, inlined
 from card_envs.ten_and_half.observation import OTHER_TOTAL, OWN_TOTAL, total_seen
-from card_envs.ten_and_half.rules import HIT, STAND
+from card_envs.ten_and_half.rules import HIT, STAND, TenAndHalfState
 
 
 @inlined
@@ -14,7 +14,7 @@ def _hit_when_behind(own_total: int, other_total: int) -> int:
 
 
 @inlined
-def choose(state: State) -> int:
+def choose(state: TenAndHalfState) -> int:
     return _hit_when_behind(state.totals[state.seat], state.totals[1 - state.seat])
 
 
@@ -22,3 +22,6 @@ def choose(state: State) -> int:
 def choose_seen(observation: np.ndarray, mask: np.ndarray) -> int:
     own_total = total_seen(observation, OWN_TOTAL)
     return _hit_when_behind(own_total, total_seen(observation, OTHER_TOTAL))
+
+
+HOUSE_PLAYER = HousePlayer("dealer", choose_seen, choose)

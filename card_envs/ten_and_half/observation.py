@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from card_envs.core.game import Observation
 from card_envs.core.layout import Layout
-from card_envs.core.state import State
 from card_envs.jit import inlined
-from card_envs.ten_and_half.rules import LIMIT, VALUES
+from card_envs.ten_and_half.rules import LIMIT, VALUES, TenAndHalfState
 
 BUST = LIMIT + 1  # the one place of all totals over the limit
 MOST_OF_A_VALUE = np.array([16] + [4] * (VALUES - 1), np.float32)
@@ -20,7 +20,7 @@ PLAYER_DONE = LAYOUT.add("player_done")
 
 
 @inlined
-def observe(state: State, seat: int, out: np.ndarray) -> None:
+def observe(state: TenAndHalfState, seat: int, out: np.ndarray) -> None:
     out[OWN_TOTAL + min(state.totals[seat], BUST)] = 1
     out[OTHER_TOTAL + min(state.totals[1 - seat], BUST)] = 1
     for value in range(VALUES):
@@ -35,3 +35,6 @@ def total_seen(observation: np.ndarray, field: int) -> int:
         if observation[field + total]:
             return total
     return BUST
+
+
+OBSERVATION = Observation(LAYOUT, observe)

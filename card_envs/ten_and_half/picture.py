@@ -1,16 +1,15 @@
 """Ten and a Half as a picture: the dealer above, the player below, and the deck at the left."""
 
-from card_envs.core.state import State
 from card_envs.render.scene import GOLD, MIDDLE, WHITE, Label, Scene, Size, fan, pile
 from card_envs.render.text import is_to_act
-from card_envs.ten_and_half.rules import DEALER, PLAYER
+from card_envs.ten_and_half.rules import DEALER, PLAYER, TenAndHalfState
 from card_envs.ten_and_half.view import hand, seat_name, total_text
 
 DECK = (0,)  # the one spot
 _CARD = Size(120, 168)
 
 
-def scene(state: State, seat: int, spectator: bool) -> Scene:
+def scene(state: TenAndHalfState, seat: int, spectator: bool) -> Scene:
     shapes = pile(len(state.deck) - int(state.drawn), 44, 268, DECK)
     for each, label_y, cards_y in ((DEALER, 48, 84), (PLAYER, 592, 388)):
         name = f"{seat_name(each, 'en')}: {total_text(state, each, 'en')}"

@@ -1,11 +1,14 @@
 """The rules of Ten and a Half. Totals are kept in half points."""
 
-from typing import Any
+from typing import Annotated
 
 import numpy as np
 
-from card_envs.core.cards import TEN
-from card_envs.core.state import State, declare_winner, draw, sort_cards, state_type
+from card_envs.core.cards import TEN, rank_of
+from card_envs.core.chance import Stream
+from card_envs.core.game import Rules
+from card_envs.core.records import Array, Bits, Flag
+from card_envs.core.state import State, declare_winner, draw, sort_cards
 from card_envs.jit import compiled, inlined
 
 SEATS = 2
@@ -16,27 +19,23 @@ STAND, HIT = 0, 1
 LIMIT = 21
 VALUES = 11  # a card is worth a half (value 0) or 1 to 10 points
 
-STATE = state_type(
-    seats=SEATS,
-    cards=52,
-    fields=[
-        ("ten_is_half", np.bool_),
-        ("totals", np.uint8, (SEATS,)),
-        ("left", np.uint8, (VALUES,)),  # the cards of each value still in the deck
-        ("player_done", np.bool_),
-        ("dealers_cards", np.uint64),  # bit i is set if the dealer took card i of the deck
-    ],
-)
+
+class TenAndHalfState(State):
+    ten_is_half: Flag
+    totals: Annotated[Array, np.uint8, SEATS]
+    left: Annotated[Array, np.uint8, VALUES]  # the cards of each value still in the deck
+    player_done: Flag
+    dealers_cards: Bits  # bit i is set if the dealer took card i of the deck
 
 
 @inlined
 def value_of(card: int, ten_is_half: bool) -> int:
-    rank = card >> 2
+    rank = rank_of(card)
     return 0 if rank > TEN or (rank == TEN and ten_is_half) else rank + 1
 
 
 @inlined
-def _take_card(state: State, seat: int) -> None:
+def _take_card(state: TenAndHalfState, seat: int) -> None:
     state.dealers_cards |= np.uint64(seat) << np.uint64(state.drawn)
     value = value_of(draw(state), state.ten_is_half)
     state.left[value] -= 1
@@ -44,7 +43,7 @@ def _take_card(state: State, seat: int) -> None:
 
 
 @inlined
-def _settle(state: State) -> None:
+def _settle(state: TenAndHalfState) -> None:
     player, dealer = state.totals[PLAYER], state.totals[DEALER]
     player_score = player if player <= LIMIT else -1
     dealer_score = dealer if dealer <= LIMIT else -1
@@ -54,7 +53,7 @@ def _settle(state: State) -> None:
 
 
 @inlined
-def _let_dealer_finish(state: State) -> None:
+def _let_dealer_finish(state: TenAndHalfState) -> None:
     state.player_done = True
     if state.totals[PLAYER] <= LIMIT and state.totals[DEALER] < LIMIT:
         state.seat = DEALER
@@ -63,7 +62,7 @@ def _let_dealer_finish(state: State) -> None:
 
 
 @inlined
-def _let_player_choose(state: State) -> None:
+def _let_player_choose(state: TenAndHalfState) -> None:
     if state.totals[PLAYER] < LIMIT:
         state.seat = PLAYER
     else:
@@ -71,7 +70,7 @@ def _let_player_choose(state: State) -> None:
 
 
 @inlined
-def _let_dealer_answer(state: State) -> None:
+def _let_dealer_answer(state: TenAndHalfState) -> None:
     if state.totals[DEALER] < LIMIT:
         state.seat = DEALER
     else:
@@ -79,7 +78,7 @@ def _let_dealer_answer(state: State) -> None:
 
 
 @inlined
-def start(state: State) -> None:
+def start(state: TenAndHalfState) -> None:
     state.totals[PLAYER] = state.totals[DEALER] = 0
     for value in range(VALUES):
         state.left[value] = 4
@@ -92,17 +91,12 @@ def start(state: State) -> None:
 
 
 @inlined
-def is_legal(state: State, action: int) -> bool:
+def is_legal(state: TenAndHalfState, action: int) -> bool:
     return True
 
 
 @inlined
-def fill_mask(state: State, mask: np.ndarray) -> None:
-    mask[STAND] = mask[HIT] = 1
-
-
-@inlined
-def apply(state: State, action: int) -> None:
+def apply(state: TenAndHalfState, action: int) -> None:
     if action == HIT:
         _take_card(state, state.seat)
     if state.seat == PLAYER:
@@ -119,12 +113,20 @@ def apply(state: State, action: int) -> None:
 
 
 @compiled
-def forfeit(state: State) -> None:
-    declare_winner(state, 1 - state.seat)
-
-
-@compiled
-def resample(state: State, stream: Any) -> None:
+def resample(state: TenAndHalfState, stream: Stream) -> None:
     sort_cards(state.deck[state.drawn :])
     state.stacked = False
     state.shuffler.position = stream.position
+
+
+RULES = Rules(
+    state=TenAndHalfState,
+    seats=SEATS,
+    actions=ACTIONS,
+    deck_size=52,
+    start=start,
+    is_legal=is_legal,
+    apply=apply,
+    resample=resample,
+)
+STATE = RULES.state_type

@@ -1,12 +1,11 @@
 """Ten and a Half as text. All cards lie face up, so every seat sees the same."""
 
 from card_envs.core.language import Language, say
-from card_envs.core.state import State
 from card_envs.render.text import aligned, cards_text, turn_mark
-from card_envs.ten_and_half.rules import LIMIT, PLAYER, SEATS
+from card_envs.ten_and_half.rules import LIMIT, PLAYER, SEATS, TenAndHalfState
 
 
-def hand(state: State, seat: int) -> list[int]:
+def hand(state: TenAndHalfState, seat: int) -> list[int]:
     taken = state.deck[: state.drawn].tolist()
     return [card for i, card in enumerate(taken) if int(state.dealers_cards) >> i & 1 == seat]
 
@@ -19,13 +18,13 @@ def seat_name(seat: int, language: Language) -> str:
     return say(language, "Player", "玩家") if seat == PLAYER else say(language, "Dealer", "庄家")
 
 
-def total_text(state: State, seat: int, language: Language) -> str:
+def total_text(state: TenAndHalfState, seat: int, language: Language) -> str:
     total = points(state.totals[seat])
     bust = say(language, " (bust)", "（爆牌）") if state.totals[seat] > LIMIT else ""
     return say(language, f"total {total}", f"{total} 点") + bust
 
 
-def text(state: State, language: Language) -> str:
+def text(state: TenAndHalfState, language: Language) -> str:
     rows = [
         [
             turn_mark(state, seat) + seat_name(seat, language),

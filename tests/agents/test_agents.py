@@ -10,7 +10,7 @@ from stable_baselines3.common.vec_env import DummyVecEnv
 
 import card_agents
 from card_agents.catalog import built_in
-from card_envs.core.options import setup_for
+from card_envs.registry import setup_for
 from tests.support import IDS, frozen, pick
 
 AGENTS = [(env_id, name) for env_id in IDS for name in built_in(setup_for(env_id).game)]

@@ -46,7 +46,7 @@ print(env.history()[0][1])
 """
     # Elsewhere and with other dates, the same code has the same cache.
     assert python(code, tmp_path, PYTHONDONTWRITEBYTECODE="1") == ["hit"]
-    house = package / "ten_and_half" / "house.py"
+    house = package / "ten_and_half" / "dealer.py"
     house.write_text(house.read_text().replace("own_total < other", "own_total > other"))
     assert python(code, tmp_path, PYTHONDONTWRITEBYTECODE="1") == ["stand"]
     assert not [path for path in package.rglob("*.*") if path.suffix not in (".py", ".typed")]

@@ -79,7 +79,7 @@ def test_threads_do_not_change_the_games(env_id):
 @pytest.mark.parametrize("helps", [False, True])
 def test_a_helper_thread_and_the_caller_can_each_do_a_whole_step(monkeypatch, helps):
     alone = gymnasium.make_vec("DouDizhu-v0", 100)
-    monkeypatch.setattr(alone._workers, "run", lambda job, *arguments: job(*arguments, helps))
+    monkeypatch.setattr(alone._threads, "run", lambda job, *arguments: job(*arguments, helps))
     sync = gymnasium.make_vec("DouDizhu-v0", 100, vectorization_mode="sync")
     assert run(alone, 3) == run(sync, 3)
 

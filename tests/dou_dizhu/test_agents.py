@@ -14,7 +14,7 @@ def move_of(agent, env):
     """The whole move that the agent makes, an action at a time."""
     made = len(env.history())
     while len(env.history()) == made:
-        observations, masks = env._tables.show(np.array([0]))
+        observations, masks = env.batch.show(np.array([0]))
         env.step(agent.act(observations[0], masks[0]))
     return env.history()[-1][1]
 
@@ -40,7 +40,7 @@ def test_rule_plays_alike_inside_the_env_and_as_an_agent():
     for envs, observations, info in random_steps(BIDDING, 32, 100):
         actions = agent.act(observations, info["action_mask"])
         for game, action in enumerate(actions):
-            state = envs._tables.state(game)
+            state = envs.batch.state(game)
             assert state.over or house.choose(state) == action
 
 

@@ -14,7 +14,7 @@ def test_whole_moves_are_the_legal_moves_with_their_actions_and_cards():
     for envs, observations, _ in random_steps(BIDDING, 12, 120):
         moves = whole_moves(observations)
         for game in range(12):
-            state, own = envs._tables.state(game), moves.of([game])
+            state, own = envs.batch.state(game), moves.of([game])
             texts = [] if state.over else GAME.legal_moves(state)
             for text, actions, cards in zip(texts, own.actions, own.cards, strict=True):
                 assert actions[actions >= 0].tolist() == GAME.actions_for(state, text)

@@ -20,13 +20,13 @@ def positions(env_id, seed):
 
 
 def seen_by(env, seat):
-    state, out = env._tables.state(), np.zeros(GAME.layout.size, np.float32)
+    state, out = env.batch.state(), np.zeros(GAME.layout.size, np.float32)
     observation.observe(state, seat, out)
     return out.tolist(), GAME.text(state, seat, "en")
 
 
 def hands(env):
-    return [view.hand(env._tables.state(), seat) for seat in range(3)]
+    return [view.hand(env.batch.state(), seat) for seat in range(3)]
 
 
 def swapped(deck, first, second):
@@ -58,7 +58,7 @@ def test_resampling_keeps_what_the_seat_knows_and_forgets_the_rest(seed):
     changed = 0
     for step, env in enumerate(positions(BIDDING, seed)):
         twin = env.clone(resample=step)
-        state = twin._tables.state()
+        state = twin.batch.state()
         assert seen_by(twin, state.seat) == seen_by(env, state.seat)
         assert sorted(state.deck) == list(range(54))
         assert twin.legal_moves() == env.legal_moves()

@@ -22,7 +22,7 @@ ONE_MOVE_SEED = 16652  # deals the landlord twenty cards that are one move
 
 
 def state_of(env):
-    return env._tables.state()
+    return env.batch.state()
 
 
 def test_the_deal_goes_round_and_hands_show_from_high_to_low():

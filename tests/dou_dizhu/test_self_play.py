@@ -8,7 +8,7 @@ import card_agents
 from card_agents.games.dou_dizhu import features
 from card_agents.games.dou_dizhu.muon import Muon
 from card_agents.games.dou_dizhu.selfplay import SelfPlay
-from card_agents.training.recipe import make_plan
+from card_agents.training.recipe import make_recipe
 from card_agents.training.run import Run
 from card_envs.dou_dizhu.batch import whole_moves
 from tests.dou_dizhu.deals import BIDDING, NO_BIDDING
@@ -29,7 +29,7 @@ STEPS_AN_UPDATE = TINY["envs"] * TINY["horizon"]
 
 def tiny_trainer(env_id, options=None, **changes):
     torch.manual_seed(0)
-    return SelfPlay(make_plan(env_id, options or {}, changes=TINY | changes), 0)
+    return SelfPlay(make_recipe(env_id, options or {}, changes=TINY | changes), 0)
 
 
 def test_a_little_self_play_beats_random():
@@ -70,14 +70,14 @@ def test_with_lambda_one_each_decision_is_judged_by_its_own_games_score():
 
 def test_a_run_resumes_and_another_can_start_from_it(tmp_path, monkeypatch):
     monkeypatch.setattr("card_agents.training.curve.write_picture", lambda *arguments: None)
-    plan = make_plan(NO_BIDDING, {}, changes=TINY, steps=2 * STEPS_AN_UPDATE)
-    first = Run(plan, ["test"])
+    recipe = make_recipe(NO_BIDDING, {}, changes=TINY, steps=2 * STEPS_AN_UPDATE)
+    first = Run(recipe, ["test"])
     first.train(tmp_path, lambda: first.position.steps > 0, lambda: None)
-    resumed = Run(plan, ["test"], tmp_path)
+    resumed = Run(recipe, ["test"], tmp_path)
     np.testing.assert_equal(resumed.trainer.policy().weights, first.trainer.policy().weights)
     assert len(resumed.trainer.optimizer.state) == len(first.trainer.optimizer.state) > 0
     resumed.train(tmp_path, lambda: False, lambda: None)
-    assert json.loads((tmp_path / "run.json").read_text())["steps_done"] == plan.steps
+    assert json.loads((tmp_path / "run.json").read_text())["steps_done"] == recipe.steps
 
     saved = card_agents.make(tmp_path, NO_BIDDING).weights
     np.testing.assert_equal(tiny_trainer(BIDDING, start_from=str(tmp_path)).policy().weights, saved)

@@ -82,7 +82,7 @@ def test_in_mid_move_text_completes_the_move():
 
 def test_text_hides_other_hands_and_the_bottom_cards_until_they_are_taken():
     env, *_ = all_seats(BIDDING, DECK)
-    game, state = DouDizhu(), env._tables.state()
+    game, state = DouDizhu(), env.batch.state()
     assert "RJ BJ" in game.text(state, 0, "en") and "RJ BJ" in game.text(state, None, "en")
     assert "RJ" not in game.text(state, 1, "en") and "## ## ##" in game.text(state, 1, "en")
     play(env, "bid 3", "3334", "pass")

@@ -68,3 +68,44 @@ def test_a_read_only_install_trains_and_evaluates(tmp_path, package):
     short, shipped = (result["exact"]["expected_reward"] for result in json.loads(results))
     assert -0.035 < short < 0.105 < shipped
     assert files_in(site) == installed
+
+
+def test_a_game_in_another_package_gets_every_command(tmp_path):
+    source = shutil.copytree(ROOT / "examples" / "kuhn_poker", tmp_path / "source")
+    lines = [
+        path.read_text().count("\n") for path in (*source.rglob("*.py"), *source.glob("*.toml"))
+    ]
+    assert sum(lines) <= 200
+    run(sys.executable, "-m", "pip", "install", "--no-deps", "--target", tmp_path / "site", source)
+    variables = {"PYTHONPATH": str(tmp_path / "site"), "NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+    there = {"cwd": tmp_path, "env": os.environ | variables, "stderr": subprocess.STDOUT}
+
+    def command(arguments, typed=""):
+        return run(
+            sys.executable, "-m", "card_agents.cli", *arguments.split(), input=typed, **there
+        )
+
+    run(
+        sys.executable,
+        "-c",
+        "import kuhn_poker, card_envs as c; c.check_game('KuhnPoker-v0')",
+        **there,
+    )
+    assert "KuhnPoker-v0" in command("list")
+    assert "compiling" in command("train KuhnPoker-v0 --steps 60000 --out run")
+    # The JSON has no notice mixed in, so nothing was compiled again.
+    results = command(
+        "evaluate KuhnPoker-v0 --agent random run --episodes 100000 --json --workers 2"
+    )
+    random, trained = (result["mean_reward"] for result in json.loads(results))
+    # The best answer to random play earns a half.
+    assert (random, trained) == pytest.approx((1 / 8, 1 / 2), abs=0.02)
+    played = command("play KuhnPoker-v0 --deck KS,JS,QS --save game.json --lang en", "Bet\nn\n")
+    assert "Seat 1: ##" in played and "You win!" in played
+    assert "Won by Seat 0 after 2 moves" in command("replay game.json --lang en")
+    assert "Won by" in command("watch KuhnPoker-v0 --agent run --lang en")
+
+
+def test_a_callers_mypy_sees_the_types(tmp_path):
+    code = "import card_agents, card_envs; reveal_type(card_agents.evaluate('a', 'b').win_rate)"
+    assert 'float"' in run(sys.executable, "-m", "mypy", "-c", code, cwd=tmp_path)

@@ -22,7 +22,7 @@ def test_the_reference_games_replay():
     assert len(games) == 150
     for game in games:
         env.reset(options={"deck": game["deck"]})
-        state, played, catches, over = env._tables.state(), [], Counter(), False
+        state, played, catches, over = env.batch.state(), [], Counter(), False
         while not over:
             _, _, over, _, info = env.step(0)
             played.append(NAMES[state["last_card"]])

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 from card_envs.core.cards import NAMES
-from card_envs.core.options import setup_for
+from card_envs.registry import setup_for
 from tests.dou_dizhu.deals import deck_with
 from tests.support import DATA
 

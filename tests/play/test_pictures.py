@@ -46,7 +46,7 @@ def test_a_picture_does_not_depend_on_hidden_cards(env_id):
 )
 def test_a_spectator_sees_every_hand(env_id, own, every):
     env = started(env_id, opponent=None).unwrapped
-    scene = env._game.module("picture").scene
+    scene = env.batch.game.picture
     assert len(faces(scene(env.snapshot(), 0, spectator=False))) == own
     assert len(faces(scene(env.snapshot(), 0, spectator=True))) == every
 

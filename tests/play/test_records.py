@@ -68,19 +68,19 @@ def test_replay_names_the_first_illegal_move(cli):
     ("entries", "message"),
     [
         ({"format": 2}, "upgrade card-envs"),
-        ({"format": True}, "no record of a game"),
+        ({"format": True}, "has no format number"),
         ({"id": "os:system"}, "unknown id"),
         ({"options": {"opponent": "random"}}, "unknown option 'opponent'"),
         ({"options": {"bidding": 1}}, "bidding cannot be 1"),
-        ({"options": []}, "'options' must be"),
+        ({"options": []}, "got `array` - at `$.options`"),
         ({"players": ["rule"]}, "each of 3 seats"),
         ({"deck": "AS"}, "the deck has 1 cards"),
-        ({"deck": None}, "a deck is text"),
-        ({"moves": "bid 3"}, "must be a list"),
-        ({"moves": ["bid 3", 44]}, "move 2, 44, must be text"),
+        ({"deck": None}, "got `null` - at `$.deck`"),
+        ({"moves": "bid 3"}, "got `str` - at `$.moves`"),
+        ({"moves": ["bid 3", 44]}, "got `int` - at `$.moves[1]`"),
         ({"moves": [*moves_in(SAMPLE), "pass"]}, "move 25, 'pass', is illegal: the game is over"),
         ({"forfeit": True}, "no action is illegal"),
-        ({"mvoes": []}, "unknown key 'mvoes'"),
+        ({"mvoes": []}, "unknown field `mvoes`"),
     ],
 )
 def test_a_faulty_record_is_refused(cli, entries, message):
@@ -91,9 +91,9 @@ def test_a_faulty_record_is_refused(cli, entries, message):
 @pytest.mark.parametrize(
     ("contents", "message"),
     [
-        (b"", "not JSON"),
-        (SAMPLE.read_bytes()[:200], "not JSON"),
-        (b"[" * 100_000, "not JSON"),
+        (b"", "not valid JSON"),
+        (SAMPLE.read_bytes()[:200], "not valid JSON"),
+        (b"[" * 100_000, "not valid JSON"),
         (b'{"format": 1, "format": 1}', "given twice"),
         (b" " * (LARGEST_RECORD + 1), "the limit is 1,024 KiB"),
     ],

@@ -4,8 +4,8 @@ import subprocess
 import sys
 
 import pytest
+from rich.cells import cell_len as width
 
-from card_envs.render.text import width
 from tests.play import deals
 from tests.play.deals import moves_in
 

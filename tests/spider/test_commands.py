@@ -15,7 +15,7 @@ from card_agents.games.spider.search.planning import choose_goal, grove_for, new
 from card_agents.games.spider.search.tree import STEP_COST
 from card_agents.games.spider.value_net import features, learner
 from card_agents.games.spider.value_net import network as value
-from card_agents.training.recipe import make_plan
+from card_agents.training.recipe import make_recipe
 from card_envs.core.chance import branch
 from card_envs.spider import Spider, rules
 from tests.spider.positions import ONE_SUIT
@@ -23,7 +23,7 @@ from tests.spider.positions import ONE_SUIT
 
 def test_the_move_scorer_learns():
     torch.manual_seed(0)
-    trainer = MoveScorerTrainer(make_plan(ONE_SUIT, {}, changes={"envs": 128}), 0)
+    trainer = MoveScorerTrainer(make_recipe(ONE_SUIT, {}, changes={"envs": 128}), 0)
 
     def runs():
         return card_agents.evaluate(trainer.policy(), ONE_SUIT, episodes=40).figures["runs"].mean

@@ -4,7 +4,7 @@ import pytest
 
 import card_agents
 from card_agents.games.ten_and_half.chart import hit_shares
-from card_envs.core.options import setup_for
+from card_envs.registry import setup_for
 from tests.support import shuffled_deck
 
 ID = "TenAndHalf-v0"

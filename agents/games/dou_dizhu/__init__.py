@@ -4,8 +4,10 @@ from pathlib import Path
 
 import numpy as np
 
+from card_agents.games.dou_dizhu.controls import DouDizhuControls
+from card_agents.games.dou_dizhu.dialogue import DouDizhuDialogue
 from card_agents.games.dou_dizhu.going_out import actions_going_out
-from card_agents.games.dou_dizhu.scorer import MoveScorer
+from card_agents.games.dou_dizhu.scorer import WholeMoveScorer
 from card_agents.games.dou_dizhu.settings import SelfPlaySettings
 from card_agents.kit import Kit
 from card_agents.training.settings import Method
@@ -34,16 +36,18 @@ def _sides(game: Game) -> tuple[tuple[int, ...], ...]:
 
 
 KIT = Kit(
-    agents={},
     best=("trained", "rule"),
     trained={
         DouDizhu().variant: _WEIGHTS / "DouDizhu-v0",
         DouDizhu(bidding=False).variant: _WEIGHTS / "DouDizhuNoBidding-v0",
     },
-    policies=(MoveScorer,),
+    policies=(WholeMoveScorer,),
     methods={"selfplay": Method(f"{__name__}.selfplay:SelfPlay", SelfPlaySettings)},
     figures=_figures,
     sides=_sides,
     # For score, it can pay to hold back and play a bomb first.
     winning_actions=lambda game: actions_going_out if game.reward == "win" else None,
+    tuned_settings=Path(__file__).with_name("training.toml"),
+    dialogue=DouDizhuDialogue,
+    controls=DouDizhuControls,
 )

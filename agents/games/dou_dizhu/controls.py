@@ -63,6 +63,3 @@ class DouDizhuControls(Controls):
             else shape
             for shape in scene
         ]
-
-
-CONTROLS = DouDizhuControls

@@ -4,13 +4,12 @@ from collections.abc import Mapping, Sequence
 
 from card_agents.play.bout import Bout
 from card_agents.play.dialogue import Dialogue
-from card_envs.core.state import State
 from card_envs.dou_dizhu import view
-from card_envs.dou_dizhu.rules import NOBODY
+from card_envs.dou_dizhu.rules import NOBODY, DouDizhuState
 from card_envs.render.text import cards_text
 
 
-class DouDizhuDialogue(Dialogue):
+class DouDizhuDialogue(Dialogue[DouDizhuState]):
     chinese_name = "斗地主"
 
     @property
@@ -36,10 +35,10 @@ class DouDizhuDialogue(Dialogue):
             return self.say("Nothing of yours beats it; p passes: ", "要不起，请输入 p：")
         return self.say("Your move, or p: ", "请出牌，或 不要：")
 
-    def advice(self, move: str, state: State) -> str:
+    def advice(self, move: str, state: DouDizhuState) -> str:
         return view.move_in_words(move, self.language)
 
-    def deed(self, state: State, seat: int, move: str) -> str:
+    def deed(self, state: DouDizhuState, seat: int, move: str) -> str:
         words = view.move_in_words(move, self.language)
         if move == "pass":
             return self.say("passes", words)
@@ -53,9 +52,6 @@ class DouDizhuDialogue(Dialogue):
             f"\n{name} is the landlord and takes {cards}", f"\n{name} 是地主，拿底牌 {cards}"
         )
 
-    def totals(self, states: Sequence[State], seats: Sequence[int]) -> list[str]:
+    def totals(self, states: Sequence[DouDizhuState], seats: Sequence[int]) -> list[str]:
         score = sum(int(state.scores[seat]) for state, seat in zip(states, seats, strict=True))
         return [self.say(f"score {score:+d}", f"得分 {score:+d}")]
-
-
-DIALOGUE = DouDizhuDialogue

@@ -9,7 +9,7 @@ from card_envs.dou_dizhu.batch import whole_moves
 _NO_MOVE = -1e30  # finite, so that a finished game still has a best action
 
 
-class MoveScorer(Policy):
+class WholeMoveScorer(Policy):
     """An action is as good as its best move, or when drawing, as likely as all of its moves."""
 
     kind = "move_scorer"

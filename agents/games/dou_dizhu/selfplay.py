@@ -17,8 +17,8 @@ from card_agents.games.dou_dizhu.critic_features import describe_tables
 from card_agents.games.dou_dizhu.features import describe
 from card_agents.games.dou_dizhu.muon import Muon
 from card_agents.games.dou_dizhu.networks import Actor, Critic
-from card_agents.games.dou_dizhu.scorer import MoveScorer
-from card_agents.training.recipe import Plan
+from card_agents.games.dou_dizhu.scorer import WholeMoveScorer
+from card_agents.training.recipe import Recipe
 from card_agents.training.trainer import Trainer, weights_of
 from card_envs.dou_dizhu.batch import LONGEST_MOVE, WholeMoves, all_hands, whole_moves
 from card_envs.dou_dizhu.observation import BID, DOUBLINGS, LANDLORD, MOST_DOUBLINGS
@@ -51,10 +51,10 @@ class Step:
 
 
 class SelfPlay(Trainer):
-    def __init__(self, plan: Plan, steps: int) -> None:
-        super().__init__(plan, steps)
+    def __init__(self, recipe: Recipe, steps: int) -> None:
+        super().__init__(recipe, steps)
         settings = self.settings
-        self.device = torch.device(plan.device)
+        self.device = torch.device(recipe.device)
         self.bfloat16 = _has_bfloat16(self.device)
         self.actor = Actor(settings["position_layers"], settings["move_layers"])
         if settings["start_from"] and not steps:
@@ -63,9 +63,9 @@ class SelfPlay(Trainer):
         self.network = nn.ModuleDict({"actor": self.actor, "critic": self.critic}).to(self.device)
         self.optimizer = Muon(self.network.parameters(), settings["weight_decay"])
         self.rng = np.random.default_rng(self.env_seed)
-        options: dict[str, Any] = plan.env_options | {"opponent": None, "on_illegal": "raise"}
+        options: dict[str, Any] = recipe.env_options | {"opponent": None, "on_illegal": "raise"}
         self.envs = gymnasium.make_vec(
-            plan.env_id, settings["envs"], threads=plan.threads, **options
+            recipe.env_id, settings["envs"], threads=recipe.threads, **options
         )
         self.observations, self.info = self.envs.reset(seed=self.env_seed)
         self.queued = np.full((settings["envs"], LONGEST_MOVE), -1)
@@ -116,7 +116,7 @@ class SelfPlay(Trainer):
 
     def _stakes(self, observations: np.ndarray, in_bidding: np.ndarray) -> np.ndarray:
         """The unit of values, so that a game of many bombs does not drown the rest."""
-        if vars(self.plan.game)["reward"] == "win":
+        if vars(self.recipe.game)["reward"] == "win":
             return np.ones((len(observations), 1), np.float32)
         bids = HIGHEST_BID * np.where(in_bidding, 1, observations[:, BID])
         return (2 * bids * 2 ** (MOST_DOUBLINGS * observations[:, DOUBLINGS]))[:, None]
@@ -177,8 +177,8 @@ class SelfPlay(Trainer):
     def _precision(self) -> torch.autocast:
         return torch.autocast(self.device.type, torch.bfloat16, enabled=self.bfloat16)
 
-    def policy(self) -> MoveScorer:
-        return MoveScorer(self.plan.game, weights_of(self.actor))
+    def policy(self) -> WholeMoveScorer:
+        return WholeMoveScorer(self.recipe.game, weights_of(self.actor))
 
     def close(self) -> None:
         self.envs.close()

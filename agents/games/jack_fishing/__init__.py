@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+from card_agents.games.jack_fishing.controls import JackFishingControls
+from card_agents.games.jack_fishing.dialogue import JackFishingDialogue
 from card_agents.games.jack_fishing.greedy import GreedyAgent
 from card_agents.kit import Kit
 from card_envs.core.checks import BadInput
@@ -24,4 +26,7 @@ KIT = Kit(
     trained={JackFishing(hand_size=3).variant: _WEIGHTS / "JackFishingChoice-v0"},
     episodes=10_000,
     check_learnable=_check_learnable,
+    tuned_settings=Path(__file__).with_name("training.toml"),
+    dialogue=JackFishingDialogue,
+    controls=JackFishingControls,
 )

@@ -27,6 +27,3 @@ class JackFishingControls(Controls):
             else shape
             for shape in scene
         ]
-
-
-CONTROLS = JackFishingControls

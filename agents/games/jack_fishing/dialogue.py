@@ -4,12 +4,12 @@ from collections.abc import Mapping
 
 from card_agents.play.bout import Bout
 from card_agents.play.dialogue import Dialogue
-from card_envs.core.state import State
 from card_envs.jack_fishing import view
+from card_envs.jack_fishing.rules import JackFishingState
 from card_envs.render.text import cards_text
 
 
-class JackFishingDialogue(Dialogue):
+class JackFishingDialogue(Dialogue[JackFishingState]):
     chinese_name = "丁钩钓鱼"
 
     @property
@@ -40,16 +40,13 @@ class JackFishingDialogue(Dialogue):
         numbers = "/".join(move[-1] for move in bout.legal_moves())
         return self.say(f"Your card [{numbers}]: ", f"出哪张？[{numbers}] ")
 
-    def advice(self, move: str, state: State) -> str:
+    def advice(self, move: str, state: JackFishingState) -> str:
         number = int(move[-1])
         card = cards_text(view.hand(state, state.seat)[number - 1 : number], self.language)
         return f"[{number}] {card}" if card else self.say("play the top card", "出最上面的牌")
 
-    def deed(self, state: State, seat: int, move: str) -> str:
+    def deed(self, state: JackFishingState, seat: int, move: str) -> str:
         return view.last_turn(state, self.language)
 
-    def table(self, state: State, seat: int | None) -> str:
+    def table(self, state: JackFishingState, seat: int | None) -> str:
         return view.table(state, seat, self.language)
-
-
-DIALOGUE = JackFishingDialogue

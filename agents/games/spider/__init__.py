@@ -4,6 +4,8 @@ from pathlib import Path
 
 import numpy as np
 
+from card_agents.games.spider.controls import SpiderControls
+from card_agents.games.spider.dialogue import SpiderDialogue
 from card_agents.games.spider.move_policy.greedy import GreedyAgent
 from card_agents.games.spider.move_policy.scorer import MoveScorer
 from card_agents.games.spider.move_policy.settings import MovesSettings
@@ -25,8 +27,11 @@ KIT = Kit(
     best=("search",),
     trained={Spider(suits=1).variant: _WEIGHTS / "SpiderSolitaire1Suit-v0"},
     policies=(MoveScorer,),
-    methods={"moves": Method(f"{__name__}.reinforce:MoveScorerTrainer", MovesSettings)},
+    methods={"moves": Method(f"{__name__}.move_policy.ppo:MoveScorerTrainer", MovesSettings)},
     figures=_figures,
     figure_bounds={"runs": (0, RUNS_TO_WIN)},
     episodes=200,
+    tuned_settings=Path(__file__).with_name("training.toml"),
+    dialogue=SpiderDialogue,
+    controls=SpiderControls,
 )

@@ -110,6 +110,3 @@ class SpiderControls(Controls):
 
 def _text(picked: Spot, target: int) -> str:
     return f"{picked[0] + 1} {target + 1} {picked[1]}"
-
-
-CONTROLS = SpiderControls

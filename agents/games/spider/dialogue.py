@@ -4,12 +4,12 @@ from collections.abc import Mapping, Sequence
 
 from card_agents.play.bout import Bout
 from card_agents.play.dialogue import Dialogue
-from card_envs.core.state import State
 from card_envs.render.text import cards_text, count_text
+from card_envs.spider.rules import SpiderState
 from card_envs.spider.view import face_up_cards
 
 
-class SpiderDialogue(Dialogue):
+class SpiderDialogue(Dialogue[SpiderState]):
     chinese_name = "蜘蛛纸牌"
 
     @property
@@ -27,7 +27,7 @@ class SpiderDialogue(Dialogue):
     def prompt(self, bout: Bout) -> str:
         return self.say("Your move: ", "请移动：")
 
-    def advice(self, move: str, state: State) -> str:
+    def advice(self, move: str, state: SpiderState) -> str:
         if move == "deal":
             return self.say(move, "发牌")
         source, target, count = map(int, move.split())
@@ -36,7 +36,7 @@ class SpiderDialogue(Dialogue):
             f"{move} ({card} to column {target})", f"{move}（把 {card} 移到第 {target} 列）"
         )
 
-    def deed(self, state: State, seat: int, move: str) -> str:
+    def deed(self, state: SpiderState, seat: int, move: str) -> str:
         if move == "deal":
             return self.say("Deal", "发牌")
         source, target, count = map(int, move.split())
@@ -46,9 +46,6 @@ class SpiderDialogue(Dialogue):
             f"第 {source} 列移到第 {target} 列，{cards}",
         )
 
-    def totals(self, states: Sequence[State], seats: Sequence[int]) -> list[str]:
+    def totals(self, states: Sequence[SpiderState], seats: Sequence[int]) -> list[str]:
         runs = sum(int(state.runs) for state in states)
         return [self.say(f"runs {runs}", f"完成 {runs} 组")]
-
-
-DIALOGUE = SpiderDialogue

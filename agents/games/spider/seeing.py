@@ -5,11 +5,10 @@ import numpy as np
 from card_agents.agent import Agent
 from card_envs.core.checks import Misfit
 from card_envs.core.game import Game
-from card_envs.core.state import State
 from card_envs.jit import compiled
 from card_envs.spider import Spider
 from card_envs.spider.observation import read
-from card_envs.spider.rules import ACTIONS, is_legal
+from card_envs.spider.rules import ACTIONS, SpiderState, is_legal
 
 NO_TABLE = (
     "the observation shows no table of Spider Solitaire with a move that the mask has; "
@@ -18,7 +17,7 @@ NO_TABLE = (
 
 
 @compiled
-def fits_mask(state: State, mask: np.ndarray) -> bool:
+def fits_mask(state: SpiderState, mask: np.ndarray) -> bool:
     """Whether the mask has a move of this table, or is that of a finished game."""
     for action in range(ACTIONS):
         if mask[action] and is_legal(state, action):
@@ -26,7 +25,7 @@ def fits_mask(state: State, mask: np.ndarray) -> bool:
     return bool(mask.all())
 
 
-def table_seen(game: Game, observation: np.ndarray, mask: np.ndarray) -> State:
+def table_seen(game: Game, observation: np.ndarray, mask: np.ndarray) -> SpiderState:
     state = game.blank_state()
     if not (read(observation, state) and fits_mask(state, mask)):
         raise ValueError(NO_TABLE)

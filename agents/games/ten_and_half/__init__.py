@@ -1,13 +1,25 @@
 """Agents for Ten and a Half, and its exact benchmark."""
 
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
+from card_agents.games.ten_and_half.controls import TenAndHalfControls
+from card_agents.games.ten_and_half.dialogue import TenAndHalfDialogue
 from card_agents.games.ten_and_half.exact import benchmark
 from card_agents.games.ten_and_half.optimal import OptimalAgent
 from card_agents.kit import Kit
+from card_envs.core.options import Setup
 from card_envs.ten_and_half import TenAndHalf
 
 _WEIGHTS = Path(__file__).with_name("weights")
+
+
+def _chart(agents: Mapping[str, Any], setup: Setup, file_type: str) -> bytes:
+    from card_agents.games.ten_and_half.chart import draw_charts  # matplotlib is slow to load
+
+    return draw_charts(agents, setup, file_type)
+
 
 KIT = Kit(
     agents={"optimal": OptimalAgent},
@@ -19,4 +31,8 @@ KIT = Kit(
     episodes=100_000,
     seats_differ=True,
     exact=benchmark,
+    chart=_chart,
+    tuned_settings=Path(__file__).with_name("training.toml"),
+    dialogue=TenAndHalfDialogue,
+    controls=TenAndHalfControls,
 )

@@ -13,6 +13,3 @@ class TenAndHalfControls(Controls):
 
     def press(self, spot: Spot | None, point: Point) -> str | None:
         return "hit" if spot == DECK else None
-
-
-CONTROLS = TenAndHalfControls

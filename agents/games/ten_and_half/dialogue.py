@@ -4,12 +4,12 @@ from collections.abc import Mapping
 
 from card_agents.play.bout import Bout
 from card_agents.play.dialogue import Dialogue
-from card_envs.core.state import State
 from card_envs.render.text import cards_text
 from card_envs.ten_and_half import view
+from card_envs.ten_and_half.rules import TenAndHalfState
 
 
-class TenAndHalfDialogue(Dialogue):
+class TenAndHalfDialogue(Dialogue[TenAndHalfState]):
     chinese_name = "十点半"
 
     @property
@@ -26,10 +26,10 @@ class TenAndHalfDialogue(Dialogue):
     def prompt(self, bout: Bout) -> str:
         return self.say("Another card? [y/n] ", "要牌吗？[y/n] ")
 
-    def advice(self, move: str, state: State) -> str:
+    def advice(self, move: str, state: TenAndHalfState) -> str:
         return self.say(move, "要牌" if move == "hit" else "停牌")
 
-    def deed(self, state: State, seat: int, move: str) -> str:
+    def deed(self, state: TenAndHalfState, seat: int, move: str) -> str:
         if move == "stand":
             return self.say("stands", "停牌")
         card = cards_text(view.hand(state, seat)[-1:], self.language)
@@ -37,6 +37,3 @@ class TenAndHalfDialogue(Dialogue):
 
     def seat_name(self, seat: int) -> str:
         return view.seat_name(seat, self.language)
-
-
-DIALOGUE = TenAndHalfDialogue

@@ -10,7 +10,7 @@ from card_agents.games.ten_and_half.tree import Strategy, Tree, openings
 from card_envs.core.checks import BadInput
 from card_envs.core.game import Game
 from card_envs.core.options import Setup
-from card_envs.engine.players import Player
+from card_envs.engine.players import Calls, Player
 from card_envs.jit import compiled
 from card_envs.ten_and_half.dealer import choose_seen
 from card_envs.ten_and_half.rules import ACTIONS, HIT, PLAYER, SEATS
@@ -44,7 +44,7 @@ def strategy_of(agent: Any) -> Strategy:
         return strategy_of(agent[0])
     if isinstance(agent, str):
         return _coin if agent == "random" else documented_dealer
-    player = Player(agent, 0, batched=False)
+    player = Player(agent, 0, Calls.IN_BATCHES_IF_OFFERED)
     if player.remembers:
         raise NoFixedPolicy("an agent that remembers has no fixed policy")
     offers_odds = hasattr(player.agent, "action_probabilities")
@@ -58,7 +58,9 @@ def strategy_of(agent: Any) -> Strategy:
 
 def _stated_chances(player: Player, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
     ask = player.agent.action_probabilities
-    answer = ask(observations, masks) if player.batched else list(map(ask, observations, masks))
+    answer = (
+        ask(observations, masks) if player.gets_batches else list(map(ask, observations, masks))
+    )
     odds = np.asarray(answer, np.float64)
     if odds.shape != masks.shape or (odds < 0).any() or not np.allclose(odds.sum(1), 1, atol=1e-4):
         raise ValueError("action_probabilities must give two chances that add up to 1")
@@ -68,7 +70,7 @@ def _stated_chances(player: Player, observations: np.ndarray, masks: np.ndarray)
 def _shown_hits(player: Player, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
     rows = np.arange(len(observations))
     # A batch is asked again whole, since a network's rounding depends on the batch's size.
-    again = rows if player.batched else rows[:: 1 + len(rows) // _ASKED_TWICE]
+    again = rows if player.gets_batches else rows[:: 1 + len(rows) // _ASKED_TWICE]
     first = player.choose(again, observations[again], masks[again])
     actions = player.choose(rows, observations, masks)
     if (first != actions[again]).any():

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from card_envs.core.cards import KING, card_of
 from card_envs.core.game import Game
-from card_envs.core.state import State
 from card_envs.jit import compiled
 from card_envs.ten_and_half.observation import (
     BUST,
@@ -29,6 +29,7 @@ from card_envs.ten_and_half.rules import (
     STAND,
     STATE,
     VALUES,
+    TenAndHalfState,
     apply,
     start,
 )
@@ -38,7 +39,6 @@ Strategy = Callable[[np.ndarray], np.ndarray] | None
 
 WIN, DRAW, LOSS = range(3)  # the columns of an array of odds, for the player
 _TIE = 1e-12
-_HALF_CARD = 48  # a king
 
 
 class _Layer(NamedTuple):
@@ -165,7 +165,7 @@ def _apply_all(states: np.ndarray, actions: np.ndarray, values: np.ndarray) -> N
     for row in range(len(states)):
         state = states[row]
         state.stacked, state.drawn = True, 0
-        state.deck[0] = 4 * (values[row] - 1) if values[row] else _HALF_CARD
+        state.deck[0] = card_of(values[row] - 1 if values[row] else KING, 0)
         apply(state, actions[row])
 
 
@@ -186,7 +186,7 @@ def _read_observations(observations: np.ndarray, states: np.ndarray) -> None:
 
 
 @compiled
-def _key(state: State) -> int:
+def _key(state: TenAndHalfState) -> int:
     if state.over:
         return -1 - state.won[PLAYER] - 2 * state.won[DEALER]
     key = 2 * state.seat + state.player_done

@@ -5,14 +5,21 @@ from typing import NamedTuple
 import numpy as np
 
 from card_agents.games.spider.seeing import NO_TABLE, fits_mask
-from card_envs.core.cards import KING
+from card_envs.core.cards import KING, rank_of
 from card_envs.core.game import Game
 from card_envs.core.layout import Layout
-from card_envs.core.state import State
 from card_envs.jit import compiled, inlined
 from card_envs.spider import rules
 from card_envs.spider.observation import read
-from card_envs.spider.rules import COLUMNS, DEAL, DEALS, FULL_RUN, NO_CARD, continues_run
+from card_envs.spider.rules import (
+    COLUMNS,
+    DEAL,
+    DEALS,
+    FULL_RUN,
+    NO_CARD,
+    SpiderState,
+    continues_run,
+)
 
 _LEVELS = 6  # a small count is a one among this many places
 _MOST_CHOICES = 64
@@ -64,17 +71,17 @@ def _set_level(out: np.ndarray, field: int, count: int) -> None:
 
 
 @inlined
-def _fits(state: State, card: int, onto: int) -> bool:
+def _fits(state: SpiderState, card: int, onto: int) -> bool:
     return onto != NO_CARD and rules.count_onto(card, onto, state.same_suit) == 1
 
 
 @inlined
-def _head(state: State, column: int) -> int:
+def _head(state: SpiderState, column: int) -> int:
     return state.columns[column, state.lengths[column] - state.tails[column]]
 
 
 @compiled
-def _places_for(state: State, card: int) -> int:
+def _places_for(state: SpiderState, card: int) -> int:
     places = 0
     for onto in state.last_cards:
         places += _fits(state, card, onto)
@@ -82,7 +89,7 @@ def _places_for(state: State, card: int) -> int:
 
 
 @compiled
-def _tails_for(state: State, card: int, but: int) -> int:
+def _tails_for(state: SpiderState, card: int, but: int) -> int:
     tails = 0
     for column in range(COLUMNS):
         if column != but and state.lengths[column]:
@@ -91,7 +98,7 @@ def _tails_for(state: State, card: int, but: int) -> int:
 
 
 @compiled
-def _runs_within(state: State, column: int, length: int) -> tuple[int, int, bool]:
+def _runs_within(state: SpiderState, column: int, length: int) -> tuple[int, int, bool]:
     """Of a column's first cards: the runs, those that fit no last card, and if the last fits."""
     cards, runs, stuck, fits = state.columns[column], 0, 0, False
     for place in range(state.face_down[column], length):
@@ -102,7 +109,7 @@ def _runs_within(state: State, column: int, length: int) -> tuple[int, int, bool
 
 
 @compiled
-def _describe_table(state: State, out: np.ndarray) -> None:
+def _describe_table(state: SpiderState, out: np.ndarray) -> None:
     empty, ranks, fewest = 0, 0, FULL_RUN
     for column in range(COLUMNS):
         if state.lengths[column] == 0:
@@ -110,7 +117,7 @@ def _describe_table(state: State, out: np.ndarray) -> None:
             continue
         runs, _, can_move = _runs_within(state, column, state.lengths[column])
         under = runs - 1 + state.face_down[column]
-        rank_bit = 1 << (state.last_cards[column] >> 2)
+        rank_bit = 1 << rank_of(state.last_cards[column])
         out[FACE_DOWN] += state.face_down[column] / 20
         out[COVERED] += (runs - (state.face_down[column] == 0)) / 15
         out[OPEN_MOVES] += can_move / 3
@@ -123,7 +130,7 @@ def _describe_table(state: State, out: np.ndarray) -> None:
 
 
 @compiled
-def _describe_source(state: State, source: int, count: int, out: np.ndarray) -> None:
+def _describe_source(state: SpiderState, source: int, count: int, out: np.ndarray) -> None:
     left, face_down = state.lengths[source] - count, state.face_down[source]
     runs, stuck, can_move = _runs_within(state, source, left)
     out[SPLITS], out[TURNS], out[EMPTIES] = (
@@ -138,13 +145,15 @@ def _describe_source(state: State, source: int, count: int, out: np.ndarray) -> 
         card = state.columns[source, left - 1]
         out[LEAVES_FIT] = _fits(state, state.columns[source, left], card)
         out[NEXT_MOVES], out[NEXT_TAKES] = can_move, _tails_for(state, card, source)
-        out[NEXT_RANK] = (card >> 2) / KING
+        out[NEXT_RANK] = rank_of(card) / KING
         for other in state.last_cards:
-            out[NEXT_TWINS] += other >> 2 == card >> 2
+            out[NEXT_TWINS] += rank_of(other) == rank_of(card)
 
 
 @compiled
-def _describe_target(state: State, source: int, target: int, count: int, out: np.ndarray) -> None:
+def _describe_target(
+    state: SpiderState, source: int, target: int, count: int, out: np.ndarray
+) -> None:
     if state.lengths[target] == 0:
         out[FILLS] = 1
         return
@@ -155,27 +164,27 @@ def _describe_target(state: State, source: int, target: int, count: int, out: np
     out[JOINS], out[NEW_TAIL], out[FINISHES] = joins, tail / 6, tail == FULL_RUN
     out[TARGET_FACE_DOWN], out[TARGET_RUNS] = state.face_down[target] / 3, runs / 3
     out[TARGET_ALONE] = state.tails[target] == state.lengths[target]
-    out[TARGET_KING], out[TARGET_MOVES] = _head(state, target) >> 2 == KING, can_move
+    out[TARGET_KING], out[TARGET_MOVES] = rank_of(_head(state, target)) == KING, can_move
     out[RIVALS] = _tails_for(state, onto, source)
 
 
 @compiled
-def _describe_move(state: State, action: int, out: np.ndarray) -> None:
+def _describe_move(state: SpiderState, action: int, out: np.ndarray) -> None:
     source, target, count = rules.move_of(action)
     head = state.columns[source, state.lengths[source] - count]
-    out[COUNT], out[HEAD_RANK + (head >> 2)] = count / 6, 1
-    out[FOOT_RANK], out[PLACES] = (state.last_cards[source] >> 2) / KING, _places_for(state, head)
-    unseen = (rules.RUNS_TO_WIN - state.runs) * (head >> 2 < KING)
+    out[COUNT], out[HEAD_RANK + rank_of(head)] = count / 6, 1
+    out[FOOT_RANK], out[PLACES] = rank_of(state.last_cards[source]) / KING, _places_for(state, head)
+    unseen = (rules.RUNS_TO_WIN - state.runs) * (rank_of(head) < KING)
     for column in range(COLUMNS):
         for place in range(state.face_down[column], state.lengths[column]):
-            unseen -= state.columns[column, place] >> 2 == (head >> 2) + 1
+            unseen -= rank_of(state.columns[column, place]) == rank_of(head) + 1
     out[UNSEEN_PLACES] = unseen / 4
     _describe_source(state, source, count, out)
     _describe_target(state, source, target, count, out)
 
 
 @inlined
-def _is_sensible(state: State, action: int, filling: bool) -> bool:
+def _is_sensible(state: SpiderState, action: int, filling: bool) -> bool:
     """Rules out moves that go round in circles, and all empty columns but the first."""
     source, target, count = rules.move_of(action)
     staying = state.tails[source] - count
@@ -189,7 +198,7 @@ def _is_sensible(state: State, action: int, filling: bool) -> bool:
 
 
 @inlined
-def _is_filling(state: State) -> bool:
+def _is_filling(state: SpiderState) -> bool:
     """Every column is one run, and some must be split before the classic rule allows a deal."""
     for column in range(COLUMNS):
         if state.tails[column] < state.lengths[column]:
@@ -198,7 +207,7 @@ def _is_filling(state: State) -> bool:
 
 
 @compiled
-def _list_sensible(state: State, mask: np.ndarray, actions: np.ndarray) -> int:
+def _list_sensible(state: SpiderState, mask: np.ndarray, actions: np.ndarray) -> int:
     count, filling = 0, _is_filling(state)
     for action in range(DEAL):
         sound = mask[action] and rules.is_legal(state, action)
@@ -211,7 +220,7 @@ def _list_sensible(state: State, mask: np.ndarray, actions: np.ndarray) -> int:
 
 @compiled
 def _describe_all(
-    state: State,
+    state: SpiderState,
     observations: np.ndarray,
     masks: np.ndarray,
     tables: np.ndarray,

@@ -10,7 +10,7 @@ from torch import nn
 from card_agents.games.spider.move_policy.facts import FACTS, TABLE_FACTS, choices_in
 from card_agents.games.spider.move_policy.scorer import MoveScorer
 from card_agents.players.policy import Policy
-from card_agents.training.recipe import Plan
+from card_agents.training.recipe import Recipe
 from card_agents.training.trainer import Trainer, layers, weights_of
 from card_envs.spider.rules import DEAL
 
@@ -40,15 +40,15 @@ def _log_softmax(scores: torch.Tensor, rows: torch.Tensor, tables: int) -> torch
 
 
 class MoveScorerTrainer(Trainer):
-    def __init__(self, plan: Plan, steps: int) -> None:
-        super().__init__(plan, steps)
+    def __init__(self, recipe: Recipe, steps: int) -> None:
+        super().__init__(recipe, steps)
         self.actor = layers(FACTS.size, *self.settings["layers"], 1)
         self.critic = layers(TABLE_FACTS, *self.settings["layers"], 1)
         self.network = nn.ModuleList([self.actor, self.critic])
         self.optimizer = torch.optim.Adam(self.network.parameters(), fused=True)
-        options: dict[str, Any] = plan.env_options | {"reward": "shaped", "on_illegal": "lose"}
+        options: dict[str, Any] = recipe.env_options | {"reward": "shaped", "on_illegal": "lose"}
         self.env = gymnasium.make_vec(
-            plan.env_id,
+            recipe.env_id,
             self.settings["envs"],
             autoreset_mode="same_step",
             max_episode_steps=self.settings["longest_game"],
@@ -68,13 +68,13 @@ class MoveScorerTrainer(Trainer):
         return advantages.numel()
 
     def policy(self) -> Policy:
-        return MoveScorer(self.plan.game, weights_of(self.actor))
+        return MoveScorer(self.recipe.game, weights_of(self.actor))
 
     def close(self) -> None:
         self.env.close()
 
     def _choices(self) -> list[torch.Tensor]:
-        choices = choices_in(self.plan.game, self.seen, self.info["action_mask"])
+        choices = choices_in(self.recipe.game, self.seen, self.info["action_mask"])
         return [torch.from_numpy(each.copy()) for each in choices]
 
     def _play(self) -> _Step:

@@ -20,10 +20,11 @@ from card_agents.games.spider.seeing import check_same_rules, table_seen
 from card_agents.games.spider.value_net.network import FINISH, TURN, tuned_net
 from card_envs.core.checks import check_whole
 from card_envs.core.game import Game
-from card_envs.core.state import State, copy_state
+from card_envs.core.state import copy_state
 from card_envs.jit import compiled, int64
 from card_envs.spider import Spider, rules
 from card_envs.spider.observation import observe
+from card_envs.spider.rules import SpiderState
 
 # By suits. Games of one suit are seldom in doubt, so few of their plans use so many.
 _DEFAULT_NODES = {1: 1_500_000, 2: 100_000, 4: 100_000}
@@ -100,7 +101,7 @@ class SearchAgent(Agent):
             action = _follow(self._plan, self._expected, observation, mask, self._room)
         return int(mask.argmax()) if action == _NO_ACTION else action
 
-    def _make_plan(self, state: State) -> Plan:
+    def _make_plan(self, state: SpiderState) -> Plan:
         game = cast(Spider, self.game)
         grove, net, plan = grove_for(game), tuned_net(game), new_plan()
         choose_goal(grove, net, state, plan, min(self.nodes, _FIRST_LOOK))

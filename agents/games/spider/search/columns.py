@@ -4,48 +4,58 @@ A position is then ten small numbers. Number `n` up to `MOST_FACE_DOWN` is the c
 face-down cards alone: an empty one, or one whose last card has turned but is not yet known.
 """
 
+from typing import Annotated
+
 import numpy as np
 
-from card_agents.games.spider.value_net.features import CENSUS, KINDS, list_column
+from card_agents.games.spider.value_net.features import KINDS, Census, list_column
 from card_agents.games.spider.value_net.network import UNITS, Net
+from card_envs.core.cards import rank_of
 from card_envs.core.chance import branch
-from card_envs.core.state import State
+from card_envs.core.records import (
+    Array,
+    Bits,
+    Flag,
+    Int64,
+    Record,
+    UInt8,
+    UInt16,
+)
 from card_envs.jit import compiled, inlined, int64
-from card_envs.spider.rules import FULL_RUN, MOST_FACE_DOWN, MOST_FACE_UP, continues_run, count_onto
+from card_envs.spider.rules import (
+    FULL_RUN,
+    MOST_FACE_DOWN,
+    MOST_FACE_UP,
+    SpiderState,
+    continues_run,
+    count_onto,
+)
 
 EMPTY = 0
 CAPACITY = 2**15
 
 
-COLUMN = np.dtype(
-    [
-        ("units", np.int32, (UNITS,)),  # its part of the network's hidden layer
-        ("key", np.uint64),
-        ("valued", np.bool_),
-        ("card", np.uint8),  # the last
-        ("rank_bit", np.uint16),
-        ("wants", np.uint16),  # a bit for each rank that some of the last stair could go on
-        ("tail", np.uint8),
-        ("stair", np.uint8),  # the length of the last stair
-        # For the last n cards of that stair: the first of them, their runs, and the column left.
-        ("heads", np.uint8, (FULL_RUN + 1,)),
-        ("runs", np.uint8, (FULL_RUN + 1,)),
-        ("without", np.uint16, (FULL_RUN + 1,)),
-        ("with_card", np.uint16, (KINDS,)),  # EMPTY until that column is met
-    ],
-    align=True,
-)
-POOL = np.dtype(
-    [
-        ("census", CENSUS),
-        ("size", np.int64),
-        ("cards", np.uint8, (MOST_FACE_UP + 2,)),
-        ("columns", COLUMN, (CAPACITY,)),
-    ],
-    align=True,
-)
-Pool = State
-Column = State
+class Column(Record):
+    units: Annotated[Array, np.int32, UNITS]  # its part of the network's hidden layer
+    key: Bits
+    valued: Flag
+    card: UInt8  # the last
+    rank_bit: UInt16
+    wants: UInt16  # a bit for each rank that some of the last stair could go on
+    tail: UInt8
+    stair: UInt8  # the length of the last stair
+    # For the last n cards of that stair: the first of them, their runs, and the column left.
+    heads: Annotated[Array, np.uint8, FULL_RUN + 1]
+    runs: Annotated[Array, np.uint8, FULL_RUN + 1]
+    without: Annotated[Array, np.uint16, FULL_RUN + 1]
+    with_card: Annotated[Array, np.uint16, KINDS]  # EMPTY until that column is met
+
+
+class Pool(Record):
+    census: Census
+    size: Int64
+    cards: Annotated[Array, np.uint8, MOST_FACE_UP + 2]
+    columns: Annotated[Array, Column, CAPACITY]
 
 
 @inlined
@@ -85,7 +95,7 @@ def _add(pool: Pool, below: int, card: int) -> None:
     old.with_card[card] = number
     joins = shows_a_card(below) and continues_run(card, old.card)
     fits = shows_a_card(below) and count_onto(card, old.card, pool.census.same_suit) == 1
-    new.card, new.rank_bit = card, 1 << (card >> 2)
+    new.card, new.rank_bit = card, 1 << rank_of(card)
     new.tail = old.tail + 1 if joins else 1
     new.stair = old.stair + 1 if fits else 1
     new.wants = new.rank_bit << 1 | (old.wants if fits else 0)
@@ -104,7 +114,7 @@ def with_card(pool: Pool, column: int, card: int) -> int:
 
 
 @compiled
-def column_of(pool: Pool, state: State, place: int) -> int:
+def column_of(pool: Pool, state: SpiderState, place: int) -> int:
     column = int64(state.face_down[place])
     for row in range(state.face_down[place], state.lengths[place]):
         column = with_card(pool, column, state.columns[place, row])

@@ -22,6 +22,7 @@ from card_agents.games.spider.search.tree import (
 )
 from card_agents.games.spider.value_net.features import RANKS
 from card_agents.games.spider.value_net.network import ONE, Net
+from card_envs.core.cards import rank_of
 from card_envs.jit import compiled, inlined
 from card_envs.spider.rules import COLUMNS, FULL_RUN, continues_run, count_onto
 
@@ -121,7 +122,7 @@ def _expand(tree: Tree, net: Net, number: int) -> None:
     ranks = empty = 0
     for place in range(COLUMNS):
         column = tree.pool.columns[node.columns[place]]
-        tree.takers[column.card >> 2] |= (column.rank_bit != 0) << place
+        tree.takers[rank_of(column.card)] |= (column.rank_bit != 0) << place
         ranks |= column.rank_bit
         empty |= (node.columns[place] == EMPTY) << place
     for source in range(COLUMNS):

@@ -1,23 +1,26 @@
 """The positions that a search has met, and which of them to look at next."""
 
+from typing import Annotated
+
 import numpy as np
 
-from card_envs.core.state import State
+from card_envs.core.records import (
+    Array,
+    Bits,
+    Int64,
+    Record,
+)
 from card_envs.jit import compiled, inlined
 
 NODE_BITS = 18
 CAPACITY = 2**NODE_BITS
 
-FRONTIER = np.dtype(
-    [
-        ("size", np.int64),
-        ("slot_mask", np.uint64),
-        ("heap", np.int64, (CAPACITY,)),  # a priority, with the node in the low bits
-        ("slots", np.uint32, (4 * CAPACITY,)),  # a hash set of the keys' high halves
-    ],
-    align=True,
-)
-Frontier = State
+
+class Frontier(Record):
+    size: Int64
+    slot_mask: Bits
+    heap: Annotated[Array, np.int64, CAPACITY]  # a priority, with the node in the low bits
+    slots: Annotated[Array, np.uint32, 4 * CAPACITY]  # a hash set of the keys' high halves
 
 
 @compiled

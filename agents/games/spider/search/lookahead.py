@@ -18,10 +18,10 @@ from card_agents.games.spider.search.tree import (
     last_ranks,
 )
 from card_agents.games.spider.value_net.network import DEAL, FINISH, ONE, Net
-from card_envs.core.state import State, copy_state
+from card_envs.core.state import copy_state
 from card_envs.jit import compiled, inlined
 from card_envs.spider import rules
-from card_envs.spider.rules import CARDS, COLUMNS
+from card_envs.spider.rules import CARDS, COLUMNS, SpiderState
 
 _RIVALS, _FINALISTS = 9, 3
 _GUESSES_A_ROOT = 0.3  # of a rival's nodes: more of them buy both more guesses and deeper searches
@@ -55,7 +55,7 @@ def _find_best_of_kinds(grove: Grove, first: int, least: int, best: np.ndarray) 
             best[kind] = number
 
 
-def _rivals(grove: Grove, state: State, plan: Plan) -> list[Plan]:
+def _rivals(grove: Grove, state: SpiderState, plan: Plan) -> list[Plan]:
     """The best plans of the search that has just chosen `plan`, no two with the same actions."""
     best = np.full(_KINDS_OF_GOAL, NONE)
     _find_best_of_kinds(grove, plan.first_node, plan.value - _MARGIN, best)
@@ -85,7 +85,7 @@ def _guesses(unseen: np.ndarray, head: int, count: int) -> tuple[np.ndarray, np.
 
 
 @inlined
-def _play_guess(state: State, plan: Plan, cards: np.ndarray) -> None:
+def _play_guess(state: SpiderState, plan: Plan, cards: np.ndarray) -> None:
     for column in range(COLUMNS):
         for place in range(state.face_down[column]):
             state.columns[column, place] = cards[0]
@@ -101,7 +101,7 @@ def chance_of(value: int) -> float:
 
 
 @inlined
-def _chance(grove: Grove, net: Net, state: State, plan: Plan, nodes: int) -> float:
+def _chance(grove: Grove, net: Net, state: SpiderState, plan: Plan, nodes: int) -> float:
     if state.over:
         return float(state.won[0])
     choose_goal(grove, net, state, plan, nodes)
@@ -131,7 +131,7 @@ def _worth(
     return _TRUST * total / weights.sum() + (1 - _TRUST) * chance_of(rival.value)
 
 
-def best_rival(grove: Grove, net: Net, state: State, plan: Plan, nodes: int) -> Plan:
+def best_rival(grove: Grove, net: Net, state: SpiderState, plan: Plan, nodes: int) -> Plan:
     """`plan` or a better one, with its actions. A heat and a final share `nodes`."""
     rivals = _rivals(grove, state, plan)
     copies = np.maximum(grove["pool"]["census"]["unseen"][0], 0)

@@ -2,6 +2,7 @@
 
 import threading
 from functools import cache
+from typing import Annotated
 
 import numpy as np
 
@@ -10,10 +11,16 @@ from card_agents.games.spider.search.exploring import explore
 from card_agents.games.spider.search.tree import LOSS, NONE, ROOT, TREE, Grove, Tree, plant
 from card_agents.games.spider.value_net.features import KINDS
 from card_agents.games.spider.value_net.network import DEAL, FINISH, ONE, TURN, Net
-from card_envs.core.state import State, new_state
+from card_envs.core.records import (
+    Array,
+    Int64,
+    Record,
+    new_record,
+    record_type,
+)
 from card_envs.jit import compiled, inlined
 from card_envs.spider import Spider
-from card_envs.spider.rules import COLUMNS
+from card_envs.spider.rules import COLUMNS, SpiderState
 
 LONGEST_PLAN = 256
 _LAST_CHANCE = 8  # times the nodes, before a game is given up
@@ -22,27 +29,28 @@ _NODES_TO_FILL = 1000  # enough to fill every column, however small the effort
 # The cost of an empty column: none, or more than anything is worth when it stops the deal.
 _FREE, _FILL_COST = 0, 8 * ONE
 
-_PLAN_FIELDS = [
-    ("head", np.int64),
-    ("node", np.int64),  # its goal
-    ("value", np.int64),
-    ("first_node", np.int64),  # of the search that found the goal
-    ("length", np.int64),
-    ("made", np.int64),
-    ("actions", np.int16, (LONGEST_PLAN + 1,)),
+
+class Plan(Record):
+    head: Int64
+    node: Int64  # its goal
+    value: Int64
+    first_node: Int64  # of the search that found the goal
+    length: Int64
+    made: Int64
+    actions: Annotated[Array, np.int16, LONGEST_PLAN + 1]
     # Room to work in.
-    ("path", np.int32, (LONGEST_PLAN,)),
-    ("spares", np.int64, (COLUMNS,)),
-    ("moves", np.int64, (stairs.MOST_STEPS, 4)),
-]
-PLAN = np.dtype((np.record, _PLAN_FIELDS), align=True)
-Plan = State
+    path: Annotated[Array, np.int32, LONGEST_PLAN]
+    spares: Annotated[Array, np.int64, COLUMNS]
+    moves: Annotated[Array, np.int64, stairs.MOST_STEPS, 4]
+
+
+PLAN = record_type(Plan)
 
 _threads = threading.local()
 
 
 def new_plan() -> Plan:
-    return new_state(PLAN)
+    return new_record(PLAN)
 
 
 @cache
@@ -87,7 +95,7 @@ def _consider_last_moves(tree: Tree, net: Net, plan: Plan, nodes: int) -> None:
 
 
 @compiled
-def choose_goal(grove: Grove, net: Net, state: State, plan: Plan, nodes: int) -> None:
+def choose_goal(grove: Grove, net: Net, state: SpiderState, plan: Plan, nodes: int) -> None:
     """Set the plan's head, node and value. The node is NONE if nothing is left to try."""
     tree = grove[0]
     plant(tree, net, state)

@@ -11,10 +11,9 @@ from card_agents.games.spider.search.columns import EMPTY
 from card_agents.games.spider.search.planning import LONGEST_PLAN, Plan
 from card_agents.games.spider.search.tree import NONE, ROOT, Grove, Node, Tree
 from card_agents.games.spider.value_net.network import DEAL
-from card_envs.core.state import State
 from card_envs.jit import compiled, inlined, int64
 from card_envs.spider import rules
-from card_envs.spider.rules import COLUMNS
+from card_envs.spider.rules import COLUMNS, SpiderState
 
 _FILLING = 3  # filling an empty column counts as so many more moves
 
@@ -62,14 +61,14 @@ def _cheapest_turn(tree: Tree, last: int, path: np.ndarray) -> int:
 
 
 @inlined
-def _play(state: State, plan: Plan, action: int) -> None:
+def _play(state: SpiderState, plan: Plan, action: int) -> None:
     plan.actions[plan.length] = action
     plan.length += 1
     rules.apply(state, action)
 
 
 @compiled
-def _play_node(tree: Tree, state: State, plan: Plan, node: Node) -> bool:
+def _play_node(tree: Tree, state: SpiderState, plan: Plan, node: Node) -> bool:
     """Make a node's move run by run, and tell whether a card has turned, which stops it."""
     spares = 0
     for place, column in enumerate(tree.nodes[node.parent].columns):
@@ -91,7 +90,7 @@ def _play_node(tree: Tree, state: State, plan: Plan, node: Node) -> bool:
 
 
 @compiled
-def play_out(grove: Grove, state: State, plan: Plan) -> None:
+def play_out(grove: Grove, state: SpiderState, plan: Plan) -> None:
     """List the plan's actions, up to the first that shows a new card, and make them in `state`."""
     tree, last, plan.length = grove[0], max(plan.node, ROOT), 0
     while tree.nodes[last].steps > LONGEST_PLAN:

@@ -3,10 +3,13 @@
 A card that turns up is unknown, so its column is left alone from then on.
 """
 
+from typing import Annotated
+
 import numpy as np
 
 from card_agents.games.spider.search import columns, frontier
-from card_agents.games.spider.search.columns import EMPTY, POOL, is_turning, valued, with_card
+from card_agents.games.spider.search.columns import EMPTY, Pool, is_turning, valued, with_card
+from card_agents.games.spider.search.frontier import Frontier
 from card_agents.games.spider.search.stairs import IMPOSSIBLE, STEPS
 from card_agents.games.spider.value_net.features import (
     FINISHED,
@@ -17,68 +20,75 @@ from card_agents.games.spider.value_net.features import (
     take_census,
 )
 from card_agents.games.spider.value_net.network import DEAL, FLOORS, ONE, UNITS, Net
-from card_envs.core.state import State
-from card_envs.jit import compiled, inlined
-from card_envs.spider.rules import COLUMNS, FULL_RUN, RUNS_TO_WIN, may_deal
+from card_envs.core.records import (
+    Array,
+    Bits,
+    Flag,
+    Int16,
+    Int32,
+    Int64,
+    Record,
+    UInt8,
+    UInt16,
+    record_type,
+)
+from card_envs.jit import compiled, inlined, int64
+from card_envs.spider.rules import COLUMNS, FULL_RUN, RUNS_TO_WIN, SpiderState, may_deal
 
 ROOT, NONE = 0, -1
 WIN, LOSS = 200 * ONE, -400 * ONE
 STEP_COST = ONE // 500  # keeps games within the step limit
 
-NODE = np.dtype(
-    [
-        ("key", np.uint64),  # the same for any order of the columns
-        ("columns", np.uint16, (COLUMNS,)),
-        ("parent", np.int32),
-        ("value", np.int32),  # less the cost of its steps
-        ("steps", np.int16),
-        ("source", np.uint8),
-        ("target", np.uint8),
-        ("count", np.uint8),
-        ("runs", np.uint8),
-        ("empty", np.uint8),
-        ("turned", np.uint8),
-        # For the order of the search.
-        ("peak", np.int32),
-        ("doubt", np.int32),
-        ("touched", np.uint16),
-        ("expanded", np.bool_),
-    ],
-    align=True,
-)
-TREE = np.dtype(
-    [
-        ("setting", np.int32, (UNITS,)),  # the hidden layer's part that all positions share
-        ("units", np.int32, (UNITS,)),  # that, with the columns of the node in focus
-        ("outputs", np.int32, (UNITS,)),
-        ("bias", np.int64),
-        ("focus", np.int64),
-        ("head", np.int64),
-        ("empty_cost", np.int64),
-        ("deals_left", np.int64),
-        ("deal_on_empty", np.bool_),
-        ("cards", np.int64),  # on the table, with the finished runs
-        ("best", np.int64),  # the best node that is a goal
-        ("best_value", np.int64),
-        ("tidiest", np.int64),  # the best node that turns no card
-        ("first_node", np.int64),  # the first that was valued by this head
-        ("size", np.int64),
-        ("takers", np.uint16, (RANKS,)),  # for each rank, a bit for each column that it ends
-        ("landings", np.uint16, (2**RANKS,)),  # `landing_feature`, or 0 until it is needed
-        ("nodes", NODE, (frontier.CAPACITY,)),
-        ("pool", POOL),
-        ("frontier", frontier.FRONTIER),
-    ],
-    align=True,
-)
-Tree = State
-Node = State
+
+class Node(Record):
+    key: Bits  # the same for any order of the columns
+    columns: Annotated[Array, np.uint16, COLUMNS]
+    parent: Int32
+    value: Int32  # less the cost of its steps
+    steps: Int16
+    source: UInt8
+    target: UInt8
+    count: UInt8
+    runs: UInt8
+    empty: UInt8
+    turned: UInt8
+    # For the order of the search.
+    peak: Int32
+    doubt: Int32
+    touched: UInt16
+    expanded: Flag
+
+
+class Tree(Record):
+    setting: Annotated[Array, np.int32, UNITS]  # the hidden layer's part that all positions share
+    units: Annotated[Array, np.int32, UNITS]  # that, with the columns of the node in focus
+    outputs: Annotated[Array, np.int32, UNITS]
+    bias: Int64
+    focus: Int64
+    head: Int64
+    empty_cost: Int64
+    deals_left: Int64
+    deal_on_empty: Flag
+    cards: Int64  # on the table, with the finished runs
+    best: Int64  # the best node that is a goal
+    best_value: Int64
+    tidiest: Int64  # the best node that turns no card
+    first_node: Int64  # the first that was valued by this head
+    size: Int64
+    takers: Annotated[Array, np.uint16, RANKS]  # for each rank, a bit for each column that it ends
+    landings: Annotated[Array, np.uint16, 2**RANKS]  # `landing_feature`, or 0 until it is needed
+    nodes: Annotated[Array, Node, frontier.CAPACITY]
+    pool: Pool
+    frontier: Frontier
+
+
+TREE = record_type(Tree)
 # An array of one tree. Python takes a millisecond to pass so large a record by itself.
 Grove = np.ndarray
 
 
 @compiled
-def plant(tree: Tree, net: Net, state: State) -> None:
+def plant(tree: Tree, net: Net, state: SpiderState) -> None:
     """Start anew, with the table of `state` as the root."""
     pool, root = tree.pool, tree.nodes[ROOT]
     take_census(pool.census, state)
@@ -160,7 +170,7 @@ def value_of(tree: Tree, net: Net, node: Node, near: int) -> int:
         level += gained.units[unit] + gained_too.units[unit]
         level -= lost.units[unit] + lost_too.units[unit]
         total = np.int32(total + max(np.int32(level), FLOORS[unit]) * tree.outputs[unit])
-    return total + tree.bias - node.steps * STEP_COST - node.empty * tree.empty_cost
+    return int64(total) + tree.bias - node.steps * STEP_COST - node.empty * tree.empty_cost
 
 
 @inlined

@@ -1,5 +1,7 @@
 """Whole games of the search in compiled code, recorded for tuning its network."""
 
+from typing import Annotated
+
 import numpy as np
 
 from card_agents.games.spider.search.columns import list_features
@@ -14,26 +16,43 @@ from card_agents.games.spider.value_net.features import (
 )
 from card_agents.games.spider.value_net.network import FINISH, Net
 from card_envs.core.chance import branch
-from card_envs.core.state import State
+from card_envs.core.records import (
+    Array,
+    Int64,
+    Record,
+    UInt8,
+    record_type,
+)
 from card_envs.jit import compiled
 from card_envs.spider import Spider, rules
+from card_envs.spider.rules import SpiderState
 
 STEP_LIMIT = 1000
 
-GOAL = np.dtype([("head", np.uint8), ("deals_left", np.uint8), ("counts", np.uint8, FEATURES.size)])
-GAME = np.dtype(
-    [
-        *((name, np.int64) for name in ("won", "runs", "face_down", "steps", "goals")),
-        ("certainty", np.int64),  # how far from even odds its crux was
-        ("crux", rules.STATE, (1,)),  # its position that was most in doubt
-    ]
-)
+
+class Goal(Record):
+    head: UInt8
+    deals_left: UInt8
+    counts: Annotated[Array, np.uint8, FEATURES.size]
+
+
+class Story(Record):
+    won: Int64
+    runs: Int64
+    face_down: Int64
+    steps: Int64
+    goals: Int64
+    certainty: Int64  # how far from even odds its crux was
+    crux: Annotated[Array, rules.STATE, 1]  # its position that was most in doubt
+
+
+GOAL, STORY = record_type(Goal), record_type(Story)
 _TRIES = 4  # from each crux
 _MOST_GOALS = rules.FIRST_FACE_DOWN + rules.DEALS
 
 
 @compiled
-def _record(tree: Tree, state: State, plan: Plan, goal: State) -> None:
+def _record(tree: Tree, state: SpiderState, plan: Plan, goal: Goal) -> None:
     census, node, counts = tree.pool.census, tree.nodes[plan.node], goal.counts
     goal.head, goal.deals_left = plan.head, state.deals_left
     counts[room_feature(node.empty, node.turned)] += 1
@@ -51,7 +70,7 @@ def _record(tree: Tree, state: State, plan: Plan, goal: State) -> None:
 def _play_game(
     grove: Grove,
     net: Net,
-    state: State,
+    state: SpiderState,
     plan: Plan,
     nodes: int,
     goals: np.ndarray,
@@ -96,8 +115,8 @@ def second_tries(games: np.ndarray, seeds: range) -> np.ndarray:
 def play_games(
     game: Spider, net: Net, states: np.ndarray, nodes: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Play `states` out. Gives the `GOAL` of each plan, game after game, and each `GAME`."""
-    goals, games = np.zeros(len(states) * _MOST_GOALS, GOAL), np.zeros(len(states), GAME)
+    """Play `states` out. Gives the `GOAL` of each plan, game after game, and each `STORY`."""
+    goals, games = np.zeros(len(states) * _MOST_GOALS, GOAL), np.zeros(len(states), STORY)
     grove, plan, end = grove_for(game), new_plan(), 0
     for row, state in enumerate(states):
         _play_game(grove, net, state, plan, nodes, goals[end : end + _MOST_GOALS], games[row:])

@@ -5,10 +5,18 @@ of runs. Its head is its highest card and its foot the lowest. Suits are never n
 are all alike.
 """
 
+from typing import Annotated
+
 import numpy as np
 
+from card_envs.core.cards import card_of, rank_of, suit_of
 from card_envs.core.layout import Layout
-from card_envs.core.state import State
+from card_envs.core.records import (
+    Array,
+    Flag,
+    Int64,
+    Record,
+)
 from card_envs.jit import compiled, inlined
 from card_envs.spider.rules import (
     COLUMNS,
@@ -17,6 +25,7 @@ from card_envs.spider.rules import (
     FULL_RUN,
     MOST_FACE_DOWN,
     RUNS_TO_WIN,
+    SpiderState,
     continues_run,
     count_onto,
 )
@@ -63,23 +72,19 @@ SUIT_GAPS = FEATURES.add("ranks of a suit out of sight", GAPS)
 ORPHANS = FEATURES.add("cards with no higher one to go on", ORPHAN_COUNTS)
 UNSEEN = FEATURES.add("unseen cards of a rank, rank", SHARES * RANKS)
 
-CENSUS = np.dtype(
-    [
-        ("same_suit", np.bool_),
-        ("copies", np.int8, (KINDS,)),  # of each card in the whole deck
-        ("unseen", np.int8, (KINDS,)),
-        ("unseen_total", np.int64),
-        ("unseen_of_rank", np.int64, (RANKS + 1,)),
-        ("shown_of_rank", np.int64, (RANKS + 1,)),
-        ("share", np.int64, (RANKS + 1,)),  # the level of each rank among the unseen cards
-        ("surplus", np.int64, (RANKS + 1,)),  # of a rank's face-up cards over the next lower
-        ("gaps", np.int64, (4,)),
-        ("listed", np.int64),
-        ("list", np.uint16, (1024,)),  # the features last listed
-    ],
-    align=True,
-)
-Census = State
+
+class Census(Record):
+    same_suit: Flag
+    copies: Annotated[Array, np.int8, KINDS]  # of each card in the whole deck
+    unseen: Annotated[Array, np.int8, KINDS]
+    unseen_total: Int64
+    unseen_of_rank: Annotated[Array, np.int64, RANKS + 1]
+    shown_of_rank: Annotated[Array, np.int64, RANKS + 1]
+    share: Annotated[Array, np.int64, RANKS + 1]  # the level of each rank among the unseen cards
+    surplus: Annotated[Array, np.int64, RANKS + 1]  # of a rank's face-up cards over the next lower
+    gaps: Annotated[Array, np.int64, 4]
+    listed: Int64
+    list: Annotated[Array, np.uint16, 1024]  # the features last listed
 
 
 @inlined
@@ -89,10 +94,10 @@ def _note(census: Census, feature: int) -> None:
 
 
 @compiled
-def take_census(census: Census, state: State) -> None:
+def take_census(census: Census, state: SpiderState) -> None:
     """Count the cards in sight and out of it."""
     for card in range(KINDS):
-        census.unseen[card] = census.copies[card] - state.runs_of_suit[card & 3]
+        census.unseen[card] = census.copies[card] - state.runs_of_suit[suit_of(card)]
     for column in range(COLUMNS):
         for place in range(state.face_down[column], state.lengths[column]):
             census.unseen[state.columns[column, place]] -= 1
@@ -103,7 +108,7 @@ def take_census(census: Census, state: State) -> None:
     for rank in range(RANKS):
         unseen = shown = 0
         for suit in range(4):
-            card = 4 * rank + suit
+            card = card_of(rank, suit)
             in_sight = census.copies[card] - state.runs_of_suit[suit] - census.unseen[card]
             census.gaps[suit] = min(census.gaps[suit] + (in_sight <= 0), GAPS - 1)
             unseen += max(census.unseen[card], 0)
@@ -119,7 +124,7 @@ def take_census(census: Census, state: State) -> None:
 
 
 @compiled
-def list_setting(census: Census, state: State) -> None:
+def list_setting(census: Census, state: SpiderState) -> None:
     face_down = orphans = 0
     for column in range(COLUMNS):
         face_down += state.face_down[column]
@@ -151,10 +156,10 @@ def landing_feature(census: Census, last_ranks: int) -> int:
 
 @inlined
 def _list_run(census: Census, head: int, length: int, cover: int) -> None:
-    rank = head >> 2
+    rank = rank_of(head)
     _note(census, RUN)
     _note(census, SPAN + rank * (rank + 1) // 2 + length - 1)
-    _note(census, RUN_GAPS + census.gaps[head & 3] * FULL_RUN + length - 1)
+    _note(census, RUN_GAPS + census.gaps[suit_of(head)] * FULL_RUN + length - 1)
     _note(census, RUN_COVER + cover * FULL_RUN + length - 1)
 
 
@@ -195,9 +200,9 @@ def list_column(census: Census, face_down: int, cards: np.ndarray) -> None:
         elif count_onto(card, cards[place + 1], census.same_suit) == 1:
             continue
         else:
-            base = ON_HIGHER if cards[place + 1] >> 2 > card >> 2 else ON_LOWER
-        foot = cards[stair_start] >> 2
-        _list_stair(census, card >> 2, foot, runs - runs_before_stair, cover, base)
+            base = ON_HIGHER if rank_of(cards[place + 1]) > rank_of(card) else ON_LOWER
+        foot = rank_of(cards[stair_start])
+        _list_stair(census, rank_of(card), foot, runs - runs_before_stair, cover, base)
         if stairs == 0:
             _list_end(census, foot, base)
         stairs, stair_start, runs_before_stair = stairs + 1, place + 1, runs

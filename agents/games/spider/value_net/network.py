@@ -6,13 +6,18 @@ runs on integers, which add up alike on every processor: a search repeats exactl
 
 from functools import cache
 from pathlib import Path
+from typing import Annotated
 
 import numpy as np
 
 from card_agents.games.spider.value_net.features import FEATURES
 from card_agents.players.policy import Weights
 from card_agents.runs.storage import read_tensors
-from card_envs.core.state import State
+from card_envs.core.records import (
+    Array,
+    Record,
+    record_type,
+)
 from card_envs.spider import Spider
 from card_envs.spider.rules import DEALS
 
@@ -30,20 +35,18 @@ HEADS = 3
 FEATURE_SCALE, OUTPUT_SCALE = 2**12, 2**10
 ONE = FEATURE_SCALE * OUTPUT_SCALE
 
-NET = np.dtype(
-    [
-        ("features", np.int32, (FEATURES.size, UNITS)),
-        ("outputs", np.int32, (HEADS, DEALS + 1, UNITS)),
-        ("biases", np.int32, (HEADS, DEALS + 1)),
-    ]
-)
-Net = State
 
-FOLDER = Path(__file__).with_name("values")
+class Net(Record):
+    features: Annotated[Array, np.int32, FEATURES.size, UNITS]
+    outputs: Annotated[Array, np.int32, HEADS, DEALS + 1, UNITS]
+    biases: Annotated[Array, np.int32, HEADS, DEALS + 1]
+
+
+FOLDER = Path(__file__).with_name("weights")
 
 
 def net_of(weights: Weights) -> Net:
-    net = np.zeros(1, NET)
+    net = np.zeros(1, record_type(Net))
     for name, scale in (("features", FEATURE_SCALE), ("outputs", OUTPUT_SCALE), ("biases", ONE)):
         net[name] = np.rint(weights[name].astype(np.float64) * scale)
     return net[0]
