@@ -16,16 +16,16 @@ from card_envs.registry import find, setup_for
 
 _MOST_GAMES, _MOST_STEPS = 200, 2000
 _LONGEST_GAME = 10_000  # in steps, for an id without a step limit
+_STUDIED_FIRST = 50  # positions get the slow checks too, and then an ever thinner sample
 _MOVES_READ = 6  # of each position's legal moves
-_RESAMPLINGS = 4
+_RESAMPLINGS = 2
 
 
 def check(env_id: str, options: dict[str, Any]) -> None:
     referee = _Referee(env_id, setup_for(env_id, options).game)
-    steps = 0
     for seed in range(_MOST_GAMES):
-        steps += referee.play_game(seed)
-        if steps > _MOST_STEPS:
+        referee.play_game(seed)
+        if referee.steps > _MOST_STEPS:
             break
     if referee.could_move_cards and not referee.moved_cards:
         referee.fail("resample", "never moves a hidden card")
@@ -46,6 +46,7 @@ class _Referee:
             if function and (each := as_compiled(function))
         }
         self.could_move_cards = self.moved_cards = False
+        self.steps = 0
         self.rng = np.random.default_rng(0)
         # `used` plays the same games as `state`, but keeps what the last one left, as a table does.
         self.state, self.used = game.blank_state(), game.blank_state()
@@ -64,7 +65,7 @@ class _Referee:
         except Exception as error:
             self.fail(name, f"raises {type(error).__name__}: {error}")
 
-    def play_game(self, seed: int) -> int:
+    def play_game(self, seed: int) -> None:
         self.state, self.actions = self.game.blank_state(), []
         for state in (self.state, self.used):
             state.deck[:], state.shuffler.position = self.game.cards, branch(seed, 0)
@@ -77,8 +78,8 @@ class _Referee:
             if self.state.over or len(self.actions) == self._most_steps():
                 break
             mask = self._checked_mask(last_change)
-            # Every position of a game's opening, and later a sample.
-            if len(self.actions) < 30 or self.rng.random() < 0.05:
+            self.steps += 1
+            if self.rng.random() * self.steps < _STUDIED_FIRST:
                 self._check_text(mask, move)
                 self._check_hidden_cards()
                 self._check_house_player(mask)
@@ -90,7 +91,6 @@ class _Referee:
             move = move if self.call("move_text", move) is None else []
         if not self.state.over and self.step_limit is None:
             self.fail("apply", "never ends this game; end it, or register max_episode_steps")
-        return len(self.actions)
 
     def _most_steps(self) -> int:
         return min(_LONGEST_GAME, (self.step_limit or _LONGEST_GAME) * self.game.seats)

@@ -87,9 +87,8 @@ def agent_games(env_id, name, options=None):
 
 
 def exact_values():
-    for name in ("dealer", "optimal"):
-        exact = card_agents.evaluate(name, "TenAndHalf-v0", episodes=1).exact
-        yield round(exact.expected_reward, 9)
+    exact = card_agents.evaluate("dealer", "TenAndHalf-v0", episodes=1).exact
+    yield round(exact.expected_reward, 9), round(exact.optimal_reward, 9)
 
 
 def dou_dizhu_features():

@@ -39,4 +39,6 @@ def test_those_games_reach_every_compiled_function():
     called = [each for each in functions if each.overloads]
     reached = {each.py_func.__code__ for each in functions_used(called)}
     assert len(functions) > 200
-    assert {each.py_func.__code__ for each in functions} - reached == set()
+    missed = {each.py_func.__code__ for each in functions} - reached
+    # That one serves only games of other packages, and `test_contract.py` plays one.
+    assert [code.co_name for code in missed] == ["ask_by_sight"]

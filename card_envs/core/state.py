@@ -40,11 +40,16 @@ def draw(state: State) -> int:
     return deck[top]
 
 
+@compiled
+def draw_rest(state: State) -> None:
+    while state.drawn < len(state.deck):
+        draw(state)
+
+
 def whole_deck(state: State) -> list[int]:
     """The cards drawn, and then the rest in the order in which they would be."""
     state = copy_state(state)
-    while state.drawn < len(state.deck):
-        draw(state)
+    draw_rest(state)
     return state.deck.tolist()
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from card_envs.core.chance import Stream, below
 from card_envs.core.game import Rules
 from card_envs.core.records import Array, Flag, Int8, Int16, Int64
-from card_envs.core.state import State, draw
+from card_envs.core.state import State, draw_rest
 from card_envs.dou_dizhu.actions import (
     ACTIONS,
     FIRST_BID,
@@ -108,8 +108,7 @@ def _make_landlord(state: DouDizhuState, seat: int) -> None:
 
 @compiled
 def start(state: DouDizhuState) -> None:
-    for _ in range(CARDS):
-        draw(state)
+    draw_rest(state)
     for seat in range(SEATS):
         state.played[seat] = state.scores[seat] = 0
         state.bids[seat] = NOTHING

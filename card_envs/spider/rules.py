@@ -12,7 +12,7 @@ from card_envs.core.cards import next_in_suit, rank_of, suit_of
 from card_envs.core.chance import Stream, shuffle
 from card_envs.core.game import Rules
 from card_envs.core.records import Array, Flag, UInt8
-from card_envs.core.state import State, draw, sort_cards
+from card_envs.core.state import State, draw, draw_rest, sort_cards
 from card_envs.jit import compiled, inlined, int64
 from card_envs.jit.intrinsics import trailing_zeros
 
@@ -238,8 +238,7 @@ def start(state: SpiderState) -> None:
             _put(state, column, draw(state))
         state.face_down[column] = state.lengths[column] - 1
         measure_tail(state, column)
-    while state.drawn < CARDS:
-        draw(state)
+    draw_rest(state)
     state.deals_left = DEALS
     state.runs = state.progress = 0
     for suit in range(4):
