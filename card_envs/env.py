@@ -82,10 +82,11 @@ class CardEnv(OneGame, gymnasium.Env[np.ndarray, Any]):
                 decks = [parse_deck(options["deck"], self.batch.game.cards)]
         if seed is None and not self._seeded:
             seed = self._own_seed
-            seeds = [first_seed(self)] if seed is None else None
         if seed is not None:
             seeds = [check_whole("seed", seed, 0)]
             super().reset(seed=seeds[0])
+        elif not self._seeded:
+            seeds = [first_seed(self)]
         self.batch.reset(None, seeds, decks)
         self._seeded = True
         if not self._over:

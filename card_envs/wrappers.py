@@ -49,7 +49,7 @@ class SeatTimeLimit(TimeLimit):
         self._core = core
 
     def step(self, action: Any) -> tuple[Any, Any, bool, bool, dict[str, Any]]:
-        observation, reward, terminated, _, info = super().step(action)
+        observation, reward, terminated, _, info = self.env.step(action)
         return observation, reward, terminated, self._core.at_step_limit, info
 
     @property

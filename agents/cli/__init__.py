@@ -5,15 +5,16 @@ import sys
 
 import typer
 
-from card_agents.cli.console import errors, plain
-from card_agents.cli.deal import deal
-from card_agents.cli.evaluate import evaluate, one_flag_each
-from card_agents.cli.listing import list_envs
-from card_agents.cli.play import play
-from card_agents.cli.replay import replay
-from card_agents.cli.train import train
-from card_agents.cli.watch import watch
 from card_envs.core.checks import BadInput
+
+from .console import errors, plain
+from .deal import deal
+from .evaluate import evaluate, one_flag_each
+from .listing import list_envs
+from .play import play
+from .replay import replay
+from .train import train
+from .watch import watch
 
 _BAD_INPUT = 2
 

@@ -1,3 +1,3 @@
-from card_agents.cli import main
+from . import main
 
 main()

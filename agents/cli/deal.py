@@ -5,14 +5,15 @@ from typing import Annotated
 
 import typer
 
-from card_agents.cli import person
-from card_agents.cli.arguments import Options, read_pairs
 from card_agents.play.bout import Bout, seeded_deck
 from card_agents.play.decks import read_deck
 from card_agents.play.record import Record
 from card_envs.core.checks import BadInput
 from card_envs.core.language import say
 from card_envs.registry import setup_for
+
+from . import person
+from .arguments import Options, read_pairs
 
 
 def deal(

@@ -12,9 +12,6 @@ import typer
 from rich.progress import Progress
 
 from card_agents.catalog import built_in, make, settings_of
-from card_agents.cli.arguments import EnvId, Options, Settings, count_option, read_pairs
-from card_agents.cli.console import errors
-from card_agents.cli.report import print_results
 from card_agents.evaluation import Evaluation
 from card_agents.evaluation.cluster import ray_connection
 from card_agents.evaluation.job import Job
@@ -23,6 +20,10 @@ from card_agents.files import check_free, write_new
 from card_agents.play.saving import save_evaluated
 from card_envs.core.checks import BadInput, Misfit, check_known
 from card_envs.registry import is_id, setup_for
+
+from .arguments import EnvId, Options, Settings, count_option, read_pairs
+from .console import errors
+from .report import print_results
 
 _SAVED_EPISODES = 100
 

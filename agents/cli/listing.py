@@ -6,11 +6,12 @@ from dataclasses import asdict
 from rich.table import Table
 
 from card_agents.catalog import built_in
-from card_agents.cli.console import output
 from card_agents.kit import kit_for
 from card_agents.training.recipe import methods
 from card_envs.core.checks import BadInput
 from card_envs.registry import ENTRIES, setup_for
+
+from .console import output
 
 
 def list_envs() -> None:

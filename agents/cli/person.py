@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from card_agents.cli.arguments import read_pairs
-from card_agents.cli.console import output, plain
 from card_envs.core.checks import BadInput, check_choice, check_whole, quoted
 from card_envs.core.language import Language
+
+from .arguments import read_pairs
+from .console import output, plain
 
 if TYPE_CHECKING:
     from card_envs.render.screen import Screen

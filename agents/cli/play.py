@@ -11,9 +11,6 @@ from typing import Annotated, Any
 
 import typer
 
-from card_agents.cli import person
-from card_agents.cli.arguments import Options, Settings, read_pairs
-from card_agents.cli.replay import checked
 from card_agents.files import as_file_name
 from card_agents.play.decks import read_deck
 from card_agents.play.record import Record, read_record
@@ -24,6 +21,10 @@ from card_agents.play.terminal import Terminal
 from card_envs.core.checks import BadInput
 from card_envs.core.language import Language, say
 from card_envs.registry import bare_id, setup_for
+
+from . import person
+from .arguments import Options, Settings, read_pairs
+from .replay import checked
 
 
 def play(

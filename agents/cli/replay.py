@@ -5,12 +5,13 @@ from typing import Annotated
 
 import typer
 
-from card_agents.cli import person
-from card_agents.cli.showing import GifFile, Pace, Showing
 from card_agents.play.bout import Bout
 from card_agents.play.record import Record, read_record
 from card_envs.core.checks import BadInput
 from card_envs.core.language import IllegalMove, Language
+
+from . import person
+from .showing import GifFile, Pace, Showing
 
 
 def replay(

@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 from rich import box
 from rich.table import Table
 
-from card_agents.cli.console import output, plain
 from card_agents.evaluation.results import Evaluation, Interval
+
+from .console import output, plain
 
 
 def print_results(results: Sequence[Evaluation]) -> None:

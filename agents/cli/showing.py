@@ -7,14 +7,15 @@ from typing import Annotated
 
 import typer
 
-from card_agents.cli import person
-from card_agents.cli.console import output
 from card_agents.files import check_free
 from card_agents.play import spectator
 from card_agents.play.bout import Bout
 from card_agents.play.dialogue import dialogue_for
 from card_envs.core.checks import BadInput
 from card_envs.core.language import Language, say
+
+from . import person
+from .console import output
 
 Pace = Annotated[
     float | None,

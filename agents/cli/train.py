@@ -12,14 +12,15 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from rich.progress import BarColumn, Progress, TextColumn, TimeRemainingColumn
 
-from card_agents.cli.arguments import Options, count_option, read_pairs
-from card_agents.cli.console import errors, output, plain
-from card_agents.cli.report import print_results
 from card_agents.runs.claiming import check_unused, create_folder, held
 from card_agents.runs.folder import EVALUATION, RUN, RunFile, read_run
 from card_agents.runs.storage import damaged, read_json
 from card_agents.training.recipe import Recipe, check_length, make_recipe
 from card_envs.core.checks import BadInput
+
+from .arguments import Options, count_option, read_pairs
+from .console import errors, output, plain
+from .report import print_results
 
 if TYPE_CHECKING:
     from card_agents.training.run import Run

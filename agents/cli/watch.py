@@ -4,9 +4,6 @@ from typing import Annotated
 
 import typer
 
-from card_agents.cli import person
-from card_agents.cli.arguments import EnvId, Options, Settings, read_pairs
-from card_agents.cli.showing import GifFile, Pace, Showing
 from card_agents.play.bots import best_agent
 from card_agents.play.decks import read_deck
 from card_agents.play.saving import RecordFile, save_path
@@ -14,6 +11,10 @@ from card_agents.play.seating import Seating
 from card_agents.play.spectator import agents_moves
 from card_envs.core.language import say
 from card_envs.registry import setup_for
+
+from . import person
+from .arguments import EnvId, Options, Settings, read_pairs
+from .showing import GifFile, Pace, Showing
 
 
 def watch(

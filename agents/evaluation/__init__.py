@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from card_agents.evaluation.job import Job
-from card_agents.evaluation.results import Evaluation
+from .job import Job
+from .results import Evaluation
 
 __all__ = ["Evaluation", "evaluate"]
 

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from card_agents.evaluation.results import Figure, Interval
+from .results import Figure, Interval
 
 UNBOUNDED = (-math.inf, math.inf)
 

@@ -9,16 +9,17 @@ from typing import Any
 import numpy as np
 
 from card_agents.catalog import make, with_agents
-from card_agents.evaluation.intervals import UNBOUNDED, estimate, estimate_rate
-from card_agents.evaluation.match import Match, Outcome
-from card_agents.evaluation.results import Evaluation, Exact, Figure, Interval
-from card_agents.evaluation.spread import on_cores, on_ray
 from card_agents.kit import kit_for
 from card_agents.seeds import MOST_EPISODES
 from card_envs.core.checks import BadInput, check_whole
 from card_envs.core.options import Setup
 from card_envs.engine.players import as_agent
 from card_envs.registry import bare_id, find, setup_for
+
+from .intervals import UNBOUNDED, estimate, estimate_rate
+from .match import Match, Outcome
+from .results import Evaluation, Exact, Figure, Interval
+from .spread import on_cores, on_ray
 
 # Fixed, so that a result does not depend on how the spans are shared out.
 _SPAN, _SLOW_SPAN = 2048, 4

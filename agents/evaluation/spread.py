@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 
 from card_agents.cores import core_count
-from card_agents.evaluation.cluster import ray_connection
-from card_agents.evaluation.match import Match, Outcome
+
+from .cluster import ray_connection
+from .match import Match, Outcome
 
 _RETRIES = 10
 

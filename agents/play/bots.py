@@ -8,10 +8,11 @@ import numpy as np
 from card_agents.agent import Agent
 from card_agents.catalog import built_in, make
 from card_agents.kit import kit_for
-from card_agents.play.bout import Bout
 from card_envs.core.checks import BadInput, Misfit
 from card_envs.core.game import Game
 from card_envs.engine.players import Calls, Player, illegal_action_text
+
+from .bout import Bout
 
 _ONE_TABLE = np.zeros(1, np.int64)
 

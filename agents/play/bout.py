@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from dataclasses import asdict, replace
 from typing import Any
 
-from card_agents.play.record import Players, Record
 from card_envs.core.checks import quoted
 from card_envs.core.language import IllegalMove
 from card_envs.env import CardEnv
 from card_envs.registry import find, setup_for
+
+from .record import Players, Record
 
 
 def _env_for(env_id: str, options: dict[str, Any]) -> CardEnv:

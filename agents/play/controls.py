@@ -3,10 +3,11 @@
 from typing import NamedTuple
 
 from card_agents.kit import kit_for
-from card_agents.play.bout import Bout
 from card_envs.core.checks import BadInput
 from card_envs.core.game import Game
 from card_envs.render.scene import Point, Scene, Spot
+
+from .bout import Bout
 
 # The orders that the window carries out itself. Any other is a move.
 HINT, UNDO, NEW_GAME, AUTO, FINISH = "Hint", "Undo", "New game", "Auto", "Finish"

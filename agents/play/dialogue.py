@@ -4,11 +4,12 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Generic
 
 from card_agents.kit import kit_for
-from card_agents.play.bout import Bout
 from card_envs.core.game import Game
 from card_envs.core.language import Language, say
 from card_envs.core.state import GameState
 from card_envs.render.text import numbered_seat
+
+from .bout import Bout
 
 
 class Dialogue(Generic[GameState]):

@@ -8,7 +8,8 @@ from pathlib import Path
 from card_agents.evaluation.job import Job, name_of
 from card_agents.evaluation.match import PlayedGame
 from card_agents.files import FileInUse, as_file_name, check_free, write_new, write_whole
-from card_agents.play.record import Players, Record
+
+from .record import Players, Record
 
 _LONGEST_NAME = 40
 

@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 
 from card_agents.catalog import make
-from card_agents.play.bots import Bot, best_agent
-from card_agents.play.bout import Bout, seeded_deck
-from card_agents.play.record import Players, Record
 from card_envs.core.checks import BadInput, quoted
 from card_envs.registry import bare_id, setup_for
+
+from .bots import Bot, best_agent
+from .bout import Bout, seeded_deck
+from .record import Players, Record
 
 
 class Seating:

@@ -3,11 +3,12 @@
 from dataclasses import replace
 from pathlib import Path
 
-from card_agents.play.bout import Bout
-from card_agents.play.dialogue import dialogue_for
-from card_agents.play.saving import RecordFile
-from card_agents.play.seating import Seating
 from card_envs.core.language import IllegalMove, Language, say
+
+from .bout import Bout
+from .dialogue import dialogue_for
+from .saving import RecordFile
+from .seating import Seating
 
 
 class Series:

@@ -9,12 +9,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from card_agents.files import write_new
-from card_agents.play.background import in_background
-from card_agents.play.bout import Bout
-from card_agents.play.dialogue import dialogue_for
-from card_agents.play.seating import Seating
 from card_envs.core.language import Language
 from card_envs.render.scene import HEIGHT, Label, Scene, scene_of
+
+from .background import in_background
+from .bout import Bout
+from .dialogue import dialogue_for
+from .seating import Seating
 
 if TYPE_CHECKING:
     from card_envs.render.screen import Screen
@@ -69,8 +70,9 @@ def show_in_window(
 
 
 def save_gif(bout: Bout, moves: Iterator[None], pace: float, seat: int, path: Path) -> Path:
-    from card_agents.play.gif import Gif
     from card_envs.render.paint import pixels
+
+    from .gif import Gif
 
     gif = Gif()
     for scene, is_last in _scenes(bout, moves, seat):

@@ -3,10 +3,11 @@
 import re
 from collections.abc import Callable
 
-from card_agents.play.dialogue import dialogue_for
-from card_agents.play.series import Series
 from card_envs.core.language import NO, YES, IllegalMove, Language, as_typed
 from card_envs.registry import find
+
+from .dialogue import dialogue_for
+from .series import Series
 
 _COMMANDS = {
     "提示": "hint",

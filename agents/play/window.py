@@ -4,10 +4,6 @@ import time
 from concurrent.futures import Future
 from functools import partial
 
-from card_agents.play.background import in_background
-from card_agents.play.controls import AUTO, FINISH, HINT, NEW_GAME, UNDO, Controls, controls_for
-from card_agents.play.dialogue import dialogue_for
-from card_agents.play.series import Series
 from card_envs.core.language import IllegalMove
 from card_envs.render.scene import (
     HEIGHT,
@@ -23,6 +19,11 @@ from card_envs.render.scene import (
     spot_at,
 )
 from card_envs.render.screen import Event, Screen
+
+from .background import in_background
+from .controls import AUTO, FINISH, HINT, NEW_GAME, UNDO, Controls, controls_for
+from .dialogue import dialogue_for
+from .series import Series
 
 WINDOW_HEIGHT = HEIGHT + 80
 _BUTTON = Size(96, 36)

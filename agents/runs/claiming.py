@@ -8,8 +8,9 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from card_agents.files import as_file_name, is_draft
-from card_agents.runs.folder import RUN
 from card_envs.core.checks import BadInput
+
+from .folder import RUN
 
 _RUNS = Path("runs")
 _LOCK = ".lock"

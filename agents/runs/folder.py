@@ -7,13 +7,14 @@ import msgspec
 
 from card_agents.kit import kit_for
 from card_agents.players.policy import MlpPolicy, Policy
-from card_agents.runs.storage import damaged, newest, read_json, read_tensors, write_tensors
 from card_envs.core.checks import BadInput, Misfit, quoted
 from card_envs.core.game import Game
 from card_envs.core.options import Setup
 from card_envs.engine.batch import Batch
 from card_envs.engine.players import Calls
 from card_envs.registry import setup_for
+
+from .storage import damaged, newest, read_json, read_tensors, write_tensors
 
 RUN = "run.json"
 WEIGHTS = "weights.safetensors"

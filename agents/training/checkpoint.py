@@ -16,7 +16,8 @@ from card_agents.runs.storage import (
     read_tensors,
     write_tensors,
 )
-from card_agents.training.trainer import Trainer, weights_of
+
+from .trainer import Trainer, weights_of
 
 
 def start() -> Position:

@@ -8,10 +8,11 @@ from card_agents.catalog import make, with_agents
 from card_agents.players.policy import MlpPolicy, Policy
 from card_agents.players.scripted import RandomAgent
 from card_agents.seeds import TUNING
-from card_agents.training.recipe import Recipe
-from card_agents.training.trainer import Trainer, layers, weights_of
 from card_envs.engine.players import Calls, Player
 from card_envs.registry import setup_for
+
+from .recipe import Recipe
+from .trainer import Trainer, layers, weights_of
 
 _CHECKED_ROLLOUTS = 8
 _EXCLUDED = -1e9  # the logit of an illegal action

@@ -12,10 +12,11 @@ import numpy as np
 from card_agents.cores import core_count
 from card_agents.kit import kit_for
 from card_agents.seeds import TRAINING
-from card_agents.training.settings import SHARED_METHODS, Method, faults_of, lack_of_memory
 from card_envs.core.checks import BadInput, check_known, check_whole, listed, notice, quoted
 from card_envs.core.game import Game
 from card_envs.registry import bare_id, setup_for
+
+from .settings import SHARED_METHODS, Method, faults_of, lack_of_memory
 
 _LARGEST_SEED = 2**32 - 1
 

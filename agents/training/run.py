@@ -24,16 +24,12 @@ from card_agents.runs.folder import (
 )
 from card_agents.runs.storage import read_tensors, write_json
 from card_agents.seeds import TUNING
-from card_agents.training import curve
-from card_agents.training.checkpoint import (
-    last_checkpoint,
-    restore,
-    save_checkpoint,
-    start,
-)
-from card_agents.training.recipe import Recipe, methods
-from card_agents.training.trainer import Trainer
 from card_envs.core.checks import BadInput
+
+from . import curve
+from .checkpoint import last_checkpoint, restore, save_checkpoint, start
+from .recipe import Recipe, methods
+from .trainer import Trainer
 
 _CURVE_POINTS = 20
 _SECONDS_BETWEEN_CHECKPOINTS = 15

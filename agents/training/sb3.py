@@ -8,10 +8,11 @@ from stable_baselines3.common.logger import Logger
 from torch import nn
 
 from card_agents.players.policy import MlpPolicy, Policy
-from card_agents.training.recipe import Recipe
-from card_agents.training.trainer import Trainer, weights_of
-from card_agents.training.vec_env import CardVecEnv
 from card_envs.core.checks import check_whole
+
+from .recipe import Recipe
+from .trainer import Trainer, weights_of
+from .vec_env import CardVecEnv
 
 _NOT_FOR_SB3 = ("envs", "layers", "learning_rate", "curve_episodes", "final_episodes")
 _DQN_STEPS_AT_ONCE = 32

@@ -8,7 +8,8 @@ import torch
 from torch import nn
 
 from card_agents.players.policy import Policy, Weights
-from card_agents.training.recipe import Recipe
+
+from .recipe import Recipe
 
 
 class Trainer(ABC):

@@ -10,9 +10,10 @@ from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
 from card_agents.catalog import with_agents
-from card_agents.training.single_game import SingleGame
 from card_envs.core.checks import check_known
 from card_envs.registry import bare_id
+
+from .single_game import SingleGame
 
 _INFO_KEYS = ("action_mask", "is_success", "illegal_action", "seat", "rewards")
 _VECTOR_OPTIONS = ("max_episode_steps", "threads", "render_mode")

@@ -4,8 +4,9 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from card_envs.core.checks import BadInput, plain_text, quoted
 from card_envs.jit import formula
+
+from .checks import BadInput, plain_text, quoted
 
 RANKS = ("A", "2", "3", "4", "5", "6", "7", "8", "9", "10", "J", "Q", "K")
 SUITS = "SHCD"

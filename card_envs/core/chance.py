@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from card_envs.core.records import Bits, Record
 from card_envs.jit import compiled, inlined, int64
+
+from .records import Bits, Record
 
 
 class Stream(Record):

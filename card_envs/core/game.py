@@ -13,12 +13,12 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, cast
 
 import numpy as np
 
-from card_envs.core.chance import Stream
-from card_envs.core.checks import check_whole, listed, quoted
-from card_envs.core.language import IllegalMove, Language, as_typed, say
-from card_envs.core.layout import Layout
-from card_envs.core.records import Array, new_record, record_type
-from card_envs.core.state import GameState
+from .chance import Stream
+from .checks import check_whole, listed, quoted
+from .language import IllegalMove, Language, as_typed, say
+from .layout import Layout
+from .records import Array, new_record, record_type
+from .state import GameState
 
 if TYPE_CHECKING:
     from card_envs.render.scene import Scene

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from card_envs.core.checks import BadInput, plain_text
+from .checks import BadInput, plain_text
 
 Language = Literal["en", "zh"]
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass, fields
 from pkgutil import resolve_name
 from typing import Any
 
-from card_envs.core.checks import check_choice, check_known
-from card_envs.core.game import Game, Observation, Rules
+from .checks import check_choice, check_known
+from .game import Game, Observation, Rules
 
 ON_ILLEGAL = ("lose", "ignore", "raise")
 

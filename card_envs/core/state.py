@@ -4,9 +4,10 @@ from typing import Annotated, TypeVar
 
 import numpy as np
 
-from card_envs.core.chance import Stream, below
-from card_envs.core.records import Array, Flag, Int8, Record, UInt8
 from card_envs.jit import compiled, inlined
+
+from .chance import Stream, below
+from .records import Array, Flag, Int8, Record, UInt8
 
 
 class State(Record):

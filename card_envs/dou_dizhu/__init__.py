@@ -6,14 +6,13 @@ from dataclasses import dataclass
 
 from card_envs.core.checks import check_choice
 from card_envs.core.game import Game
-from card_envs.core.language import Language
 from card_envs.core.records import new_record
-from card_envs.dou_dizhu import moves, rules, view
-from card_envs.dou_dizhu.house_player import HOUSE_PLAYER
-from card_envs.dou_dizhu.observation import OBSERVATION
-from card_envs.dou_dizhu.picture import scene
-from card_envs.dou_dizhu.rules import RULES, DouDizhuState
-from card_envs.render.scene import Scene
+
+from . import moves, rules, view
+from .house_player import HOUSE_PLAYER
+from .observation import OBSERVATION
+from .picture import scene
+from .rules import RULES, DouDizhuState
 
 
 @dataclass(frozen=True)
@@ -68,17 +67,8 @@ class DouDizhu(Game[DouDizhuState]):
         state["pays_score"] = self.reward == "score"
         return state
 
-    def legal_moves(self, state: DouDizhuState) -> list[str]:
-        return moves.legal_moves(state)
-
-    def actions_for(self, state: DouDizhuState, move: str) -> list[int]:
-        return moves.actions_for(state, move)
-
-    def move_text(self, actions: Sequence[int]) -> str | None:
-        return moves.move_text(actions)
-
-    def text(self, state: DouDizhuState, seat: int | None, language: Language) -> str:
-        return view.text(state, seat, language)
-
-    def picture(self, state: DouDizhuState, seat: int, spectator: bool) -> Scene:
-        return scene(state, seat, spectator)
+    legal_moves = staticmethod(moves.legal_moves)
+    actions_for = staticmethod(moves.actions_for)
+    move_text = staticmethod(moves.move_text)
+    text = staticmethod(view.text)
+    picture = staticmethod(scene)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from card_envs.dou_dizhu.counts import BITS, CHAIN_RANKS, FIELD, RANKS, SMALL, TWO
+from .counts import BITS, CHAIN_RANKS, FIELD, RANKS, SMALL, TWO
 
 
 class Kind(NamedTuple):

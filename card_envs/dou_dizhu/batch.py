@@ -6,19 +6,13 @@ import numpy as np
 from gymnasium.vector import VectorEnv
 
 from card_envs.core.checks import BadInput
-from card_envs.dou_dizhu import DouDizhu
-from card_envs.dou_dizhu.actions import (
-    ACTIONS,
-    FIRST_KICKER,
-    KICKER_COPIES,
-    MAIN_CARDS,
-    MOST_KICKERS,
-    NOTHING,
-)
-from card_envs.dou_dizhu.counts import BITS, FIELD, RANKS, count, one
-from card_envs.dou_dizhu.legal import Turn, first_move, is_possible, next_action, next_move
-from card_envs.dou_dizhu.observation import HAND, LAYOUT, TO_ACT, read_turn
 from card_envs.jit import allocating, compiled
+
+from . import DouDizhu
+from .actions import ACTIONS, FIRST_KICKER, KICKER_COPIES, MAIN_CARDS, MOST_KICKERS, NOTHING
+from .counts import BITS, FIELD, RANKS, count, one
+from .legal import Turn, first_move, is_possible, next_action, next_move
+from .observation import HAND, LAYOUT, TO_ACT, read_turn
 
 __all__ = ["LONGEST_MOVE", "WholeMoves", "all_hands", "whole_moves"]
 

@@ -7,7 +7,9 @@ with allowances for running out, for holding up an opponent and for helping its 
 import numpy as np
 
 from card_envs.core.game import HousePlayer
-from card_envs.dou_dizhu.actions import (
+from card_envs.jit import compiled, inlined
+
+from .actions import (
     ACTIONS,
     COPIES,
     FIRST_BID,
@@ -21,12 +23,11 @@ from card_envs.dou_dizhu.actions import (
     RANK,
     SOLO,
 )
-from card_envs.dou_dizhu.counts import BIG, KING, at_least, chain_starts, from_rank, highest, size
-from card_envs.dou_dizhu.legal import first_move, is_possible, next_action, next_move
-from card_envs.dou_dizhu.observation import Seen, seen_in_observation, seen_in_state
-from card_envs.dou_dizhu.planning import CHAIN_BITS, TOP_CHAIN, HandPlan, plan_hand
-from card_envs.dou_dizhu.rules import DouDizhuState
-from card_envs.jit import compiled, inlined
+from .counts import BIG, KING, at_least, chain_starts, from_rank, highest, size
+from .legal import first_move, is_possible, next_action, next_move
+from .observation import Seen, seen_in_observation, seen_in_state
+from .planning import CHAIN_BITS, TOP_CHAIN, HandPlan, plan_hand
+from .rules import DouDizhuState
 
 NEXT, PREVIOUS = 1, 2
 

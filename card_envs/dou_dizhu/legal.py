@@ -6,7 +6,9 @@ low to high, so one sequence of actions makes each move.
 
 from typing import NamedTuple
 
-from card_envs.dou_dizhu.actions import (
+from card_envs.jit import compiled, inlined
+
+from .actions import (
     ACTIONS,
     COPIES,
     FIRST_BID,
@@ -24,7 +26,7 @@ from card_envs.dou_dizhu.actions import (
     RANK,
     THE_ROCKET,
 )
-from card_envs.dou_dizhu.counts import (
+from .counts import (
     BIG,
     JOKERS,
     SMALL,
@@ -37,7 +39,6 @@ from card_envs.dou_dizhu.counts import (
     one,
     size,
 )
-from card_envs.jit import compiled, inlined
 
 LARGEST_HAND = 20
 

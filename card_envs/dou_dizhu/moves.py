@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 
 from card_envs.core.checks import quoted
 from card_envs.core.language import IllegalMove
-from card_envs.dou_dizhu import spelling
-from card_envs.dou_dizhu.actions import (
+
+from . import spelling
+from .actions import (
     ACTIONS,
     FIRST_BID,
     FIRST_KICKER,
@@ -19,9 +20,9 @@ from card_envs.dou_dizhu.actions import (
     NOTHING,
     PASS,
 )
-from card_envs.dou_dizhu.counts import RANK_NAMES, from_text, to_text
-from card_envs.dou_dizhu.legal import Turn, beats, first_move, next_move
-from card_envs.dou_dizhu.rules import DouDizhuState
+from .counts import RANK_NAMES, from_text, to_text
+from .legal import Turn, beats, first_move, next_move
+from .rules import DouDizhuState
 
 
 def _turn(state: DouDizhuState) -> Turn:

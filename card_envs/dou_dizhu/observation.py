@@ -10,7 +10,10 @@ import numpy as np
 
 from card_envs.core.game import Observation
 from card_envs.core.layout import Layout
-from card_envs.dou_dizhu.actions import (
+from card_envs.jit import compiled, inlined, int64
+from card_envs.jit.intrinsics import write_quarters
+
+from .actions import (
     FIRST_BID,
     HIGHEST_BID,
     KIND,
@@ -23,11 +26,9 @@ from card_envs.dou_dizhu.actions import (
     NOTHING,
     RANK,
 )
-from card_envs.dou_dizhu.counts import BIG, RANKS, WHOLE_DECK, one, size, without
-from card_envs.dou_dizhu.legal import LARGEST_HAND, Turn, kickers_missing
-from card_envs.dou_dizhu.rules import LATEST, NOBODY, SEATS, DouDizhuState, seat_after, turn_of
-from card_envs.jit import compiled, inlined, int64
-from card_envs.jit.intrinsics import write_quarters
+from .counts import BIG, RANKS, WHOLE_DECK, one, size, without
+from .legal import LARGEST_HAND, Turn, kickers_missing
+from .rules import LATEST, NOBODY, SEATS, DouDizhuState, seat_after, turn_of
 
 BID_CHOICES = HIGHEST_BID + 1
 MOST_DOUBLINGS = 15  # thirteen bombs, the rocket and a spring

@@ -7,10 +7,6 @@ ranks, and the suit that `view.hand` gives up first would tell what else the han
 from dataclasses import replace
 from typing import NamedTuple
 
-from card_envs.dou_dizhu.actions import NOTHING
-from card_envs.dou_dizhu.counts import RANK_NAMES, RANK_OF_CARD
-from card_envs.dou_dizhu.rules import NOBODY, SEATS, DouDizhuState
-from card_envs.dou_dizhu.view import bottom, half_chosen, hand, last_move, role, stake
 from card_envs.render.scene import (
     GOLD,
     LARGE,
@@ -25,6 +21,11 @@ from card_envs.render.scene import (
     fan,
 )
 from card_envs.render.text import count_text, is_to_act, numbered_seat
+
+from .actions import NOTHING
+from .counts import RANK_NAMES, RANK_OF_CARD
+from .rules import NOBODY, SEATS, DouDizhuState
+from .view import bottom, half_chosen, hand, last_move, role, stake
 
 
 class _Place(NamedTuple):

@@ -9,7 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from card_envs.dou_dizhu.actions import (
+from card_envs.jit import compiled, inlined
+
+from .actions import (
     COPIES,
     FIRST_OF_KIND,
     KIND,
@@ -22,16 +24,7 @@ from card_envs.dou_dizhu.actions import (
     SOLO_CHAIN,
     TRIO_CHAIN,
 )
-from card_envs.dou_dizhu.counts import (
-    CHAIN_RANKS,
-    JOKERS,
-    at_least,
-    chain_starts,
-    from_rank,
-    lowest,
-    size,
-)
-from card_envs.jit import compiled, inlined
+from .counts import CHAIN_RANKS, JOKERS, at_least, chain_starts, from_rank, lowest, size
 
 SOLO_COST = np.array([12, 12, 12, 11, 11, 10, 10, 9, 8, 7, 5, 2, -3, -6, -9])
 PAIR_COST = np.array([11, 11, 10, 10, 9, 8, 7, 6, 5, 3, 1, -2, -8])

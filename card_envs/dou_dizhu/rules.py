@@ -11,7 +11,9 @@ from card_envs.core.chance import Stream, below
 from card_envs.core.game import Rules
 from card_envs.core.records import Array, Flag, Int8, Int16, Int64
 from card_envs.core.state import State, draw_rest
-from card_envs.dou_dizhu.actions import (
+from card_envs.jit import compiled, formula, inlined, int64
+
+from .actions import (
     ACTIONS,
     FIRST_BID,
     FIRST_BOMB,
@@ -26,15 +28,8 @@ from card_envs.dou_dizhu.actions import (
     RANK,
     THE_ROCKET,
 )
-from card_envs.dou_dizhu.counts import BITS, EVERY_RANK, RANK_OF_CARD, RANKS, count, one, without
-from card_envs.dou_dizhu.legal import (
-    Turn,
-    kicker_choices,
-    kickers_missing,
-    next_opening,
-    ranks_held,
-)
-from card_envs.jit import compiled, formula, inlined, int64
+from .counts import BITS, EVERY_RANK, RANK_OF_CARD, RANKS, count, one, without
+from .legal import Turn, kicker_choices, kickers_missing, next_opening, ranks_held
 
 SEATS = 3
 CARDS = 54

@@ -4,7 +4,8 @@ import re
 from itertools import product
 
 from card_envs.core.language import as_typed
-from card_envs.dou_dizhu.counts import RANK_NAMES
+
+from .counts import RANK_NAMES
 
 _PASSES = ("pass", "p", "不要", "不出", "过", "要不起")
 _NUMERALS = dict(zip("零一二两三四五六七八九十", "01223456789T", strict=True))

@@ -4,9 +4,6 @@ from collections import Counter
 from collections.abc import Iterable
 
 from card_envs.core.language import Language, say
-from card_envs.dou_dizhu.actions import MAIN_CARDS, NOTHING
-from card_envs.dou_dizhu.counts import RANK_NAMES, RANK_OF_CARD, to_text
-from card_envs.dou_dizhu.rules import DEALT, NOBODY, SEATS, DouDizhuState
 from card_envs.render.text import (
     FACE_DOWN,
     aligned,
@@ -15,6 +12,10 @@ from card_envs.render.text import (
     numbered_seat,
     turn_mark,
 )
+
+from .actions import MAIN_CARDS, NOTHING
+from .counts import RANK_NAMES, RANK_OF_CARD, to_text
+from .rules import DEALT, NOBODY, SEATS, DouDizhuState
 
 
 def _high_to_low(cards: Iterable[int]) -> list[int]:

@@ -11,15 +11,12 @@ from card_envs.core.checks import BadInput
 from card_envs.core.game import MOST_SEATS, Game
 from card_envs.core.options import ON_ILLEGAL, Setup
 from card_envs.core.state import State, whole_deck
-from card_envs.engine.binding import step_for, table_type
-from card_envs.engine.opponents import Lineup
-from card_envs.engine.players import Calls, illegal_action_text
-from card_envs.engine.step_limit import read_step_limit
-from card_envs.engine.table import (
-    DRAWN_SEAT,
-    FLAGS,
-    MOST_ACTIONS_A_STEP,
-)
+
+from .binding import step_for, table_type
+from .opponents import Lineup
+from .players import Calls, illegal_action_text
+from .step_limit import read_step_limit
+from .table import DRAWN_SEAT, FLAGS, MOST_ACTIONS_A_STEP
 
 
 class Report(NamedTuple):

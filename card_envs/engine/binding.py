@@ -13,9 +13,10 @@ import numpy as np
 
 from card_envs.core.game import Game
 from card_envs.core.records import record_type
-from card_envs.engine import step
-from card_envs.engine.table import Table
 from card_envs.jit.dispatch import Compiled, as_compiled
+
+from . import step
+from .table import Table
 
 
 @cache

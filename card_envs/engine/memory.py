@@ -6,7 +6,8 @@ from pathlib import Path
 
 from card_envs.core.checks import BadInput
 from card_envs.core.game import Game
-from card_envs.engine.binding import table_type
+
+from .binding import table_type
 
 GIB = 2**30
 _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")

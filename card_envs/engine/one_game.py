@@ -5,7 +5,8 @@ import numpy as np
 from card_envs.core.checks import BadInput, quoted
 from card_envs.core.language import IllegalMove
 from card_envs.core.state import State, copy_state
-from card_envs.engine.batch import Batch
+
+from .batch import Batch
 
 
 class OneGame:

@@ -7,8 +7,9 @@ import numpy as np
 
 from card_envs.core.checks import BadInput, listed, quoted
 from card_envs.core.game import Game
-from card_envs.engine.players import Calls, Player, illegal_action_text
-from card_envs.engine.table import AGENT, CALLER, HOUSE, RANDOM
+
+from .players import Calls, Player, illegal_action_text
+from .table import AGENT, CALLER, HOUSE, RANDOM
 
 
 class Lineup:

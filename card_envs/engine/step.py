@@ -9,8 +9,11 @@ from card_envs.core.chance import below, branch
 from card_envs.core.game import MOST_SEATS
 from card_envs.core.records import Array
 from card_envs.core.state import State
-from card_envs.engine.step_limit import is_at_limit
-from card_envs.engine.table import (
+from card_envs.jit import compiled, inlined
+from card_envs.jit.intrinsics import fetch_add
+
+from .step_limit import is_at_limit
+from .table import (
     AGENT,
     CALLER,
     DRAWN_SEAT,
@@ -23,8 +26,6 @@ from card_envs.engine.table import (
     TRUNCATED,
     Table,
 )
-from card_envs.jit import compiled, inlined
-from card_envs.jit.intrinsics import fetch_add
 
 # The functions of the game's contract, its SEATS, ACTIONS and OBSERVATION_SIZE, and `house_action`.
 game: Any = None

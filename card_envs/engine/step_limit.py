@@ -1,8 +1,9 @@
 """The step limit, which counts one seat's own steps. Each id's is set in `registry.py`."""
 
 from card_envs.core.checks import check_whole
-from card_envs.engine.table import Table
 from card_envs.jit import inlined
+
+from .table import Table
 
 NO_LIMIT = 2**62
 

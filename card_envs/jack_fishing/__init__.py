@@ -5,14 +5,13 @@ from dataclasses import dataclass
 
 from card_envs.core.checks import check_choice
 from card_envs.core.game import Game
-from card_envs.core.language import Language
 from card_envs.core.records import new_record
-from card_envs.jack_fishing import moves, rules, view
-from card_envs.jack_fishing.house_player import HOUSE_PLAYER
-from card_envs.jack_fishing.observation import OBSERVATION
-from card_envs.jack_fishing.picture import scene
-from card_envs.jack_fishing.rules import RULES, JackFishingState
-from card_envs.render.scene import Scene
+
+from . import moves, rules, view
+from .house_player import HOUSE_PLAYER
+from .observation import OBSERVATION
+from .picture import scene
+from .rules import RULES, JackFishingState
 
 
 @dataclass(frozen=True)
@@ -65,17 +64,7 @@ class JackFishing(Game[JackFishingState]):
         state.hand_size, state.deals_halves = self.hand_size, self.deal == "halves"
         return state
 
-    def legal_moves(self, state: JackFishingState) -> list[str]:
-        return moves.legal_moves(state)
-
-    def actions_for(self, state: JackFishingState, move: str) -> list[int]:
-        return [moves.action_for(state, move)]
-
-    def move_text(self, actions: Sequence[int]) -> str:
-        return moves.MOVES[actions[0]]
-
-    def text(self, state: JackFishingState, seat: int | None, language: Language) -> str:
-        return view.text(state, seat, language)
-
-    def picture(self, state: JackFishingState, seat: int, spectator: bool) -> Scene:
-        return scene(state, seat, spectator)
+    actions_for = staticmethod(moves.actions_for)
+    move_text = staticmethod(moves.move_text)
+    text = staticmethod(view.text)
+    picture = staticmethod(scene)

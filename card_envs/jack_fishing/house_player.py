@@ -3,8 +3,9 @@
 import numpy as np
 
 from card_envs.core.game import HousePlayer
-from card_envs.jack_fishing.rules import JackFishingState
 from card_envs.jit import compiled, inlined
+
+from .rules import JackFishingState
 
 TOP_CARD = 0
 

@@ -5,16 +5,9 @@ import numpy as np
 from card_envs.core.cards import rank_of
 from card_envs.core.game import Observation
 from card_envs.core.layout import Layout
-from card_envs.jack_fishing.rules import (
-    ACTIONS,
-    CARDS,
-    LONGEST_ROW,
-    RANKS,
-    JackFishingState,
-    cards_seen,
-    pile_card,
-)
 from card_envs.jit import inlined, int64
+
+from .rules import ACTIONS, CARDS, LONGEST_ROW, RANKS, JackFishingState, cards_seen, pile_card
 
 LAYOUT = Layout()
 HAND = LAYOUT.add("hand", ACTIONS * RANKS)

@@ -5,8 +5,6 @@ The viewer's playable cards have the spot (number,), as in the move `play 1`.
 
 from dataclasses import replace
 
-from card_envs.jack_fishing.rules import JackFishingState
-from card_envs.jack_fishing.view import hand, last_catch, row
 from card_envs.render.scene import (
     GOLD,
     LARGE,
@@ -21,6 +19,9 @@ from card_envs.render.scene import (
     pile,
 )
 from card_envs.render.text import count_text, is_to_act, numbered_seat
+
+from .rules import JackFishingState
+from .view import hand, last_catch, row
 
 _PILE_X, _HAND_X, _CATCH_MIDDLE = 48, 156, 710
 _NEAR_Y, _ROW_Y, _FAR_Y = 462, 260, 70

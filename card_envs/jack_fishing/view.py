@@ -2,8 +2,9 @@
 
 from card_envs.core.cards import JACK, rank_of
 from card_envs.core.language import Language, say
-from card_envs.jack_fishing.rules import SEATS, JackFishingState, cards_seen, pile_card
 from card_envs.render.text import aligned, cards_text, count_text, numbered_seat, turn_mark
+
+from .rules import SEATS, JackFishingState, cards_seen, pile_card
 
 
 def hand(state: JackFishingState, seat: int) -> list[int]:
@@ -43,8 +44,8 @@ def table(state: JackFishingState, viewer: int | None, language: Language) -> st
     return "\n".join([heading, *aligned(rows)])
 
 
-def text(state: JackFishingState, viewer: int | None, language: Language) -> str:
-    lines = table(state, viewer, language)
+def text(state: JackFishingState, seat: int | None, language: Language) -> str:
+    lines = table(state, seat, language)
     if state.last_seat < 0:
         return lines
     return f"{numbered_seat(state.last_seat, language)} {last_turn(state, language)}\n{lines}"

@@ -10,7 +10,7 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 
-from card_envs.jit.dispatch import Compiled, Formula
+from .dispatch import Compiled, Formula
 
 __all__ = ["allocating", "compiled", "formula", "inlined", "int64"]
 

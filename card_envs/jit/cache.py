@@ -11,7 +11,7 @@ from typing import Any
 import platformdirs
 from numba.core import caching, compiler, serialize
 
-from card_envs.jit.fingerprint import fingerprint
+from .fingerprint import fingerprint
 
 _CHECKSUM_SIZE = hashlib.sha256().digest_size
 

@@ -12,9 +12,9 @@ from typing import Any
 from numba.core import codegen, compiler, types
 from numba.core.registry import CPUDispatcher
 
-from card_envs.jit import checking
-from card_envs.jit.cache import DiskCache
-from card_envs.jit.fingerprint import fingerprint
+from . import checking
+from .cache import DiskCache
+from .fingerprint import fingerprint
 
 _OPTIONS = {"nopython": True, "nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 

@@ -20,7 +20,7 @@ from numba.core import types
 from numba.core.dispatcher import Dispatcher
 from numba.core.extending import _Intrinsic
 
-from card_envs.jit import checking
+from . import checking
 
 # Their versions stand for their contents.
 _LIBRARIES = {"numba", "llvmlite", "numpy", *sys.stdlib_module_names}

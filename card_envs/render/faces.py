@@ -5,8 +5,9 @@ from functools import lru_cache
 import pygame
 
 from card_envs.core.cards import ACE, BIG_JOKER, JACK, JOKER, RANKS, SUITS, rank_of, suit_of
-from card_envs.render.glyphs import capitals, symbol
-from card_envs.render.scene import WHITE, Colour, Size
+
+from .glyphs import capitals, symbol
+from .scene import WHITE, Colour, Size
 
 _FINE = 3  # cards are drawn this many times too large, then shrunk, for smooth edges
 _BLACK: Colour = (24, 26, 34)

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import pygame
 
-from card_envs.render.scene import Colour
+from .scene import Colour
 
 Outline = list[tuple[float, float]]  # within the square from -1 to 1, with y downward
 

@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, Any
 from card_envs.core.checks import check_choice
 from card_envs.core.game import Game
 from card_envs.core.state import State
-from card_envs.render.scene import Scene, scene_of
+
+from .scene import Scene, scene_of
 
 if TYPE_CHECKING:
-    from card_envs.render.screen import Screen
+    from .screen import Screen
 
 METADATA: dict[str, Any] = {"render_modes": ["ansi", "rgb_array", "human"], "render_fps": 2}
 
@@ -28,7 +29,7 @@ class Renderer:
             return game.text(state, seat, "en")
         scene = scene_of(game, state, seat, spectator=False)
         if self.mode == "rgb_array":
-            from card_envs.render.paint import pixels
+            from .paint import pixels
 
             return pixels(scene)
         if not self._dismissed:
@@ -36,7 +37,7 @@ class Renderer:
         return None
 
     def _show(self, scene: Scene, title: str, seconds: float) -> None:
-        from card_envs.render.screen import Screen
+        from .screen import Screen
 
         screen = self._screen = self._screen or Screen(title)
         screen.show(scene)

@@ -3,20 +3,9 @@
 import numpy as np
 import pygame
 
-from card_envs.render.faces import face
-from card_envs.render.glyphs import lettering
-from card_envs.render.scene import (
-    GOLD,
-    HEIGHT,
-    WHITE,
-    WIDTH,
-    Button,
-    Card,
-    Colour,
-    Label,
-    Scene,
-    Slot,
-)
+from .faces import face
+from .glyphs import lettering
+from .scene import GOLD, HEIGHT, WHITE, WIDTH, Button, Card, Colour, Label, Scene, Slot
 
 _FELT: Colour = (26, 104, 66)
 _SLOT: Colour = (74, 146, 108)

@@ -6,8 +6,8 @@ from typing import Literal, NamedTuple
 
 import pygame
 
-from card_envs.render.paint import paint
-from card_envs.render.scene import HEIGHT, WIDTH, Point, Scene
+from .paint import paint
+from .scene import HEIGHT, WIDTH, Point, Scene
 
 _NO_DISPLAY = ("dummy", "offscreen")
 _SHARE_OF_DESKTOP = 0.9

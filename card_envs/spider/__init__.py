@@ -6,13 +6,12 @@ from dataclasses import dataclass
 from card_envs.core.cards import card_of
 from card_envs.core.checks import check_choice
 from card_envs.core.game import Game
-from card_envs.core.language import Language
 from card_envs.core.records import new_record
-from card_envs.render.scene import Scene
-from card_envs.spider import moves, rules, view
-from card_envs.spider.observation import OBSERVATION
-from card_envs.spider.picture import scene
-from card_envs.spider.rules import RULES, SpiderState
+
+from . import moves, rules, view
+from .observation import OBSERVATION
+from .picture import scene
+from .rules import RULES, SpiderState
 
 
 @dataclass(frozen=True)
@@ -71,17 +70,8 @@ class Spider(Game[SpiderState]):
         state.shaped = self.reward == "shaped"
         return state
 
-    def legal_moves(self, state: SpiderState) -> list[str]:
-        return moves.legal_moves(state)
-
-    def actions_for(self, state: SpiderState, move: str) -> list[int]:
-        return [moves.action_for(state, move)]
-
-    def move_text(self, actions: Sequence[int]) -> str:
-        return moves.move_text(int(actions[0]))
-
-    def text(self, state: SpiderState, seat: int | None, language: Language) -> str:
-        return view.text(state, language)
-
-    def picture(self, state: SpiderState, seat: int, spectator: bool) -> Scene:
-        return scene(state, seat, spectator)
+    legal_moves = staticmethod(moves.legal_moves)
+    actions_for = staticmethod(moves.actions_for)
+    move_text = staticmethod(moves.move_text)
+    text = staticmethod(view.text)
+    picture = staticmethod(scene)

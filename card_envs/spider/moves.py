@@ -1,38 +1,40 @@
 """The moves of Spider Solitaire as text: `FROM TO COUNT` with columns from 1, and `deal`."""
 
 import re
+from collections.abc import Sequence
 
 import numpy as np
 
 from card_envs.core.cards import ACE, KING, NAMES, next_in_suit, rank_of
 from card_envs.core.checks import quoted
 from card_envs.core.language import IllegalMove, as_typed
-from card_envs.spider import rules
-from card_envs.spider.rules import SpiderState
+
+from . import rules
+from .rules import SpiderState
 
 _GAP = r"(?:[ ,]+| ?(?:->|[->→到、]) ?)"
 _MOVE = re.compile(rf"([0-9]{{1,3}}){_GAP}([0-9]{{1,3}})(?:{_GAP}([0-9]{{1,3}}))?")
 
 
-def move_text(action: int) -> str:
-    if action == rules.DEAL:
+def move_text(actions: Sequence[int]) -> str:
+    if actions[0] == rules.DEAL:
         return "deal"
-    source, target, count = rules.move_of(action)
+    source, target, count = rules.move_of(int(actions[0]))
     return f"{source + 1} {target + 1} {count}"
 
 
 def legal_moves(state: SpiderState) -> list[str]:
     mask = np.zeros(rules.ACTIONS, np.int8)
     rules.fill_mask(state, mask)
-    return [move_text(action) for action in np.flatnonzero(mask).tolist()]
+    return [move_text([action]) for action in np.flatnonzero(mask).tolist()]
 
 
-def action_for(state: SpiderState, move: str) -> int:
+def actions_for(state: SpiderState, move: str) -> list[int]:
     """Without a count, the cards that fit move, or the whole tail to an empty column."""
     text = as_typed(move)
     if text in ("deal", "d", "发牌"):
         _check_deal(state)
-        return rules.DEAL
+        return [rules.DEAL]
     numbers = _MOVE.fullmatch(text)
     if numbers is None:
         raise IllegalMove(
@@ -45,7 +47,7 @@ def action_for(state: SpiderState, move: str) -> int:
     _check_count(state, source, count)
     if not rules.can_move(state, source, target, count):
         raise _misfit(state, source, target, count)
-    return rules.move_action(source, target, count)
+    return [rules.move_action(source, target, count)]
 
 
 def _check_deal(state: SpiderState) -> None:

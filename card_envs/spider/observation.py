@@ -6,7 +6,8 @@ from card_envs.core.game import Observation
 from card_envs.core.layout import Layout
 from card_envs.jit import compiled, inlined, int64
 from card_envs.jit.intrinsics import BLOCK, write_block
-from card_envs.spider.rules import (
+
+from .rules import (
     CARDS,
     COLUMNS,
     DEALS,

@@ -18,8 +18,9 @@ from card_envs.render.scene import (
     Size,
     Slot,
 )
-from card_envs.spider.rules import COLUMNS, RUNS_TO_WIN, SpiderState
-from card_envs.spider.view import face_up_cards
+
+from .rules import COLUMNS, RUNS_TO_WIN, SpiderState
+from .view import face_up_cards
 
 STOCK = (-1, 0)
 

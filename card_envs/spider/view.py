@@ -5,7 +5,8 @@ from itertools import zip_longest
 from card_envs.core.cards import NAMES
 from card_envs.core.language import Language, say
 from card_envs.render.text import FACE_DOWN
-from card_envs.spider.rules import COLUMNS, RUNS_TO_WIN, SpiderState
+
+from .rules import COLUMNS, RUNS_TO_WIN, SpiderState
 
 _WIDTH = 5
 
@@ -14,7 +15,7 @@ def face_up_cards(state: SpiderState, column: int) -> list[int]:
     return state.columns[column, state.face_down[column] : state.lengths[column]].tolist()
 
 
-def text(state: SpiderState, language: Language) -> str:
+def text(state: SpiderState, seat: int | None, language: Language) -> str:
     runs, deals = f"{state.runs}/{RUNS_TO_WIN}", state.deals_left
     status = say(
         language, f"Runs: {runs}   Deals left: {deals}", f"已完成：{runs}   剩余发牌：{deals} 次"

@@ -1,18 +1,16 @@
 """Ten and a Half (十点半)."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 from card_envs.core.checks import check_choice
 from card_envs.core.game import Game
-from card_envs.core.language import Language
 from card_envs.core.state import whole_deck
-from card_envs.render.scene import Scene
-from card_envs.ten_and_half import moves, view
-from card_envs.ten_and_half.dealer import HOUSE_PLAYER
-from card_envs.ten_and_half.observation import OBSERVATION
-from card_envs.ten_and_half.picture import scene
-from card_envs.ten_and_half.rules import RULES, TenAndHalfState
+
+from . import moves, view
+from .dealer import HOUSE_PLAYER
+from .observation import OBSERVATION
+from .picture import scene
+from .rules import RULES, TenAndHalfState
 
 
 @dataclass(frozen=True)
@@ -44,14 +42,7 @@ class TenAndHalf(Game[TenAndHalfState]):
     def hidden_cards(self, state: TenAndHalfState, seat: int) -> list[int]:
         return whole_deck(state)[state.drawn :]
 
-    def actions_for(self, state: TenAndHalfState, move: str) -> list[int]:
-        return [moves.action_for(move)]
-
-    def move_text(self, actions: Sequence[int]) -> str:
-        return moves.MOVES[actions[0]]
-
-    def text(self, state: TenAndHalfState, seat: int | None, language: Language) -> str:
-        return view.text(state, language)
-
-    def picture(self, state: TenAndHalfState, seat: int, spectator: bool) -> Scene:
-        return scene(state, seat, spectator)
+    actions_for = staticmethod(moves.actions_for)
+    move_text = staticmethod(moves.move_text)
+    text = staticmethod(view.text)
+    picture = staticmethod(scene)

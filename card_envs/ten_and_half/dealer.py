@@ -4,8 +4,9 @@ import numpy as np
 
 from card_envs.core.game import HousePlayer
 from card_envs.jit import compiled, inlined
-from card_envs.ten_and_half.observation import OTHER_TOTAL, OWN_TOTAL, total_seen
-from card_envs.ten_and_half.rules import HIT, STAND, TenAndHalfState
+
+from .observation import OTHER_TOTAL, OWN_TOTAL, total_seen
+from .rules import HIT, STAND, TenAndHalfState
 
 
 @inlined

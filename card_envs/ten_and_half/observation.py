@@ -5,7 +5,8 @@ import numpy as np
 from card_envs.core.game import Observation
 from card_envs.core.layout import Layout
 from card_envs.jit import inlined
-from card_envs.ten_and_half.rules import LIMIT, VALUES, TenAndHalfState
+
+from .rules import LIMIT, VALUES, TenAndHalfState
 
 BUST = LIMIT + 1  # the one place of all totals over the limit
 MOST_OF_A_VALUE = np.array([16] + [4] * (VALUES - 1), np.float32)

@@ -2,8 +2,9 @@
 
 from card_envs.render.scene import GOLD, MIDDLE, WHITE, Label, Scene, Size, fan, pile
 from card_envs.render.text import is_to_act
-from card_envs.ten_and_half.rules import DEALER, PLAYER, TenAndHalfState
-from card_envs.ten_and_half.view import hand, seat_name, total_text
+
+from .rules import DEALER, PLAYER, TenAndHalfState
+from .view import hand, seat_name, total_text
 
 DECK = (0,)  # the one spot
 _CARD = Size(120, 168)

@@ -2,7 +2,8 @@
 
 from card_envs.core.language import Language, say
 from card_envs.render.text import aligned, cards_text, turn_mark
-from card_envs.ten_and_half.rules import LIMIT, PLAYER, SEATS, TenAndHalfState
+
+from .rules import LIMIT, PLAYER, SEATS, TenAndHalfState
 
 
 def hand(state: TenAndHalfState, seat: int) -> list[int]:
@@ -24,13 +25,13 @@ def total_text(state: TenAndHalfState, seat: int, language: Language) -> str:
     return say(language, f"total {total}", f"{total} 点") + bust
 
 
-def text(state: TenAndHalfState, language: Language) -> str:
+def text(state: TenAndHalfState, seat: int | None, language: Language) -> str:
     rows = [
         [
-            turn_mark(state, seat) + seat_name(seat, language),
-            total_text(state, seat, language),
-            cards_text(hand(state, seat), language),
+            turn_mark(state, each) + seat_name(each, language),
+            total_text(state, each, language),
+            cards_text(hand(state, each), language),
         ]
-        for seat in range(SEATS)
+        for each in range(SEATS)
     ]
     return "\n".join(aligned(rows))

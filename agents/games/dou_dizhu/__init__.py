@@ -4,16 +4,17 @@ from pathlib import Path
 
 import numpy as np
 
-from card_agents.games.dou_dizhu.controls import DouDizhuControls
-from card_agents.games.dou_dizhu.dialogue import DouDizhuDialogue
-from card_agents.games.dou_dizhu.going_out import actions_going_out
-from card_agents.games.dou_dizhu.scorer import WholeMoveScorer
-from card_agents.games.dou_dizhu.settings import SelfPlaySettings
 from card_agents.kit import Kit
 from card_agents.training.settings import Method
 from card_envs.core.game import Game
 from card_envs.dou_dizhu import DouDizhu
 from card_envs.dou_dizhu.rules import NOBODY
+
+from .controls import DouDizhuControls
+from .dialogue import DouDizhuDialogue
+from .going_out import actions_going_out
+from .scorer import WholeMoveScorer
+from .settings import SelfPlaySettings
 
 _WEIGHTS = Path(__file__).with_name("weights")
 

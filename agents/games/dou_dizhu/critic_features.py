@@ -6,7 +6,16 @@ act. In the bidding they are counted from seat 0.
 
 import numpy as np
 
-from card_agents.games.dou_dizhu.features import (
+from card_envs.core.layout import Layout
+from card_envs.dou_dizhu import observation as fields
+from card_envs.dou_dizhu.actions import NOTHING, PASS
+from card_envs.dou_dizhu.counts import WHOLE_DECK, size
+from card_envs.dou_dizhu.observation import seen_in_observation
+from card_envs.dou_dizhu.planning import plan_hand
+from card_envs.dou_dizhu.rules import NOBODY, SEATS, seat_after
+from card_envs.jit import allocating, compiled
+
+from .features import (
     DECK,
     FEW,
     MAIN_SIZE,
@@ -19,15 +28,7 @@ from card_agents.games.dou_dizhu.features import (
     write_number,
     write_summary,
 )
-from card_agents.games.dou_dizhu.odds import ODDS_SHAPE, beating_chance, fill_odds
-from card_envs.core.layout import Layout
-from card_envs.dou_dizhu import observation as fields
-from card_envs.dou_dizhu.actions import NOTHING, PASS
-from card_envs.dou_dizhu.counts import WHOLE_DECK, size
-from card_envs.dou_dizhu.observation import seen_in_observation
-from card_envs.dou_dizhu.planning import plan_hand
-from card_envs.dou_dizhu.rules import NOBODY, SEATS, seat_after
-from card_envs.jit import allocating, compiled
+from .odds import ODDS_SHAPE, beating_chance, fill_odds
 
 STAKE_SIZE = fields.TO_BEAT_CARDS - fields.BID
 

@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from card_agents.games.dou_dizhu.odds import ODDS_SHAPE, beating_chance, bomb_chance, fill_odds
 from card_envs.core.layout import Layout
 from card_envs.dou_dizhu import observation as fields
 from card_envs.dou_dizhu.actions import (
@@ -41,6 +40,8 @@ from card_envs.dou_dizhu.observation import Seen, read_cards, seen_in_observatio
 from card_envs.dou_dizhu.planning import CHAIN_BITS, TOP_CHAIN, plan_hand
 from card_envs.dou_dizhu.rules import SEATS, seat_after
 from card_envs.jit import compiled, inlined
+
+from .odds import ODDS_SHAPE, beating_chance, bomb_chance, fill_odds
 
 NEXT, PREVIOUS = 1, 2
 DECK = 54  # a set of cards as a bit for each first, second, third and fourth copy of a rank

@@ -5,12 +5,13 @@ from pathlib import Path
 import torch
 from torch import Tensor, nn
 
-from card_agents.games.dou_dizhu.critic_features import TABLE_SIZE
-from card_agents.games.dou_dizhu.features import MOVE_SIZE, POSITION_SIZE
 from card_agents.runs.folder import load_policy
 from card_agents.training.trainer import layers
 from card_envs.core.checks import BadInput, quoted
 from card_envs.dou_dizhu.rules import SEATS
+
+from .critic_features import TABLE_SIZE
+from .features import MOVE_SIZE, POSITION_SIZE
 
 
 class Actor(nn.Module):

@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from card_agents.games.dou_dizhu.features import describe
 from card_agents.players.policy import Policy, run_layers
 from card_envs.dou_dizhu.batch import whole_moves
+
+from .features import describe
 
 _NO_MOVE = -1e30  # finite, so that a finished game still has a best action
 

@@ -13,16 +13,17 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from card_agents.games.dou_dizhu.critic_features import describe_tables
-from card_agents.games.dou_dizhu.features import describe
-from card_agents.games.dou_dizhu.muon import Muon
-from card_agents.games.dou_dizhu.networks import Actor, Critic
-from card_agents.games.dou_dizhu.scorer import WholeMoveScorer
 from card_agents.training.recipe import Recipe
 from card_agents.training.trainer import Trainer, weights_of
 from card_envs.dou_dizhu.batch import LONGEST_MOVE, WholeMoves, all_hands, whole_moves
 from card_envs.dou_dizhu.observation import BID, DOUBLINGS, LANDLORD, MOST_DOUBLINGS
 from card_envs.dou_dizhu.rules import HIGHEST_BID, SEATS
+
+from .critic_features import describe_tables
+from .features import describe
+from .muon import Muon
+from .networks import Actor, Critic
+from .scorer import WholeMoveScorer
 
 
 @dataclass

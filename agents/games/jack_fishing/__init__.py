@@ -2,12 +2,13 @@
 
 from pathlib import Path
 
-from card_agents.games.jack_fishing.controls import JackFishingControls
-from card_agents.games.jack_fishing.dialogue import JackFishingDialogue
-from card_agents.games.jack_fishing.greedy import GreedyAgent
 from card_agents.kit import Kit
 from card_envs.core.checks import BadInput
 from card_envs.jack_fishing import JackFishing
+
+from .controls import JackFishingControls
+from .dialogue import JackFishingDialogue
+from .greedy import GreedyAgent
 
 _WEIGHTS = Path(__file__).with_name("weights")
 

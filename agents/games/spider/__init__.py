@@ -4,16 +4,17 @@ from pathlib import Path
 
 import numpy as np
 
-from card_agents.games.spider.controls import SpiderControls
-from card_agents.games.spider.dialogue import SpiderDialogue
-from card_agents.games.spider.move_policy.greedy import GreedyAgent
-from card_agents.games.spider.move_policy.scorer import MoveScorer
-from card_agents.games.spider.move_policy.settings import MovesSettings
-from card_agents.games.spider.search.agent import SearchAgent
 from card_agents.kit import Kit
 from card_agents.training.settings import Method
 from card_envs.spider import Spider
 from card_envs.spider.rules import RUNS_TO_WIN
+
+from .controls import SpiderControls
+from .dialogue import SpiderDialogue
+from .move_policy.greedy import GreedyAgent
+from .move_policy.scorer import MoveScorer
+from .move_policy.settings import MovesSettings
+from .search.agent import SearchAgent
 
 _WEIGHTS = Path(__file__).with_name("weights")
 

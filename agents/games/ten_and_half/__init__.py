@@ -4,19 +4,20 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from card_agents.games.ten_and_half.controls import TenAndHalfControls
-from card_agents.games.ten_and_half.dialogue import TenAndHalfDialogue
-from card_agents.games.ten_and_half.exact import benchmark
-from card_agents.games.ten_and_half.optimal import OptimalAgent
 from card_agents.kit import Kit
 from card_envs.core.options import Setup
 from card_envs.ten_and_half import TenAndHalf
+
+from .controls import TenAndHalfControls
+from .dialogue import TenAndHalfDialogue
+from .exact import benchmark
+from .optimal import OptimalAgent
 
 _WEIGHTS = Path(__file__).with_name("weights")
 
 
 def _chart(agents: Mapping[str, Any], setup: Setup, file_type: str) -> bytes:
-    from card_agents.games.ten_and_half.chart import draw_charts  # matplotlib is slow to load
+    from .chart import draw_charts  # matplotlib is slow to load
 
     return draw_charts(agents, setup, file_type)
 

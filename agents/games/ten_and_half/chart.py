@@ -9,13 +9,14 @@ from matplotlib import colormaps
 from matplotlib.backend_bases import FigureCanvasBase
 from matplotlib.figure import Figure
 
-from card_agents.games.ten_and_half.exact import strategy_of, walk
-from card_agents.games.ten_and_half.tree import observations_of
 from card_envs.core.checks import check_known
 from card_envs.core.options import Setup
 from card_envs.ten_and_half.observation import BUST
 from card_envs.ten_and_half.rules import LIMIT, PLAYER
 from card_envs.ten_and_half.view import points
+
+from .exact import strategy_of, walk
+from .tree import observations_of
 
 
 def hit_shares(agents: Mapping[str, Any], setup: Setup) -> dict[str, np.ndarray]:

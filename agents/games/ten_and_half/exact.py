@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from card_agents.evaluation.results import Exact
-from card_agents.games.ten_and_half.tree import Strategy, Tree, openings
 from card_envs.core.checks import BadInput
 from card_envs.core.game import Game
 from card_envs.core.options import Setup
@@ -14,6 +13,8 @@ from card_envs.engine.players import Calls, Player
 from card_envs.jit import compiled
 from card_envs.ten_and_half.dealer import choose_seen
 from card_envs.ten_and_half.rules import ACTIONS, HIT, PLAYER, SEATS
+
+from .tree import Strategy, Tree, openings
 
 _ASKED_TWICE = 2000
 

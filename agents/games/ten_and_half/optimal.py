@@ -5,12 +5,13 @@ from functools import cache
 import numpy as np
 
 from card_agents.agent import Agent
-from card_agents.games.ten_and_half.exact import documented_dealer
-from card_agents.games.ten_and_half.tree import Tree, keys, positions
 from card_envs.core.checks import Misfit
 from card_envs.core.game import Game
 from card_envs.ten_and_half.observation import IS_DEALER
 from card_envs.ten_and_half.rules import PLAYER
+
+from .exact import documented_dealer
+from .tree import Tree, keys, positions
 
 _ONLY_PLAYER = "the agent 'optimal' plays seat 0 alone; seat 1 has 'dealer' and 'random'"
 

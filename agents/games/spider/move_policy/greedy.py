@@ -3,8 +3,9 @@
 import numpy as np
 
 from card_agents.agent import Agent
-from card_agents.games.spider.move_policy import facts
 from card_agents.games.spider.value_net.features import RANKS
+
+from . import facts
 
 
 def _gains(choices: np.ndarray) -> np.ndarray:

@@ -7,12 +7,13 @@ import numpy as np
 import torch
 from torch import nn
 
-from card_agents.games.spider.move_policy.facts import FACTS, TABLE_FACTS, choices_in
-from card_agents.games.spider.move_policy.scorer import MoveScorer
 from card_agents.players.policy import Policy
 from card_agents.training.recipe import Recipe
 from card_agents.training.trainer import Trainer, layers, weights_of
 from card_envs.spider.rules import DEAL
+
+from .facts import FACTS, TABLE_FACTS, choices_in
+from .scorer import MoveScorer
 
 
 class _Step(NamedTuple):

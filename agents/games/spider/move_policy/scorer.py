@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from card_agents.games.spider.move_policy.facts import choices_in
 from card_agents.players.policy import Policy, run_layers
+
+from .facts import choices_in
 
 
 class MoveScorer(Policy):

@@ -5,17 +5,6 @@ from typing import cast
 import numpy as np
 
 from card_agents.agent import Agent
-from card_agents.games.spider.search.lookahead import best_rival, chance_of
-from card_agents.games.spider.search.planning import (
-    LARGEST_SEARCH,
-    PLAN,
-    Plan,
-    choose_goal,
-    grove_for,
-    new_plan,
-)
-from card_agents.games.spider.search.route import play_out
-from card_agents.games.spider.search.tree import NONE, WIN
 from card_agents.games.spider.seeing import check_same_rules, table_seen
 from card_agents.games.spider.value_net.network import FINISH, TURN, tuned_net
 from card_envs.core.checks import check_whole
@@ -25,6 +14,11 @@ from card_envs.jit import compiled, int64
 from card_envs.spider import Spider, rules
 from card_envs.spider.observation import observe
 from card_envs.spider.rules import SpiderState
+
+from .lookahead import best_rival, chance_of
+from .planning import LARGEST_SEARCH, PLAN, Plan, choose_goal, grove_for, new_plan
+from .route import play_out
+from .tree import NONE, WIN
 
 # By suits. Games of one suit are seldom in doubt, so few of their plans use so many.
 _DEFAULT_NODES = {1: 1_500_000, 2: 100_000, 4: 100_000}

@@ -12,15 +12,7 @@ from card_agents.games.spider.value_net.features import KINDS, Census, list_colu
 from card_agents.games.spider.value_net.network import UNITS, Net
 from card_envs.core.cards import rank_of
 from card_envs.core.chance import branch
-from card_envs.core.records import (
-    Array,
-    Bits,
-    Flag,
-    Int64,
-    Record,
-    UInt8,
-    UInt16,
-)
+from card_envs.core.records import Array, Bits, Flag, Int64, Record, UInt8, UInt16
 from card_envs.jit import compiled, inlined, int64
 from card_envs.spider.rules import (
     FULL_RUN,

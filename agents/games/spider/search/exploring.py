@@ -7,24 +7,15 @@ and comes back for the other moves much later.
 
 import numpy as np
 
-from card_agents.games.spider.search import columns, frontier
-from card_agents.games.spider.search.columns import EMPTY, Column
-from card_agents.games.spider.search.tree import (
-    LOSS,
-    NONE,
-    WIN,
-    Node,
-    Tree,
-    aim,
-    grow,
-    is_goal,
-    value_of,
-)
 from card_agents.games.spider.value_net.features import RANKS
 from card_agents.games.spider.value_net.network import ONE, Net
 from card_envs.core.cards import rank_of
 from card_envs.jit import compiled, inlined
 from card_envs.spider.rules import COLUMNS, FULL_RUN, continues_run, count_onto
+
+from . import columns, frontier
+from .columns import EMPTY, Column
+from .tree import LOSS, NONE, WIN, Node, Tree, aim, grow, is_goal, value_of
 
 _PATIENCE = 0.7  # the share of a fall from the peak that is overlooked
 _MOVE_DOUBT = ONE // 30  # off the priority for each move since the peak

@@ -4,12 +4,7 @@ from typing import Annotated
 
 import numpy as np
 
-from card_envs.core.records import (
-    Array,
-    Bits,
-    Int64,
-    Record,
-)
+from card_envs.core.records import Array, Bits, Int64, Record
 from card_envs.jit import compiled, inlined
 
 NODE_BITS = 18

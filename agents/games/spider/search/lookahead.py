@@ -4,24 +4,16 @@ import math
 
 import numpy as np
 
-from card_agents.games.spider.search.columns import is_turning
-from card_agents.games.spider.search.planning import LARGEST_SEARCH, Plan, choose_goal, new_plan
-from card_agents.games.spider.search.route import play_out
-from card_agents.games.spider.search.tree import (
-    NONE,
-    ROOT,
-    WIN,
-    Grove,
-    Node,
-    Tree,
-    is_goal,
-    last_ranks,
-)
 from card_agents.games.spider.value_net.network import DEAL, FINISH, ONE, Net
 from card_envs.core.state import copy_state
 from card_envs.jit import compiled, inlined
 from card_envs.spider import rules
 from card_envs.spider.rules import CARDS, COLUMNS, SpiderState
+
+from .columns import is_turning
+from .planning import LARGEST_SEARCH, Plan, choose_goal, new_plan
+from .route import play_out
+from .tree import NONE, ROOT, WIN, Grove, Node, Tree, is_goal, last_ranks
 
 _RIVALS, _FINALISTS = 9, 3
 _GUESSES_A_ROOT = 0.3  # of a rival's nodes: more of them buy both more guesses and deeper searches

@@ -6,21 +6,16 @@ from typing import Annotated
 
 import numpy as np
 
-from card_agents.games.spider.search import stairs
-from card_agents.games.spider.search.exploring import explore
-from card_agents.games.spider.search.tree import LOSS, NONE, ROOT, TREE, Grove, Tree, plant
 from card_agents.games.spider.value_net.features import KINDS
 from card_agents.games.spider.value_net.network import DEAL, FINISH, ONE, TURN, Net
-from card_envs.core.records import (
-    Array,
-    Int64,
-    Record,
-    new_record,
-    record_type,
-)
+from card_envs.core.records import Array, Int64, Record, new_record, record_type
 from card_envs.jit import compiled, inlined
 from card_envs.spider import Spider
 from card_envs.spider.rules import COLUMNS, SpiderState
+
+from . import stairs
+from .exploring import explore
+from .tree import LOSS, NONE, ROOT, TREE, Grove, Tree, plant
 
 LONGEST_PLAN = 256
 _LAST_CHANCE = 8  # times the nodes, before a game is given up

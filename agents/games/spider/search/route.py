@@ -6,14 +6,15 @@ moves can wait until that card is known, and then better ones may be found.
 
 import numpy as np
 
-from card_agents.games.spider.search import stairs
-from card_agents.games.spider.search.columns import EMPTY
-from card_agents.games.spider.search.planning import LONGEST_PLAN, Plan
-from card_agents.games.spider.search.tree import NONE, ROOT, Grove, Node, Tree
 from card_agents.games.spider.value_net.network import DEAL
 from card_envs.jit import compiled, inlined, int64
 from card_envs.spider import rules
 from card_envs.spider.rules import COLUMNS, SpiderState
+
+from . import stairs
+from .columns import EMPTY
+from .planning import LONGEST_PLAN, Plan
+from .tree import NONE, ROOT, Grove, Node, Tree
 
 _FILLING = 3  # filling an empty column counts as so many more moves
 

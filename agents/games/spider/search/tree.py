@@ -7,10 +7,6 @@ from typing import Annotated
 
 import numpy as np
 
-from card_agents.games.spider.search import columns, frontier
-from card_agents.games.spider.search.columns import EMPTY, Pool, is_turning, valued, with_card
-from card_agents.games.spider.search.frontier import Frontier
-from card_agents.games.spider.search.stairs import IMPOSSIBLE, STEPS
 from card_agents.games.spider.value_net.features import (
     FINISHED,
     RANKS,
@@ -34,6 +30,11 @@ from card_envs.core.records import (
 )
 from card_envs.jit import compiled, inlined, int64
 from card_envs.spider.rules import COLUMNS, FULL_RUN, RUNS_TO_WIN, SpiderState, may_deal
+
+from . import columns, frontier
+from .columns import EMPTY, Pool, is_turning, valued, with_card
+from .frontier import Frontier
+from .stairs import IMPOSSIBLE, STEPS
 
 ROOT, NONE = 0, -1
 WIN, LOSS = 200 * ONE, -400 * ONE

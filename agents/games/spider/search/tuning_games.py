@@ -4,10 +4,6 @@ from typing import Annotated
 
 import numpy as np
 
-from card_agents.games.spider.search.columns import list_features
-from card_agents.games.spider.search.planning import Plan, choose_goal, grove_for, new_plan
-from card_agents.games.spider.search.route import play_out
-from card_agents.games.spider.search.tree import NONE, WIN, Grove, Tree, landing_of
 from card_agents.games.spider.value_net.features import (
     FEATURES,
     FINISHED,
@@ -16,16 +12,15 @@ from card_agents.games.spider.value_net.features import (
 )
 from card_agents.games.spider.value_net.network import FINISH, Net
 from card_envs.core.chance import branch
-from card_envs.core.records import (
-    Array,
-    Int64,
-    Record,
-    UInt8,
-    record_type,
-)
+from card_envs.core.records import Array, Int64, Record, UInt8, record_type
 from card_envs.jit import compiled
 from card_envs.spider import Spider, rules
 from card_envs.spider.rules import SpiderState
+
+from .columns import list_features
+from .planning import Plan, choose_goal, grove_for, new_plan
+from .route import play_out
+from .tree import NONE, WIN, Grove, Tree, landing_of
 
 STEP_LIMIT = 1000
 

@@ -11,12 +11,7 @@ import numpy as np
 
 from card_envs.core.cards import card_of, rank_of, suit_of
 from card_envs.core.layout import Layout
-from card_envs.core.records import (
-    Array,
-    Flag,
-    Int64,
-    Record,
-)
+from card_envs.core.records import Array, Flag, Int64, Record
 from card_envs.jit import compiled, inlined
 from card_envs.spider.rules import (
     COLUMNS,

@@ -4,17 +4,11 @@ import numpy as np
 import torch
 from torch import nn
 
-from card_agents.games.spider.value_net.features import (
-    FEATURES,
-    FOOT,
-    HEAD,
-    LAST_RANK,
-    RANKS,
-    SPAN,
-    UNSEEN,
-    tidiness,
-)
-from card_agents.games.spider.value_net.network import (
+from card_agents.players.policy import Weights
+from card_envs.spider import rules
+
+from .features import FEATURES, FOOT, HEAD, LAST_RANK, RANKS, SPAN, UNSEEN, tidiness
+from .network import (
     FINISH,
     FLOORS,
     GENERAL_UNITS,
@@ -24,8 +18,6 @@ from card_agents.games.spider.value_net.network import (
     UNITS_A_RANK,
     WATCHED_RANKS,
 )
-from card_agents.players.policy import Weights
-from card_envs.spider import rules
 
 WEIGHT_DECAY = 0.1
 RANKS_IN_VIEW = 4  # a rank's units see from one below it to two above

@@ -10,16 +10,13 @@ from typing import Annotated
 
 import numpy as np
 
-from card_agents.games.spider.value_net.features import FEATURES
 from card_agents.players.policy import Weights
 from card_agents.runs.storage import read_tensors
-from card_envs.core.records import (
-    Array,
-    Record,
-    record_type,
-)
+from card_envs.core.records import Array, Record, record_type
 from card_envs.spider import Spider
 from card_envs.spider.rules import DEALS
+
+from .features import FEATURES
 
 GENERAL_UNITS = 32
 # The other units each watch one rank: who needs a card of it, and where such cards lie.
