@@ -36,3 +36,21 @@ def test_the_games_pages_have_the_same_headings():
     texts = [(ROOT / "docs" / f"{name}.md").read_text("utf-8") for name in GAME_PAGES]
     first, *others = [re.findall(r"(?m)^## .*", text) for text in texts]
     assert others == [first] * 3
+
+
+def anchors(page):
+    headings = re.findall(r"(?m)^#+ (.*)", page.read_text("utf-8"))
+    return [re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings]
+
+
+def test_links_lead_to_headings():
+    for page in PAGES:
+        links = re.findall(r"\]\((?!https?:)([^)#]*)#([^)]+)", page.read_text("utf-8"))
+        for target, anchor in links:
+            assert anchor in anchors(page.parent / (target or page.name))
+
+
+def test_the_page_on_new_games_shows_the_example():
+    source = (ROOT / "examples/kuhn_poker/kuhn_poker/game.py").read_text("utf-8")
+    *steps, _ = examples(ROOT / "docs/your-own-game.md")
+    assert "".join(source.split()).endswith("".join("".join(steps).split()))

@@ -57,7 +57,12 @@ class _PartPipeline(_Pipeline):
 class _Part(CPUDispatcher):
     def get_call_template(self, args: Any, kws: Any) -> Any:
         keywords = {name: _widened(kind) for name, kind in dict(kws).items()}
-        return super().get_call_template(tuple(map(_widened, args)), keywords)
+        template, parameters, args, kws = super().get_call_template(
+            tuple(map(_widened, args)), keywords
+        )
+        # Numba would offer every version compiled so far, those for other games' states too.
+        template.cases = [self.overloads[tuple(args)].signature]
+        return template, parameters, args, kws
 
 
 def _widened(kind: Any) -> Any:

@@ -31,10 +31,12 @@ def test_a_deck_as_text(text):
     [
         *((WITH_SYMBOLS, name) for name in ("utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")),
         (IN_CHINESE, "gbk"),
+        (WITH_SYMBOLS, "gb18030"),
     ],
 )
-def test_a_deck_in_a_file(tmp_path, cards, encoding):
-    (tmp_path / "deck").write_bytes("\r\n".join(cards).encode(encoding))
+@pytest.mark.parametrize("between", ["\r\n", " "])
+def test_a_deck_in_a_file(tmp_path, cards, encoding, between):
+    (tmp_path / "deck").write_bytes(between.join(cards).encode(encoding))
     assert read_deck(str(tmp_path / "deck"), DouDizhu()) == DECK
 
 

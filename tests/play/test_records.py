@@ -162,3 +162,9 @@ def test_a_place_that_cannot_be_written_is_refused_before_the_game(cli):
     Path("file").touch()
     status, out, err = cli("watch", "TenAndHalf-v0", "--agent", "dealer", "--gif", "file/a.gif")
     assert (status, out) == (2, "") and "is not a folder" in err
+
+
+def test_a_short_name_in_utf_8_is_not_taken_for_gbk(tmp_path):
+    fields = json.loads(SAMPLE.read_text()) | {"players": ["Zoë", None, None]}
+    (tmp_path / "game.json").write_text(json.dumps(fields, ensure_ascii=False), "utf-8")
+    assert read_record(tmp_path / "game.json").players[0] == "Zoë"
