@@ -2,13 +2,26 @@
 
 from typing import TYPE_CHECKING, Any
 
+from card_agents.agent import MoveAgent
 from card_agents.catalog import make
-from card_agents.evaluation import Evaluation, evaluate
+from card_agents.evaluation import Comparison, Evaluation, compare, evaluate
+from card_envs.engine.turns import Turn
 
 if TYPE_CHECKING:
+    from card_agents.games.dou_dizhu.douzero_player import DouZeroPlayer
     from card_agents.training.vec_env import CardVecEnv
 
-__all__ = ["Evaluation", "evaluate", "make", "make_vec_env"]
+__all__ = [
+    "Comparison",
+    "Evaluation",
+    "MoveAgent",
+    "Turn",
+    "compare",
+    "douzero_player",
+    "evaluate",
+    "make",
+    "make_vec_env",
+]
 
 
 def make_vec_env(env_id: str, n_envs: int = 1, **options: Any) -> "CardVecEnv":
@@ -16,3 +29,10 @@ def make_vec_env(env_id: str, n_envs: int = 1, **options: Any) -> "CardVecEnv":
     from card_agents.training.vec_env import CardVecEnv
 
     return CardVecEnv(env_id, n_envs, **options)
+
+
+def douzero_player(agent: Any) -> "DouZeroPlayer":
+    """A Dou Dizhu agent, or its name, as a player for the `douzero` package's own engine."""
+    from card_agents.games.dou_dizhu.douzero_player import DouZeroPlayer
+
+    return DouZeroPlayer(agent)

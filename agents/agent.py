@@ -7,6 +7,7 @@ import numpy as np
 
 from card_envs.core.checks import Misfit
 from card_envs.core.game import Game
+from card_envs.engine.turns import Turn
 
 
 class Agent(ABC):
@@ -69,3 +70,20 @@ class Agent(ABC):
         if not masks.any(axis=1).all():
             raise ValueError("the action mask allows no action")
         return observations, masks
+
+
+class MoveAgent(ABC):
+    """A player that reads the table and answers in whole moves, as text.
+
+    One object serves all games at once. Set `remembers = True` if it keeps anything about a game
+    beyond `turn.history`; it is then copied for each game and seat.
+    """
+
+    remembers = False
+
+    @abstractmethod
+    def choose_move(self, turn: Turn) -> str:
+        """One of `turn.legal_moves`, in any spelling that the env's `actions_for` takes."""
+
+    def reset(self, seed: int | None = None) -> None:  # noqa: B027
+        """Start a game, or if the agent does not remember, a batch of them."""

@@ -1,5 +1,6 @@
 """Finds an agent by its name."""
 
+import contextlib
 import inspect
 import os
 from collections.abc import Callable
@@ -9,10 +10,21 @@ from typing import Any
 
 from card_agents.agent import Agent
 from card_agents.kit import kit_for
+from card_agents.players.imported import is_imported, maker_of
+from card_agents.players.sb3_zip import load_zip
 from card_agents.players.scripted import HouseAgent, RandomAgent
 from card_agents.runs.folder import load_policy
-from card_envs.core.checks import BadInput, check_known, check_whole, listed, quoted
+from card_envs.core.checks import (
+    BadInput,
+    agents_code,
+    check_known,
+    check_whole,
+    listed,
+    quoted,
+    trusted,
+)
 from card_envs.core.game import Game
+from card_envs.engine.models import as_agent
 from card_envs.registry import setup_for
 
 Name = str | os.PathLike[str]
@@ -24,17 +36,25 @@ def make(
     *,
     seed: int | None = None,
     env_options: dict[str, Any] | None = None,
+    trust: bool = False,
     **settings: Any,
-) -> Agent:
-    """A built-in agent, or the one in a training run's folder, for the env `env_id`.
+) -> Any:
+    """The agent of this name, for the env `env_id`.
 
-    `settings` are the agent's own, such as a search's `nodes`.
+    A name is a built-in agent's, a run folder, `FILE.py:NAME`, `MODULE:NAME`, or with `trust` a
+    Stable-Baselines3 zip. `settings` are the agent's own, such as a search's `nodes`.
     """
     game = setup_for(env_id, env_options).game
-    build = _builder(name, game)
+    return agent_named(trusted(name, trust), game, seed, **settings)
+
+
+def agent_named(name: Name, game: Game, seed: int | None = None, /, **settings: Any) -> Any:
+    build = _builder(name, game, None if seed is None else check_whole("seed", seed, 0))
     check_known(f"setting of {os.fspath(name)}:", settings, _settings_of(build))
-    agent = build(game, None if seed is None else check_whole("seed", seed, 0), **settings)
-    agent.name = os.fspath(name)
+    with agents_code():
+        agent = as_agent(build(**settings))
+    with contextlib.suppress(AttributeError):  # a user's agent may be frozen
+        agent.name = str(os.fspath(name))
     return agent
 
 
@@ -49,39 +69,56 @@ def built_in(game: Game) -> dict[str, Callable[..., Agent]]:
 
 
 def settings_of(name: Name, game: Game) -> list[str]:
-    return _settings_of(_builder(name, game))
+    return _settings_of(_builder(name, game, None))
 
 
-def with_agents(env_id: str, options: dict[str, Any]) -> dict[str, Any]:
-    """Env options in which every opponent that the env does not know by name is an agent."""
-    setup = setup_for(env_id, options)
+def check_stored(name: Any, game: Game, how_to_allow: str) -> None:
+    """A name from a record or a run folder must not lead to an import or a pickle."""
+    if isinstance(name, list):
+        for each in name:
+            check_stored(each, game, how_to_allow)
+    elif isinstance(name, str) and name not in built_in(game) | dict(kit_for(game).outside_agents):
+        if os.path.isdir(name):
+            runs_code = kit_for(game).agent_in_folder(Path(name)) is not None
+        else:
+            runs_code = is_imported(name) or _is_zip(name)
+        if runs_code:
+            raise BadInput(
+                f"the stored name {quoted(name)} would load code or pickles, which a file may not "
+                f"ask for; if you trust it, give {how_to_allow}"
+            )
 
-    def resolve(opponent: Any) -> Any:
-        if isinstance(opponent, list | tuple):
-            return [resolve(each) for each in opponent]
-        if isinstance(opponent, str | os.PathLike) and opponent not in known_to_env:
-            return make(opponent, env_id, env_options=options)
-        return opponent
 
-    known_to_env = setup.game.compiled_opponents
-    return options | {"opponent": resolve(setup.opponent)} if "opponent" in options else options
-
-
-def _builder(name: Name, game: Game) -> Callable[..., Agent]:
-    agents = built_in(game)
+def _builder(name: Name, game: Game, seed: int | None) -> Callable[..., Any]:
+    """What makes the agent from its settings."""
+    kit = kit_for(game)
+    agents = built_in(game) | dict(kit.outside_agents)
     if isinstance(name, str) and name in agents:
-        return agents[name]
-    if isinstance(name, str | os.PathLike) and os.path.isdir(name):
-        return partial(_from_folder, Path(name))
-    shown = os.fspath(name) if isinstance(name, os.PathLike) else name
+        return partial(agents[name], game, seed)
+    text = os.fspath(name) if isinstance(name, os.PathLike) else name
+    if isinstance(text, str):
+        if os.path.isdir(text):
+            build = kit.agent_in_folder(Path(text)) or partial(_from_folder, Path(text))
+            return partial(build, game, seed)
+        if _is_zip(text) and os.path.isfile(text):
+            return partial(load_zip, text)
+        if is_imported(text):
+            return maker_of(text)
     raise BadInput(
-        f"unknown agent {quoted(shown)} for {game.variant}; the choices are {listed(agents)}, "
-        "or a training run's folder"
+        f"unknown agent {quoted(text)} for {game.variant}; the choices are {listed(agents)}, "
+        "a training run's folder, FILE.py:NAME, MODULE:NAME, or a Stable-Baselines3 zip"
     )
 
 
-def _settings_of(build: Callable[..., Agent]) -> list[str]:
-    return list(inspect.signature(build).parameters)[2:]
+def _is_zip(name: str) -> bool:
+    return name.lower().endswith(".zip")
+
+
+def _settings_of(build: Callable[..., Any]) -> list[str]:
+    parameters = inspect.signature(build).parameters.values()
+    return [
+        each.name for each in parameters if each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD)
+    ]
 
 
 def _from_folder(folder: Path, game: Game, seed: int | None, deterministic: bool = True) -> Agent:

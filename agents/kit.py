@@ -24,6 +24,10 @@ if TYPE_CHECKING:
 class Kit:
     agents: Mapping[str, Callable[..., Agent]] = field(default_factory=dict)
     """The game's own agents, each built as `build(game, seed, **settings)`."""
+    outside_agents: Mapping[str, Callable[..., Any]] = field(default_factory=dict)
+    """The same for other projects' agents, which play only when they are named."""
+    agent_in_folder: Callable[[Path], Callable[..., Any] | None] = lambda folder: None
+    """How to build the agent in a folder of another project's weights, if this is one."""
     best: tuple[str, ...] = ()
     """Who gives hints: the first of these names that can play the seat, else the house player."""
     trained: Mapping[str, Path] = field(default_factory=dict)
@@ -47,8 +51,8 @@ class Kit:
     """How many deals an evaluation plays unless told."""
     seats_differ: bool = False
     """Whether what is learned in one seat is useless in another."""
-    exact: "Callable[[Any, Setup], Exact | None] | None" = None
-    """An agent's exact figures, in a game small enough to walk."""
+    exact: "Callable[[Any, Setup, Callable[[int], None]], Exact | None] | None" = None
+    """An agent's exact figures, in a game small enough to walk. It reports positions asked."""
     chart: Callable[[Mapping[str, Any], Setup, str], bytes] | None = None
     """Draws agents' policies for `evaluate --chart`, as a file of the given type."""
     winning_actions: Callable[[Any], WinningActions | None] = lambda game: None

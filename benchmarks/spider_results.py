@@ -53,7 +53,7 @@ def main() -> None:
     rules = {"build": arguments.build, "deal_on_empty": arguments.deal_on_empty}
     print(f"| {' | '.join(COLUMNS)} |\n|{'---|' * len(COLUMNS)}")
     for name, suits, nodes in product(arguments.agents, arguments.suits, arguments.nodes):
-        settings = {} if nodes is None else {"nodes": nodes}
+        settings: dict[str, Any] = {} if nodes is None else {"nodes": nodes}
         try:
             cells = row(name, rules | {"suits": suits}, settings, arguments.episodes)
         except ValueError as error:

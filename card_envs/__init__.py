@@ -3,12 +3,12 @@
 from typing import TYPE_CHECKING, Any
 
 from card_envs.registry import register, register_all
-from card_envs.wrappers import MaskInObservation
+from card_envs.wrappers import MaskInObservation, TupleObservation
 
 if TYPE_CHECKING:
     from card_envs.aec import CardAECEnv
 
-__all__ = ["MaskInObservation", "check_game", "make_aec", "register"]
+__all__ = ["MaskInObservation", "TupleObservation", "check_game", "make_aec", "register"]
 
 
 def make_aec(env_id: str, **options: Any) -> "CardAECEnv":

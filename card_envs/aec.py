@@ -16,7 +16,7 @@ from card_envs.core.game import Game
 from card_envs.core.state import State, whole_deck
 from card_envs.engine.one_game import OneGame
 from card_envs.env import CardEnv
-from card_envs.registry import ENTRIES, bare_id, find, setup_for
+from card_envs.registry import ENTRIES, bare_id, find_unwrapped, setup_for
 from card_envs.render.modes import METADATA
 from card_envs.wrappers import masked_space
 
@@ -30,14 +30,15 @@ class CardAECEnv(OneGame, AECEnv):
 
     def __init__(self, env_id: str, **options: Any) -> None:
         super().__init__()
-        name, entry, game = bare_id(env_id), find(env_id), setup_for(env_id).game
+        name, entry, game = bare_id(env_id), find_unwrapped(env_id), setup_for(env_id).game
         if game.seats == 1:
             ids = [other for other in ENTRIES if setup_for(other).game.seats > 1]
             raise BadInput(f"{name} has one seat; the ids with several are {listed(ids)}")
         known = [*asdict(game), "on_illegal", "max_episode_steps", "render_mode"]
         check_known("option", options, known)
         step_limit = options.pop("max_episode_steps", entry.step_limit)
-        self._env = CardEnv(entry.game, **(entry.options | options | {"opponent": None}))
+        options = entry.options | options | {"opponent": None}
+        self._env = CardEnv(entry.game, **options)
         self._env.set_step_limit(step_limit)
         self.metadata = METADATA | {"name": name, "is_parallelizable": False}
         self.render_mode = self._env.render_mode

@@ -17,9 +17,10 @@ from card_envs.core.options import read_options
 from card_envs.engine.batch import Batch
 from card_envs.engine.forfeits import ForfeitWatch
 from card_envs.engine.one_game import OneGame
+from card_envs.engine.opponents import SpecWithoutModels
 from card_envs.engine.players import Calls
 from card_envs.engine.step_limit import read_step_limit
-from card_envs.engine.table import MOST_ACTIONS_A_STEP
+from card_envs.engine.table import MOST_ACTIONS_A_STEP, NO_MOVE
 from card_envs.render.modes import METADATA, Renderer
 
 
@@ -41,7 +42,7 @@ def first_seed(env: Any) -> int:
     return env.np_random_seed if env.np_random_seed >= 0 else int(env.np_random.integers(2**63))
 
 
-class CardEnv(OneGame, gymnasium.Env[np.ndarray, Any]):
+class CardEnv(OneGame, SpecWithoutModels, gymnasium.Env[np.ndarray, Any]):
     """A card game for one learner, or with `opponent=None` for a caller who plays every seat.
 
     The game's class, such as `card_envs.spider.Spider`, specifies its spaces, rewards and options.
@@ -52,9 +53,13 @@ class CardEnv(OneGame, gymnasium.Env[np.ndarray, Any]):
     metadata = METADATA
 
     def __init__(
-        self, game: str | type[Game], render_mode: str | None = None, **options: Any
+        self,
+        game: str | type[Game],
+        render_mode: str | None = None,
+        trust: bool = False,
+        **options: Any,
     ) -> None:
-        setup = read_options(game, options)
+        setup = read_options(game, options, trust)
         # Gymnasium's vector envs write into the metadata of their first env.
         self.metadata = dict(METADATA)
         self.render_mode = render_mode
@@ -145,6 +150,11 @@ class CardEnv(OneGame, gymnasium.Env[np.ndarray, Any]):
     def set_opponent(self, opponent: Any) -> None:
         """Change `opponent=` from the next game on."""
         self.batch.set_opponent(opponent)
+
+    def forfeit(self) -> tuple[np.ndarray, dict[str, Any]]:
+        """Make an illegal action, also where the space has none. It is for replaying records."""
+        self.batch.advance(np.array([NO_MOVE]))
+        return self._report()[::4]
 
     def clone(self, resample: int | None = None) -> "CardEnv":
         """A cheap copy, with no wrappers and so no step limit.

@@ -2,11 +2,15 @@
 
 import sys
 import warnings
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, is_dataclass
+from importlib import import_module
 from importlib.metadata import entry_points
+from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 import gymnasium
+from gymnasium.envs.registration import EnvSpec
 
 from card_envs.core.checks import BadInput, check_known, check_whole, quoted
 from card_envs.wrappers import OnlyForMake
@@ -21,6 +25,7 @@ class Entry:
     game: "str | type[Game]"
     step_limit: int | None
     options: dict[str, Any]
+    wrapper: Callable[[gymnasium.Env], gymnasium.Env] | None = None
 
     def with_options(self, **options: Any) -> "Entry":
         return Entry(self.game, self.step_limit, self.options | options)
@@ -59,6 +64,7 @@ OWN_ENTRIES = {
 }
 
 ENTRIES: dict[str, Entry] = {}
+_DERIVED: dict[str, tuple[EnvSpec, Entry | None]] = {}
 
 
 def register(
@@ -85,15 +91,18 @@ def register(
         return
     if id in ENTRIES and id in OWN_ENTRIES:
         raise BadInput(f"{id} is one of card-envs' own ids; choose another")
-    gymnasium.register(
-        id,
-        entry_point="card_envs.env:CardEnv",
-        vector_entry_point="card_envs.vector:CardVectorEnv",
-        max_episode_steps=max_episode_steps,
-        additional_wrappers=OnlyForMake(),
-        kwargs={"game": entry.game, **defaults},
-    )
+    gymnasium.register(id, **_spec_fields(entry))
     ENTRIES[id] = entry
+
+
+def _spec_fields(entry: Entry) -> dict[str, Any]:
+    return {
+        "entry_point": "card_envs.env:CardEnv",
+        "vector_entry_point": "card_envs.vector:CardVectorEnv",
+        "max_episode_steps": entry.step_limit,
+        "additional_wrappers": OnlyForMake(),
+        "kwargs": {"game": entry.game, **entry.options},
+    }
 
 
 def _by_name(game: "str | type[Game]") -> "str | type[Game]":
@@ -117,18 +126,55 @@ def register_all() -> None:
 
 
 def is_id(word: str) -> bool:
-    return word.rpartition(":")[2] in ENTRIES
+    return word.rpartition(":")[2] in gymnasium.registry
 
 
 def bare_id(env_id: str) -> str:
-    """A known id, without the "module:" that Gymnasium allows before it. Nothing is imported."""
+    """A known id, without the "module:" before it, which is imported as Gymnasium does."""
+    if isinstance(env_id, str) and not is_id(env_id):
+        module = env_id.rpartition(":")[0]
+        if module.replace(".", "").isidentifier() and find_spec(module.partition(".")[0]):
+            import_module(module)
+    return stored_id(env_id)
+
+
+def stored_id(env_id: str) -> str:
+    """The same for an id that was read from a file, for which nothing is imported."""
     name = env_id.rpartition(":")[2] if isinstance(env_id, str) and is_id(env_id) else env_id
-    check_known("id", [name], ENTRIES)
+    if not (isinstance(name, str) and _entry(name)):
+        check_known("id", [name], ENTRIES)
     return name
 
 
+def _entry(name: str) -> Entry | None:
+    if name in ENTRIES or name not in gymnasium.registry:
+        return ENTRIES.get(name)
+    spec = gymnasium.registry[name]
+    if _DERIVED.get(name, (None,))[0] is not spec:
+        from card_envs.derived_ids import parts_of
+
+        parts = parts_of(spec)
+        _DERIVED[name] = spec, parts and Entry(*parts)
+    return _DERIVED[name][1]
+
+
 def find(env_id: str) -> Entry:
-    return ENTRIES[bare_id(env_id)]
+    entry = _entry(bare_id(env_id))
+    assert entry
+    return entry
+
+
+def find_unwrapped(env_id: str) -> Entry:
+    """For what runs games in batches, or seat by seat, where no Gymnasium wrapper fits."""
+    if (entry := find(env_id)).wrapper:
+        raise BadInput(f"{env_id} has wrappers, which need a single env; use the id inside them")
+    return entry
+
+
+def make_vector(env_id: str, count: int, **options: Any) -> Any:
+    """The native vector env, also for an id that a user registered without one."""
+    spec = EnvSpec(bare_id(env_id), **_spec_fields(find_unwrapped(env_id)))
+    return gymnasium.make_vec(spec, count, **options)
 
 
 def setup_for(env_id: str, options: dict[str, Any] | None = None) -> "Setup":

@@ -16,6 +16,7 @@ from card_envs.core.options import read_options
 from card_envs.engine.batch import Batch, Report
 from card_envs.engine.forfeits import ForfeitWatch
 from card_envs.engine.memory import check_batch_fits
+from card_envs.engine.opponents import SpecWithoutModels
 from card_envs.engine.players import Calls
 from card_envs.engine.step import TALLIES
 from card_envs.engine.table import ILLEGAL, SUCCESS, TERMINATED, TRUNCATED
@@ -31,7 +32,7 @@ _AUTORESET_MODES = {
 _MOST_THREADS = 1024
 
 
-class CardVectorEnv(VectorEnv):
+class CardVectorEnv(SpecWithoutModels, VectorEnv):
     """Game `i` is the single env seeded `seed + i`, with the same options and `info` keys.
 
     `autoreset_mode` is an `AutoresetMode` or its name. `threads` changes the speed alone.
@@ -48,10 +49,11 @@ class CardVectorEnv(VectorEnv):
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         threads: int = 1,
         render_mode: str | None = None,
+        trust: bool = False,
         **options: Any,
     ) -> None:
         self.closed = True  # so that an error below leaves nothing for `__del__` to close
-        setup = read_options(game, options)
+        setup = read_options(game, options, trust)
         self.num_envs = check_whole("num_envs", num_envs, 1)
         check_batch_fits(setup.game, self.num_envs)
         self._mode = _read_autoreset_mode(autoreset_mode)

@@ -8,35 +8,65 @@ from gymnasium import spaces
 from gymnasium.envs.registration import EnvSpec, WrapperSpec
 from gymnasium.wrappers import TimeLimit
 
+from card_envs.core.checks import BadInput
 
-def masked_space(observation_space: spaces.Space, actions: int) -> spaces.Dict:
+_KEYS = ("observation", "action_mask")
+
+
+def masked_space(
+    observation_space: spaces.Space, actions: int, keys: tuple[str, str] = _KEYS
+) -> spaces.Dict:
     mask_space = spaces.Box(0, 1, (actions,), np.int8)
-    return spaces.Dict(observation=observation_space, action_mask=mask_space)
+    return spaces.Dict([(keys[0], observation_space), (keys[1], mask_space)])
 
 
 class MaskInObservation(gymnasium.Wrapper, gymnasium.utils.RecordConstructorArgs):
-    """Observations become `{"observation", "action_mask"}`, for libraries that look there."""
+    """Observations become `{"observation", "action_mask"}`, for libraries that look there.
 
-    def __init__(self, env: gymnasium.Env) -> None:
-        gymnasium.utils.RecordConstructorArgs.__init__(self)
+    `keys` has other names for the two, such as Tianshou's `("obs", "mask")`.
+    """
+
+    def __init__(self, env: gymnasium.Env, keys: tuple[str, str] = _KEYS) -> None:
+        gymnasium.utils.RecordConstructorArgs.__init__(self, keys=keys)
         gymnasium.Wrapper.__init__(self, env)
-        self.observation_space = masked_space(
-            env.observation_space, spaces.flatdim(env.action_space)
-        )
+        self._keys, actions = keys, spaces.flatdim(env.action_space)
+        self.observation_space = masked_space(env.observation_space, actions, keys)
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[dict[str, Any], dict[str, Any]]:
         observation, info = self.env.reset(seed=seed, options=options)
-        return _with_mask(observation, info), info
+        return self._with_mask(observation, info), info
 
     def step(self, action: Any) -> tuple[dict[str, Any], Any, bool, bool, dict[str, Any]]:
         observation, reward, terminated, truncated, info = self.env.step(action)
-        return _with_mask(observation, info), reward, terminated, truncated, info
+        return self._with_mask(observation, info), reward, terminated, truncated, info
+
+    def _with_mask(self, observation: Any, info: dict[str, Any]) -> dict[str, Any]:
+        return dict(zip(self._keys, (observation, info["action_mask"].copy()), strict=True))
 
 
-def _with_mask(observation: Any, info: dict[str, Any]) -> dict[str, Any]:
-    return {"observation": observation, "action_mask": info["action_mask"].copy()}
+class TupleObservation(gymnasium.ObservationWrapper, gymnasium.utils.RecordConstructorArgs):
+    """Ten and a Half as `(own total, other total, phase)`, a key for a table of values.
+
+    Totals are in half points, with 22 for bust. The phase is 0 for the player; for the dealer it is
+    1, or 2 once the player is done.
+    """
+
+    def __init__(self, env: gymnasium.Env) -> None:
+        gymnasium.utils.RecordConstructorArgs.__init__(self)
+        gymnasium.ObservationWrapper.__init__(self, env)
+        fields = getattr(env.unwrapped, "observation_fields", {})
+        if "own_total" not in fields or env.observation_space != env.unwrapped.observation_space:
+            raise BadInput("TupleObservation takes TenAndHalf-v0, with its own observations")
+        self._totals = fields["own_total"], fields["other_total"]
+        self._is_dealer, self._player_done = fields["is_dealer"].start, fields["player_done"].start
+        sizes = (*(total.stop - total.start for total in self._totals), 3)
+        self.observation_space = spaces.Tuple(list(map(spaces.Discrete, sizes)))
+
+    def observation(self, observation: np.ndarray) -> tuple[int, int, int]:
+        own, other = (int(observation[total].argmax()) for total in self._totals)
+        return own, other, int(observation[self._is_dealer] * (1 + observation[self._player_done]))
 
 
 class SeatTimeLimit(TimeLimit):

@@ -5,14 +5,16 @@ import sys
 
 import typer
 
-from card_envs.core.checks import BadInput
+from card_envs.core.checks import FROM_AN_AGENT, BadInput
 
 from .console import errors, plain
 from .deal import deal
-from .evaluate import evaluate, one_flag_each
+from .evaluate import evaluate
+from .lineup import one_flag_each
 from .listing import list_envs
 from .play import play
 from .replay import replay
+from .tournament import tournament
 from .train import train
 from .watch import watch
 
@@ -29,6 +31,7 @@ app = typer.Typer(
 app.command("list")(list_envs)
 app.command()(train)
 app.command()(evaluate)
+app.command()(tournament)
 app.command()(play)
 app.command()(watch)
 app.command()(replay)
@@ -37,12 +40,14 @@ app.command()(deal)
 
 def main(arguments: list[str] | None = None) -> None:
     arguments = sys.argv[1:] if arguments is None else arguments
-    if arguments[:1] == ["evaluate"]:
+    if arguments[:1] in (["evaluate"], ["tournament"]):
         arguments = one_flag_each(arguments)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # not every console has "±" or Chinese
     try:
         app(arguments, prog_name="card-envs")
     except (BadInput, OSError, MemoryError) as error:
+        if FROM_AN_AGENT in getattr(error, "__notes__", ()):
+            raise
         errors.print(plain(f"error: {error}"), soft_wrap=True)
         raise SystemExit(_BAD_INPUT) from None

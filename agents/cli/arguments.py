@@ -3,6 +3,7 @@
 import json
 import re
 from decimal import Decimal
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -59,3 +60,22 @@ def _read_value(text: str) -> Any:
         return json.loads(text)
     except (ValueError, RecursionError):
         return text
+
+
+Trust = Annotated[bool, typer.Option("--trust", help="Let an agent's zip run code as it loads.")]
+Episodes = Annotated[int | None, count_option("How many deals.")]
+FirstSeed = Annotated[int, typer.Option(metavar="N", help="The first deal's seed.")]
+DecksFile = Annotated[
+    Path | None, typer.Option("--decks", metavar="FILE", help="Your own deals, one a line.")
+]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, not tables.")]
+Workers = Annotated[
+    int | None, typer.Option(metavar="N", help="Processes. [default: all for slow agents]")
+]
+Ray = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="A Ray cluster; `local` starts one.")
+]
+Agents = Annotated[
+    list[str] | None,
+    typer.Option(metavar="NAME…", help="Names, folders, FILE.py:NAME or zips. [default: all]"),
+]

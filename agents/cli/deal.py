@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
+from card_agents.decks import read_deck
 from card_agents.play.bout import Bout, seeded_deck
-from card_agents.play.decks import read_deck
 from card_agents.play.record import Record
 from card_envs.core.checks import BadInput
 from card_envs.core.language import say

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from card_envs.core.checks import BadInput, check_choice, check_whole, quoted
+from card_envs.core.checks import BadInput, check_choice, check_whole, quoted, trusted
 from card_envs.core.language import Language
 
 from .arguments import read_pairs
@@ -56,13 +56,16 @@ def read_pace(seconds: float) -> float:
     return seconds
 
 
-def env_options(pairs: list[str] | None, **flags: Any) -> dict[str, Any]:
+def env_options(pairs: list[str] | None, trust: bool, **flags: Any) -> dict[str, Any]:
     """Those of `--option`, with the ones that have flags of their own."""
     options = read_pairs("--option", pairs)
     given = {name: value for name, value in flags.items() if value not in (None, [])}
     for name in given.keys() & options.keys():
         raise BadInput(f"give --{name} or --option {name}=…, not both")
-    return options | given
+    options |= given
+    return options | (
+        {"opponent": trusted(options["opponent"], trust)} if "opponent" in options else {}
+    )
 
 
 def tell(text: str, end: str = "\n") -> None:

@@ -11,8 +11,9 @@ from typing import Annotated, Any
 
 import typer
 
+from card_agents.catalog import check_stored
+from card_agents.decks import read_deck
 from card_agents.files import as_file_name
-from card_agents.play.decks import read_deck
 from card_agents.play.record import Record, read_record
 from card_agents.play.saving import RecordFile, save_path
 from card_agents.play.seating import Seating
@@ -23,7 +24,8 @@ from card_envs.core.language import Language, say
 from card_envs.registry import bare_id, setup_for
 
 from . import person
-from .arguments import Options, Settings, read_pairs
+from .arguments import Options, Settings, Trust, read_pairs
+from .lineup import load_files
 from .replay import checked
 
 
@@ -37,7 +39,7 @@ def play(
             "--opponent",
             "--agent",
             metavar="NAME",
-            help="An agent or run folder, for all other seats or once for each. "
+            help="An agent's name, for all other seats or once for each. "
             "[default: the house player]",
         ),
     ] = None,
@@ -55,6 +57,7 @@ def play(
     option: Options = None,
     setting: Settings = None,
     lang: person.Lang = None,
+    trust: Trust = False,
 ) -> None:
     """Play a game yourself, in the terminal or in a window."""
     language, seed, pace = (
@@ -62,7 +65,8 @@ def play(
         person.read_seed(seed),
         person.read_pace(pace),
     )
-    options = person.env_options(option, seat=seat, opponent=opponent)
+    options = person.env_options(option, trust, seat=seat, opponent=opponent)
+    load_files(opponent or ())
     settings, file = read_pairs("--set", setting), None
     if resume:
         record = read_record(resume)
@@ -106,6 +110,8 @@ def _seated(record: Record, options: dict[str, Any]) -> dict[str, Any]:
         return record.options
     names = [record.players[(seat + place) % seats] for place in range(1, seats)]
     opponents = [name or setup.game.compiled_opponents[-1] for name in names]
+    if "opponent" not in options:
+        check_stored(opponents, setup.game, "it as --opponent")
     # Where the id draws the seat, later games still do.
     later_seat = None if setup.seat is None else seat
     return record.options | {"opponent": opponents, "seat": later_seat} | options

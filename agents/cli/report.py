@@ -1,34 +1,68 @@
-"""Evaluations side by side, an agent to a column."""
+"""Results as tables, an agent to a column."""
 
 from collections.abc import Iterator, Sequence
 
 from rich import box
 from rich.table import Table
 
-from card_agents.evaluation.results import Evaluation, Interval
+from card_agents.evaluation.results import Evaluation, Figure, Interval
+from card_agents.evaluation.tournament import Standings
 
 from .console import output, plain
 
 
-def print_results(results: Sequence[Evaluation]) -> None:
-    first = results[0]
+def print_results(results: Sequence[Evaluation], differences: Sequence[Figure | None] = ()) -> None:
+    """`differences` are from the first result."""
+    first, names = results[0], [result.agent for result in results]
     against = f" against {first.opponent}" if first.opponent else ""
     output.print(plain(f"{first.env_id}{against}"), style="bold")
     if any(result.exact for result in results):
-        _print_table("Exact", results, [dict(_exact_cells(result)) for result in results])
+        _print_table("Exact", names, [dict(_exact_cells(result)) for result in results])
     heading = f"{first.episodes:,} deals from seed {first.seed}"
     if first.games > first.episodes:
         heading += f", {first.games:,} games"
     output.print(f"{heading}, with 95% intervals:")
-    _print_table("Played", results, [dict(_played_cells(result)) for result in results])
+    cells = [dict(_played_cells(result)) for result in results]
+    for column, figure in zip(cells, differences, strict=False):
+        if figure:
+            column["paired difference"] = _with_interval(figure.mean, figure.interval, "+.4f")
+    _print_table("Played", names, cells)
+    if any(differences):
+        output.print(plain(f"A paired difference is in mean reward, from {first.agent}."))
 
 
-def _print_table(corner: str, results: Sequence[Evaluation], cells: list[dict[str, str]]) -> None:
+def print_standings(standings: Standings) -> None:
+    ratings = standings.ratings
+    names = sorted(ratings, key=lambda name: -ratings[name].mean)
+    output.print(plain(standings.env_id), style="bold")
+    output.print(f"{standings.episodes:,} deals from seed {standings.seed}, with 95% intervals.")
+    output.print("The row's share of the points against the column:")
+    shares = [
+        {
+            row: _rate(cell.mean, cell.interval)
+            if (cell := standings.cross_table[row].get(column))
+            else "-"
+            for row in names
+        }
+        for column in names
+    ]
+    _print_table("", names, shares)
+    cells = {
+        name: _with_interval(ratings[name].mean, ratings[name].interval, "+.0f") for name in names
+    }
+    _print_table(
+        "",
+        ["Bradley–Terry rating"],
+        [{name: cell.replace("\n", " ") for name, cell in cells.items()}],
+    )
+
+
+def _print_table(corner: str, columns: Sequence[str], cells: list[dict[str, str]]) -> None:
     table = Table(corner, box=box.SIMPLE_HEAD)
-    for result in results:
-        table.add_column(plain(result.agent), justify="right", overflow="fold")
+    for heading in columns:
+        table.add_column(plain(heading), justify="right", overflow="fold")
     for name in dict.fromkeys(name for column in cells for name in column):
-        table.add_row(name, *(column.get(name, "-") for column in cells))
+        table.add_row(plain(name), *(column.get(name, "-") for column in cells))
     output.print(table)
 
 

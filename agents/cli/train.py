@@ -12,14 +12,17 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from rich.progress import BarColumn, Progress, TextColumn, TimeRemainingColumn
 
+from card_agents.catalog import check_stored
 from card_agents.runs.claiming import check_unused, create_folder, held
 from card_agents.runs.folder import EVALUATION, RUN, RunFile, read_run
 from card_agents.runs.storage import damaged, read_json
 from card_agents.training.recipe import Recipe, check_length, make_recipe
-from card_envs.core.checks import BadInput
+from card_envs.core.checks import BadInput, trusted
 
-from .arguments import Options, count_option, read_pairs
+from .arguments import Options, Trust, count_option, read_pairs
 from .console import errors, output, plain
+from .lineup import load_files
+from .person import env_options
 from .report import print_results
 
 if TYPE_CHECKING:
@@ -51,10 +54,14 @@ def train(
     teacher: Annotated[
         str | None, typer.Option(metavar="NAME", help="The agent that `imitate` learns from.")
     ] = None,
+    trust: Trust = False,
 ) -> None:
     """Train an agent, and evaluate it against the house player."""
-    options = read_pairs("--option", option)
+    options = env_options(option, trust)
     changes = read_pairs("--set", setting) | ({"teacher": teacher} if teacher else {})
+    if "teacher" in changes:
+        changes["teacher"] = trusted(changes["teacher"], trust)
+    load_files(each for each in (teacher, options.get("opponent")) if isinstance(each, str))
     command = shlex.join(["card-envs", "train", *[a for a in sys.argv[1:] if a != "train"]])
     if resume is None:
         recipe = make_recipe(
@@ -75,6 +82,14 @@ def train(
     for flag, (new, kept) in given.items():
         if new not in (None, kept):
             raise BadInput(f"a resumed run keeps its {flag}; only its length may change")
+    for name, stored, typed, flag in (
+        ("opponent", recipe.env_options, options, "--option opponent=NAME"),
+        ("teacher", recipe.settings, changes, "--teacher"),
+    ):
+        if typed.get(name) is None:
+            check_stored(stored.get(name), recipe.game, f"it again with {flag}")
+        else:
+            stored[name] = typed[name]  # the same name, but perhaps trusted
     _resume(recipe, [*commands, command], resume)
 
 

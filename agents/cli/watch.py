@@ -4,16 +4,18 @@ from typing import Annotated
 
 import typer
 
+from card_agents.decks import read_deck
 from card_agents.play.bots import best_agent
-from card_agents.play.decks import read_deck
 from card_agents.play.saving import RecordFile, save_path
 from card_agents.play.seating import Seating
 from card_agents.play.spectator import agents_moves
+from card_envs.core.checks import trusted
 from card_envs.core.language import say
 from card_envs.registry import setup_for
 
 from . import person
-from .arguments import EnvId, Options, Settings, read_pairs
+from .arguments import EnvId, Options, Settings, Trust, read_pairs
+from .lineup import load_files
 from .showing import GifFile, Pace, Showing
 
 
@@ -21,7 +23,7 @@ def watch(
     env_id: EnvId,
     agent: Annotated[
         str | None,
-        typer.Option(metavar="NAME", help="A built-in agent or a run folder. [default: the best]"),
+        typer.Option(metavar="NAME", help="As for `evaluate`. [default: the best]"),
     ] = None,
     opponent: Annotated[
         list[str] | None,
@@ -40,13 +42,15 @@ def watch(
     option: Options = None,
     setting: Settings = None,
     lang: person.Lang = None,
+    trust: Trust = False,
 ) -> None:
     """Watch an agent play a game, with every hand open."""
     showing, seed = Showing(lang, pace, window, gif), person.read_seed(seed)
-    options = person.env_options(option, seat=seat, opponent=opponent)
+    options = person.env_options(option, trust, seat=seat, opponent=opponent)
+    load_files([agent, *(opponent or ())])
     setup = setup_for(env_id, options)
     agent = best_agent(setup.game, env_id, setup.seat).name if agent is None else agent
-    seating = Seating(env_id, options, agent, read_pairs("--set", setting))
+    seating = Seating(env_id, options, trusted(agent, trust), read_pairs("--set", setting))
     bout = seating.deal(seed, None if deck is None else read_deck(deck, seating.game))
     file = None if save is None else RecordFile(save_path(save, seating.env_id))
     if file:

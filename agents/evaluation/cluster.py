@@ -18,8 +18,11 @@ _SECONDS_TO_CONNECT = 5
 
 
 @contextlib.contextmanager
-def ray_connection(address: str) -> Iterator[Any]:
+def ray_connection(address: str | None) -> Iterator[Any]:
     """Yields the module `ray`. A connection that is already open is used, and left open."""
+    if address is None:
+        yield None
+        return
     try:
         import ray
     except ImportError:

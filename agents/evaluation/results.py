@@ -51,3 +51,12 @@ class Evaluation:
     """The agent's `moves` (its steps) a game, and the game's own figures."""
     exact: Exact | None
     """Given for Ten and a Half, unless a player remembers or hides that it plays by chance."""
+
+
+@dataclass(frozen=True)
+class Comparison:
+    mean: float
+    """The mean reward of `a`, less that of `b`, over the same deals."""
+    interval: Interval | None
+    a: Evaluation
+    b: Evaluation

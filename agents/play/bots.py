@@ -2,6 +2,7 @@
 
 import contextlib
 from dataclasses import asdict
+from typing import Any
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from card_agents.catalog import built_in, make
 from card_agents.kit import kit_for
 from card_envs.core.checks import BadInput, Misfit
 from card_envs.core.game import Game
-from card_envs.engine.players import Calls, Player, illegal_action_text
+from card_envs.engine.players import Calls, Player, are_legal
 
 from .bout import Bout
 
@@ -18,9 +19,9 @@ _ONE_TABLE = np.zeros(1, np.int64)
 
 
 class Bot:
-    """An agent in one seat. It is shown that seat's observation and mask, and nothing else."""
+    """An agent in one seat. It is shown what that seat may see, and nothing else."""
 
-    def __init__(self, agent: Agent, game: Game, seat: int, place: int) -> None:
+    def __init__(self, agent: Any, game: Game, seat: int, place: int) -> None:
         self._player = Player(agent, place, Calls.IN_BATCHES_IF_OFFERED)
         self._player.check_fit(game, seat)
         self._expected: tuple[int, list[str]] | None = None
@@ -40,10 +41,11 @@ class Bot:
         return move
 
     def _action(self, bout: Bout) -> int:
-        action = int(self._player.choose(_ONE_TABLE, bout.observation[None], bout.mask[None])[0])
-        if not bout.mask[action]:
-            raise ValueError(f"an agent's {illegal_action_text(action, bout.mask)}")
-        return action
+        masks = bout.mask[None]
+        actions = self._player.choose(_ONE_TABLE, bout.observation[None], masks, bout.batch)
+        if not are_legal(actions, masks)[0]:
+            raise BadInput(f"an agent's {self._player.refusal(actions[0], bout.mask)}")
+        return int(actions[0])
 
 
 def best_agent(game: Game, env_id: str, seat: int | None) -> Agent:

@@ -7,6 +7,7 @@ from typing import Any
 
 from card_envs.core.checks import quoted
 from card_envs.core.language import IllegalMove
+from card_envs.engine.batch import Batch
 from card_envs.env import CardEnv
 from card_envs.registry import find, setup_for
 
@@ -51,6 +52,10 @@ class Bout:
     @property
     def players(self) -> Players:
         return self.opening.players
+
+    @property
+    def batch(self) -> Batch:
+        return self._env.batch
 
     @property
     def over(self) -> bool:
@@ -120,14 +125,13 @@ class Bout:
         return twin
 
     def _forfeit(self) -> None:
-        if self.mask.all():
+        if self.over:
             raise IllegalMove(
                 "the record ends in a forfeit, but no action is illegal at that point",
                 "记录以违规判负结束，但此时没有违规的动作",
             )
         self.forfeiter = self.seat
-        observation, *_, info = self._env.step(self.mask.argmin())
-        self._take_in(observation, info)
+        self._take_in(*self._env.forfeit())
 
     def _take_in(self, observation: Any, info: dict[str, Any]) -> None:
         self.observation, self.mask = observation, info["action_mask"]

@@ -11,7 +11,7 @@ from card_agents.files import read_text
 from card_agents.formats import decode
 from card_envs.core.cards import deck_text, parse_deck
 from card_envs.core.checks import BadInput, check_known
-from card_envs.registry import bare_id, setup_for
+from card_envs.registry import setup_for, stored_id
 
 FORMAT = 1
 LARGEST_RECORD = 1024 * 1024
@@ -77,7 +77,7 @@ def read_record(path: Path) -> Record:
 
 
 def _record_of(stored: _Stored) -> Record:
-    env_id = bare_id(stored.id)
+    env_id = stored_id(stored.id)
     check_known("option", stored.options, asdict(setup_for(env_id).game))
     game = setup_for(env_id, stored.options).game
     players = (None,) * game.seats if stored.players is None else stored.players

@@ -1,1 +1,1 @@
-"""The agents that serve every game: `random`, the house player, and learned networks."""
+"""The agents that serve every game: `random`, the house player, networks, and users' own."""

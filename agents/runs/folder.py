@@ -12,7 +12,7 @@ from card_envs.core.game import Game
 from card_envs.core.options import Setup
 from card_envs.engine.batch import Batch
 from card_envs.engine.players import Calls
-from card_envs.registry import setup_for
+from card_envs.registry import setup_for, stored_id
 
 from .storage import damaged, newest, read_json, read_tensors, write_tensors
 
@@ -49,7 +49,7 @@ def read_run(folder: Path) -> tuple[str, Setup]:
         raise BadInput(f"there is no run folder {folder}")
     run = read_json(folder / RUN, RunEnv)
     try:
-        return run.env_id, setup_for(run.env_id, run.env_options)
+        return run.env_id, setup_for(stored_id(run.env_id), run.env_options)
     except BadInput as error:
         raise BadInput(f"{folder / RUN} names no installed env: {error}") from None
 

@@ -1,15 +1,15 @@
 """Learns a scripted agent's policy from its play."""
 
-import gymnasium
 import numpy as np
 import torch
 
-from card_agents.catalog import make, with_agents
+from card_agents.catalog import make
 from card_agents.players.policy import MlpPolicy, Policy
 from card_agents.players.scripted import RandomAgent
 from card_agents.seeds import TUNING
-from card_envs.engine.players import Calls, Player
-from card_envs.registry import setup_for
+from card_envs.core.checks import BadInput
+from card_envs.engine.players import Calls, Player, are_legal
+from card_envs.registry import make_vector, setup_for
 
 from .recipe import Recipe
 from .trainer import Trainer, layers, weights_of
@@ -28,12 +28,14 @@ class _Lessons:
         self.teacher = Player(teacher, 0, Calls.IN_BATCHES_IF_OFFERED)
         self.teacher.check_fit(recipe.game, setup_for(recipe.env_id, options).seat)
         self.explorer = RandomAgent(recipe.game, seed)
-        self.env = gymnasium.make_vec(
+        self.env = make_vector(
             recipe.env_id,
             settings["envs"],
             autoreset_mode="same_step",
-            **with_agents(recipe.env_id, options),
+            **options,
         )
+        if self.teacher.reads_history:
+            self.env.batch.make_room_in_logs()
         self.rows = np.arange(settings["envs"])
         self.seen, self.info = self.env.reset(seed=seed)
         self.teacher.start_shared(seed)
@@ -45,7 +47,10 @@ class _Lessons:
         lessons = []
         for _ in range(self.steps):
             masks = self.info["action_mask"]
-            taught = self.teacher.choose(self.rows, self.seen, masks)
+            taught = self.teacher.choose(self.rows, self.seen, masks, self.env.batch)
+            if not (legal := are_legal(taught, masks)).all():
+                last = np.flatnonzero(~legal)[-1]
+                raise BadInput(f"the teacher's {self.teacher.refusal(taught[last], masks[last])}")
             lessons.append((self.seen, masks, taught))
             strays = self.explorer.rng.random(len(taught)) < self.exploration
             actions = np.where(strays, self.explorer.choose(self.seen, masks), taught)

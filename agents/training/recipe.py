@@ -14,7 +14,7 @@ from card_agents.kit import kit_for
 from card_agents.seeds import TRAINING
 from card_envs.core.checks import BadInput, check_known, check_whole, listed, notice, quoted
 from card_envs.core.game import Game
-from card_envs.registry import bare_id, setup_for
+from card_envs.registry import bare_id, find_unwrapped, setup_for
 
 from .settings import SHARED_METHODS, Method, faults_of, lack_of_memory
 
@@ -74,6 +74,7 @@ def make_recipe(
     """Check a run's arguments, and fill in the settings tuned for its env."""
     env_id, setup = bare_id(env_id), setup_for(env_id, env_options)
     game = setup.game
+    find_unwrapped(env_id)
     kit_for(game).check_learnable(game)
     if setup.opponent is None and game.seats > 1:
         raise BadInput("training is measured against an opponent, so opponent cannot be None")

@@ -11,7 +11,8 @@ from pkgutil import resolve_name
 import torch
 
 from card_agents.cores import processor_name
-from card_agents.evaluation import Evaluation, evaluate
+from card_agents.evaluation import Evaluation
+from card_agents.evaluation.job import Job, Terms
 from card_agents.kit import kit_for
 from card_agents.runs.folder import (
     CHECKPOINT,
@@ -110,9 +111,12 @@ class Run:
         policy, recipe = self.trainer.policy(), self.recipe
         policy.name = recipe.algo
         policy.winning_actions = kit_for(recipe.game).winning_actions(recipe.game)
-        return evaluate(
-            policy, recipe.env_id, episodes=episodes, seed=seed, env_options=recipe.env_options
+        options = recipe.env_options
+        terms = Terms(
+            env_id=recipe.env_id, episodes=episodes, seed=seed, env_options=options, quiet=True
         )
+        job = Job(policy, terms)
+        return job.sum_up(job.play())
 
     def _add_point(self) -> None:
         result = self._evaluate(self.recipe.settings["curve_episodes"], TUNING)

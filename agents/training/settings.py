@@ -82,10 +82,14 @@ SHARED_METHODS = {
 }
 
 
+def _plain(value: Any) -> Any:
+    return str(value) if isinstance(value, str) else value
+
+
 def faults_of(settings: Mapping[str, Any], method: Method, ranges: bool = True) -> Iterator[str]:
     for name, kind in get_type_hints(method.settings, include_extras=True).items():
         try:
-            msgspec.convert(settings[name], kind if ranges else kind.__origin__)
+            msgspec.convert(_plain(settings[name]), kind if ranges else kind.__origin__)
         except msgspec.ValidationError:
             yield f"{name} must be {kind.__metadata__[0].description}, not {quoted(settings[name])}"
 

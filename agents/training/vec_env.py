@@ -9,28 +9,19 @@ import numpy as np
 from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
-from card_agents.catalog import with_agents
 from card_envs.core.checks import check_known
-from card_envs.registry import bare_id
+from card_envs.registry import make_vector
 
 from .single_game import SingleGame
 
 _INFO_KEYS = ("action_mask", "is_success", "illegal_action", "seat", "rewards")
-_VECTOR_OPTIONS = ("max_episode_steps", "threads", "render_mode")
 
 
 class CardVecEnv(VecEnv):
     """A finished game's `info` has `episode`, so no `VecMonitor` is needed."""
 
     def __init__(self, env_id: str, n_envs: int, seed: int | None = None, **options: Any) -> None:
-        own = {name: options.pop(name) for name in _VECTOR_OPTIONS if name in options}
-        env: Any = gymnasium.make_vec(
-            bare_id(env_id),
-            n_envs,
-            autoreset_mode="same_step",
-            **own,
-            **with_agents(env_id, options),
-        )
+        env = make_vector(env_id, n_envs, autoreset_mode="same_step", **options)
         self.env, self._games = env, [SingleGame(env, row) for row in range(n_envs)]
         self._started = time.time()
         super().__init__(n_envs, self.env.single_observation_space, self.env.single_action_space)

@@ -1,8 +1,10 @@
 """Checks of what users pass in. Each error names the cause and the valid choices."""
 
 import logging
+import os
 import unicodedata
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -18,6 +20,31 @@ class BadInput(ValueError):
 
 class Misfit(BadInput):
     """An agent that is sound, but not for this game or seat."""
+
+
+class Trusted(str):
+    """The name of a file that the user allows to run code when it loads."""
+
+
+FROM_AN_AGENT = "This error came from an agent's own code."
+
+
+@contextmanager
+def agents_code() -> Iterator[None]:
+    """Marks the errors that a command would otherwise show without their traceback."""
+    try:
+        yield
+    except (OSError, MemoryError) as error:
+        error.add_note(FROM_AN_AGENT)
+        raise
+
+
+def trusted(name: Any, trust: bool = True) -> Any:
+    """A name, or each name of a list."""
+    check_choice("trust", trust, (False, True))
+    if isinstance(name, list | tuple):
+        return [trusted(each, trust) for each in name]
+    return Trusted(os.fspath(name)) if trust and isinstance(name, str | os.PathLike) else name
 
 
 def quoted(value: object) -> str:

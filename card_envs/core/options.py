@@ -4,7 +4,7 @@ from dataclasses import dataclass, fields
 from pkgutil import resolve_name
 from typing import Any
 
-from .checks import check_choice, check_known
+from .checks import check_choice, check_known, trusted
 from .game import Game, Observation, Rules
 
 ON_ILLEGAL = ("lose", "ignore", "raise")
@@ -18,7 +18,7 @@ class Setup:
     on_illegal: str
 
 
-def read_options(game: str | type[Game], options: dict[str, Any]) -> Setup:
+def read_options(game: str | type[Game], options: dict[str, Any], trust: bool = False) -> Setup:
     """`game` is a class, or its name as "module:Class"."""
     game_type = _game_type(game)
     own = [field.name for field in fields(game_type)]
@@ -31,7 +31,7 @@ def read_options(game: str | type[Game], options: dict[str, Any]) -> Setup:
     check_choice("seat", seat, (*range(chosen.seats), None))
     check_choice("on_illegal", on_illegal, ON_ILLEGAL)
     opponent = options.get("opponent", chosen.compiled_opponents[-1]) if seating else None
-    return Setup(chosen, seat, opponent, on_illegal)
+    return Setup(chosen, seat, trusted(opponent, trust), on_illegal)
 
 
 def _game_type(game: str | type[Game]) -> type[Game]:

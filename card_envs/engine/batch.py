@@ -1,6 +1,7 @@
 """A batch: any number of tables of one game. Every adapter is a thin layer over this."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,15 +9,16 @@ from gymnasium.error import ResetNeeded
 
 from card_envs.core.cards import deck_text
 from card_envs.core.checks import BadInput
-from card_envs.core.game import MOST_SEATS, Game
+from card_envs.core.game import Game
 from card_envs.core.options import ON_ILLEGAL, Setup
 from card_envs.core.state import State, whole_deck
 
 from .binding import step_for, table_type
-from .opponents import Lineup
+from .opponents import Lineup, with_agents
 from .players import Calls, illegal_action_text
 from .step_limit import read_step_limit
 from .table import DRAWN_SEAT, FLAGS, MOST_ACTIONS_A_STEP
+from .turns import Turn, moves_in
 
 
 class Report(NamedTuple):
@@ -54,6 +56,8 @@ class Batch:
         self.sizes = self.game.layout.size, self.game.actions, self.game.seats
         self.ready = False
         self.has_agents = False
+        self.forfeiting_places: Collection[int] = ()
+        """The opponents whose illegal action loses the game, where another's raises."""
         self._lineups: dict[int, Lineup] = {}
         self._all_rows = np.arange(count)
         self._unstacked = np.zeros(count, bool)
@@ -62,7 +66,10 @@ class Batch:
     def set_opponent(self, opponent: Any, rows: Any = slice(None)) -> None:
         if self.game.seats == 1 and opponent is not None:
             raise BadInput(f"{self.game.name} has one seat, and so no opponent")
-        lineup = Lineup(self.game, opponent, self.seat, self.calls)
+        self.opponent = with_agents(self.game, opponent)
+        lineup = Lineup(self.game, self.opponent, self.seat, self.calls)
+        if any(player.reads_history for player in lineup.agents.values()):
+            self.make_room_in_logs()
         number = max(self._lineups, default=-1) + 1
         self._lineups[number] = lineup
         self.tables["next_lineup"][rows] = number
@@ -82,18 +89,20 @@ class Batch:
             rows = self._all_rows
         else:
             self.check_ready()
-        self.ready = False
         stacked = self._unstacked if decks is None else self._stack(rows, decks)
         seeded = {} if seeds is None else self._seed(rows, seeds)
         self.compiled.restart(self.tables, rows, stacked, self.logs)
+        self.ready = True
         if self.has_agents:
+            self.ready = False
             for number in np.unique(self.tables["lineup"][rows]).tolist():
                 for player in self._lineups[number].agents.values():
                     player.start_shared(next(iter(seeded.values()), None))
+            self.ready = True
             self._let_agents_play(seeded)
-        if decks is not None and self.tables["state"]["over"][rows].any():
+        if decks and self.tables["redeals"][0] and self.tables["state"]["over"][rows].any():
+            self.ready = False
             raise BadInput("with this deck the game ends before the learner's first turn")
-        self.ready = True
 
     def _seed(self, rows: np.ndarray, seeds: Sequence[int | None]) -> dict[int, int]:
         pairs = zip(rows.tolist(), seeds, strict=True)
@@ -129,17 +138,24 @@ class Batch:
         """Play checked actions, and then the opponents."""
         self.compiled.advance(self.tables, actions, autoreset, self.logs)
         if self.has_agents:
-            self.ready = False  # until the agents have answered without an error
             self._let_agents_play({})
-            self.ready = True
 
     def _let_agents_play(self, seeds: dict[int, int]) -> None:
+        try:
+            self._ask_until_callers_turn(seeds)
+        except BaseException:
+            self.ready = False  # some games wait for an opponent, and only a reset moves them on
+            raise
+
+    def _ask_until_callers_turn(self, seeds: dict[int, int]) -> None:
         tables, waiting = self.tables, np.empty_like(self._all_rows)
         while True:
             for row in np.flatnonzero(tables["fresh"]).tolist():
                 for player in self._lineups[tables["lineup"][row]].agents.values():
                     player.start_table(row, seeds.get(row))
             tables["fresh"] = False
+            if self.logs.size:
+                self.make_room_in_logs()
             rows = waiting[: self.compiled.find_agents_to_act(tables, waiting)]
             if not len(rows):
                 return
@@ -148,7 +164,7 @@ class Batch:
             for group in np.unique(groups).tolist():
                 lineup, place = divmod(group, self.game.seats)
                 chosen = rows[groups == group]
-                actions = self._lineups[lineup].choose(place, chosen, *self.show(chosen))
+                actions = self._lineups[lineup].choose(place, self, chosen)
                 self.compiled.answer(tables, chosen, actions, self.logs)
 
     def show(self, rows: np.ndarray, seats: Any = None) -> tuple[np.ndarray, np.ndarray]:
@@ -183,6 +199,13 @@ class Batch:
     def state(self, row: int = 0) -> State:
         return self.states()[row]
 
+    def turn(self, row: int) -> Turn:
+        game, state = self.game, self.state(row)
+        seat, moves = int(state.seat), [] if state.over else game.legal_moves(state)
+        history = partial(moves_in, self._log(row), game.move_text)
+        seen = self.show(np.array([row]))[0][0]
+        return Turn(seat, seen, game.text(state, seat, "en"), moves, history)
+
     def unfinished(self) -> np.ndarray:
         """The rows of the games that are neither over nor at the step limit."""
         rows = np.empty_like(self._all_rows)
@@ -198,17 +221,13 @@ class Batch:
         if self.tables["logged"].max() + MOST_ACTIONS_A_STEP > width:
             self.logs = np.pad(self.logs, ((0, 0), (0, width + 2 * MOST_ACTIONS_A_STEP)))
 
-    def history(self, row: int = 0) -> list[tuple[int, str]]:
+    def _log(self, row: int) -> list[int]:
         if self.tables["logged"][row] > self.logs.shape[1]:
             raise RuntimeError(f"a history holds {MOST_ACTIONS_A_STEP} actions a step, and no more")
-        moves, actions = [], []
-        for entry in self.logs[row, : self.tables["logged"][row]].tolist():
-            action, seat = divmod(entry, MOST_SEATS)
-            actions.append(action)
-            if (move := self.game.move_text(actions)) is not None:
-                moves.append((seat, move))
-                actions = []
-        return moves
+        return self.logs[row, : self.tables["logged"][row]].tolist()
+
+    def history(self, row: int = 0) -> list[tuple[int, str]]:
+        return moves_in(self._log(row), self.game.move_text)
 
     def deck(self, row: int = 0) -> str:
         return deck_text(whole_deck(self.state(row)))

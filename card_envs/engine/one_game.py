@@ -1,16 +1,20 @@
 """What every adapter tells about one of its games."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 
 from card_envs.core.checks import BadInput, quoted
 from card_envs.core.language import IllegalMove
 from card_envs.core.state import State, copy_state
 
-from .batch import Batch
+if TYPE_CHECKING:
+    from .batch import Batch
+    from .turns import Turn
 
 
 class OneGame:
-    batch: Batch
+    batch: "Batch"
     _row = 0
     _resampled = False
 
@@ -37,6 +41,10 @@ class OneGame:
         if state.over:
             raise IllegalMove("the game is over", "本局已经结束")
         return self.batch.game.actions_for(state, move)
+
+    def turn(self) -> "Turn":
+        """What a `MoveAgent` in the seat to act is given."""
+        return self.batch.turn(self._row)
 
     def snapshot(self) -> State:
         """A copy of the state, for our own views. It is not public: its fields may change."""

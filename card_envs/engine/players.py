@@ -1,15 +1,21 @@
-"""One way to call whatever users bring as a player: an agent, an SB3 model or a function."""
+"""One way to call whatever users bring as a player: see `models.py` for the kinds."""
 
 import copy
-import inspect
-from collections.abc import Callable
 from enum import Enum, auto
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from card_envs.core.checks import BadInput, Misfit, quoted
+from card_envs.core.checks import agents_code, quoted
 from card_envs.core.game import Game
+
+from .models import ModelAgent, as_agent
+from .table import NO_MOVE
+from .turns import MoveQueues
+from .wrapping import Views, Wrapped, stacked
+
+if TYPE_CHECKING:
+    from .batch import Batch
 
 
 class Calls(Enum):
@@ -20,64 +26,26 @@ class Calls(Enum):
     IN_BATCHES_UNLESS_REFUSED = auto()
 
 
-class FunctionAgent:
-    """A plain function of observation and mask, called for one game at a time."""
-
-    batched = False
-
-    def __init__(self, function: Callable[[np.ndarray, np.ndarray], Any]) -> None:
-        self.act = function
-        self.name = getattr(function, "__name__", type(function).__name__)
-
-
-class ModelAgent:
-    """A Stable-Baselines3 model, playing its best action."""
-
-    batched = True
-
-    def __init__(self, model: Any) -> None:
-        self.model = model
-        self.name = type(model).__name__
-        self._takes_masks = "action_masks" in inspect.signature(model.predict).parameters
-
-    def act(self, observation: np.ndarray, action_mask: np.ndarray) -> Any:
-        masks = {"action_masks": action_mask.astype(bool)} if self._takes_masks else {}
-        return self.model.predict(observation, deterministic=True, **masks)[0]
-
-    def check_fit(self, game: Game, seat: int | None) -> None:
-        space = getattr(self.model, "observation_space", None)
-        if space is not None and space.shape != (game.layout.size,):
-            raise Misfit(
-                f"this model was made for another env: it takes observations of shape "
-                f"{space.shape}, and those of {game.name} have {game.layout.size} values"
-            )
-
-
-def as_agent(player: Any) -> Any:
-    if not isinstance(player, type):
-        if hasattr(player, "act"):
-            return player
-        if hasattr(player, "predict"):
-            return ModelAgent(player)
-        if callable(player):
-            return FunctionAgent(player)
-    raise BadInput(
-        f"{quoted(player)} cannot play; a player is an object with act(observation, action_mask), "
-        "a Stable-Baselines3 model, or a function of observation and mask"
-    )
-
-
 class Player:
     """An agent that holds one place at many tables. One that remembers is copied for each."""
 
     def __init__(self, agent: Any, place: int, calls: Calls) -> None:
-        self.agent, self.place = as_agent(agent), place
+        self._views = Views(agent) if isinstance(agent, Wrapped) else None
+        self.agent, self.place = as_agent(agent.agent if self._views else agent), place
         self.remembers = bool(getattr(self.agent, "remembers", False))
         willing = getattr(self.agent, "batched", calls is Calls.IN_BATCHES_UNLESS_REFUSED)
         self.gets_batches = bool(willing) and calls is not Calls.ONE_BY_ONE and not self.remembers
+        self._queues = MoveQueues() if thinks_in_moves(self.agent) else None
+        self.reads_history = bool(self._queues or self._views)
+        self.sees_the_past = bool(
+            self.remembers or self._queues or (self._views and self._views.remember)
+        )
         self._copies: dict[int, Any] = {}
 
     def check_fit(self, game: Game, seat: int | None) -> None:
+        if isinstance(self.agent, ModelAgent):
+            space = self._views.space if self._views else game.layout.space()
+            self.agent.check_space(space, wrapped=bool(self._views))
         if hasattr(self.agent, "check_fit"):
             self.agent.check_fit(game, seat)
 
@@ -88,6 +56,8 @@ class Player:
 
     def start_table(self, row: int, seed: int | None) -> None:
         """Reset the copy that serves one table."""
+        if self._views:
+            self._views.last_actions.pop(row, None)
         if self.remembers:
             if row not in self._copies:
                 self._copies[row] = copy.deepcopy(self.agent)
@@ -98,17 +68,46 @@ class Player:
             # Fixed by the env's seed, but not that seed, which would give the deal away.
             seed = int(np.random.SeedSequence([seed, self.place]).generate_state(1)[0])
         if hasattr(agent, "reset"):
-            agent.reset(seed=seed)
+            with agents_code():
+                agent.reset(seed=seed)
 
-    def choose(self, rows: np.ndarray, seen: np.ndarray, masks: np.ndarray) -> np.ndarray:
-        """An action within the space for each of the tables `rows`."""
-        own_masks = masks.copy()
+    def observed(
+        self, rows: np.ndarray, seen: np.ndarray, masks: np.ndarray, batch: "Batch | None" = None
+    ) -> Any:
+        """The observations as the agent takes them: a batch, or else one for each row."""
+        if not self._views:
+            return seen
+        each = [
+            self._views.observe(batch, *one) for one in zip(rows.tolist(), seen, masks, strict=True)
+        ]
+        return stacked(each) if self.gets_batches else each
+
+    def choose(
+        self, rows: np.ndarray, seen: np.ndarray, masks: np.ndarray, batch: "Batch | None" = None
+    ) -> np.ndarray:
+        """For each of the tables `rows` an action within the space, or `NO_MOVE`."""
+        with agents_code():
+            if self._queues and batch:
+                ask = self._queues.next_action
+                return np.array(
+                    [ask(self._copies.get(row, self.agent), batch, row) for row in rows.tolist()]
+                )
+            own_masks = masks.copy()
+            actions = self._act(rows, self.observed(rows, seen, own_masks, batch), own_masks)
+        if self._views:
+            self._views.last_actions.update(zip(rows.tolist(), actions.tolist(), strict=True))
+        return actions
+
+    def refusal(self, action: int, mask: np.ndarray) -> str:
+        return self._queues.refusal if self._queues else illegal_action_text(action, mask)
+
+    def _act(self, rows: np.ndarray, seen: Any, masks: np.ndarray) -> np.ndarray:
         if self.gets_batches:
-            answer = self.agent.act(seen, own_masks)
+            answer = self.agent.act(seen, masks)
             wanted = f"{len(rows)} integers for a batch (or have `batched = False`)"
         else:
             agents = (self._copies.get(row, self.agent) for row in rows.tolist())
-            answer = [agent.act(seen[i], own_masks[i]) for i, agent in enumerate(agents)]
+            answer = [agent.act(seen[i], masks[i]) for i, agent in enumerate(agents)]
             wanted = "an integer"
         actions = np.asarray(answer)
         if actions.shape != rows.shape or actions.dtype.kind not in "iub":
@@ -123,10 +122,18 @@ class Player:
     def clone(self) -> "Player":
         """A copy that shares the agent, unless playing changes it."""
         twin = copy.copy(self)
-        twin._copies = copy.deepcopy(self._copies)
+        twin._copies, twin._queues = copy.deepcopy((self._copies, self._queues))
         if hasattr(self.agent, "action_probabilities"):
             twin.agent = copy.deepcopy(self.agent)
         return twin
+
+
+def thinks_in_moves(agent: Any) -> bool:
+    return hasattr(agent, "choose_move") and not hasattr(agent, "act")
+
+
+def are_legal(actions: np.ndarray, masks: np.ndarray) -> np.ndarray:
+    return (actions != NO_MOVE) & (masks[np.arange(len(masks)), actions] != 0)
 
 
 def illegal_action_text(action: int, mask: np.ndarray) -> str:

@@ -20,6 +20,7 @@ from .table import (
     HOUSE,
     ILLEGAL,
     LOSE,
+    NO_MOVE,
     RAISE,
     SUCCESS,
     TERMINATED,
@@ -91,7 +92,7 @@ def _deal(table: Table) -> None:
     if not state.stacked:
         for place in range(len(state.deck)):
             state.deck[place] = table.unshuffled[place]
-    state.drawn = state.seat = table.logged = 0
+    state.drawn = state.seat = table.logged = table.offenders = 0
     state.over = False
     for seat in range(game.SEATS):
         state.won[seat] = False
@@ -163,10 +164,11 @@ def _act(table: Table, action: int, log: Array) -> None:
     state = table.state
     table.actor = state.seat
     table.steps[state.seat] += 1
-    if game.is_legal(state, action):
+    if action != NO_MOVE and game.is_legal(state, action):
         _apply(table, action, log)
     else:
         table.illegal = True
+        table.offenders |= 1 << state.seat
         if table.on_illegal == LOSE:
             game.forfeit(state)
 
@@ -300,8 +302,12 @@ def find_unfinished(tables: Array, rows: Array) -> int:
 
 @compiled
 def answer(tables: Array, rows: Array, actions: Array, logs: Array) -> None:
-    """Play the agents' actions, which the caller has checked."""
+    """Play the agents' actions, which the caller has checked. `NO_MOVE` forfeits."""
     for place, row in enumerate(rows):
+        if actions[place] == NO_MOVE:
+            tables[row].offenders |= 1 << tables[row].state.seat
+            game.forfeit(tables[row].state)
+            continue
         _apply(tables[row], actions[place], logs[row])
         _play_on(tables[row], logs[row])
 

@@ -13,6 +13,7 @@ CALLER, RANDOM, HOUSE, AGENT = range(4)
 # In the order of `ON_ILLEGAL`.
 LOSE, IGNORE, RAISE = range(3)
 DRAWN_SEAT = -1
+NO_MOVE = -1  # an agent's answer that is illegal in any game
 
 MOST_ACTIONS_A_STEP = 128  # that a log has room for: the learner's and the opponents' together
 
@@ -38,6 +39,7 @@ class Table(Record):
     learner: Int8
     viewer: Int8  # whose observation is due
     actor: Int8  # whose reward is due
+    offenders: UInt8  # a bit for each seat that has made an illegal action in this game
     on_illegal: UInt8
     redeals: Flag
     plays_past_limit: Flag

@@ -141,7 +141,9 @@ def test_a_bug_of_ours_is_not_shown_as_bad_input(monkeypatch):
         main(["evaluate", "JackFishing-v0", "--agent", "top", "--episodes", "2"])
 
 
-@pytest.mark.parametrize("command", ["train", "evaluate", "play", "watch", "replay", "deal"])
+@pytest.mark.parametrize(
+    "command", ["train", "evaluate", "tournament", "play", "watch", "replay", "deal"]
+)
 def test_every_command_has_help(cli, command):
     status, out, _ = cli(command, "--help")
     assert (status, f"Usage: card-envs {command}" in out) == (0, True)

@@ -22,3 +22,23 @@ def test_torchrl(gain_of, kind):
 
 def test_tree_search(gain_of):
     assert gain_of("tree_search.py") > 0.3
+
+
+def test_tabular_q_learning(gain_of):
+    assert gain_of("tabular_q_learning.py") > 0.55
+
+
+def test_tianshou(gain_of):
+    pytest.importorskip("tianshou")
+    assert gain_of("tianshou_dqn.py") > 0.2
+
+
+def test_the_zoo(gain_of):
+    pytest.importorskip("rl_zoo3")
+    assert gain_of("zoo_ppo.py") > 0.4
+
+
+def test_minari(gain_of, monkeypatch, tmp_path):
+    pytest.importorskip("minari")
+    monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path))
+    assert gain_of("minari_dataset.py") > 0.3

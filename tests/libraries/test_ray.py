@@ -72,3 +72,8 @@ def test_an_address_without_a_cluster_gets_a_message(cli):
 def test_rllib_learns_on_the_cluster(cluster, gain_of):
     pytest.importorskip("ray.rllib")
     assert gain_of("rllib_ppo.py", "--ray", cluster) > 0.15
+
+
+def test_a_tournament_on_a_local_cluster_gives_the_same_standings(cli):
+    arguments = ["tournament", JACK, "--agent", "random", "greedy", "--episodes", 50, "--json"]
+    assert cli(*arguments, "--ray", "local")[:2] == (0, cli(*arguments)[1])

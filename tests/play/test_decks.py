@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from card_agents.play.decks import LARGEST_DECK_FILE, read_deck
+from card_agents.decks import LARGEST_DECK_FILE, read_deck
 from card_envs.core.cards import NAMES
 from card_envs.dou_dizhu import DouDizhu
 

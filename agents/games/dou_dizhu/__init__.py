@@ -13,6 +13,7 @@ from card_envs.dou_dizhu.rules import NOBODY
 from .controls import DouDizhuControls
 from .dialogue import DouDizhuDialogue
 from .going_out import actions_going_out
+from .outsiders import RLCardRule, douzero_in
 from .scorer import WholeMoveScorer
 from .settings import SelfPlaySettings
 
@@ -25,6 +26,8 @@ def _figures(states: np.recarray, seat: int) -> dict[str, np.ndarray]:
     as_peasant = ~as_landlord & (states["landlord"] != NOBODY)
     return {
         "score": score,
+        # DouZero's average difference in points: both peasants' scores count, as one side's.
+        "adp": np.where(states["bidding"], np.nan, np.where(as_peasant, 2 * score, score)),
         "landlord_win_rate": np.where(as_landlord, won, np.nan),
         "landlord_score": np.where(as_landlord, score, np.nan),
         "peasant_win_rate": np.where(as_peasant, won, np.nan),
@@ -37,6 +40,8 @@ def _sides(game: Game) -> tuple[tuple[int, ...], ...]:
 
 
 KIT = Kit(
+    outside_agents={"rlcard": RLCardRule},
+    agent_in_folder=douzero_in,
     best=("trained", "rule"),
     trained={
         DouDizhu().variant: _WEIGHTS / "DouDizhu-v0",

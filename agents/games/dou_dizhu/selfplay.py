@@ -8,7 +8,6 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
-import gymnasium
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -18,6 +17,7 @@ from card_agents.training.trainer import Trainer, weights_of
 from card_envs.dou_dizhu.batch import LONGEST_MOVE, WholeMoves, all_hands, whole_moves
 from card_envs.dou_dizhu.observation import BID, DOUBLINGS, LANDLORD, MOST_DOUBLINGS
 from card_envs.dou_dizhu.rules import HIGHEST_BID, SEATS
+from card_envs.registry import make_vector
 
 from .critic_features import describe_tables
 from .features import describe
@@ -65,9 +65,7 @@ class SelfPlay(Trainer):
         self.optimizer = Muon(self.network.parameters(), settings["weight_decay"])
         self.rng = np.random.default_rng(self.env_seed)
         options: dict[str, Any] = recipe.env_options | {"opponent": None, "on_illegal": "raise"}
-        self.envs = gymnasium.make_vec(
-            recipe.env_id, settings["envs"], threads=recipe.threads, **options
-        )
+        self.envs = make_vector(recipe.env_id, settings["envs"], threads=recipe.threads, **options)
         self.observations, self.info = self.envs.reset(seed=self.env_seed)
         self.queued = np.full((settings["envs"], LONGEST_MOVE), -1)
 

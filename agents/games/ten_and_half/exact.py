@@ -1,5 +1,6 @@
 """The exact benchmark: an agent's true expected reward, and its regret."""
 
+from collections.abc import Callable
 from functools import cache
 from typing import Any
 
@@ -16,7 +17,7 @@ from card_envs.ten_and_half.rules import ACTIONS, HIT, PLAYER, SEATS
 
 from .tree import Strategy, Tree, openings
 
-_ASKED_TWICE = 2000
+_ASKED_AT_ONCE, _ASKED_TWICE = 20_000, 2000
 
 
 class NoFixedPolicy(BadInput):
@@ -39,29 +40,41 @@ def _coin(observations: np.ndarray) -> np.ndarray:
     return np.full(len(observations), 0.5)
 
 
-def strategy_of(agent: Any) -> Strategy:
+def strategy_of(agent: Any, count: Callable[[int], None] = lambda asked: None) -> Strategy:
     """From an agent, or from a value of `opponent=`."""
     if isinstance(agent, list | tuple):
-        return strategy_of(agent[0])
+        return strategy_of(agent[0], count)
     if isinstance(agent, str):
         return _coin if agent == "random" else documented_dealer
     player = Player(agent, 0, Calls.IN_BATCHES_IF_OFFERED)
-    if player.remembers:
+    if player.sees_the_past:
         raise NoFixedPolicy("an agent that remembers has no fixed policy")
     offers_odds = hasattr(player.agent, "action_probabilities")
 
     def hit_chances(observations: np.ndarray) -> np.ndarray:
-        masks = np.ones((len(observations), ACTIONS), np.int8)
-        return (_stated_chances if offers_odds else _shown_hits)(player, observations, masks)
+        chances = []
+        for part in np.split(
+            observations, range(_ASKED_AT_ONCE, len(observations), _ASKED_AT_ONCE)
+        ):
+            masks = np.ones((len(part), ACTIONS), np.int8)
+            try:
+                chances.append(
+                    (_stated_chances if offers_odds else _shown_hits)(player, part, masks)
+                )
+            except AttributeError as error:
+                if error.name != "batch":
+                    raise
+                raise NoFixedPolicy("a wrapper reads the game's history") from None
+            count(len(part))
+        return np.concatenate(chances)
 
     return hit_chances
 
 
 def _stated_chances(player: Player, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
     ask = player.agent.action_probabilities
-    answer = (
-        ask(observations, masks) if player.gets_batches else list(map(ask, observations, masks))
-    )
+    seen = player.observed(np.arange(len(masks)), observations, masks)
+    answer = ask(seen, masks) if player.gets_batches else list(map(ask, seen, masks))
     odds = np.asarray(answer, np.float64)
     if odds.shape != masks.shape or (odds < 0).any() or not np.allclose(odds.sum(1), 1, atol=1e-4):
         raise ValueError("action_probabilities must give two chances that add up to 1")
@@ -95,11 +108,11 @@ def _odds(game: Game, seat: int, own: Strategy, other: Strategy) -> np.ndarray:
 _odds_of_named = cache(_odds)
 
 
-def benchmark(agent: Any, setup: Setup) -> Exact | None:
+def benchmark(agent: Any, setup: Setup, count: Callable[[int], None]) -> Exact | None:
     seats = range(SEATS) if setup.seat is None else [setup.seat]
     best_odds = _odds_of_named if isinstance(setup.opponent, str) else _odds
     try:
-        own, other = strategy_of(agent), strategy_of(setup.opponent)
+        own, other = strategy_of(agent, count), strategy_of(setup.opponent, count)
         odds = np.mean([_odds(setup.game, seat, own, other) for seat in seats], axis=0)
         best = np.mean([best_odds(setup.game, seat, None, other) for seat in seats], axis=0)
     except NoFixedPolicy:

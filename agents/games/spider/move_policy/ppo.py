@@ -2,7 +2,6 @@
 
 from typing import Any, NamedTuple
 
-import gymnasium
 import numpy as np
 import torch
 from torch import nn
@@ -10,6 +9,7 @@ from torch import nn
 from card_agents.players.policy import Policy
 from card_agents.training.recipe import Recipe
 from card_agents.training.trainer import Trainer, layers, weights_of
+from card_envs.registry import make_vector
 from card_envs.spider.rules import DEAL
 
 from .facts import FACTS, TABLE_FACTS, choices_in
@@ -48,7 +48,7 @@ class MoveScorerTrainer(Trainer):
         self.network = nn.ModuleList([self.actor, self.critic])
         self.optimizer = torch.optim.Adam(self.network.parameters(), fused=True)
         options: dict[str, Any] = recipe.env_options | {"reward": "shaped", "on_illegal": "lose"}
-        self.env = gymnasium.make_vec(
+        self.env = make_vector(
             recipe.env_id,
             self.settings["envs"],
             autoreset_mode="same_step",

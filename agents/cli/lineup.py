@@ -1,0 +1,58 @@
+"""The agents that `--agent` names, for the commands that take several."""
+
+import contextlib
+import os
+from collections.abc import Iterable
+from itertools import chain
+from typing import Any
+
+from card_agents.catalog import built_in, make, settings_of
+from card_agents.players import imported
+from card_envs.core.checks import Misfit, check_known
+from card_envs.registry import is_id, setup_for
+
+
+def one_flag_each(arguments: list[str]) -> list[str]:
+    """Turn `ID --agent a b` into `ID --agent a --agent b`, the form that the parser knows."""
+    rewritten: list[str] = []
+    split = (word.split("=", 1) if word.startswith("--agent=") else [word] for word in arguments)
+    for word in chain.from_iterable(split):
+        is_the_id = is_id(word) and not any(map(is_id, rewritten))
+        if rewritten[-2:-1] == ["--agent"] and not word.startswith("-") and not is_the_id:
+            rewritten.append("--agent")
+        rewritten.append(word)
+    return rewritten
+
+
+def load_files(names: Iterable[str | None]) -> None:
+    """Before the id is looked up, since a user's file may register it."""
+    for name in names:
+        if name and imported.is_imported(name) and not os.path.isdir(name):
+            imported.load(name)
+
+
+def all_that_fit(env_id: str, options: dict[str, Any], seat: int | None) -> list[str]:
+    game, names = setup_for(env_id, options).game, []
+    for name in built_in(game):
+        with contextlib.suppress(Misfit):
+            make(name, env_id, env_options=options).check_fit(game, seat)
+            names.append(name)
+    return names
+
+
+def make_agents(
+    names: list[str], env_id: str, options: dict[str, Any], settings: dict[str, Any]
+) -> list[Any]:
+    """Each agent gets those of the settings that it has."""
+    game = setup_for(env_id, options).game
+    known = {name: settings_of(name, game) for name in names}
+    check_known("setting", settings, {key: None for keys in known.values() for key in keys})
+    return [
+        make(
+            name,
+            env_id,
+            env_options=options,
+            **{k: settings[k] for k in known[name] if k in settings},
+        )
+        for name in names
+    ]

@@ -1,0 +1,70 @@
+"""Agents that think in whole moves: what they are told, and how their answers become actions."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from card_envs.core.checks import quoted
+from card_envs.core.game import MOST_SEATS
+from card_envs.core.language import IllegalMove
+
+from .table import NO_MOVE
+
+if TYPE_CHECKING:
+    from .batch import Batch
+
+
+@dataclass(frozen=True, eq=False)
+class Turn:
+    """What the seat to act may know, and no more."""
+
+    seat: int
+    observation: np.ndarray
+    text: str
+    legal_moves: list[str]
+    _read_history: Callable[[], list[tuple[int, str]]] = field(repr=False)
+
+    @cached_property
+    def history(self) -> list[tuple[int, str]]:
+        """This game's moves as (seat, move). Long games make it costly, so it waits to be read."""
+        return self._read_history()
+
+
+def moves_in(log: list[int], move_text: Callable[[list[int]], str | None]) -> list[tuple[int, str]]:
+    moves, actions = [], []
+    for entry in log:
+        action, seat = divmod(entry, MOST_SEATS)
+        actions.append(action)
+        if (move := move_text(actions)) is not None:
+            moves.append((seat, move))
+            actions = []
+    return moves
+
+
+class MoveQueues:
+    """Asks for a move once, and then plays its actions for as long as they are followed."""
+
+    def __init__(self) -> None:
+        self.refusal = ""
+        """Why the last answer that was no legal move was refused."""
+        self._queues: dict[int, tuple[tuple[int, ...], list[int]]] = {}
+
+    def next_action(self, agent: Any, batch: "Batch", row: int) -> int:
+        table, state = batch.tables[row], batch.state(row)
+        episode, logged, seat = int(table["episode"]), int(table["logged"]), int(state.seat)
+        expected, actions = self._queues.pop(row, ((), []))
+        if not actions or expected != (episode, logged, batch.logs[row, logged - 1]):
+            answer = agent.choose_move(batch.turn(row))
+            try:
+                if not isinstance(answer, str):
+                    raise IllegalMove("a move is text", "着法必须是文字")
+                actions = batch.game.actions_for(state, answer)
+            except IllegalMove as error:
+                self.refusal = f"move {quoted(answer)} is illegal: {error}"
+                return NO_MOVE
+        if len(actions) > 1:
+            self._queues[row] = (episode, logged + 1, actions[0] * MOST_SEATS + seat), actions[1:]
+        return actions[0]

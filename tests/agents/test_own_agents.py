@@ -1,0 +1,194 @@
+"""Agents that think in whole moves, and users' agents by name."""
+
+import io
+import json
+import shutil
+import sys
+from pathlib import Path
+
+import gymnasium
+import pytest
+
+import card_agents
+from card_agents.cli import main
+from tests.support import DATA, IDS, SEATED_IDS, first_legal, frozen, play_on
+
+TEN, JACK, NO_BIDDING = "TenAndHalf-v0", "JackFishingChoice-v0", "DouDizhuNoBidding-v0"
+
+MINE = """
+from pathlib import Path
+import card_agents
+
+Path("imported").touch()
+
+class Longest(card_agents.MoveAgent):
+    def __init__(self, pick=-1):
+        self.pick = pick
+    def choose_move(self, turn):
+        return sorted(turn.legal_moves, key=len)[self.pick]
+
+def first(observation, mask):
+    return mask.argmax()
+
+def broken(observation, mask):
+    open("no such file")
+"""
+
+
+class Says(card_agents.MoveAgent):
+    def __init__(self, answer=lambda turn: turn.legal_moves[0]):
+        self.answer, self.turns = answer, []
+
+    def choose_move(self, turn):
+        self.turns.append(turn)
+        return self.answer(turn)
+
+
+@pytest.fixture
+def mine(cli, tmp_path, monkeypatch):
+    (tmp_path / "mine.py").write_text(MINE)
+    monkeypatch.setattr("sys.path", list(sys.path))
+    return tmp_path
+
+
+@pytest.mark.parametrize("env_id", [each for each in IDS if "Suit" not in each])
+def test_a_move_agent_plays_every_game_as_its_actions_would(env_id):
+    moves, actions = (
+        card_agents.evaluate(agent, env_id, episodes=2, exact=False)
+        for agent in (Says(), first_legal)
+    )
+    assert (moves.figures, moves.mean_reward) == (actions.figures, actions.mean_reward)
+
+
+@pytest.mark.parametrize("env_id", SEATED_IDS)
+def test_a_move_agent_is_an_opponent_in_a_batch_too(env_id):
+    envs = [gymnasium.make_vec(env_id, 3, opponent=each) for each in (Says(), first_legal)]
+    results = [env.reset(seed=0) for env in envs]
+    for _ in range(150):
+        assert frozen(results[0]) == frozen(results[1])
+        actions = first_legal(None, results[0][-1]["action_mask"])
+        results = [env.step(actions) for env in envs]
+
+
+def test_a_turn_has_what_the_seat_knows_and_a_long_move_is_asked_for_once():
+    agent = Says(lambda turn: max(turn.legal_moves, key=len))
+    env = gymnasium.make(NO_BIDDING, seat=2, opponent=agent).unwrapped
+    for seed in range(5):
+        agent.turns.clear()
+        env.reset(seed=seed)
+        assert [(turn.seat, turn.history) for turn in agent.turns] == [
+            (0, []),
+            (1, env.history()[:1]),
+        ]
+        turns = [env.turn(), env.clone(resample=seed).turn()]
+        seen = [[t.observation, t.text, t.legal_moves, t.history] for t in turns]
+        assert frozen(seen[0]) == frozen(seen[1])
+    assert play_on(env, 30)
+
+
+@pytest.mark.parametrize("answer", ["fold", None])
+@pytest.mark.parametrize("env_id", [TEN, NO_BIDDING])
+def test_an_answer_that_is_no_move_is_an_illegal_action(env_id, answer):
+    wrong = Says(lambda turn: answer)
+    result = card_agents.evaluate(wrong, env_id, episodes=3)
+    assert (result.illegal, result.losses, result.exact) == (result.games, result.games, None)
+    with pytest.raises(ValueError, match=f"move {answer!r} is illegal"):
+        card_agents.evaluate(wrong, env_id, env_options={"on_illegal": "raise"})
+    with pytest.raises(ValueError, match="an opponent's move"):
+        card_agents.evaluate("random", env_id, opponent=wrong)
+
+
+def test_the_second_peasants_illegal_move_is_counted_too():
+    agent = Says(lambda turn: "fold" if turn.seat == 2 else turn.legal_moves[0])
+    assert card_agents.evaluate(agent, NO_BIDDING, episodes=4).illegal == 4
+
+
+def test_a_forfeit_is_recorded_where_every_action_is_legal(cli, mine):
+    (mine / "wrong.py").write_text(MINE.replace("return sorted(", "return 'x' or sorted("))
+    assert (
+        cli("evaluate", TEN, "--agent", "wrong.py:Longest", "--episodes", 1, "--save", "g")[0] == 0
+    )
+    assert (
+        "Lost by an illegal action"
+        in cli("replay", *mine.glob("g/*"), "--check", "--lang", "en")[1]
+    )
+
+
+def test_one_name_serves_everywhere(cli, mine, monkeypatch):
+    name = "mine.py:Longest"
+    _, out, _ = cli(
+        "evaluate",
+        JACK,
+        "--agent",
+        "mine:first",
+        name,
+        "top",
+        "--set",
+        "pick=0",
+        "--episodes",
+        2,
+        "--json",
+    )
+    assert len({each["figures"]["moves"]["mean"] for each in json.loads(out)}) == 1
+    assert (
+        "Won by"
+        in cli("watch", NO_BIDDING, "--agent", name, "--opponent", "mine:first", "--lang", "en")[1]
+    )
+    monkeypatch.setattr("sys.stdin", io.StringIO(""))
+    assert (
+        f"({name}) plays"
+        in cli("play", NO_BIDDING, "--opponent", name, "--seat", 1, "--lang", "en")[1]
+    )
+    tiny = [
+        f"--set={each}" for each in ("envs=4", "curve_episodes=1", "final_episodes=1", "layers=[8]")
+    ]
+    assert (
+        cli(
+            "train",
+            NO_BIDDING,
+            "--algo=imitate",
+            "--teacher",
+            name,
+            "--steps=1",
+            "--out=run",
+            *tiny,
+        )[0]
+        == 0
+    )
+    assert "would load code" in cli("train", "--resume", "run")[2]
+    assert cli("train", "--resume", "run", "--teacher", name)[0] == 0
+    for each in (name, "trained", Path("run")):
+        envs = [
+            gymnasium.make(NO_BIDDING, opponent=it)
+            for it in (each, card_agents.make(each, NO_BIDDING))
+        ]
+        assert frozen(envs[0].reset(seed=0)) == frozen(envs[1].reset(seed=0))
+        assert play_on(envs[0], 20) == play_on(envs[1], 20)
+
+
+@pytest.mark.parametrize("name", ["mine.py:first", "mine:first", "model.zip"])
+def test_a_stored_name_never_runs_code(cli, mine, name):
+    record = json.loads((DATA / "records/ten_and_half.json").read_text())
+    (mine / "game.json").write_text(json.dumps(record | {"players": [None, name], "moves": []}))
+    assert "would load code" in cli("play", "--resume", "game.json")[2]
+    assert cli("replay", "game.json")[0] == 0
+    (mine / "game.json").write_text(json.dumps(record | {"id": "mine:Mine-v0"}))
+    assert "unknown id" in cli("replay", "game.json")[2]
+    run = shutil.copytree(DATA / "run_format_1", mine / "run") / "run.json"
+    run.write_text(json.dumps(json.loads(run.read_text()) | {"env_options": {"opponent": name}}))
+    assert "would load code" in cli("train", "--resume", "run", "--trust")[2]
+    assert card_agents.make("run", TEN).name == "run"
+    assert not (mine / "imported").exists()
+
+
+def test_an_error_in_a_users_agent_keeps_its_traceback(cli, mine):
+    with pytest.raises(FileNotFoundError) as error:
+        main(["evaluate", JACK, "--agent", "mine.py:broken"])
+    assert error.traceback[-1].name == "broken"
+    for name, message in [
+        ("mine.py:nobody", "has no 'nobody'"),
+        ("yours.py:a", "no file"),
+        ("yours:a", "no module"),
+    ]:
+        status, _, err = cli("evaluate", JACK, "--agent", name)
+        assert (status, message in err) == (2, True)
