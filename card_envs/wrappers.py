@@ -72,11 +72,16 @@ class TupleObservation(gymnasium.ObservationWrapper, gymnasium.utils.RecordConst
 class SeatTimeLimit(TimeLimit):
     """An id's own step limit, which counts one seat's steps even if the caller plays every seat."""
 
-    def __init__(self, env: gymnasium.Env, max_episode_steps: int) -> None:
-        super().__init__(env, max_episode_steps)
-        core: Any = env.unwrapped
-        core.set_step_limit(max_episode_steps)
-        self._core = core
+    # Programs often change a `TimeLimit` through this attribute.
+    @property
+    def _max_episode_steps(self) -> int:
+        return self._limit
+
+    @_max_episode_steps.setter
+    def _max_episode_steps(self, steps: int) -> None:
+        core: Any = self.unwrapped
+        core.set_step_limit(steps)
+        self._limit, self._core = steps, core
 
     def step(self, action: Any) -> tuple[Any, Any, bool, bool, dict[str, Any]]:
         observation, reward, terminated, _, info = self.env.step(action)

@@ -1,9 +1,12 @@
+import gc
 import os
 
 import pytest
 
 os.environ.setdefault("SDL_VIDEODRIVER", "dummy")
 os.environ.setdefault("SDL_AUDIODRIVER", "dummy")
+# Numba makes countless objects, and with torch loaded each collection is slow.
+gc.set_threshold(100_000, 20, 20)
 if "PYTEST_XDIST_WORKER" in os.environ:
     # Threads that wait for each other are many times slower while the other workers hold the cores.
     for variable in ("CARD_ENVS_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):

@@ -78,7 +78,7 @@ def agent_games(env_id, name, options=None):
     agent = steady(card_agents.make(name, env_id, env_options=options, **settings))
     env = gymnasium.make(env_id, on_illegal="raise", **(options or {}))
     observation, info = env.reset(seed=3)
-    for _ in range(600):
+    for _ in range(20 if name == "optimal" else 600):  # it solves each position that it meets
         action = agent.act(observation, info["action_mask"])
         observation, reward, over, _, info = env.step(action)
         yield action, reward

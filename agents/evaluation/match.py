@@ -87,17 +87,16 @@ class Match:
         for row, seed in enumerate(seeds):
             player.start_table(row, seed)
         values = _play_out(player, batch, self.setup.on_illegal == "raise", count)
-        own_seats = sum(1 << seat for seat in seats) if seats else 1 << batch.tables["learner"]
-        values["illegal"] = (batch.tables["offenders"] & own_seats != 0).astype(np.float64)
-        learners = batch.tables["learner"].tolist()
+        offenders, learners = batch.offenders(), batch.learners().tolist()
+        of_learner = offenders[np.arange(len(seeds)), learners]
+        values["illegal"] = 1.0 * (offenders[:, seats].any(axis=1) if seats else of_learner)
         if figures := kit_for(batch.game).figures:
             states = batch.states().view(np.recarray)
             for seat in set(learners):
                 for name, each in figures(states, seat).items():
                     values[name] = np.where(np.equal(learners, seat), each, values.get(name, 0.0))
-        forfeits = batch.tables["offenders"] != 0
-        if self.setup.on_illegal == "ignore":  # only the other seats' illegal actions end a game
-            forfeits = batch.tables["offenders"] & ~(1 << batch.tables["learner"]) != 0
+        # Only the learner's illegal actions are ever ignored.
+        forfeits = offenders.sum(axis=1) > (of_learner & (self.setup.on_illegal == "ignore"))
         games = [
             PlayedGame(
                 seed,
@@ -114,10 +113,10 @@ class Match:
 def _play_out(
     player: Player, batch: Batch, strict: bool, count: Callable[[int], None]
 ) -> dict[str, np.ndarray]:
-    tables, states = batch.tables, batch.states()
-    own = (np.arange(len(tables)), tables["learner"])
+    states = batch.states()
+    own = (np.arange(len(states)), batch.learners())
     reward = states["rewards"][own].astype(np.float64)
-    actions, playing = np.zeros(len(tables), np.int64), len(tables)
+    actions, playing = np.zeros(len(states), np.int64), len(states)
     while len(rows := batch.unfinished()):
         count(playing - len(rows))
         playing, (seen, masks) = len(rows), batch.show(rows)
@@ -135,7 +134,7 @@ def _play_out(
         "win": states["won"][own],
         "draw": states["over"] & nobody_won & (reward == 0) & (batch.game.seats > 1),
         "unfinished": ~states["over"],
-        "seat": tables["learner"],
-        "moves": tables["steps"][own],
+        "seat": batch.learners(),
+        "moves": batch.steps()[own],
     }
     return {name: each.astype(np.float64) for name, each in values.items()}

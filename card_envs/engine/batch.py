@@ -206,6 +206,22 @@ class Batch:
         seen = self.show(np.array([row]))[0][0]
         return Turn(seat, seen, game.text(state, seat, "en"), moves, history)
 
+    def learners(self) -> np.ndarray:
+        return self.tables["learner"].astype(np.int64)
+
+    def steps(self) -> np.ndarray:
+        """How many each seat has made, by table and seat."""
+        return self.tables["steps"].copy()
+
+    def offenders(self) -> np.ndarray:
+        """Whether each seat has made an illegal action in this game, by table and seat."""
+        return self.tables["offenders"][:, None] >> np.arange(self.game.seats) & 1 == 1
+
+    def force(self, row: int, action: int) -> None:
+        """Play an action without judging it, to follow a game from another engine."""
+        self.make_room_in_logs()
+        self.compiled.answer(self.tables, np.array([row]), np.array([action]), self.logs)
+
     def unfinished(self) -> np.ndarray:
         """The rows of the games that are neither over nor at the step limit."""
         rows = np.empty_like(self._all_rows)

@@ -129,8 +129,9 @@ class ModelAgent:
             extras["action_masks"] = action_mask.astype(bool)
         if self._scaling:
             observation = self._normalized(observation, self._scaling.obs_rms)
-        action, self._state = self.policy.predict(observation, deterministic=True, **extras)
-        return action
+        answer = self.policy.predict(observation, deterministic=True, **extras)
+        self._state = answer[1] if self.remembers else None
+        return answer[0]
 
     def _normalized(self, values: Any, moments: Any) -> Any:
         if isinstance(moments, dict):

@@ -31,6 +31,8 @@ def test_a_users_time_limit_counts_every_step_and_the_ids_own_one_seats():
     for spec in (env.spec, EnvSpec.from_json(env.spec.to_json())):
         assert steps_to_truncation(gymnasium.make(spec)) == 60
     assert gymnasium.make_vec(env.spec, 2).num_envs == 2
+    env._max_episode_steps = 3
+    assert steps_to_truncation(env) == 6
 
 
 def test_a_numpy_boolean_is_an_action():

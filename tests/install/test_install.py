@@ -78,25 +78,23 @@ def test_a_game_in_another_package_gets_every_command(tmp_path):
     assert sum(lines) <= 200
     run(sys.executable, "-m", "pip", "install", "--no-deps", "--target", tmp_path / "site", source)
     variables = {"PYTHONPATH": str(tmp_path / "site"), "NUMBA_CACHE_DIR": str(tmp_path / "cache")}
-    there = {"cwd": tmp_path, "env": os.environ | variables, "stderr": subprocess.STDOUT}
+    there = {"cwd": tmp_path, "env": os.environ | variables}
+    notices = tmp_path / "stderr"
 
     def command(arguments, typed=""):
-        return run(
-            sys.executable, "-m", "card_agents.cli", *arguments.split(), input=typed, **there
-        )
+        program = sys.executable, "-m", "card_agents.cli"
+        with notices.open("w") as stderr:
+            return run(*program, *arguments.split(), input=typed, stderr=stderr, **there)
 
-    run(
-        sys.executable,
-        "-c",
-        "import kuhn_poker, card_envs as c; c.check_game('KuhnPoker-v0')",
-        **there,
-    )
+    code = "import kuhn_poker, card_envs; card_envs.check_game('KuhnPoker-v0')"
+    run(sys.executable, "-c", code, **there)
     assert "KuhnPoker-v0" in command("list")
-    assert "compiling" in command("train KuhnPoker-v0 --steps 60000 --out run")
-    # The JSON has no notice mixed in, so nothing was compiled again.
+    command("train KuhnPoker-v0 --steps 60000 --out run")
+    assert "compiling" in notices.read_text()
     results = command(
         "evaluate KuhnPoker-v0 --agent random run --episodes 100000 --json --workers 2"
     )
+    assert "compiling" not in notices.read_text()
     random, trained = (result["mean_reward"] for result in json.loads(results))
     # The best answer to random play earns a half.
     assert (random, trained) == pytest.approx((1 / 8, 1 / 2), abs=0.02)

@@ -42,9 +42,9 @@ class DouZeroPlayer:
             player.start_shared(None)
             player.start_table(0, None)
         self._env.reset(options={"deck": _deck_like(infoset)})
-        for move in infoset.card_play_action_seq:
+        for move in infoset.card_play_action_seq:  # that engine allows a few more than our rules
             for action in _actions_of(_ranks(move)):
-                self._apply(action)
+                batch.force(0, action)
         actions: list[int] = []
         while not actions or (text := batch.game.move_text(actions)) is None:
             seen, masks = batch.show(_ONLY_ROW)
@@ -52,15 +52,9 @@ class DouZeroPlayer:
             if not are_legal(chosen, masks)[0]:
                 raise ValueError(f"an agent's {player.refusal(chosen[0], masks[0])}")
             actions.append(int(chosen[0]))
-            self._apply(actions[-1])
+            batch.force(0, actions[-1])
         allowed = infoset.legal_actions
         return codes_of(text) if codes_of(text) in allowed else min(allowed, key=len)
-
-    def _apply(self, action: int) -> None:
-        """Without our judgement, since that engine allows a few moves that our rules do not."""
-        batch = self._env.batch
-        batch.make_room_in_logs()
-        batch.compiled.answer(batch.tables, _ONLY_ROW, np.array([action]), batch.logs)
 
 
 def _ranks(codes: list[int]) -> Counter[str]:
