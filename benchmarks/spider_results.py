@@ -23,7 +23,7 @@ def percents(interval: Interval | None) -> str:
     return "–".join(f"{100 * end:.1f}" for end in interval or ()) + "%"
 
 
-def row(name: str, options: dict[str, Any], settings: dict[str, int], episodes: int) -> list[str]:
+def row(name: str, options: dict[str, Any], settings: dict[str, Any], episodes: int) -> list[str]:
     agent = card_agents.make(name, ENV_ID, env_options=options, **settings)
     card_agents.evaluate(agent, ENV_ID, episodes=1, env_options=options)  # compiles it
     started = time.process_time()

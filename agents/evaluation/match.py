@@ -89,7 +89,8 @@ class Match:
         values = _play_out(player, batch, self.setup.on_illegal == "raise", count)
         offenders, learners = batch.offenders(), batch.learners().tolist()
         of_learner = offenders[np.arange(len(seeds)), learners]
-        values["illegal"] = 1.0 * (offenders[:, seats].any(axis=1) if seats else of_learner)
+        offended = offenders[:, seats].any(axis=1) if seats else of_learner
+        values["illegal"] = np.asarray(offended, np.float64)
         if figures := kit_for(batch.game).figures:
             states = batch.states().view(np.recarray)
             for seat in set(learners):
