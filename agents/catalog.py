@@ -63,9 +63,19 @@ def built_in(game: Game) -> dict[str, Callable[..., Agent]]:
     if game.house_player:
         agents[game.house_player.name] = HouseAgent
     agents |= kit_for(game).agents
-    if folder := kit_for(game).trained.get(game.variant):
-        agents["trained"] = partial(_from_folder, folder)
+    if folders := kit_for(game).trained.get(game.variant):
+        agents["trained"] = partial(_from_folder, folders[-1])
     return agents
+
+
+def numbered(game: Game) -> dict[str, Callable[..., Agent]]:
+    """Each agent that has been `trained`, under a name that never comes to mean another."""
+    folders = kit_for(game).trained.get(game.variant, ())
+    return {f"trained-v{n}": partial(_from_folder, folder) for n, folder in enumerate(folders)}
+
+
+def _named(game: Game) -> dict[str, Callable[..., Any]]:
+    return built_in(game) | numbered(game) | dict(kit_for(game).outside_agents)
 
 
 def settings_of(name: Name, game: Game) -> list[str]:
@@ -77,7 +87,7 @@ def check_stored(name: Any, game: Game, how_to_allow: str) -> None:
     if isinstance(name, list):
         for each in name:
             check_stored(each, game, how_to_allow)
-    elif isinstance(name, str) and name not in built_in(game) | dict(kit_for(game).outside_agents):
+    elif isinstance(name, str) and name not in _named(game):
         if os.path.isdir(name):
             runs_code = kit_for(game).agent_in_folder(Path(name)) is not None
         else:
@@ -91,8 +101,7 @@ def check_stored(name: Any, game: Game, how_to_allow: str) -> None:
 
 def _builder(name: Name, game: Game, seed: int | None) -> Callable[..., Any]:
     """What makes the agent from its settings."""
-    kit = kit_for(game)
-    agents = built_in(game) | dict(kit.outside_agents)
+    kit, agents = kit_for(game), _named(game)
     if isinstance(name, str) and name in agents:
         return partial(agents[name], game, seed)
     text = os.fspath(name) if isinstance(name, os.PathLike) else name

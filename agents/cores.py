@@ -7,13 +7,13 @@ from pathlib import Path
 
 from card_envs.core.checks import check_whole
 
-_VARIABLE = "CARD_ENVS_THREADS"
+THREADS_VARIABLE = "CARD_ENVS_THREADS"
 
 
 def core_count() -> int:
     """All the cores that this process may use, unless `CARD_ENVS_THREADS` says how many."""
-    if text := os.environ.get(_VARIABLE, "").strip():
-        return check_whole(_VARIABLE, int(text) if text.isdecimal() else text, 1)
+    if text := os.environ.get(THREADS_VARIABLE, "").strip():
+        return check_whole(THREADS_VARIABLE, int(text) if text.isdecimal() else text, 1)
     from joblib import cpu_count
 
     return cpu_count()

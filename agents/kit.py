@@ -1,6 +1,6 @@
 """What a game may add to `make`, training, evaluation and play."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from pkgutil import resolve_name
@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from card_agents.agent import Agent
-from card_agents.players.policy import Policy, WinningActions
+from card_agents.players.policy import Learned, WinningActions
 from card_envs.core.game import Game
 from card_envs.core.options import Setup
 
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from card_agents.evaluation.results import Exact
     from card_agents.play.controls import Controls
     from card_agents.play.dialogue import Dialogue
-    from card_agents.training.settings import Method
+    from card_agents.training.methods import Method
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,13 +30,14 @@ class Kit:
     """How to build the agent in a folder of another project's weights, if this is one."""
     best: tuple[str, ...] = ()
     """Who gives hints: the first of these names that can play the seat, else the house player."""
-    trained: Mapping[str, Path] = field(default_factory=dict)
-    """The run folders that ship as the agent `trained`, by the `variant` that each plays."""
+    trained: Mapping[str, Sequence[Path]] = field(default_factory=dict)
+    """For each `variant`, the run folders that ship as `trained-v0` and on. The last is
+    `trained`."""
     tuned_settings: Path | None = None
     """A TOML file that changes the methods' default settings, and may name the default `algo`."""
     dialogue: "type[Dialogue] | None" = None
     controls: "type[Controls] | None" = None
-    policies: tuple[type[Policy], ...] = ()
+    policies: tuple[type[Learned], ...] = ()
     """The kinds of network that only this game has."""
     methods: Mapping[str, "Method"] = field(default_factory=dict)
     """The game's own choices for `--algo`."""
@@ -45,6 +46,10 @@ class Kit:
     seat. NaN leaves a game out. A name that ends in `_rate` is of zeros and ones."""
     figure_bounds: Mapping[str, tuple[float, float]] = field(default_factory=dict)
     """The least and the most that such a value can be, where that is known."""
+    curve_figures: tuple[str, ...] = ()
+    """Those of them that a learning curve follows too."""
+    findings: Callable[[Any], dict[str, float]] = lambda agent: {}
+    """More figures of an agent that training has made, for the end of its run."""
     sides: Callable[[Game], tuple[tuple[int, ...], ...]] | None = None
     """Where an evaluation plays each deal several times: the seats that the agent holds in each."""
     episodes: int = 1000

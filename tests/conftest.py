@@ -32,3 +32,17 @@ def cli(capsys, tmp_path, monkeypatch):
         return leaving.value.code, *capsys.readouterr()
 
     return run
+
+
+@pytest.fixture
+def kuhn_poker(monkeypatch):
+    """The example's id, registered as if its package were installed."""
+    import gymnasium
+
+    import card_envs
+    from tests.support import ROOT
+
+    monkeypatch.syspath_prepend(ROOT / "examples" / "kuhn_poker")
+    card_envs.register("KuhnPoker-v0", "kuhn_poker.game:KuhnPoker")
+    yield "KuhnPoker-v0"
+    del card_envs.registry.ENTRIES["KuhnPoker-v0"], gymnasium.registry["KuhnPoker-v0"]

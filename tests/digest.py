@@ -15,7 +15,7 @@ import numpy as np
 
 import card_agents
 import card_envs
-from card_agents.catalog import built_in
+from card_agents.catalog import built_in, numbered
 from card_agents.players.policy import Policy
 from card_envs.dou_dizhu.batch import all_hands, whole_moves
 from card_envs.registry import setup_for
@@ -105,31 +105,35 @@ def dou_dizhu_features():
 
 def spider_tuning_games():
     from card_agents.games.spider.search.tuning_games import new_deals, play_games, second_tries
-    from card_agents.games.spider.value_net.network import tuned_net
+    from card_agents.games.spider.value_net.network import net_of, value_weights
 
     game = setup_for("SpiderSolitaire2Suit-v0").game
     states = new_deals(game, range(3))
     for _ in range(2):
-        goals, games = play_games(game, tuned_net(game), states, 300)
+        goals, games = play_games(game, net_of(value_weights(game)), states, 300)
         yield goals["counts"], games["steps"], games["runs"]
         states = second_tries(games, range(3))
 
 
 TRAININGS = {
-    "ppo": ("JackFishingChoice-v0", {"n_steps": 8, "batch_size": 32}),
-    "dqn": ("TenAndHalf-v0", {"buffer_size": 1000, "batch_size": 32}),
-    "imitate": ("DouDizhu-v0", {"n_steps": 8}),
-    "moves": ("SpiderSolitaire1Suit-v0", {"n_steps": 8}),
-    "selfplay": ("DouDizhu-v0", {"horizon": 16}),
+    ("JackFishingChoice-v0", "ppo"): {"n_steps": 8, "batch_size": 32},
+    ("JackFishingChoice-v0", "selfplay"): {"n_steps": 8},
+    ("TenAndHalf-v0", "dqn"): {"buffer_size": 1000, "batch_size": 32},
+    ("TenAndHalf-v0", "qrdqn"): {"buffer_size": 1000, "batch_size": 32},
+    ("TenAndHalf-v0", "a2c"): {},
+    ("TenAndHalf-v0", "selfplay"): {},
+    ("DouDizhu-v0", "imitate"): {"n_steps": 8},
+    ("DouDizhu-v0", "selfplay"): {"horizon": 16},
+    ("SpiderSolitaire1Suit-v0", "moves"): {"n_steps": 8},
 }
 
 
-def training(algo):
+def training(env_id, algo):
     """Torch's numbers differ between builds, so this notes only what a sound update must give."""
     from card_agents.training.recipe import make_recipe
     from card_agents.training.run import Run
 
-    env_id, settings = TRAININGS[algo]
+    settings = TRAININGS[env_id, algo]
     recipe = make_recipe(env_id, {"on_illegal": "raise"}, algo, changes={"envs": 8} | settings)
     trainer = Run(recipe, []).trainer
     before = trainer.policy().weights
@@ -158,16 +162,19 @@ PARTS = {
     **{
         f"{env_id} {name}": partial(agent_games, env_id, name)
         for env_id in IDS
-        for name in built_in(setup_for(env_id).game)
-        if name != "random"
+        for name in built_in(setup_for(env_id).game) | numbered(setup_for(env_id).game)
+        if name not in ("random", "trained")
     },
-    "TenAndHalf-v0 trained, ten_is_half": partial(
-        agent_games, "TenAndHalf-v0", "trained", {"ten_is_half": True}
-    ),
+    **{
+        f"TenAndHalf-v0 {name}, ten_is_half": partial(
+            agent_games, "TenAndHalf-v0", name, {"ten_is_half": True}
+        )
+        for name in numbered(setup_for("TenAndHalf-v0", {"ten_is_half": True}).game)
+    },
     "TenAndHalf-v0 exact": exact_values,
     "DouDizhu-v0 features": dou_dizhu_features,
     "SpiderSolitaire2Suit-v0 tuning": spider_tuning_games,
-    **{f"{TRAININGS[algo][0]} train {algo}": partial(training, algo) for algo in TRAININGS},
+    **{f"{env_id} train {algo}": partial(training, env_id, algo) for env_id, algo in TRAININGS},
 }
 
 

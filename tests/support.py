@@ -1,3 +1,4 @@
+import csv
 import json
 from pathlib import Path
 
@@ -13,6 +14,20 @@ DATA = ROOT / "tests" / "data"
 IDS = list(OWN_ENTRIES)
 SEATED_IDS = [env_id for env_id in IDS if "opponent" in gymnasium.spec(env_id).kwargs]
 MASKED_IDS = [env_id for env_id in IDS if setup_for(env_id).game.has_illegal_actions]
+
+JACK = "JackFishingChoice-v0"
+TINY = [
+    *("--set", "envs=32", "--set", "batch_size=128", "--set", "layers=[8]"),
+    *("--set", "curve_episodes=2", "--set", "final_episodes=4"),
+]
+
+
+def run_of(folder):
+    return json.loads((folder / "run.json").read_text())
+
+
+def curve_steps(folder):
+    return [int(row["steps"]) for row in csv.DictReader((folder / "curve.csv").open())]
 
 
 def reference_games(name):

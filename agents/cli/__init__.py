@@ -13,12 +13,14 @@ from .evaluate import evaluate
 from .lineup import one_flag_each
 from .listing import list_envs
 from .play import play
+from .plot import plot
 from .replay import replay
 from .tournament import tournament
 from .train import train
 from .watch import watch
 
 _BAD_INPUT = 2
+_FLAGS_OF_MANY = {"evaluate": "--agent", "tournament": "--agent", "train": "--seeds"}
 
 app = typer.Typer(
     help="Four classic card games for reinforcement learning.",
@@ -30,6 +32,7 @@ app = typer.Typer(
 )
 app.command("list")(list_envs)
 app.command()(train)
+app.command()(plot)
 app.command()(evaluate)
 app.command()(tournament)
 app.command()(play)
@@ -40,8 +43,8 @@ app.command()(deal)
 
 def main(arguments: list[str] | None = None) -> None:
     arguments = sys.argv[1:] if arguments is None else arguments
-    if arguments[:1] in (["evaluate"], ["tournament"]):
-        arguments = one_flag_each(arguments)
+    if arguments and arguments[0] in _FLAGS_OF_MANY:
+        arguments = one_flag_each(arguments, _FLAGS_OF_MANY[arguments[0]])
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # not every console has "±" or Chinese
     try:

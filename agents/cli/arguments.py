@@ -21,6 +21,7 @@ Settings = Annotated[
 ]
 
 _WORDS = {"true": True, "false": False, "none": None, "null": None}
+_LIST_OF_NAMES = re.compile(r"\[([^][]*)\]")
 _COUNT = re.compile(r"\d{1,3}([,_]\d{3})+|\d+(\.\d+)?[eE]\+?\d{1,2}")
 
 
@@ -59,7 +60,8 @@ def _read_value(text: str) -> Any:
     try:
         return json.loads(text)
     except (ValueError, RecursionError):
-        return text
+        names = _LIST_OF_NAMES.fullmatch(text)
+        return [each.strip(" '") for each in names[1].split(",")] if names else text
 
 
 Trust = Annotated[bool, typer.Option("--trust", help="Let an agent's zip run code as it loads.")]

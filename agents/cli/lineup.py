@@ -12,14 +12,14 @@ from card_envs.core.checks import Misfit, check_known
 from card_envs.registry import is_id, setup_for
 
 
-def one_flag_each(arguments: list[str]) -> list[str]:
+def one_flag_each(arguments: list[str], flag: str) -> list[str]:
     """Turn `ID --agent a b` into `ID --agent a --agent b`, the form that the parser knows."""
     rewritten: list[str] = []
-    split = (word.split("=", 1) if word.startswith("--agent=") else [word] for word in arguments)
+    split = (word.split("=", 1) if word.startswith(f"{flag}=") else [word] for word in arguments)
     for word in chain.from_iterable(split):
         is_the_id = is_id(word) and not any(map(is_id, rewritten))
-        if rewritten[-2:-1] == ["--agent"] and not word.startswith("-") and not is_the_id:
-            rewritten.append("--agent")
+        if rewritten[-2:-1] == [flag] and not word.startswith("-") and not is_the_id:
+            rewritten.append(flag)
         rewritten.append(word)
     return rewritten
 

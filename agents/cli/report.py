@@ -14,8 +14,7 @@ from .console import output, plain
 def print_results(results: Sequence[Evaluation], differences: Sequence[Figure | None] = ()) -> None:
     """`differences` are from the first result."""
     first, names = results[0], [result.agent for result in results]
-    against = f" against {first.opponent}" if first.opponent else ""
-    output.print(plain(f"{first.env_id}{against}"), style="bold")
+    _print_title(first)
     if any(result.exact for result in results):
         _print_table("Exact", names, [dict(_exact_cells(result)) for result in results])
     heading = f"{first.episodes:,} deals from seed {first.seed}"
@@ -29,6 +28,25 @@ def print_results(results: Sequence[Evaluation], differences: Sequence[Figure | 
     _print_table("Played", names, cells)
     if any(differences):
         output.print(plain(f"A paired difference is in mean reward, from {first.agent}."))
+
+
+def print_seeds(
+    first: Evaluation, seeds: list[int], values: dict[str, list[float]], means: dict[str, Figure]
+) -> None:
+    _print_title(first)
+    source = "Exact figures" if first.exact else f"{first.episodes:,} deals for each run"
+    output.print(f"{source}, and their mean with its 95% interval over the seeds:")
+    columns = []
+    for name, mean in means.items():
+        form = {"mean_reward": "+.4f", "win_rate": ".1%"}.get(name, ".2f")
+        cells = {f"seed {n}": f"{each:{form}}" for n, each in zip(seeds, values[name], strict=True)}
+        columns.append(cells | {"mean": _with_interval(mean.mean, mean.interval, form)})
+    _print_table("", [name.replace("_", " ") for name in means], columns)
+
+
+def _print_title(result: Evaluation) -> None:
+    against = f" against {result.opponent}" if result.opponent else ""
+    output.print(plain(f"{result.env_id}{against}"), style="bold")
 
 
 def print_standings(standings: Standings) -> None:

@@ -1,35 +1,29 @@
 """`card-envs train`."""
 
-import contextlib
 import shlex
-import signal
 import sys
-import threading
-from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
-from rich.progress import BarColumn, Progress, TextColumn, TimeRemainingColumn
 
 from card_agents.catalog import check_stored
-from card_agents.runs.claiming import check_unused, create_folder, held
-from card_agents.runs.folder import EVALUATION, RUN, RunFile, read_run
-from card_agents.runs.storage import damaged, read_json
-from card_agents.training.recipe import Recipe, check_length, make_recipe
+from card_agents.runs.folder import runs_in
+from card_agents.training.config import read_config
+from card_agents.training.methods import methods
+from card_agents.training.recipe import Recipe, changed, make_recipe, overridden, stored_recipe
+from card_agents.training.side_by_side import Order
 from card_envs.core.checks import BadInput, trusted
 
+from . import many_runs, one_run
 from .arguments import Options, Trust, count_option, read_pairs
-from .console import errors, output, plain
 from .lineup import load_files
 from .person import env_options
-from .report import print_results
-
-if TYPE_CHECKING:
-    from card_agents.training.run import Run
 
 _DEFAULT_ID = "TenAndHalf-v0"
-_INTERRUPTED = 130
+_NAMING_AGENTS = {"teacher": "--teacher", "opponents": "--set opponents=…"}
 
 
 def train(
@@ -45,7 +39,9 @@ def train(
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="The run's folder. [default: under runs/]")
     ] = None,
-    resume: Annotated[Path | None, typer.Option(metavar="DIR", help="Go on with a run.")] = None,
+    resume: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Go on with a run, or a folder of seeds.")
+    ] = None,
     option: Options = None,
     setting: Annotated[
         list[str] | None,
@@ -54,147 +50,93 @@ def train(
     teacher: Annotated[
         str | None, typer.Option(metavar="NAME", help="The agent that `imitate` learns from.")
     ] = None,
+    config: Annotated[
+        Path | None, typer.Option(metavar="FILE.toml", help="Settings; --set overrides them.")
+    ] = None,
+    seeds: Annotated[
+        list[int] | None, typer.Option(metavar="N…", help="A run for each, side by side.")
+    ] = None,
+    tensorboard: Annotated[
+        bool, typer.Option("--tensorboard", help="Keep a log for TensorBoard in the run's folder.")
+    ] = False,
+    device: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Where torch learns, such as cpu or cuda:1.")
+    ] = None,
     trust: Trust = False,
 ) -> None:
-    """Train an agent, and evaluate it against the house player."""
-    options = env_options(option, trust)
-    changes = read_pairs("--set", setting) | ({"teacher": teacher} if teacher else {})
-    if "teacher" in changes:
-        changes["teacher"] = trusted(changes["teacher"], trust)
-    load_files(each for each in (teacher, options.get("opponent")) if isinstance(each, str))
+    """Train an agent, and evaluate it against the house player.
+
+    `card-envs list` shows each method's settings, with their meanings.
+    """
+    if seeds and (seed is not None or len(set(seeds)) < len(seeds)):
+        raise BadInput("give each seed once, with either --seed or --seeds")
+    options, from_file = env_options(option, trust), read_config(config) if config else {}
+    typed = read_pairs("--set", setting) | ({"teacher": teacher} if teacher else {})
+    changes = overridden(from_file, typed)
+    changes |= {name: trusted(changes[name], trust) for name in _NAMING_AGENTS.keys() & changes}
+    allowed = changes if trust else {name: changes[name] for name in typed}
+    load = partial(load_files, _agents_named(options, allowed))
+    load()
     command = shlex.join(["card-envs", "train", *[a for a in sys.argv[1:] if a != "train"]])
     if resume is None:
-        recipe = make_recipe(
-            env_id or _DEFAULT_ID, options, algo, seed or 0, changes, steps, minutes
-        )
-        _start(recipe, command, out)
+        recipes = [
+            make_recipe(env_id or _DEFAULT_ID, options, algo, each, changes, steps, minutes)
+            for each in seeds or [seed or 0]
+        ]
+        recipes = [replace(each, tensorboard=tensorboard) for each in recipes]
+        for name in _NAMING_AGENTS.keys() - allowed.keys():
+            check_stored(changes.get(name), recipes[0].game, "--trust")
+        if seeds:
+            many_runs.start(recipes, command, out, device, load)
+        else:
+            one_run.start(recipes[0], command, out, device)
         return
-    recipe, commands = _recipe_of(resume, steps, minutes)
-    given: dict[str, tuple[Any, Any]]
-    given = {
-        "ID": (env_id, recipe.env_id),
-        "--algo": (algo, recipe.algo),
-        "--seed": (seed, recipe.seed),
+    orders, several = [], runs_in(resume)
+    for folder in several or [resume]:
+        recipe, commands = stored_recipe(folder, steps, minutes)
+        _check_kept({"ID": (env_id, recipe.env_id), "--algo": (algo, recipe.algo)})
+        _check_kept({"--seed": (seed, recipe.seed)} | _compared(recipe, options, changes))
+        _allow_agents(recipe, options, allowed)
+        recipe = replace(recipe, tensorboard=tensorboard or recipe.tensorboard)
+        orders.append(Order(recipe, [*commands, command], folder))
+    _check_kept({"--out": (out and out.resolve(), resume.resolve())})
+    _check_kept({"--seeds": (set(seeds) if seeds else None, {o.recipe.seed for o in orders})})
+    if not several:
+        one_run.resume(*orders[0], device)
+    elif all(each.recipe.is_like(orders[0].recipe) for each in orders):
+        many_runs.carry_out(orders, resume, device, load)
+    else:
+        raise BadInput(f"the runs in {resume} differ in more than their seeds; resume each alone")
+
+
+def _agents_named(options: dict[str, Any], settings: dict[str, Any]) -> list[str]:
+    given = [options.get("opponent"), *map(settings.get, _NAMING_AGENTS)]
+    names = [name for each in given for name in (each if isinstance(each, list) else [each])]
+    return [name for name in names if isinstance(name, str)]
+
+
+def _compared(
+    recipe: Recipe, options: dict[str, Any], changes: dict[str, Any]
+) -> dict[str, tuple[Any, Any]]:
+    kinds = methods(recipe.game)[recipe.algo].settings
+    settings = changed(recipe.settings, changes, recipe.algo, kinds, ranges=False)
+    return {f"--option {k}": (new, recipe.env_options.get(k)) for k, new in options.items()} | {
+        f"--set {k}": (new, recipe.settings[k]) for k, new in settings.items()
     }
-    given["--out"] = (out and out.resolve(), resume.resolve())
-    given |= {f"--option {k}": (value, recipe.env_options.get(k)) for k, value in options.items()}
-    given |= {f"--set {k}": (value, recipe.settings.get(k)) for k, value in changes.items()}
+
+
+def _check_kept(given: dict[str, tuple[Any, Any]]) -> None:
     for flag, (new, kept) in given.items():
         if new not in (None, kept):
             raise BadInput(f"a resumed run keeps its {flag}; only its length may change")
-    for name, stored, typed, flag in (
-        ("opponent", recipe.env_options, options, "--option opponent=NAME"),
-        ("teacher", recipe.settings, changes, "--teacher"),
-    ):
-        if typed.get(name) is None:
+
+
+def _allow_agents(recipe: Recipe, options: dict[str, Any], settings: dict[str, Any]) -> None:
+    """A stored name that runs code counts only when the user has given it again."""
+    places = [("opponent", recipe.env_options, options, "--option opponent=NAME")]
+    places += [(name, recipe.settings, settings, flag) for name, flag in _NAMING_AGENTS.items()]
+    for name, stored, given, flag in places:
+        if given.get(name) is None:
             check_stored(stored.get(name), recipe.game, f"it again with {flag}")
         else:
-            stored[name] = typed[name]  # the same name, but perhaps trusted
-    _resume(recipe, [*commands, command], resume)
-
-
-def _recipe_of(folder: Path, steps: int | None, minutes: float | None) -> tuple[Recipe, list[str]]:
-    read_run(folder)
-    run = read_json(folder / RUN, RunFile)
-    if steps is None and minutes is None:
-        steps, minutes = run.steps, run.minutes
-    else:
-        check_length(steps, minutes)
-    try:
-        stored = run.env_id, run.env_options, run.algo, run.seed, run.settings
-        return make_recipe(*stored, steps, minutes, resumed=True), run.commands
-    except BadInput as error:
-        raise damaged(folder / RUN, f"has a wrong value: {error}") from None
-
-
-def _start(recipe: Recipe, command: str, out: Path | None) -> None:
-    if out is not None:
-        check_unused(out)
-    run = _prepare(recipe, [command], None)
-    folder = create_folder(f"{recipe.env_id}-{recipe.algo}", out)
-    with held(folder):
-        check_unused(folder)
-        _carry_out(run, folder)
-
-
-def _resume(recipe: Recipe, commands: list[str], folder: Path) -> None:
-    with held(folder):
-        run = _prepare(recipe, commands, folder)
-        if run.progress >= 1 and (folder / EVALUATION).exists():
-            for name in run.mend(folder):
-                output.print(f"Wrote {name} again, from the checkpoint.")
-            done = f"{run.position.steps:,} steps in {run.position.seconds / 60:.1f} minutes"
-            output.print(
-                plain(f"{folder} is finished: {done}. A larger --steps or --minutes goes on."),
-                soft_wrap=True,
-            )
-            return
-        _carry_out(run, folder)
-
-
-def _prepare(recipe: Recipe, commands: list[str], resumed: Path | None) -> "Run":
-    with errors.status("Starting"):
-        from card_agents.training.run import Run
-
-        return Run(recipe, commands, resumed)
-
-
-def _carry_out(run: "Run", folder: Path) -> None:
-    recipe = run.recipe
-    output.print(plain(f"Training {recipe.algo} on {recipe.env_id} in {folder}"), soft_wrap=True)
-    with contextlib.closing(run.trainer):
-        with _stop_requests() as stop, _progress_bar(run) as show:
-            run.train(folder, stop.is_set, show)
-        if run.progress < 1:
-            hint = f"card-envs train --resume {shlex.quote(str(folder))}"
-            output.print(
-                plain(f"Stopped after {run.position.steps:,} steps. Go on with: {hint}"),
-                soft_wrap=True,
-            )
-            raise typer.Exit(_INTERRUPTED)
-        result, findings = run.finish(folder)
-    print_results([result])
-    for name, value in findings.items():
-        output.print(f"{name.replace('_', ' ')}: {value:,.6g}")
-    output.print(plain(f"The agent is in {folder}"), soft_wrap=True)
-
-
-@contextlib.contextmanager
-def _stop_requests() -> Iterator[threading.Event]:
-    """Ctrl-C or a polite kill ends the run after its update. A second one ends it at once."""
-    stop = threading.Event()
-
-    def request(number: int, frame: Any) -> None:
-        if stop.is_set():
-            raise KeyboardInterrupt
-        stop.set()
-
-    before = {number: signal.signal(number, request) for number in (signal.SIGINT, signal.SIGTERM)}
-    try:
-        yield stop
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)
-
-
-@contextlib.contextmanager
-def _progress_bar(run: "Run") -> Iterator[Any]:
-    """A bar in a terminal. A log gets a line for each point of the curve instead."""
-    columns = BarColumn(20), TextColumn("{task.description}"), TimeRemainingColumn()
-    points_shown = 0
-    with Progress(*columns, console=errors, refresh_per_second=4) as progress:
-        task = progress.add_task("", total=1)
-
-        def show() -> None:
-            nonlocal points_shown
-            curve = run.position.curve
-            text = (
-                f"{run.progress:4.0%} {run.position.steps:,} steps, "
-                f"reward {curve[-1]['mean_reward']:+.4f}, wins {curve[-1]['win_rate']:.1%}"
-            )
-            progress.update(task, completed=run.progress, description=text)
-            if not errors.is_terminal and len(curve) > points_shown:
-                errors.print(text)
-            points_shown = len(curve)
-
-        yield show
+            stored[name] = given[name]  # the same name, but perhaps trusted

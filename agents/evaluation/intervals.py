@@ -1,6 +1,7 @@
 """Means with 95% intervals. A deal is one trial, since its games are not independent."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -34,6 +35,17 @@ def estimate_rate(values: np.ndarray) -> Figure | None:
     margin = math.sqrt(spread * rate * (1 - rate) + spread**2 / 4) / (1 + spread)
     low, high = min(rate, centre - margin), max(rate, centre + margin)
     return Figure(rate, (max(low, 0.0), min(high, 1.0)))
+
+
+def estimate_over_runs(values: Sequence[float], bounds: Interval = UNBOUNDED) -> Figure:
+    """Student's interval, for a few runs that differ in their seeds alone."""
+    from scipy.special import stdtrit
+
+    mean, count = float(np.mean(values)), len(values)
+    if count == 1:
+        return Figure(mean, None)
+    margin = float(stdtrit(count - 1, 1 - _TAIL) * np.std(values, ddof=1)) / math.sqrt(count)
+    return Figure(mean, (max(mean - margin, bounds[0]), min(mean + margin, bounds[1])))
 
 
 def _within_reach(values: np.ndarray, bounds: Interval) -> Interval:

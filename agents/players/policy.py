@@ -16,11 +16,8 @@ WinningActions = Callable[[np.ndarray], np.ndarray]
 """For each observation, an action that is sure to earn the highest reward there is, or -1."""
 
 
-class Policy(Agent):
-    """A network's weights as an agent. It runs on NumPy, so playing never loads torch.
-
-    It plays its best action, or with `deterministic=False` draws from its probabilities.
-    """
+class Learned(Agent):
+    """An agent that a run folder holds. It needs no torch to play."""
 
     kind: ClassVar[str]
     """The name under which a run folder finds this class again. It never changes."""
@@ -34,6 +31,10 @@ class Policy(Agent):
         self.deterministic = deterministic
         self.trained_seat: int | None = None
         self.winning_actions: WinningActions | None = None
+
+
+class Policy(Learned):
+    """Plays its best action, or with `deterministic=False` draws from its probabilities."""
 
     @abstractmethod
     def logits(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:

@@ -10,7 +10,7 @@ from filelock import FileLock, Timeout
 from card_agents.files import as_file_name, is_draft
 from card_envs.core.checks import BadInput
 
-from .folder import RUN
+from .folder import RUN, runs_in
 
 _RUNS = Path("runs")
 _LOCK = ".lock"
@@ -21,7 +21,7 @@ def _is_leftover(path: Path) -> bool:
 
 
 def check_unused(folder: Path) -> None:
-    if (folder / RUN).exists():
+    if (folder / RUN).exists() or runs_in(folder):
         raise BadInput(
             f"{folder} already holds a run; go on with --resume {folder}, or choose another --out"
         )

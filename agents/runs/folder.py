@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 
 from card_agents.kit import kit_for
-from card_agents.players.policy import MlpPolicy, Policy
+from card_agents.players.policy import Learned, MlpPolicy
 from card_envs.core.checks import BadInput, Misfit, quoted
 from card_envs.core.game import Game
 from card_envs.core.options import Setup
@@ -22,6 +22,8 @@ CHECKPOINT = "checkpoint.safetensors"
 CURVE_CSV = "curve.csv"
 CURVE_PICTURE = "curve.png"
 EVALUATION = "evaluation.json"
+TENSORBOARD = "tensorboard"
+SUMMARY = "summary.json"
 
 
 class RunEnv(msgspec.Struct):
@@ -29,6 +31,10 @@ class RunEnv(msgspec.Struct):
 
     env_id: str
     env_options: dict[str, Any]
+
+
+class _RunMethod(msgspec.Struct):
+    algo: Any = None
 
 
 class RunFile(RunEnv):
@@ -41,12 +47,15 @@ class RunFile(RunEnv):
     minutes: float | None
     commands: list[str]
     steps_done: int
+    tensorboard: bool = False
 
 
 def read_run(folder: Path) -> tuple[str, Setup]:
     """The id that a run trained on, and its setup."""
     if not folder.is_dir():
         raise BadInput(f"there is no run folder {folder}")
+    if not newest(folder / RUN).exists() and (inside := runs_in(folder)):
+        raise BadInput(f"{folder} is a folder of runs; name one of them, such as {inside[0]}")
     run = read_json(folder / RUN, RunEnv)
     try:
         return run.env_id, setup_for(stored_id(run.env_id), run.env_options)
@@ -54,13 +63,13 @@ def read_run(folder: Path) -> tuple[str, Setup]:
         raise BadInput(f"{folder / RUN} names no installed env: {error}") from None
 
 
-def save_policy(folder: Path, policy: Policy) -> None:
+def save_policy(folder: Path, policy: Learned) -> None:
     write_tensors(folder / WEIGHTS, policy.weights, {"kind": policy.kind})
 
 
 def load_policy(
     folder: Path, seed: int | None = None, deterministic: bool = True, game: Game | None = None
-) -> Policy:
+) -> Learned:
     """For playing `game`, by default the one that it was trained on."""
     env_id, setup = read_run(folder)
     game, kit = game or setup.game, kit_for(setup.game)
@@ -72,7 +81,7 @@ def load_policy(
     if not newest(folder / WEIGHTS).exists() and newest(folder / CHECKPOINT).exists():
         raise damaged(folder / WEIGHTS, "is missing; `card-envs train --resume` writes it again")
     weights, notes = read_tensors(folder / WEIGHTS)
-    known: tuple[type[Policy], ...] = (MlpPolicy, *kit.policies)
+    known: tuple[type[Learned], ...] = (MlpPolicy, *kit.policies)
     for policy_type in known:
         if policy_type.kind == notes.kind:
             break
@@ -87,6 +96,12 @@ def load_policy(
         raise damaged(folder / WEIGHTS, f"does not fit {setup.game.name} ({error})") from None
     policy = policy_type(game, weights, seed, deterministic)
     policy.winning_actions = kit.winning_actions(game)
-    if kit.seats_differ:
+    if kit.seats_differ and read_json(folder / RUN, _RunMethod).algo != "selfplay":
         policy.trained_seat = setup.seat
     return policy
+
+
+def runs_in(folder: Path) -> list[Path]:
+    """The runs directly inside a folder that is no run itself, as `--seeds` makes it."""
+    found = [] if newest(folder / RUN).exists() else [p.parent for p in folder.glob(f"*/{RUN}")]
+    return sorted(found, key=lambda path: (len(path.name), path.name))

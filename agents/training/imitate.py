@@ -1,5 +1,7 @@
 """Learns a scripted agent's policy from its play."""
 
+from typing import Any
+
 import numpy as np
 import torch
 
@@ -12,7 +14,7 @@ from card_envs.engine.players import Calls, Player, are_legal
 from card_envs.registry import make_vector, setup_for
 
 from .recipe import Recipe
-from .trainer import Trainer, layers, weights_of
+from .trainer import Trainer, layers, movement, weights_of
 
 _CHECKED_ROLLOUTS = 8
 _EXCLUDED = -1e9  # the logit of an illegal action
@@ -61,23 +63,33 @@ class _Lessons:
 
 
 class ImitationTrainer(Trainer):
-    def __init__(self, recipe: Recipe, steps: int) -> None:
-        super().__init__(recipe, steps)
+    def __init__(self, recipe: Recipe, steps: int, device: str | None = None) -> None:
+        super().__init__(recipe, steps, device)
         self.lessons = _Lessons(recipe, self.env_seed, self.settings["exploration"])
         self.network = layers(
             recipe.game.layout.size, *self.settings["layers"], recipe.game.actions
-        )
+        ).to(self.device)
         self.optimizer = torch.optim.Adam(self.network.parameters())
 
     def advance(self, progress: float) -> int:
-        seen, masks, taught = map(torch.from_numpy, self.lessons.collect())
+        lessons = self.lessons.collect()
+        seen, masks, taught = (torch.from_numpy(each).to(self.device) for each in lessons)
+
+        def logits(rows: Any) -> torch.Tensor:
+            return self.network(seen[rows]).masked_fill(masks[rows] == 0, _EXCLUDED)
+
+        first_step = slice(self.settings["envs"])
+        before, losses = logits(first_step).detach().softmax(dim=1), []
         self.set_learning_rate(self.settings["learning_rate"] * (1 - progress))
         for _ in range(self.settings["n_epochs"]):
             for batch in torch.randperm(len(taught)).split(self.settings["batch_size"]):
-                logits = self.network(seen[batch]).masked_fill(masks[batch] == 0, _EXCLUDED)
+                loss = torch.nn.functional.cross_entropy(logits(batch), taught[batch])
                 self.optimizer.zero_grad()
-                torch.nn.functional.cross_entropy(logits, taught[batch]).backward()
+                loss.backward()
                 self.optimizer.step()
+                losses.append(loss.detach())
+        self.measures = movement(before, logits(first_step).detach().softmax(dim=1))
+        self.measures["loss"] = torch.stack(losses).mean().item()
         return len(taught)
 
     def policy(self) -> Policy:

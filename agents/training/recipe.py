@@ -2,7 +2,7 @@
 
 import math
 import tomllib
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, get_type_hints
@@ -11,14 +11,24 @@ import numpy as np
 
 from card_agents.cores import core_count
 from card_agents.kit import kit_for
+from card_agents.runs.folder import RUN, RunFile, read_run
+from card_agents.runs.storage import damaged, read_json, write_json
 from card_agents.seeds import TRAINING
 from card_envs.core.checks import BadInput, check_known, check_whole, listed, notice, quoted
 from card_envs.core.game import Game
 from card_envs.registry import bare_id, find_unwrapped, setup_for
 
-from .settings import SHARED_METHODS, Method, faults_of, lack_of_memory
+from .methods import all_methods, methods
+from .settings import faults_of, lack_of_memory, meanings
 
 _LARGEST_SEED = 2**32 - 1
+_OTHER_NAMES = {
+    "horizon": "n_steps",
+    "epochs": "n_epochs",
+    "clip": "clip_range",
+    "entropy": "ent_coef",
+    "final_entropy": "final_ent_coef",
+}
 
 
 @dataclass(frozen=True)
@@ -31,6 +41,7 @@ class Recipe:
     steps: int | None
     minutes: float | None
     """The run's whole length is `steps` or `minutes`; the other is None."""
+    tensorboard: bool = False
 
     @cached_property
     def game(self) -> Game:
@@ -40,11 +51,13 @@ class Recipe:
     def threads(self) -> int:
         return core_count()
 
-    @property
-    def device(self) -> str:
-        import torch
+    def is_like(self, other: "Recipe") -> bool:
+        """Whether two runs are the same experiment, but for their seeds."""
+        return replace(other, seed=self.seed, tensorboard=self.tensorboard) == self
 
-        return "cuda" if torch.cuda.is_available() else "cpu"
+    def write(self, folder: Path, commands: list[str], steps_done: int = 0, **notes: Any) -> None:
+        done = {"commands": commands, "steps_done": steps_done}
+        write_json(folder / RUN, asdict(self) | done | notes)
 
     def env_seed(self, steps: int) -> int:
         """The seed of the training deals. A resumed run meets new ones."""
@@ -54,11 +67,6 @@ class Recipe:
     def progress(self, steps: int, seconds: float) -> float:
         done = steps / self.steps if self.steps else seconds / (60 * (self.minutes or 0))
         return min(done, 1.0)
-
-
-def methods(game: Game) -> dict[str, Method]:
-    shared = {a: m for a, m in SHARED_METHODS.items() if a != "dqn" or not game.has_illegal_actions}
-    return shared | dict(kit_for(game).methods)
 
 
 def make_recipe(
@@ -78,27 +86,84 @@ def make_recipe(
     kit_for(game).check_learnable(game)
     if setup.opponent is None and game.seats > 1:
         raise BadInput("training is measured against an opponent, so opponent cannot be None")
-    path = kit_for(game).tuned_settings
-    tuned = _read_settings(path) if path else {}
-    for_id = tuned.get("ids", {}).get(env_id, {})
-    algo = for_id.get("algo", tuned.get("algo", "ppo")) if algo is None else algo
-    if algo == "dqn" and game.has_illegal_actions:
-        raise BadInput(
-            f"dqn cannot mask the illegal actions of {game.name}; "
-            f"the choices are {listed(methods(game))}"
-        )
-    check_known("algo", [algo], methods(game))
-    defaults = _read_settings(Path(__file__).with_name("defaults.toml"))
-    settings = defaults.get(algo, {}) | tuned.get(algo, {}) | for_id.get(algo, {})
-    default_steps = settings.pop("steps")
-    check_known(f"setting of {algo}:", changes or {}, settings)
-    settings |= changes or {}
-    _check_settings(settings, methods(game)[algo], game, resumed)
+    algo, defaults = tuned_settings(env_id, game, algo)
+    default_steps, method = defaults.pop("steps"), methods(game)[algo]
+    changes = changes or {}
+    if resumed:
+        defaults |= method.unstored(changes)
+    settings = changed(defaults, changes, algo, method.settings, ranges=not resumed)
+    if fault := lack_of_memory(settings, game):
+        raise BadInput(fault)
+    # A run that an earlier release began with a value out of range still goes on.
+    for fault in faults_of(settings, method.settings):
+        notice(f"this run keeps a faulty setting: {fault}")
     if steps is None and minutes is None:
         steps = default_steps
     check_length(steps, minutes)
     seed = check_whole("seed", seed, 0, _LARGEST_SEED)
     return Recipe(env_id, env_options, algo, seed, settings, steps, minutes)
+
+
+def stored_recipe(
+    folder: Path, steps: int | None = None, minutes: float | None = None
+) -> tuple[Recipe, list[str]]:
+    """A run's recipe, perhaps with a new length, and the commands that have worked on it."""
+    read_run(folder)
+    run = read_json(folder / RUN, RunFile)
+    if steps is None and minutes is None:
+        steps, minutes = run.steps, run.minutes
+    else:
+        check_length(steps, minutes)
+    try:
+        stored = run.env_id, run.env_options, run.algo, run.seed, run.settings
+        recipe = make_recipe(*stored, steps, minutes, resumed=True)
+    except BadInput as error:
+        raise damaged(folder / RUN, f"has a wrong value: {error}") from None
+    return replace(recipe, tensorboard=run.tensorboard), run.commands
+
+
+def tuned_settings(env_id: str, game: Game, algo: str | None = None) -> tuple[str, dict[str, Any]]:
+    """The method, by default the id's best, and its settings and `steps` for this id."""
+    path = kit_for(game).tuned_settings
+    tuned = _read_settings(path) if path else {}
+    for_id = tuned.get("ids", {}).get(env_id, {})
+    algo = for_id.get("algo", tuned.get("algo", "ppo")) if algo is None else algo
+    if algo in all_methods(game) and (refusal := all_methods(game)[algo].refusal(game)):
+        raise BadInput(f"{algo} {refusal}; the choices are {listed(methods(game))}")
+    check_known("algo", [algo], methods(game))
+    shared = _read_settings(Path(__file__).with_name("defaults.toml")).get(algo, {})
+    return algo, shared | tuned.get(algo, {}) | for_id.get(algo, {})
+
+
+def overridden(settings: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+    """A change also replaces the same setting under its other name."""
+    names = _OTHER_NAMES | {"minibatches": "batch_size"}
+    replaced = {names.get(name, name) for name in changes}
+    return {k: value for k, value in settings.items() if names.get(k, k) not in replaced} | changes
+
+
+def changed(
+    defaults: dict[str, Any], changes: dict[str, Any], algo: str, kinds: type, ranges: bool = True
+) -> dict[str, Any]:
+    """A method's checked settings. `minibatches` is another way to give `batch_size`."""
+    known, given = meanings(kinds), {}
+    for name, value in changes.items():
+        own_name = _OTHER_NAMES[name] if _OTHER_NAMES.get(name) in known else name
+        if own_name in given:
+            raise BadInput(f"{own_name} is given twice, under two names")
+        if not (name == "minibatches" and {"n_steps", "batch_size"} <= known.keys()):
+            check_known(f"setting of {algo}:", [own_name], known)
+        if fault := next(faults_of({own_name: value}, kinds, ranges), None):
+            raise BadInput(fault.replace(own_name, name, 1))
+        given[own_name] = value
+    settings = defaults | given
+    if "minibatches" in given and "batch_size" in given:
+        raise BadInput("give minibatches or batch_size, not both")
+    if "minibatches" in settings and "batch_size" not in given:
+        parts = check_whole("minibatches", settings["minibatches"], 1)
+        settings["batch_size"] = max(settings["envs"] * settings["n_steps"] // parts, 2)
+    hints = get_type_hints(kinds)
+    return {n: float(settings[n]) if hints[n] is float else settings[n] for n in known}
 
 
 def _read_settings(path: Path) -> dict[str, Any]:
@@ -112,17 +177,3 @@ def check_length(steps: int | None, minutes: float | None) -> None:
         check_whole("steps", steps, 1)
     elif not (isinstance(minutes, int | float) and 0 < minutes < math.inf):
         raise BadInput(f"minutes must be a number above 0, not {quoted(minutes)}")
-
-
-def _check_settings(settings: dict[str, Any], method: Method, game: Game, resumed: bool) -> None:
-    """A run that an earlier release began with a value out of range still goes on."""
-    fault = next(faults_of(settings, method, ranges=not resumed), None)
-    if fault := fault or lack_of_memory(settings, game):
-        raise BadInput(fault)
-    for fault in faults_of(settings, method):
-        notice(f"this run keeps a faulty setting: {fault}")
-    settings |= {
-        name: float(settings[name])
-        for name, kind in get_type_hints(method.settings).items()
-        if kind is float
-    }

@@ -14,22 +14,24 @@ from card_agents.cores import processor_name
 from card_agents.evaluation import Evaluation
 from card_agents.evaluation.job import Job, Terms
 from card_agents.kit import kit_for
+from card_agents.players.policy import Learned
 from card_agents.runs.folder import (
     CHECKPOINT,
     CURVE_CSV,
     CURVE_PICTURE,
     EVALUATION,
-    RUN,
     WEIGHTS,
     save_policy,
 )
-from card_agents.runs.storage import read_tensors, write_json
+from card_agents.runs.storage import Status, read_tensors, write_json
 from card_agents.seeds import TUNING
 from card_envs.core.checks import BadInput
 
 from . import curve
+from .board import Board
 from .checkpoint import last_checkpoint, restore, save_checkpoint, start
-from .recipe import Recipe, methods
+from .methods import methods
+from .recipe import Recipe
 from .trainer import Trainer
 
 _CURVE_POINTS = 20
@@ -40,13 +42,19 @@ _SMALL_NETWORK = 50_000  # with fewer weights, threads cost more than they give
 class Run:
     """Building one checks all its input and writes nothing."""
 
-    def __init__(self, recipe: Recipe, commands: list[str], resumed: Path | None = None) -> None:
+    def __init__(
+        self,
+        recipe: Recipe,
+        commands: list[str],
+        resumed: Path | None = None,
+        device: str | None = None,
+    ) -> None:
         self.recipe, self.commands = recipe, commands
         tensors, self.position = last_checkpoint(resumed) if resumed else (None, start())
         torch.set_num_threads(1)  # so that the first weights do not depend on the cores
         torch.manual_seed(recipe.env_seed(self.position.steps))
         trainer_type = resolve_name(methods(recipe.game)[recipe.algo].trainer)
-        self.trainer: Trainer = trainer_type(recipe, self.position.steps)
+        self.trainer: Trainer = trainer_type(recipe, self.position.steps, device)
         if sum(each.numel() for each in self.trainer.network.parameters()) > _SMALL_NETWORK:
             torch.set_num_threads(recipe.threads)
         if resumed and tensors:
@@ -56,6 +64,13 @@ class Run:
     def progress(self) -> float:
         return self.recipe.progress(self.position.steps, self.position.seconds)
 
+    def status(self) -> Status:
+        position = self.position
+        return Status(self.progress, position.steps, len(position.curve), position.curve[-1])
+
+    def is_finished(self, folder: Path) -> bool:
+        return self.progress >= 1 and (folder / EVALUATION).exists()
+
     def train(
         self, folder: Path, should_stop: Callable[[], bool], show: Callable[[], None]
     ) -> None:
@@ -63,29 +78,37 @@ class Run:
         # A longer run outdates it.
         (folder / EVALUATION).unlink(missing_ok=True)
         self._describe(folder)
-        if not self.position.curve:
-            self._add_point()
-        self._save(folder)
-        saved_at = time.monotonic()
-        while self.progress < 1 and not should_stop():
-            show()
-            point = int(self.progress * _CURVE_POINTS)
-            with self._timed():
-                self.position.steps += self.trainer.advance(self.progress)
-            if int(self.progress * _CURVE_POINTS) > point:
-                with self._timed():
-                    self._add_point()
-            if time.monotonic() - saved_at > _SECONDS_BETWEEN_CHECKPOINTS:
-                self._save(folder)
-                saved_at = time.monotonic()
-        if self.position.curve[-1]["steps"] < self.position.steps:
-            self._add_point()
-        self._save(folder)
+        position = self.position
+        with contextlib.closing(Board(folder, position, self.recipe.tensorboard)) as board:
+            if not position.curve:
+                self._add_point()
+            self._save(folder, board)
+            saved_at = time.monotonic()
+            while self.progress < 1 and not should_stop():
+                show()
+                self._advance(board)
+                if time.monotonic() - saved_at > _SECONDS_BETWEEN_CHECKPOINTS:
+                    self._save(folder, board)
+                    saved_at = time.monotonic()
+            if position.curve[-1]["steps"] < position.steps:
+                self._add_point()
+            self._save(folder, board)
         show()
+
+    def _advance(self, board: Board) -> None:
+        position, point = self.position, int(self.progress * _CURVE_POINTS)
+        started = time.perf_counter()
+        with self._timed():
+            steps = self.trainer.advance(self.progress)
+        position.steps += steps
+        board.note_update(self.trainer.measures, steps / (time.perf_counter() - started))
+        if int(self.progress * _CURVE_POINTS) > point:
+            with self._timed():
+                self._add_point()
 
     def finish(self, folder: Path) -> tuple[Evaluation, dict[str, float]]:
         result = self._evaluate(self.recipe.settings["final_episodes"], seed=0)
-        findings = self.trainer.findings()
+        findings = self.trainer.findings() | kit_for(self.recipe.game).findings(self._agent())
         write_json(folder / EVALUATION, asdict(result) | {"findings": findings})
         return result, findings
 
@@ -107,25 +130,28 @@ class Run:
         self.position.seconds += time.monotonic() - wall
         self.position.cpu_seconds += time.process_time() - cpu
 
+    def _agent(self) -> Learned:
+        policy, game = self.trainer.policy(), self.recipe.game
+        policy.name, policy.winning_actions = self.recipe.algo, kit_for(game).winning_actions(game)
+        return policy
+
     def _evaluate(self, episodes: int, seed: int) -> Evaluation:
-        policy, recipe = self.trainer.policy(), self.recipe
-        policy.name = recipe.algo
-        policy.winning_actions = kit_for(recipe.game).winning_actions(recipe.game)
-        options = recipe.env_options
+        recipe, options = self.recipe, self.recipe.env_options
         terms = Terms(
             env_id=recipe.env_id, episodes=episodes, seed=seed, env_options=options, quiet=True
         )
-        job = Job(policy, terms)
+        job = Job(self._agent(), terms)
         return job.sum_up(job.play())
 
     def _add_point(self) -> None:
         result = self._evaluate(self.recipe.settings["curve_episodes"], TUNING)
-        position = self.position
-        position.curve.append(curve.point_of(result, position.steps, position.seconds))
+        position, figures = self.position, kit_for(self.recipe.game).curve_figures
+        position.curve.append(curve.point_of(result, position.steps, position.seconds, figures))
 
-    def _save(self, folder: Path) -> None:
+    def _save(self, folder: Path, board: Board) -> None:
         if not all(value.isfinite().all() for value in self.trainer.network.parameters()):
             raise BadInput(f"the weights are no longer finite; {folder} keeps the last good ones")
+        board.flush()
         save_checkpoint(folder / CHECKPOINT, self.trainer, self.position)
         self._save_derived(folder)
         self._describe(folder)
@@ -140,14 +166,12 @@ class Run:
     def _describe(self, folder: Path) -> None:
         position = self.position
         made_by = {
-            "commands": self.commands,
-            "steps_done": position.steps,
             "seconds": round(position.seconds, 1),
             "cpu_seconds": round(position.cpu_seconds, 1),
             "hardware": _hardware(self.trainer),
             "version": metadata.version("card-envs"),
         }
-        write_json(folder / RUN, asdict(self.recipe) | made_by)
+        self.recipe.write(folder, self.commands, position.steps, **made_by)
 
 
 def _hardware(trainer: Trainer) -> dict[str, str | int]:

@@ -2,35 +2,37 @@
 
 from typing import Any
 
-from sb3_contrib import MaskablePPO
-from stable_baselines3 import DQN, PPO
+import torch
+from sb3_contrib import QRDQN, MaskablePPO
+from stable_baselines3 import A2C, DQN, PPO
 from stable_baselines3.common.logger import Logger
-from torch import nn
+from torch import Tensor, nn
 
 from card_agents.players.policy import MlpPolicy, Policy
 from card_envs.core.checks import check_whole
 
 from .recipe import Recipe
-from .trainer import Trainer, weights_of
+from .trainer import Trainer, movement, weights_of
 from .vec_env import CardVecEnv
 
 _NOT_FOR_SB3 = ("envs", "layers", "learning_rate", "curve_episodes", "final_episodes")
+_FOR_ITS_POLICY = ("n_quantiles",)
 _DQN_STEPS_AT_ONCE = 32
 
 
 class _Sb3Trainer(Trainer):
-    def __init__(self, recipe: Recipe, steps: int, algorithm: Any, **arguments: Any) -> None:
-        super().__init__(recipe, steps)
-        self.progress = 0.0
-        self.env = CardVecEnv(recipe.env_id, self.settings["envs"], **recipe.env_options)
+    def _build(self, algorithm: Any, **arguments: Any) -> None:
+        recipe, settings, self.progress = self.recipe, self.settings, 0.0
+        self.env = CardVecEnv(recipe.env_id, settings["envs"], **recipe.env_options)
+        arguments |= {name: value for name, value in settings.items() if name not in _NOT_FOR_SB3}
+        shape = {name: arguments.pop(name) for name in _FOR_ITS_POLICY if name in arguments}
         self.model = algorithm(
             "MlpPolicy",
             self.env,
-            learning_rate=lambda _: self.settings["learning_rate"] * (1 - self.progress),
-            policy_kwargs={"net_arch": self.settings["layers"], "activation_fn": nn.ReLU},
+            learning_rate=lambda _: settings["learning_rate"] * (1 - self.progress),
+            policy_kwargs={"net_arch": settings["layers"], "activation_fn": nn.ReLU, **shape},
             seed=self.env_seed % 2**32,
-            device="cpu",  # these networks are too small to gain from a GPU
-            **{name: value for name, value in self.settings.items() if name not in _NOT_FOR_SB3},
+            device=self.device,
             **arguments,
         )
         self.model.set_logger(Logger(None, []))
@@ -38,33 +40,64 @@ class _Sb3Trainer(Trainer):
         self.network, self.optimizer = self.model.policy, self.model.policy.optimizer
 
     def _learn(self, steps_each: int, progress: float) -> int:
-        self.progress = progress
-        self.model.learn(steps_each * self.env.num_envs, reset_num_timesteps=False)
-        return steps_each * self.env.num_envs
+        self.progress, steps = progress, steps_each * self.env.num_envs
+        self.model.learn(steps, reset_num_timesteps=False, log_interval=None)
+        logged = self.model.logger.name_to_value.items()
+        self.measures = {k.removeprefix("train/"): float(v) for k, v in logged if "train/" in k}
+        return steps
 
-    def close(self) -> None:
-        self.env.close()
+    def _learn_watched(self, steps_each: int, progress: float) -> int:
+        """For the algorithms that do not say how far their policy moves."""
+        self.progress, batch = progress, self.env.env.batch
+        if not batch.ready:
+            self.model.learn(0)  # deals the first games
+        seen = torch.as_tensor(batch.report().observations, device=self.device)
+        before = self._odds(seen).detach()
+        steps = self._learn(steps_each, progress)
+        self.measures |= movement(before, self._odds(seen).detach())
+        return steps
 
-
-class PpoTrainer(_Sb3Trainer):
-    def __init__(self, recipe: Recipe, steps: int) -> None:
-        check_whole("envs × n_steps", recipe.settings["envs"] * recipe.settings["n_steps"], 2)
-        super().__init__(recipe, steps, MaskablePPO if recipe.game.has_illegal_actions else PPO)
-
-    def advance(self, progress: float) -> int:
-        return self._learn(self.settings["n_steps"], progress)
+    def _odds(self, seen: Tensor) -> Tensor:
+        return self.model.policy.get_distribution(seen).distribution.probs
 
     def policy(self) -> Policy:
         net = self.model.policy
         actor = nn.Sequential(*net.mlp_extractor.policy_net, net.action_net)
         return MlpPolicy(self.recipe.game, weights_of(actor))
 
+    def close(self) -> None:
+        self.env.close()
+
+
+class PpoTrainer(_Sb3Trainer):
+    def __init__(self, recipe: Recipe, steps: int, device: str | None = None) -> None:
+        super().__init__(recipe, steps, device)
+        check_whole("envs × n_steps", self.settings["envs"] * self.settings["n_steps"], 2)
+        self._build(MaskablePPO if recipe.game.has_illegal_actions else PPO)
+
+    def advance(self, progress: float) -> int:
+        steps = self._learn(self.settings["n_steps"], progress)
+        self.measures["entropy"] = -self.measures["entropy_loss"]
+        return steps
+
+
+class A2cTrainer(_Sb3Trainer):
+    def __init__(self, recipe: Recipe, steps: int, device: str | None = None) -> None:
+        super().__init__(recipe, steps, device)
+        self._build(A2C)
+
+    def advance(self, progress: float) -> int:
+        return self._learn_watched(self.settings["n_steps"], progress)
+
 
 class DqnTrainer(_Sb3Trainer):
     """A checkpoint leaves the replay buffer out, so a resumed run fills it anew."""
 
-    def __init__(self, recipe: Recipe, steps: int) -> None:
-        super().__init__(recipe, steps, DQN, train_freq=1, learning_starts=0)
+    algorithm: Any = DQN
+
+    def __init__(self, recipe: Recipe, steps: int, device: str | None = None) -> None:
+        super().__init__(recipe, steps, device)
+        self._build(self.algorithm, train_freq=1, learning_starts=0)
         self.model.exploration_schedule = lambda _: self._exploration()
 
     def _exploration(self) -> float:
@@ -74,8 +107,26 @@ class DqnTrainer(_Sb3Trainer):
         )
         return last if self.progress >= fraction else 1 - (1 - last) * self.progress / fraction
 
+    def _odds(self, seen: Tensor) -> Tensor:
+        """Of the policy that explores."""
+        actions, share = self.recipe.game.actions, self._exploration()
+        best = nn.functional.one_hot(self.model.policy(seen), actions)
+        return best * (1 - share) + share / actions
+
     def advance(self, progress: float) -> int:
-        return self._learn(_DQN_STEPS_AT_ONCE, progress)
+        return self._learn_watched(_DQN_STEPS_AT_ONCE, progress)
 
     def policy(self) -> Policy:
         return MlpPolicy(self.recipe.game, weights_of(self.model.q_net.q_net))
+
+
+class QrDqnTrainer(DqnTrainer):
+    algorithm = QRDQN
+
+    def policy(self) -> Policy:
+        """An action's value is the mean of its quantiles, which the last layer can give at once."""
+        net = self.model.quantile_net.quantile_net
+        weights, count = weights_of(net), self.settings["n_quantiles"]
+        for name in (f"{len(net) - 1}.weight", f"{len(net) - 1}.bias"):
+            weights[name] = weights[name].reshape(count, -1, *weights[name].shape[1:]).mean(axis=0)
+        return MlpPolicy(self.recipe.game, weights)

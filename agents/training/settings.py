@@ -1,9 +1,9 @@
-"""The training methods that all games share, and what each setting may be."""
+"""The settings of the shared methods: what each means, and what it may be."""
 
 import math
 from collections.abc import Iterator, Mapping
 from itertools import pairwise
-from typing import Annotated, Any, NamedTuple, TypedDict, get_type_hints
+from typing import Annotated, Any, Literal, TypedDict, get_type_hints
 
 import msgspec
 from msgspec import Meta
@@ -27,67 +27,105 @@ SomeWidths = Annotated[
     list[Count], Meta(min_length=1, description="a list of at least one width, such as [64]")
 ]
 Name = Annotated[str, Meta(description="a name")]
+Names = Annotated[list[str], Meta(min_length=1, description="a list of names, such as [self,past]")]
+Optimizer = Annotated[Literal["adam", "muon"], Meta(description="adam or muon")]
+
+# A setting's last annotation is its meaning, which `card-envs list` shows.
+Layers = Annotated[Widths, "the widths of the hidden layers"]
+_BATCH = "the samples in one step of the optimizer"
+BatchSize = Annotated[Count, _BATCH]
+Rollout = Annotated[Count, "the steps of each game between updates"]
+Epochs = Annotated[Count, "the passes over those steps"]
+Gamma = Annotated[Share, "the discount of each step"]
+Lambda = Annotated[Share, "0 trusts the next estimate of the value, and 1 only the real outcome"]
 
 
 class Common(TypedDict):
-    curve_episodes: Episodes
-    final_episodes: Episodes
-    envs: Count
-    learning_rate: Share
+    curve_episodes: Annotated[Episodes, "the deals played for each point of the curve"]
+    final_episodes: Annotated[Episodes, "the deals of the final evaluation"]
+    envs: Annotated[Count, "the games played at once"]
+    learning_rate: Annotated[Share, "the first learning rate, which falls over the run"]
 
 
 class PolicyGradient(Common):
-    n_steps: Count
-    n_epochs: Count
-    gamma: Share
-    gae_lambda: Share
-    ent_coef: Weight
-    clip_range: Weight
-    layers: Widths
+    n_steps: Rollout
+    gamma: Gamma
+    gae_lambda: Lambda
+    ent_coef: Annotated[Weight, "the bonus for entropy, which keeps a policy exploring"]
 
 
-class PpoSettings(PolicyGradient):
-    batch_size: Several
+class A2cSettings(PolicyGradient):
+    layers: Layers
+
+
+class Clipped(PolicyGradient):
+    n_epochs: Epochs
+    clip_range: Annotated[Weight, "the share by which an update may move a probability"]
+
+
+class PpoSettings(Clipped):
+    batch_size: Annotated[Several, _BATCH]
+    layers: Layers
+
+
+class OwnPpoSettings(Clipped):
+    batch_size: BatchSize
+    final_ent_coef: Annotated[Weight, "what `ent_coef` has become at the end of the run"]
+    optimizer: Annotated[Optimizer, "adam or muon"]
+    weight_decay: Annotated[Weight, "how strongly the optimizer shrinks the weights"]
+    start_from: Annotated[Name, "the first weights: a run's folder, `trained`, or empty for none"]
+
+
+class AllSeats(OwnPpoSettings):
+    opponents: Annotated[
+        Names,
+        "who sits in the other seats, in equal shares of the games: `self`, `past` for earlier "
+        "copies, `env` for the env's own opponent, or any agent's name",
+    ]
+
+
+class SelfPlaySettings(AllSeats):
+    layers: Layers
 
 
 class DqnSettings(Common):
-    buffer_size: Count
-    batch_size: Count
-    gamma: Share
-    target_update_interval: Count
-    exploration_fraction: Weight
-    exploration_final_eps: Share
-    layers: Widths
+    buffer_size: Annotated[Count, "the steps that the replay buffer holds"]
+    batch_size: BatchSize
+    gamma: Gamma
+    target_update_interval: Annotated[Count, "the steps between copies to the target network"]
+    exploration_fraction: Annotated[Weight, "the share of the run over which exploration falls"]
+    exploration_final_eps: Annotated[Share, "the share of random actions after that"]
+    layers: Layers
+
+
+class QrDqnSettings(DqnSettings):
+    n_quantiles: Annotated[Count, "the quantiles that describe an action's return"]
 
 
 class ImitateSettings(Common):
-    teacher: Name
-    n_steps: Count
-    batch_size: Count
-    n_epochs: Count
-    exploration: Share
-    layers: Widths
+    teacher: Annotated[Name, "the agent to learn from"]
+    n_steps: Rollout
+    batch_size: BatchSize
+    n_epochs: Epochs
+    exploration: Annotated[Share, "the share of random actions, which lead off the teacher's path"]
+    layers: Layers
 
 
-class Method(NamedTuple):
-    trainer: str
-    """As "module:class", so that torch loads late."""
-    settings: type
-
-
-SHARED_METHODS = {
-    "ppo": Method(f"{__package__}.sb3:PpoTrainer", PpoSettings),
-    "dqn": Method(f"{__package__}.sb3:DqnTrainer", DqnSettings),
-    "imitate": Method(f"{__package__}.imitate:ImitationTrainer", ImitateSettings),
-}
+def meanings(kinds: type) -> dict[str, str]:
+    hints = get_type_hints(kinds, include_extras=True)
+    return {name: kind.__metadata__[-1] for name, kind in hints.items()}
 
 
 def _plain(value: Any) -> Any:
+    if isinstance(value, list):
+        return [_plain(each) for each in value]
     return str(value) if isinstance(value, str) else value
 
 
-def faults_of(settings: Mapping[str, Any], method: Method, ranges: bool = True) -> Iterator[str]:
-    for name, kind in get_type_hints(method.settings, include_extras=True).items():
+def faults_of(settings: Mapping[str, Any], kinds: type, ranges: bool = True) -> Iterator[str]:
+    for name, kind in get_type_hints(kinds, include_extras=True).items():
+        if name not in settings:
+            continue
         try:
             msgspec.convert(_plain(settings[name]), kind if ranges else kind.__origin__)
         except msgspec.ValidationError:
@@ -97,11 +135,13 @@ def faults_of(settings: Mapping[str, Any], method: Method, ranges: bool = True) 
 def lack_of_memory(settings: Mapping[str, Any], game: Game) -> str | None:
     """Goes by the least that the settings take, so that it refuses nothing that would fit."""
     inputs = game.layout.size
-    rollout = [name for name in ("envs", "n_steps", "horizon") if name in settings]
+    rollout = [name for name in ("envs", "n_steps") if name in settings]
     needs = {" × ".join(rollout): inputs * math.prod(settings[name] for name in rollout)}
     for name, value in settings.items():
         if name == "buffer_size":
             needs[name] = 2 * inputs * value
+        elif name == "n_quantiles":
+            needs[name] = settings["batch_size"] * value**2
         elif name.endswith("layers"):
             # Each weight has a gradient and the optimizer's momentum, and a checkpoint copies it.
             weights = sum(one * other for one, other in pairwise([inputs, *value, 1]))

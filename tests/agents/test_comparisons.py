@@ -36,7 +36,7 @@ def test_a_paired_difference_is_that_of_the_rows(cli, tmp_path):
 
 @pytest.mark.parametrize("name", ["=1+1", "-2", "007", '我的,"run"'])
 def test_a_name_stays_text_in_a_spreadsheet(cli, tmp_path, name):
-    shutil.copytree(DATA / "run_format_1", tmp_path / name)
+    shutil.copytree(DATA / "runs_format_1" / "ppo", tmp_path / name)
     cli("evaluate", TEN, f"--agent={name}", "--episodes", 1, "--no-exact", "--per-deal", "g.csv")
     assert rows_of(tmp_path / "g.csv")[0]["agent"] == (name if name[0] == "我" else f"'{name}")
 

@@ -174,7 +174,7 @@ def test_a_stored_name_never_runs_code(cli, mine, name):
     assert cli("replay", "game.json")[0] == 0
     (mine / "game.json").write_text(json.dumps(record | {"id": "mine:Mine-v0"}))
     assert "unknown id" in cli("replay", "game.json")[2]
-    run = shutil.copytree(DATA / "run_format_1", mine / "run") / "run.json"
+    run = shutil.copytree(DATA / "runs_format_1" / "ppo", mine / "run") / "run.json"
     run.write_text(json.dumps(json.loads(run.read_text()) | {"env_options": {"opponent": name}}))
     assert "would load code" in cli("train", "--resume", "run", "--trust")[2]
     assert card_agents.make("run", TEN).name == "run"

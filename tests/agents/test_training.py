@@ -1,13 +1,9 @@
-import csv
 import errno
 import itertools
 import json
 import os
 import pickle
 import shutil
-import signal
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -15,21 +11,7 @@ import pytest
 import card_agents
 from card_agents.cli import main
 from card_agents.runs.storage import read_tensors, write_tensors
-from tests.support import DATA, ROOT
-
-TINY = [
-    *("--set", "envs=32", "--set", "batch_size=128", "--set", "layers=[8]"),
-    *("--set", "curve_episodes=2", "--set", "final_episodes=4"),
-]
-JACK = "JackFishingChoice-v0"
-
-
-def run_of(folder):
-    return json.loads((folder / "run.json").read_text())
-
-
-def curve_steps(folder):
-    return [int(row["steps"]) for row in csv.DictReader((folder / "curve.csv").open())]
+from tests.support import DATA, JACK, TINY, curve_steps, run_of
 
 
 @pytest.fixture(scope="module")
@@ -72,28 +54,6 @@ def test_a_seed_gives_one_result_and_no_run_overwrites_another(cli, run, tmp_pat
     assert (status, "already holds a run" in err) == (2, True)
 
 
-@pytest.mark.parametrize(
-    ("algo", "arguments", "least"),
-    [
-        ("ppo", ["--steps", 16_000, "--set", "n_steps=8", "--set", "n_epochs=20"], 0.03),
-        ("dqn", ["--steps", 49_000], 0.0),
-    ],
-)
-def test_ten_and_a_half_is_learned(cli, tmp_path, algo, arguments, least):
-    status, out, _ = cli("train", "--algo", algo, "--out", "run", *arguments)
-    exact = json.loads((tmp_path / "run/evaluation.json").read_text())["exact"]
-    assert status == 0
-    assert exact["expected_reward"] > least
-    assert f"{exact['expected_reward']:+.6f}" in out
-
-
-def test_imitation_repeats_its_teacher(cli, tmp_path):
-    cli("train", "--algo", "imitate", "--steps", 32_000, "--set", "n_epochs=5", "--out", "run")
-    evaluation = json.loads((tmp_path / "run/evaluation.json").read_text())
-    assert evaluation["findings"]["agreement"] > 0.995
-    assert evaluation["exact"]["expected_reward"] == pytest.approx(-0.034992, abs=0.003)
-
-
 @pytest.mark.parametrize("env_id", ["SpiderSolitaire1Suit-v0", "DouDizhu-v0"])
 def test_masked_ppo_makes_no_illegal_move(cli, tmp_path, env_id):
     assert cli("train", env_id, "--algo", "ppo", "--steps", 1, "--out", "run", *TINY)[0] == 0
@@ -108,25 +68,6 @@ def test_resuming_goes_on_from_the_checkpoint(cli, run):
     assert curve_steps(run) == [0, done, 2 * done]
     after, _ = read_tensors(run / "checkpoint.safetensors")
     assert after["optimizer/0/step"] == 2 * before["optimizer/0/step"]
-
-
-@pytest.mark.skipif(sys.platform == "win32", reason="sends POSIX signals")
-@pytest.mark.parametrize(("stop", "status"), [("SIGINT", 130), ("SIGKILL", -9)])
-def test_a_stopped_run_is_usable_and_resumes(cli, tmp_path, stop, status):
-    folder = tmp_path / "run"
-    command = [sys.executable, ROOT / "train.py", JACK, "--minutes", "5", "--out", folder, *TINY]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
-        try:
-            next(line for line in process.stderr if "steps" in line)
-            assert "another process is training" in cli("train", "--resume", folder)[2]
-        finally:
-            process.send_signal(getattr(signal, stop))
-        assert "Traceback" not in process.stderr.read()
-    assert process.returncode == status
-    assert card_agents.evaluate(folder, JACK, episodes=2).games == 2
-    steps = run_of(folder)["steps_done"] + 1
-    assert cli("train", "--resume", folder, "--steps", steps)[0] == 0
-    assert run_of(folder)["steps_done"] >= steps
 
 
 def edit_run(**changes):
@@ -216,6 +157,17 @@ def test_a_damaged_run_is_not_resumed_or_changed(cli, run, damage, message):
         ("--set speed=1", "'speed'; the choices are"),
         ("--algo imitate --teacher nobody", "unknown agent 'nobody'"),
         ("--resume nowhere", "there is no run folder nowhere"),
+        ("DouDizhu-v0 --algo a2c", "a2c cannot mask"),
+        ("DouDizhu-v0 --algo qrdqn", "qrdqn cannot mask"),
+        ("SpiderSolitaire-v0 --algo selfplay", "selfplay needs several seats"),
+        ("--algo selfplay --set opponents=[self,nobody]", "unknown agent 'nobody'"),
+        ("--algo selfplay --set opponents=[self,past] --set envs=1", "at least as many envs"),
+        ("--algo selfplay --set horizon=4 --set n_steps=4", "n_steps is given twice"),
+        ("--device abacus", "torch cannot use the device 'abacus'"),
+        ("--device cuda:99", "torch cannot use the device 'cuda:99'"),
+        ("--seeds 1 1", "give each seed once"),
+        ("--seeds 1 2 --set gamma=2", "gamma must be a number from 0 to 1"),
+        ("--config nothing.toml", "nothing.toml"),
     ],
 )
 def test_bad_input_gets_a_message_and_no_folder(cli, tmp_path, arguments, message):
@@ -226,14 +178,19 @@ def test_bad_input_gets_a_message_and_no_folder(cli, tmp_path, arguments, messag
 
 
 @pytest.mark.filterwarnings("ignore:You have specified a mini-batch size")
-def test_a_run_folder_of_format_1_opens_and_resumes(cli, tmp_path):
-    run = shutil.copytree(DATA / "run_format_1", tmp_path / "run")
-    saved = json.loads((run / "evaluation.json").read_text())["exact"]["expected_reward"]
-    result = card_agents.evaluate(run, "TenAndHalf-v0", episodes=1)
-    assert result.exact.expected_reward == pytest.approx(saved, abs=1e-6)
-    before = curve_steps(run)
-    assert cli("train", "--resume", run, "--steps", before[-1] + 1)[0] == 0
+@pytest.mark.parametrize("algo", ["ppo", "moves", "selfplay"])
+def test_a_run_folder_of_format_1_opens_and_resumes(cli, tmp_path, algo):
+    run = shutil.copytree(DATA / "runs_format_1" / algo, tmp_path / "run")
+    saved, stored = json.loads((run / "evaluation.json").read_text()), run_of(run)
+    result = card_agents.evaluate(run, stored["env_id"], episodes=saved["episodes"])
+    assert (result.wins, result.mean_reward) == (saved["wins"], saved["mean_reward"])
+    before, (old, _) = curve_steps(run), read_tensors(run / "checkpoint.safetensors")
+    again = [f"--set={name}={value}" for name, value in stored["settings"].items()]
+    assert cli("train", "--resume", run, "--steps", before[-1] + 1, *again)[0] == 0
     assert curve_steps(run)[:-1] == before
+    new, _ = read_tensors(run / "checkpoint.safetensors")
+    assert {k: v.shape for k, v in new.items()} == {k: v.shape for k, v in old.items()}
+    assert cli("plot", run, "--out", "chart.png")[0] == 0
 
 
 def test_missing_weights_are_written_again(cli, run):

@@ -6,8 +6,8 @@ import torch
 
 import card_agents
 from card_agents.games.dou_dizhu import features
-from card_agents.games.dou_dizhu.muon import Muon
-from card_agents.games.dou_dizhu.selfplay import SelfPlay
+from card_agents.games.dou_dizhu.selfplay import WholeMoveSelfPlay
+from card_agents.training.muon import Muon
 from card_agents.training.recipe import make_recipe
 from card_agents.training.run import Run
 from card_envs.dou_dizhu.batch import whole_moves
@@ -29,7 +29,7 @@ STEPS_AN_UPDATE = TINY["envs"] * TINY["horizon"]
 
 def tiny_trainer(env_id, options=None, **changes):
     torch.manual_seed(0)
-    return SelfPlay(make_recipe(env_id, options or {}, changes=TINY | changes), 0)
+    return WholeMoveSelfPlay(make_recipe(env_id, options or {}, changes=TINY | changes), 0)
 
 
 def test_a_little_self_play_beats_random():
@@ -47,10 +47,9 @@ def test_the_agent_scores_moves_as_the_network_that_it_came_from(bfloat16):
     trainer.advance(0)
     observations = trainer.observations[whole_moves(trainer.observations).counts > 0]
     described = features.describe(observations, whole_moves(observations))
-    scores, games = trainer.policy()._score(*described), described[-1]
-    ours = scores - np.log(np.bincount(games, np.exp(scores)))[games]
-    theirs = trainer.actor(*trainer._tensors(*described)).detach().cpu()
-    np.testing.assert_allclose(ours, theirs, atol=1e-4)
+    scores = trainer.policy()._score(*described)
+    theirs = trainer.actor(*trainer._tensors(*described)).detach().flatten()
+    np.testing.assert_allclose(scores, theirs, atol=1e-4)
 
 
 def test_with_lambda_one_each_decision_is_judged_by_its_own_games_score():
@@ -85,7 +84,7 @@ def test_a_run_resumes_and_another_can_start_from_it(tmp_path, monkeypatch):
         tiny_trainer(BIDDING, start_from=str(tmp_path), move_layers=[8])
 
 
-@pytest.mark.parametrize("change", [{"horizon": 1}, {"gae_lambda": 1.5}, {"move_layers": []}])
+@pytest.mark.parametrize("change", [{"horizon": 0}, {"gae_lambda": 1.5}, {"move_layers": []}])
 def test_settings_that_cannot_work_are_refused(change):
     with pytest.raises(ValueError, match=next(iter(change))):
         tiny_trainer(BIDDING, **change)

@@ -3,10 +3,8 @@
 from itertools import permutations
 
 import gymnasium
+import numpy as np
 import pytest
-
-import card_envs
-from tests.support import ROOT
 
 pyspiel = pytest.importorskip("pyspiel")
 
@@ -26,12 +24,28 @@ def value_of_random_play(ours, seen, info, theirs):
     return value
 
 
-def test_kuhn_poker_is_open_spiels(monkeypatch):
-    monkeypatch.syspath_prepend(ROOT / "examples" / "kuhn_poker")
-    card_envs.register("KuhnPoker-v0", "kuhn_poker.game:KuhnPoker")
-    ours, values = gymnasium.make("KuhnPoker-v0", opponent=None).unwrapped, []
+def test_kuhn_poker_is_open_spiels(kuhn_poker):
+    ours, values = gymnasium.make(kuhn_poker, opponent=None).unwrapped, []
     for deal in permutations(range(3)):
         theirs = pyspiel.load_game("kuhn_poker").new_initial_state().child(deal[0]).child(deal[1])
         start = ours.reset(options={"deck": ["JQK"[card] + "S" for card in deal]})
         values.append(value_of_random_play(ours, *start, theirs))
     assert sum(values) / 6 == 1 / 8
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_exploitability_is_open_spiels(kuhn_poker, seed):
+    from kuhn_poker.kit import exploitability
+    from open_spiel.python.algorithms import exploitability as their_measure
+    from open_spiel.python.policy import TabularPolicy
+
+    game = pyspiel.load_game("kuhn_poker")
+    theirs = TabularPolicy(game)
+    theirs.action_probability_array = np.random.default_rng(seed).dirichlet([1, 1], 12)
+    tensors = [state.information_state_tensor() for state in theirs.states]
+
+    class Ours:
+        def action_probabilities(self, seen, mask):
+            return theirs.action_probability_array[tensors.index(seen.tolist())]
+
+    assert exploitability(Ours()) == pytest.approx(their_measure.exploitability(game, theirs))

@@ -7,6 +7,7 @@ import pytest
 
 import card_agents
 from card_agents.games.spider.move_policy import facts
+from card_agents.games.spider.move_policy.choices import choices_in
 from card_agents.games.spider.search import stairs
 from card_envs.spider import Spider
 from tests.spider.model import action_of
@@ -134,7 +135,7 @@ def test_a_stair_unfolds_into_moves_of_one_run(runs, spares):
 def test_the_facts_of_a_move():
     table = whole_position("2S 3S|8S 7S", "KS 9S", "AS", "JS|QS 6S 5S 4S 10S")
     seen, mask = table.seen()
-    choices = facts.choices_in(Spider(suits=1), seen[None], mask[None])
+    choices = choices_in(Spider(suits=1), seen[None], mask[None])
     moves = [table.game.move_text([action]) for action in choices.actions]
     assert moves == ["1 2 2", "1 5 2", "2 4 1", "2 5 1", "4 5 1"]
     fact = choices.facts[0]

@@ -1,43 +1,33 @@
-"""The trainer, and the commands that tune the search and measure the agents."""
+"""The value network and its training, and the figures of the agents."""
 
-import sys
+import shutil
 
+import gymnasium
 import numpy as np
 import pytest
-import torch
 from safetensors.numpy import load_file
 
 import card_agents
-from benchmarks import spider_results, spider_tuning
-from card_agents.games.spider.move_policy.ppo import MoveScorerTrainer
+from benchmarks import spider_results
 from card_agents.games.spider.search import tuning_games as selfplay
 from card_agents.games.spider.search.planning import choose_goal, grove_for, new_plan
 from card_agents.games.spider.search.tree import STEP_COST
 from card_agents.games.spider.value_net import features, learner
 from card_agents.games.spider.value_net import network as value
-from card_agents.training.recipe import make_recipe
+from card_agents.games.spider.value_net.tuning import lambda_returns
 from card_envs.core.chance import branch
 from card_envs.spider import Spider, rules
-from tests.spider.positions import ONE_SUIT
+from tests.spider.positions import ONE_SUIT, TWO_SUITS
 
 
-def test_the_move_scorer_learns():
-    torch.manual_seed(0)
-    trainer = MoveScorerTrainer(make_recipe(ONE_SUIT, {}, changes={"envs": 128}), 0)
-
-    def runs():
-        return card_agents.evaluate(trainer.policy(), ONE_SUIT, episodes=40).figures["runs"].mean
-
-    before = runs()
-    for _ in range(8):
-        trainer.advance(0)
-    assert runs() > before + 2
+def shipped_net(game):
+    return value.net_of(value.value_weights(game))
 
 
 @pytest.mark.parametrize("seed", range(5))
 def test_the_search_adds_up_the_same_value_as_the_network_in_floats(seed):
     game = Spider(suits=2)
-    net, state, plan = value.tuned_net(game), game.blank_state(), new_plan()
+    net, state, plan = shipped_net(game), game.blank_state(), new_plan()
     state["deck"], state["shuffler"]["position"] = game.cards, branch(seed, 0)
     rules.start(state)
     choose_goal(grove_for(game), net, state, plan, 200)
@@ -64,7 +54,7 @@ def test_the_units_of_a_rank_see_what_the_next_rank_s_see_one_rank_higher():
 def test_a_second_try_shows_the_same_table_and_hides_the_cards_anew():
     game = Spider(suits=2)
     deals = selfplay.new_deals(game, range(8))
-    _, games = selfplay.play_games(game, value.tuned_net(game), deals, 100)
+    _, games = selfplay.play_games(game, shipped_net(game), deals, 100)
     crux = games["crux"][games["certainty"].argmin(), 0]
     tries = selfplay.second_tries(games, range(8))
     assert len({each["deck"].tobytes() for each in (crux, *tries[::2])}) == 5
@@ -75,22 +65,43 @@ def test_a_second_try_shows_the_same_table_and_hides_the_cards_anew():
 
 
 def test_lambda_returns_stop_at_the_end_of_a_game():
-    returns = spider_tuning.lambda_returns(np.array([np.nan, 1, np.nan, np.nan, 0]), [0.5] * 5)
+    returns = lambda_returns(np.array([np.nan, 1, np.nan, np.nan, 0]), [0.5] * 5, 0.5)
     assert returns.tolist() == [0.75, 1, 0.375, 0.25, 0]
 
 
-def test_tuning_writes_weights_that_play(tmp_path, monkeypatch):
-    out = tmp_path / "tuned.safetensors"
-    monkeypatch.setattr(spider_tuning, "GAMES_A_ROUND", 20)
-    monkeypatch.setattr(sys, "argv", ["tune", str(out), "--suits", "1", "--minutes", "1e-9"])
-    threads = torch.get_num_threads()
-    spider_tuning.main()
-    torch.set_num_threads(threads)
-    weights = load_file(out)
-    assert not np.allclose(weights["features"], learner.first_weights()["features"])
-    deals = selfplay.new_deals(Spider(suits=1), range(20))
-    _, games = selfplay.play_games(Spider(suits=1), value.net_of(weights), deals, 300)
-    assert games["won"].sum() >= 14
+def test_a_value_run_serves_the_search_and_the_move_scorer(cli, tmp_path):
+    few = ["--set=envs=20", "--set=curve_episodes=1", "--set=final_episodes=1", "--steps=1"]
+    assert cli("train", ONE_SUIT, "--algo=value", "--out=value", *few)[0] == 0
+    weights = value.value_weights(Spider(1), "value")
+    assert not np.allclose(weights["features"], learner.first_weights(0)["features"])
+    own, usual = (
+        card_agents.evaluate(
+            card_agents.make("search", ONE_SUIT, nodes=300, **net), ONE_SUIT, episodes=20
+        )
+        for net in ({"network": "value"}, {})
+    )
+    assert own.wins >= 14
+    assert own.figures["moves"] != usual.figures["moves"]
+
+    assert cli("train", ONE_SUIT, "--set=value_net=value", "--out=moves", *few)[0] == 0
+    shutil.rmtree(tmp_path / "value")
+    assert cli("train", "--resume=moves", "--steps=1000")[0] == 0
+    kept = card_agents.make("moves", ONE_SUIT).weights
+    np.testing.assert_equal(kept["value_features"], weights["features"])
+    with pytest.raises(ValueError, match="moves holds no value network"):
+        card_agents.make("search", ONE_SUIT, network="moves")
+
+
+def test_cards_turned_are_counted_from_the_deal():
+    result = card_agents.evaluate("greedy", TWO_SUITS, episodes=3)
+    env, agent = gymnasium.make(TWO_SUITS), card_agents.make("greedy", TWO_SUITS)
+    turned = []
+    for seed in range(3):
+        (seen, info), over = env.reset(seed=seed), [False]
+        while not any(over):
+            seen, _, *over, info = env.step(agent.act(seen, info["action_mask"]))
+        turned.append(44 - round(5 * seen[104:114].sum()))
+    assert result.figures["cards_turned"].mean == pytest.approx(np.mean(turned))
 
 
 def test_a_row_of_results_is_an_evaluation():

@@ -5,7 +5,6 @@ from pathlib import Path
 import numpy as np
 
 from card_agents.kit import Kit
-from card_agents.training.settings import Method
 from card_envs.core.game import Game
 from card_envs.dou_dizhu import DouDizhu
 from card_envs.dou_dizhu.rules import NOBODY
@@ -15,7 +14,7 @@ from .dialogue import DouDizhuDialogue
 from .going_out import actions_going_out
 from .outsiders import RLCardRule, douzero_in
 from .scorer import WholeMoveScorer
-from .settings import SelfPlaySettings
+from .settings import WHOLE_MOVE_SELF_PLAY
 
 _WEIGHTS = Path(__file__).with_name("weights")
 
@@ -44,11 +43,11 @@ KIT = Kit(
     agent_in_folder=douzero_in,
     best=("trained", "rule"),
     trained={
-        DouDizhu().variant: _WEIGHTS / "DouDizhu-v0",
-        DouDizhu(bidding=False).variant: _WEIGHTS / "DouDizhuNoBidding-v0",
+        DouDizhu().variant: [_WEIGHTS / "DouDizhu-v0"],
+        DouDizhu(bidding=False).variant: [_WEIGHTS / "DouDizhuNoBidding-v0"],
     },
     policies=(WholeMoveScorer,),
-    methods={"selfplay": Method(f"{__name__}.selfplay:SelfPlay", SelfPlaySettings)},
+    methods={"selfplay": WHOLE_MOVE_SELF_PLAY},
     figures=_figures,
     sides=_sides,
     # For score, it can pay to hold back and play a bomb first.

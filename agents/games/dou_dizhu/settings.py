@@ -1,28 +1,20 @@
-"""What the settings of self-play may be. Their values are in `training.toml`."""
+"""Self-play as a method. Its settings' values are in `training.toml`."""
 
-from card_agents.training.settings import (
-    Common,
-    Count,
-    Name,
-    Several,
-    Share,
-    SomeWidths,
-    Weight,
-    Widths,
+from typing import Annotated
+
+from card_agents.training.methods import SELF_PLAY
+from card_agents.training.settings import AllSeats, SomeWidths, Weight, Widths
+
+
+class SelfPlaySettings(AllSeats):
+    bid_entropy: Annotated[Weight, "a factor on `ent_coef` for bids: no bid, no play to learn"]
+    position_layers: Annotated[Widths, "the widths of the layers that read the position"]
+    move_layers: Annotated[SomeWidths, "the widths of those that then read each move"]
+    critic_layers: Annotated[Widths, "the widths of the critic's layers"]
+
+
+WHOLE_MOVE_SELF_PLAY = SELF_PLAY._replace(
+    trainer=f"{__package__}.selfplay:WholeMoveSelfPlay",
+    settings=SelfPlaySettings,
+    unstored=lambda stored: {"gamma": 1.0, "optimizer": "muon", "opponents": ["self"]},
 )
-
-
-class SelfPlaySettings(Common):
-    horizon: Several
-    minibatches: Count
-    epochs: Count
-    gae_lambda: Share
-    clip: Weight
-    weight_decay: Weight
-    entropy: Weight
-    final_entropy: Weight
-    bid_entropy: Weight
-    position_layers: Widths
-    move_layers: SomeWidths
-    critic_layers: Widths
-    start_from: Name

@@ -1,16 +1,25 @@
 """Agents for Jack Fishing."""
 
 from pathlib import Path
+from typing import Annotated
 
 from card_agents.kit import Kit
+from card_agents.training.methods import SELF_PLAY
+from card_agents.training.settings import SelfPlaySettings, Weight
 from card_envs.core.checks import BadInput
 from card_envs.jack_fishing import JackFishing
 
 from .controls import JackFishingControls
 from .dialogue import JackFishingDialogue
 from .greedy import GreedyAgent
+from .scorer import CardScorer
 
 _WEIGHTS = Path(__file__).with_name("weights")
+
+
+class _SelfPlaySettings(SelfPlaySettings):
+    card_bonus: Annotated[Weight, "what training pays for the logarithm of the piles' ratio"]
+    jack_bonus: Annotated[Weight, "what it pays for each jack more than the other pile holds"]
 
 
 def _check_learnable(game: JackFishing) -> None:
@@ -24,7 +33,13 @@ def _check_learnable(game: JackFishing) -> None:
 KIT = Kit(
     agents={"greedy": GreedyAgent},
     best=("trained", "greedy"),
-    trained={JackFishing(hand_size=3).variant: _WEIGHTS / "JackFishingChoice-v0"},
+    trained={JackFishing(hand_size=3).variant: [_WEIGHTS / "JackFishingChoice-v0"]},
+    policies=(CardScorer,),
+    methods={
+        "selfplay": SELF_PLAY._replace(
+            trainer=f"{__name__}.selfplay:SelfPlayForCards", settings=_SelfPlaySettings
+        )
+    },
     episodes=10_000,
     check_learnable=_check_learnable,
     tuned_settings=Path(__file__).with_name("training.toml"),

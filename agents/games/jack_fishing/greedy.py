@@ -4,20 +4,21 @@ import numpy as np
 
 from card_agents.agent import Agent
 from card_envs.core.cards import JACK
-from card_envs.jack_fishing.observation import HAND, HAND_IN_ROW, ROW_LENGTH
-from card_envs.jack_fishing.rules import ACTIONS, LONGEST_ROW, RANKS, catch_size
+from card_envs.jack_fishing.observation import ROW_LENGTH
+from card_envs.jack_fishing.rules import ACTIONS, LONGEST_ROW, catch_size
 from card_envs.jit import compiled
+
+from .seeing import place_in_row, rank_in_hand
 
 
 @compiled
 def _worth(observation: np.ndarray, action: int) -> int:
     """Twice the catch, and one more for keeping the jacks."""
-    rank = 0
-    while rank < RANKS - 1 and not observation[HAND + action * RANKS + rank]:
-        rank += 1
-    row_length = round(observation[ROW_LENGTH] * LONGEST_ROW)
-    to_end = round(observation[HAND_IN_ROW + action] * LONGEST_ROW)
-    match = row_length - to_end if to_end else -1
+    rank, row_length = (
+        rank_in_hand(observation, action),
+        round(observation[ROW_LENGTH] * LONGEST_ROW),
+    )
+    match = place_in_row(observation, rank)
     return 2 * catch_size(rank, row_length, match) + (rank != JACK)
 
 

@@ -5,32 +5,33 @@ from pathlib import Path
 import numpy as np
 
 from card_agents.kit import Kit
-from card_agents.training.settings import Method
 from card_envs.spider import Spider
-from card_envs.spider.rules import RUNS_TO_WIN
+from card_envs.spider.rules import FIRST_FACE_DOWN, RUNS_TO_WIN
 
 from .controls import SpiderControls
 from .dialogue import SpiderDialogue
+from .methods import METHODS
 from .move_policy.greedy import GreedyAgent
 from .move_policy.scorer import MoveScorer
-from .move_policy.settings import MovesSettings
-from .search.agent import SearchAgent
+from .search.agent import QuickSearch, SearchAgent
 
 _WEIGHTS = Path(__file__).with_name("weights")
 
 
 def _figures(states: np.recarray, seat: int) -> dict[str, np.ndarray]:
-    return {"runs": states.runs.astype(np.float64)}
+    turned = FIRST_FACE_DOWN - states.face_down.sum(axis=1, dtype=np.float64)
+    return {"runs": states.runs.astype(np.float64), "cards_turned": turned}
 
 
 KIT = Kit(
     agents={"greedy": GreedyAgent, "search": SearchAgent},
     best=("search",),
-    trained={Spider(suits=1).variant: _WEIGHTS / "SpiderSolitaire1Suit-v0"},
-    policies=(MoveScorer,),
-    methods={"moves": Method(f"{__name__}.move_policy.ppo:MoveScorerTrainer", MovesSettings)},
+    trained={Spider(suits=1).variant: [_WEIGHTS / "SpiderSolitaire1Suit-v0"]},
+    policies=(MoveScorer, QuickSearch),
+    methods=METHODS,
     figures=_figures,
-    figure_bounds={"runs": (0, RUNS_TO_WIN)},
+    figure_bounds={"runs": (0, RUNS_TO_WIN), "cards_turned": (0, FIRST_FACE_DOWN)},
+    curve_figures=("cards_turned",),
     episodes=200,
     tuned_settings=Path(__file__).with_name("training.toml"),
     dialogue=SpiderDialogue,

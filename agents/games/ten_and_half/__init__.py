@@ -26,8 +26,8 @@ KIT = Kit(
     agents={"optimal": OptimalAgent},
     best=("optimal", "dealer"),
     trained={
-        TenAndHalf().variant: _WEIGHTS / "TenAndHalf-v0",
-        TenAndHalf(ten_is_half=True).variant: _WEIGHTS / "TenAndHalf-v0-ten_is_half",
+        TenAndHalf().variant: [_WEIGHTS / "TenAndHalf-v0"],
+        TenAndHalf(ten_is_half=True).variant: [_WEIGHTS / "TenAndHalf-v0-ten_is_half"],
     },
     episodes=100_000,
     seats_differ=True,

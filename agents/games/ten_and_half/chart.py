@@ -1,15 +1,13 @@
 """Hit-or-stand charts over both totals."""
 
-import io
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 from matplotlib import colormaps
-from matplotlib.backend_bases import FigureCanvasBase
 from matplotlib.figure import Figure
 
-from card_envs.core.checks import check_known
+from card_agents.pictures import check_type, picture_of
 from card_envs.core.options import Setup
 from card_envs.ten_and_half.observation import BUST
 from card_envs.ten_and_half.rules import LIMIT, PLAYER
@@ -45,7 +43,7 @@ def hit_shares(agents: Mapping[str, Any], setup: Setup) -> dict[str, np.ndarray]
 
 
 def draw_charts(agents: Mapping[str, Any], setup: Setup, file_type: str) -> bytes:
-    check_known("type of picture", [file_type], FigureCanvasBase.get_supported_filetypes())
+    check_type(file_type)
     shares = hit_shares(agents, setup)
     own, other = ("Dealer", "Player") if setup.seat else ("Player", "Dealer")
     figure = Figure(figsize=(4.6 * len(shares) + 1, 4.6), layout="constrained")
@@ -60,6 +58,4 @@ def draw_charts(agents: Mapping[str, Any], setup: Setup, file_type: str) -> byte
         axes.set_title(name, parse_math=False)
     bar = figure.colorbar(image, ax=panels, ticks=[0, 0.5, 1], shrink=0.8)
     bar.set_ticklabels(["stands", "either", "hits"])
-    picture = io.BytesIO()
-    figure.savefig(picture, format=file_type, dpi=110)
-    return picture.getvalue()
+    return picture_of(figure, file_type)

@@ -1,16 +1,11 @@
 """What one move does, and what the table is like: the inputs of `greedy` and `trained`."""
 
-from typing import NamedTuple
-
 import numpy as np
 
-from card_agents.games.spider.seeing import NO_TABLE, fits_mask
 from card_envs.core.cards import KING, rank_of
-from card_envs.core.game import Game
 from card_envs.core.layout import Layout
 from card_envs.jit import compiled, inlined
 from card_envs.spider import rules
-from card_envs.spider.observation import read
 from card_envs.spider.rules import (
     COLUMNS,
     DEAL,
@@ -22,8 +17,6 @@ from card_envs.spider.rules import (
 )
 
 _LEVELS = 6  # a small count is a one among this many places
-_MOST_CHOICES = 64
-_NEVER = -1e6
 
 FACTS = Layout()
 EMPTY_COLUMNS = FACTS.add("empty columns", _LEVELS)
@@ -63,6 +56,7 @@ TARGET_ALONE = FACTS.add("target is one run")
 TARGET_KING = FACTS.add("target's tail starts with a king")
 TARGET_MOVES = FACTS.add("target's tail can move")
 RIVALS = FACTS.add("tails that fit the target")
+FACTS_SIZE = FACTS.size
 
 
 @inlined
@@ -219,56 +213,17 @@ def _list_sensible(state: SpiderState, mask: np.ndarray, actions: np.ndarray) ->
 
 
 @compiled
-def _describe_all(
-    state: SpiderState,
-    observations: np.ndarray,
-    masks: np.ndarray,
-    tables: np.ndarray,
-    rows: np.ndarray,
-    actions: np.ndarray,
-    facts: np.ndarray,
+def describe(
+    state: SpiderState, mask: np.ndarray, table: np.ndarray, actions: np.ndarray, facts: np.ndarray
 ) -> int:
-    end = 0
-    for row in range(len(masks)):
-        if not (read(observations[row], state) and fits_mask(state, masks[row])):
-            return -1
-        _describe_table(state, tables[row])
-        count = _list_sensible(state, masks[row], actions[end : end + _MOST_CHOICES])
-        for choice in range(end, end + count):
-            rows[choice] = row
-            for fact in range(facts.shape[1]):
-                facts[choice, fact] = tables[row, fact] if fact < TABLE_FACTS else 0
-            if actions[choice] == DEAL:
-                facts[choice, IS_DEAL] = 1
-            else:
-                _describe_move(state, actions[choice], facts[choice])
-        end += count
-    return end
-
-
-class Choices(NamedTuple):
-    """The sensible actions of a batch of tables, end to end. A lost table may have none."""
-
-    tables: np.ndarray
-    """The facts of each table."""
-    rows: np.ndarray
-    """The table of each choice."""
-    actions: np.ndarray
-    facts: np.ndarray
-
-    def spread(self, scores: np.ndarray) -> np.ndarray:
-        """The choices' scores by table and action, with a far lower one for all other actions."""
-        spread = np.full((len(self.tables), rules.ACTIONS), _NEVER, np.float32)
-        spread[self.rows, self.actions] = scores
-        return spread
-
-
-def choices_in(game: Game, observations: np.ndarray, masks: np.ndarray) -> Choices:
-    room = len(masks) * _MOST_CHOICES
-    tables = np.zeros((len(masks), TABLE_FACTS), np.float32)
-    rows, actions = np.empty(room, np.int64), np.empty(room, np.int64)
-    facts = np.empty((room, FACTS.size), np.float32)
-    end = _describe_all(game.blank_state(), observations, masks, tables, rows, actions, facts)
-    if end < 0:
-        raise ValueError(NO_TABLE)
-    return Choices(tables, rows[:end], actions[:end], facts[:end])
+    """List the table's sensible actions, write a row of facts for each, and count them."""
+    _describe_table(state, table)
+    count = _list_sensible(state, mask, actions)
+    for choice in range(count):
+        for fact in range(FACTS_SIZE):
+            facts[choice, fact] = table[fact] if fact < TABLE_FACTS else 0
+        if actions[choice] == DEAL:
+            facts[choice, IS_DEAL] = 1
+        else:
+            _describe_move(state, actions[choice], facts[choice])
+    return count

@@ -1,11 +1,15 @@
 """The player who looks one move ahead."""
 
+from typing import cast
+
 import numpy as np
 
 from card_agents.agent import Agent
 from card_agents.games.spider.value_net.features import RANKS
+from card_envs.spider import Spider
 
 from . import facts
+from .choices import choices_in
 
 
 def _gains(choices: np.ndarray) -> np.ndarray:
@@ -23,5 +27,5 @@ class GreedyAgent(Agent):
     """Continues a run, else turns a card, else uncovers one, else deals. High cards go first."""
 
     def choose(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
-        choices = facts.choices_in(self.game, observations, masks)
+        choices = choices_in(cast(Spider, self.game), observations, masks)
         return np.where(masks, choices.spread(_gains(choices.facts)), -np.inf).argmax(axis=1)

@@ -1,12 +1,15 @@
 """The player who plans the way to the next unknown card, and then plans again."""
 
-from typing import cast
+import copy
+import os
+from typing import Any, cast
 
 import numpy as np
 
 from card_agents.agent import Agent
 from card_agents.games.spider.seeing import check_same_rules, table_seen
-from card_agents.games.spider.value_net.network import FINISH, TURN, tuned_net
+from card_agents.games.spider.value_net.network import FINISH, KIND, TURN, SharedNet, value_weights
+from card_agents.players.policy import Learned, Weights
 from card_envs.core.checks import check_whole
 from card_envs.core.game import Game
 from card_envs.core.state import copy_state
@@ -26,6 +29,7 @@ _MOST_NODES = 10**8
 _FIRST_LOOK = 3_000  # nodes, which tell how much more a plan deserves
 _LOOKAHEAD_FROM = 15_000  # nodes; with fewer, all go to one search
 _SHARE_OF_A_TURN = 0.4  # one unknown card is less work to guess than a deal's ten
+_QUICK_NODES = 500
 _NO_ACTION = -1
 
 
@@ -63,16 +67,26 @@ def _share_of_effort(plan: Plan) -> float:
 
 
 class SearchAgent(Agent):
-    """`nodes` is about the most positions that it values for a plan. A game needs about 45."""
+    """`nodes` is about the most positions that it values for a plan. A game needs about 45.
+
+    `network` is the folder of a run of the method `value`.
+    """
 
     remembers = True
     batched = False
     slow = True
 
-    def __init__(self, game: Game, seed: int | None = None, nodes: int | None = None) -> None:
+    def __init__(
+        self,
+        game: Game,
+        seed: int | None = None,
+        nodes: int | None = None,
+        network: str | os.PathLike[str] | None = None,
+    ) -> None:
         super().__init__(game, seed)
         nodes = _DEFAULT_NODES[cast(Spider, game).suits] if nodes is None else nodes
         self.nodes = check_whole("nodes", nodes, 1, _MOST_NODES)
+        self.network = SharedNet(value_weights(cast(Spider, game), network))
         self.reset()
 
     def reset(self, seed: int | None = None) -> None:
@@ -97,7 +111,7 @@ class SearchAgent(Agent):
 
     def _make_plan(self, state: SpiderState) -> Plan:
         game = cast(Spider, self.game)
-        grove, net, plan = grove_for(game), tuned_net(game), new_plan()
+        grove, net, plan = grove_for(game), self.network.net, new_plan()
         choose_goal(grove, net, state, plan, min(self.nodes, _FIRST_LOOK))
         nodes = int(self.nodes * _share_of_effort(plan))
         own_nodes = min(nodes // 5, LARGEST_SEARCH) if nodes >= _LOOKAHEAD_FROM else nodes
@@ -107,3 +121,32 @@ class SearchAgent(Agent):
             return best_rival(grove, net, state, plan, nodes - own_nodes)
         play_out(grove, copy_state(state), plan)
         return plan
+
+
+class QuickSearch(Learned):
+    """How the folder of a `value` run plays by itself: as a search of few nodes."""
+
+    kind = KIND
+    remembers = True
+    batched = False
+
+    def __init__(
+        self, game: Game, weights: Weights, seed: int | None = None, deterministic: bool = True
+    ) -> None:
+        super().__init__(game, weights, seed, deterministic)
+        self._search = SearchAgent(game, seed, _QUICK_NODES)
+        self._search.network = SharedNet(weights)
+
+    def reset(self, seed: int | None = None) -> None:
+        self._search.reset(seed)
+
+    def check_fit(self, game: Game, seat: int | None) -> None:
+        check_same_rules(self, game)
+
+    def choose(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
+        return self._search.choose(observations, masks)
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "QuickSearch":
+        twin = copy.copy(self)
+        twin._search = copy.deepcopy(self._search, memo)
+        return twin

@@ -1,4 +1,4 @@
-"""The network of `value.py` in floats, as `benchmarks/spider_tuning.py` trains it."""
+"""The network of `network.py` in floats, as `tuning.py` trains it."""
 
 import numpy as np
 import torch
@@ -43,8 +43,8 @@ def rank_ties() -> tuple[np.ndarray, np.ndarray]:
     return in_view * (1 + kinds[:, None] + offsets), np.append(False, named)
 
 
-def first_weights() -> Weights:
-    rng, (ties, named) = np.random.default_rng(0), rank_ties()
+def first_weights(seed: int = 0) -> Weights:
+    rng, (ties, named) = np.random.default_rng(seed), rank_ties()
     features = rng.normal(0, 0.01, (FEATURES.size, UNITS))
     features[:, :LINEAR_UNITS] = 0
     features[:, 0] = tidiness()
@@ -70,8 +70,8 @@ class Learner(nn.Module):
 
     def __init__(self, weights: Weights) -> None:
         super().__init__()
-        self.first = {name: torch.tensor(each).float() for name, each in weights.items()}
-        features = self.first["features"]
+        first = {name: torch.tensor(each).float() for name, each in weights.items()}
+        features = first["features"]
         self.features = nn.Parameter(features[:, 1:GENERAL_UNITS] / self.FEATURE_PACE)
         self.ties, named = map(torch.from_numpy, rank_ties())
         self.paces = torch.where(named, self.NAMED_PACE, self.UNNAMED_PACE)[:, None]
@@ -79,37 +79,43 @@ class Learner(nn.Module):
         tied[self.ties] = features[:, GENERAL_UNITS:].unflatten(1, (WATCHED_RANKS, UNITS_A_RANK))
         self.tied = nn.Parameter(tied / self.paces)
         self.paces[0] = 0
-        outputs = self.first["outputs"][:FINISH, :, : GENERAL_UNITS + UNITS_A_RANK]
+        outputs = first["outputs"][:FINISH, :, : GENERAL_UNITS + UNITS_A_RANK]
         shared, by_head = outputs.mean((0, 1)), outputs.mean(1, keepdim=True)
         self.shared = nn.Parameter(shared)
         self.by_head = nn.Parameter((by_head - shared) / self.HEAD_PACE)
         self.by_stage = nn.Parameter((outputs - by_head) / self.STAGE_PACE)
-        self.biases = nn.Parameter(self.first["biases"][:FINISH] / self.BIAS_PACE)
+        self.biases = nn.Parameter(first["biases"][:FINISH] / self.BIAS_PACE)
         self.floors = torch.tensor(FLOORS).float()
+        self.tidiness = features[:, :1]
+        self.last_outputs, self.last_biases = first["outputs"][FINISH:], first["biases"][FINISH:]
+        for name in ("ties", "paces", "floors", "tidiness", "last_outputs", "last_biases"):
+            self.register_buffer(name, vars(self).pop(name))
 
     def parts(self) -> dict[str, torch.Tensor]:
         """The unit of tidiness, and the head that reads nothing else, stay as they were."""
-        first = self.first
         outputs = self.shared + self.by_head * self.HEAD_PACE + self.by_stage * self.STAGE_PACE
         general, by_rank = outputs.split([GENERAL_UNITS, UNITS_A_RANK], dim=-1)
         outputs = torch.cat([general, by_rank.repeat(1, 1, WATCHED_RANKS)], dim=-1)
         tied = (self.tied * self.paces).index_select(0, self.ties.flatten()).view(FEATURES.size, -1)
-        features = first["features"][:, :1], self.features * self.FEATURE_PACE, tied
+        features = self.tidiness, self.features * self.FEATURE_PACE, tied
         return {
             "features": torch.cat(features, dim=1),
-            "outputs": torch.cat([outputs, first["outputs"][FINISH:]]),
-            "biases": torch.cat([self.biases * self.BIAS_PACE, first["biases"][FINISH:]]),
+            "outputs": torch.cat([outputs, self.last_outputs]),
+            "biases": torch.cat([self.biases * self.BIAS_PACE, self.last_biases]),
         }
 
     def forward(self, goals: np.ndarray) -> torch.Tensor:
         parts = self.parts()
-        head, stage = (torch.from_numpy(goals[name].astype(int)) for name in ("head", "deals_left"))
-        units = torch.from_numpy(goals["counts"]).float() @ parts["features"]
+        head, stage, counts = (
+            torch.from_numpy(goals[name]).to(self.floors.device)
+            for name in ("head", "deals_left", "counts")
+        )
+        head, stage, units = head.long(), stage.long(), counts.float() @ parts["features"]
         logits = (torch.maximum(units, self.floors) * parts["outputs"][head, stage]).sum(dim=1)
         return logits + parts["biases"][head, stage]
 
     def weights(self) -> Weights:
-        return {name: each.detach().numpy() for name, each in self.parts().items()}
+        return {name: each.detach().cpu().numpy() for name, each in self.parts().items()}
 
     def optimizer(self) -> torch.optim.Optimizer:
         decaying = [self.features, self.tied, self.by_head, self.by_stage]

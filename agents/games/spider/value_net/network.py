@@ -4,14 +4,16 @@ Its one hidden layer is a sum over features, so a move changes only two columns'
 runs on integers, which add up alike on every processor: a search repeats exactly.
 """
 
-from functools import cache
+import os
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 
 from card_agents.players.policy import Weights
+from card_agents.runs.folder import load_policy
 from card_agents.runs.storage import read_tensors
+from card_envs.core.checks import BadInput, quoted
 from card_envs.core.records import Array, Record, record_type
 from card_envs.spider import Spider
 from card_envs.spider.rules import DEALS
@@ -39,20 +41,43 @@ class Net(Record):
     biases: Annotated[Array, np.int32, HEADS, DEALS + 1]
 
 
+KIND = "spider_value"
 FOLDER = Path(__file__).with_name("weights")
 
 
 def net_of(weights: Weights) -> Net:
     net = np.zeros(1, record_type(Net))
     for name, scale in (("features", FEATURE_SCALE), ("outputs", OUTPUT_SCALE), ("biases", ONE)):
+        if weights[name].shape != net[name].shape[1:]:
+            raise ValueError(f"its {name} have the shape {weights[name].shape}")
         net[name] = np.rint(weights[name].astype(np.float64) * scale)
     return net[0]
+
+
+class SharedNet:
+    """A network that an agent's copies, one for each game, do not copy."""
+
+    def __init__(self, weights: Weights) -> None:
+        self.weights, self.net = weights, net_of(weights)
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "SharedNet":
+        return self
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return SharedNet, (self.weights,)
 
 
 def file_for(game: Spider) -> Path:
     return FOLDER / ("one_suit.safetensors" if game.suits == 1 else "more_suits.safetensors")
 
 
-@cache
-def tuned_net(game: Spider) -> Net:
-    return net_of(read_tensors(file_for(game))[0])
+def value_weights(game: Spider, run: str | os.PathLike[str] | None = None) -> Weights:
+    """Those in the folder of a `value` run, by default the ones that ship for this game."""
+    if run is None:
+        return read_tensors(file_for(game))[0]
+    if not isinstance(run, str | os.PathLike):
+        raise BadInput(f"a value network is named by its run's folder, not by {quoted(run)}")
+    agent = load_policy(Path(run))
+    if agent.kind != KIND:
+        raise BadInput(f"{run} holds no value network; `train --algo value` makes one")
+    return agent.weights

@@ -1,0 +1,118 @@
+"""Carries out one training run in this process, and shows how it goes."""
+
+import contextlib
+import shlex
+import signal
+import threading
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NoReturn
+
+import typer
+from rich.progress import BarColumn, Progress, TextColumn, TimeRemainingColumn
+
+from card_agents.runs.claiming import check_unused, create_folder, held
+from card_agents.runs.storage import Status
+from card_agents.training.recipe import Recipe
+
+from .console import errors, output, plain
+from .report import print_results
+
+if TYPE_CHECKING:
+    from card_agents.training.run import Run
+
+_INTERRUPTED = 130
+
+
+def start(recipe: Recipe, command: str, out: Path | None, device: str | None) -> None:
+    if out is not None:
+        check_unused(out)
+    run = prepare(recipe, [command], None, device)
+    folder = create_folder(f"{recipe.env_id}-{recipe.algo}", out)
+    with held(folder):
+        check_unused(folder)
+        _carry_out(run, folder)
+
+
+def resume(recipe: Recipe, commands: list[str], folder: Path, device: str | None) -> None:
+    with held(folder):
+        run = prepare(recipe, commands, folder, device)
+        if not run.is_finished(folder):
+            _carry_out(run, folder)
+            return
+        for name in run.mend(folder):
+            output.print(f"Wrote {name} again, from the checkpoint.")
+        done = f"{run.position.steps:,} steps in {run.position.seconds / 60:.1f} minutes"
+        say(f"{folder} is finished: {done}. A larger --steps or --minutes goes on.")
+
+
+def prepare(recipe: Recipe, commands: list[str], resumed: Path | None, device: str | None) -> "Run":
+    with errors.status("Starting"):
+        from card_agents.training.run import Run
+
+        return Run(recipe, commands, resumed, device)
+
+
+def _carry_out(run: "Run", folder: Path) -> None:
+    say(f"Training {run.recipe.algo} on {run.recipe.env_id} in {folder}")
+    with contextlib.closing(run.trainer):
+        with stop_requests() as stop, progress_bars() as show:
+            run.train(folder, stop.is_set, lambda: show("", run.status()))
+        if run.progress < 1:
+            leave_unfinished(f"Stopped after {run.position.steps:,} steps.", folder)
+        result, findings = run.finish(folder)
+    print_results([result])
+    for name, value in findings.items():
+        output.print(f"{name.replace('_', ' ')}: {value:,.6g}")
+    say(f"The agent is in {folder}")
+
+
+def say(text: str) -> None:
+    output.print(plain(text), soft_wrap=True)
+
+
+def leave_unfinished(text: str, folder: Path) -> NoReturn:
+    say(f"{text} Go on with: card-envs train --resume {shlex.quote(str(folder))}")
+    raise typer.Exit(_INTERRUPTED)
+
+
+@contextlib.contextmanager
+def stop_requests() -> Iterator[threading.Event]:
+    """Ctrl-C or a polite kill ends the run after its update. A second one ends it at once."""
+    stop = threading.Event()
+
+    def request(number: int, frame: Any) -> None:
+        if stop.is_set():
+            raise KeyboardInterrupt
+        stop.set()
+
+    before = {number: signal.signal(number, request) for number in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        yield stop
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
+
+
+@contextlib.contextmanager
+def progress_bars() -> Iterator[Callable[[str, Status], None]]:
+    """A bar for each label in a terminal. A log gets a line for each point of a curve instead."""
+    columns = BarColumn(20), TextColumn("{task.description}"), TimeRemainingColumn()
+    tasks: dict[str, Any] = {}
+    points_shown: dict[str, int] = {}
+    with Progress(*columns, console=errors, refresh_per_second=4) as progress:
+
+        def show(label: str, status: Status) -> None:
+            if label not in tasks:
+                tasks[label] = progress.add_task("", total=1)
+            point = status.last_point
+            text = (
+                f"{label}{status.progress:4.0%} {status.steps:,} steps, "
+                f"reward {point['mean_reward']:+.4f}, wins {point['win_rate']:.1%}"
+            )
+            progress.update(tasks[label], completed=status.progress, description=text)
+            if not errors.is_terminal and status.points > points_shown.get(label, 0):
+                errors.print(text)
+            points_shown[label] = status.points
+
+        yield show

@@ -1,0 +1,66 @@
+"""The choices for `--algo`."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from card_agents.kit import kit_for
+from card_envs.core.game import Game
+
+from . import settings
+
+
+class Method(NamedTuple):
+    trainer: str
+    """As "module:class", so that torch loads late."""
+    settings: type
+    about: str
+    refusal: Callable[[Game], str | None] = lambda game: None
+    """Why it cannot serve a game, in words that follow its name."""
+    unstored: Callable[[dict[str, Any]], dict[str, Any]] = lambda stored: {}
+    """How a stored run was trained, in the settings that were added after it began."""
+
+
+def _cannot_mask(game: Game) -> str | None:
+    return f"cannot mask the illegal actions of {game.name}" if game.has_illegal_actions else None
+
+
+def _needs_seats(game: Game) -> str | None:
+    return f"needs several seats, and {game.name} has one" if game.seats == 1 else None
+
+
+SELF_PLAY = Method(
+    f"{__package__}.selfplay:SelfPlay",
+    settings.SelfPlaySettings,
+    "our own PPO, with one network in all seats",
+    _needs_seats,
+)
+_SB3 = f"{__package__}.sb3"
+_SHARED = {
+    "ppo": Method(
+        f"{_SB3}:PpoTrainer", settings.PpoSettings, "Stable-Baselines3's PPO, masked where need be"
+    ),
+    "dqn": Method(
+        f"{_SB3}:DqnTrainer", settings.DqnSettings, "Stable-Baselines3's DQN", _cannot_mask
+    ),
+    "imitate": Method(
+        f"{__package__}.imitate:ImitationTrainer",
+        settings.ImitateSettings,
+        "learns another agent's choices",
+    ),
+    "a2c": Method(
+        f"{_SB3}:A2cTrainer", settings.A2cSettings, "Stable-Baselines3's A2C", _cannot_mask
+    ),
+    "qrdqn": Method(
+        f"{_SB3}:QrDqnTrainer", settings.QrDqnSettings, "sb3-contrib's QR-DQN", _cannot_mask
+    ),
+    "selfplay": SELF_PLAY,
+}
+
+
+def all_methods(game: Game) -> dict[str, Method]:
+    return _SHARED | dict(kit_for(game).methods)
+
+
+def methods(game: Game) -> dict[str, Method]:
+    """Those that serve the game."""
+    return {algo: each for algo, each in all_methods(game).items() if not each.refusal(game)}

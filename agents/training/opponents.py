@@ -1,0 +1,44 @@
+"""Who the learner meets in self-play: itself, its past copies, and other agents."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from card_agents.players.policy import Learned, Weights
+from card_envs.core.checks import BadInput
+from card_envs.engine.batch import Batch
+from card_envs.registry import setup_for
+
+from .recipe import Recipe
+
+_COPIES_A_RUN = 50
+
+
+class Opponents:
+    """Shares the tables out. A resumed run gathers its past copies anew."""
+
+    def __init__(
+        self, recipe: Recipe, batch: Batch, policy: Callable[[], Learned], rng: np.random.Generator
+    ) -> None:
+        names, count = recipe.settings.get("opponents", ["self"]), len(batch.tables)
+        if count < len(names):
+            raise BadInput(f"{len(names)} opponents need at least as many envs, not {count}")
+        self._policy, self._rng = policy, rng
+        self._copies: dict[int, Weights] = {}
+        self._past = policy() if "past" in names else None
+        if self._past:
+            self._past.deterministic = False
+        own = setup_for(recipe.env_id, recipe.env_options).opponent
+        special: dict[str, Any] = {"past": self._past, "env": own}
+        shares = np.array(names)[np.arange(count) % len(names)]
+        for name in dict.fromkeys(names):
+            if name != "self":
+                batch.set_opponent(special.get(name, name), np.flatnonzero(shares == name))
+
+    def renew(self, progress: float) -> None:
+        """Keep a copy now and then, and let one of all that are kept play the next rollout."""
+        if self._past:
+            if (stage := int(progress * _COPIES_A_RUN)) not in self._copies:
+                self._copies[stage] = self._policy().weights
+            self._past.weights = self._copies[self._rng.choice(list(self._copies))]

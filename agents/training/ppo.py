@@ -1,0 +1,285 @@
+"""Our own PPO. A network scores each of a game's choices, however many it has.
+
+A subclass says what the choices are, and what the networks are told about them.
+"""
+
+from abc import abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from card_agents.kit import kit_for
+from card_agents.runs.folder import load_policy
+from card_envs.core.checks import BadInput, quoted
+from card_envs.core.game import Game
+from card_envs.registry import make_vector
+
+from .muon import Muon
+from .opponents import Opponents
+from .recipe import Recipe
+from .trainer import Trainer
+
+_MEASURES = ("policy_gradient_loss", "value_loss", "entropy", "approx_kl", "clip_fraction")
+
+
+class Offer(NamedTuple):
+    """The choices of the games that have one at this step, end to end."""
+
+    envs: np.ndarray
+    games: np.ndarray
+    """For each choice, its game's place in `envs`."""
+    moves: np.ndarray
+    """For each choice, a row of the actions that play it, padded with -1."""
+    forced: np.ndarray
+    """Such a row for every env, which counts where there is no choice."""
+    actor_input: tuple[np.ndarray, ...]
+    critic_input: tuple[np.ndarray, ...]
+    stakes: np.ndarray | float = 1.0
+    """Each game's unit of value, as a column."""
+    entropy_factors: np.ndarray | float = 1.0
+
+
+@dataclass
+class Decisions:
+    """What was chosen from an offer, and what came of it."""
+
+    envs: np.ndarray
+    seats: np.ndarray
+    stakes: np.ndarray | float
+    values: np.ndarray
+    games: Tensor
+    entropy_factors: Tensor
+    actor_input: tuple[Tensor, ...]
+    critic_input: tuple[Tensor, ...]
+    chosen: Tensor
+    log_probabilities: Tensor
+    targets: Tensor = field(init=False)
+    advantages: Tensor = field(init=False)
+    counted: Tensor = field(init=False)
+
+
+class Step(NamedTuple):
+    decisions: Decisions | None
+    rewards: np.ndarray
+    ended: np.ndarray
+
+
+class OwnPpo(Trainer):
+    actor: nn.Module
+    """Gives a score for each choice."""
+    critic: nn.Module
+    """Gives what each seat of each game can expect."""
+    longest_move = 1
+    uses_bfloat16 = False
+
+    @abstractmethod
+    def build(self) -> nn.Module:
+        """Set `actor` and `critic`, and return both as one module."""
+
+    @abstractmethod
+    def offer(self, free: np.ndarray) -> Offer:
+        """`free` marks the envs that are neither finished nor in the middle of a move."""
+
+    def env_options(self) -> dict[str, Any]:
+        return {"opponent": None, "seat": None, "on_illegal": "raise"}
+
+    def rewards(self, ended: np.ndarray) -> np.ndarray:
+        """What the last step teaches each seat. `finished` still marks the games before it."""
+        return self.info["rewards"]
+
+    def __init__(self, recipe: Recipe, steps: int, device: str | None = None) -> None:
+        super().__init__(recipe, steps, device)
+        settings, count = self.settings, self.settings["envs"]
+        self.bfloat16 = self.uses_bfloat16 and _has_bfloat16(self.device)
+        self.is_new = not steps
+        self.network = self.build().to(self.device)
+        if settings["start_from"] and self.is_new:
+            self._adopt(settings["start_from"])
+        parameters, decay = self.network.parameters(), settings["weight_decay"]
+        if settings["optimizer"] == "muon":
+            self.optimizer = Muon(parameters, decay)
+        else:
+            self.optimizer = torch.optim.AdamW(parameters, weight_decay=decay, fused=True)
+        self.rng = np.random.default_rng(self.env_seed)
+        options = recipe.env_options | self.env_options()
+        self.envs = make_vector(recipe.env_id, count, threads=recipe.threads, **options)
+        self.opponents = Opponents(recipe, self.envs.batch, self.policy, self.rng)
+        self.observations, self.info = self.envs.reset(seed=self.env_seed)
+        self.finished, self.queued = np.zeros(count, bool), np.full((count, self.longest_move), -1)
+        self.last_step: Step | None = None
+
+    def shipped_for(self) -> Game:
+        """The game whose agent `start_from=trained` takes."""
+        return self.recipe.game
+
+    def _adopt(self, name: str) -> None:
+        game = self.shipped_for()
+        shipped = kit_for(game).trained.get(game.variant)
+        weights = load_policy(shipped[-1] if shipped and name == "trained" else Path(name)).weights
+        try:
+            self.actor.load_state_dict({key: torch.tensor(each) for key, each in weights.items()})
+        except RuntimeError:
+            shapes = [
+                each for each in self.settings if "layers" in each and each != "critic_layers"
+            ]
+            raise BadInput(
+                f"start_from needs a {self.recipe.algo} run of this game with the same "
+                f"{' and '.join(shapes)}, which {quoted(name)} is not"
+            ) from None
+
+    def advance(self, progress: float) -> int:
+        self.opponents.renew(progress)
+        with _no_denormals():
+            # The last step only lends its values, and is judged in the next rollout.
+            rollout = [self.last_step or self._step()]
+            rollout += [self._step() for _ in range(self.settings["n_steps"])]
+            self.last_step = rollout[-1]
+            if judged := self._judge(rollout):
+                self._learn(judged, progress)
+        return self.settings["n_steps"] * self.envs.num_envs
+
+    def _step(self) -> Step:
+        """One action in every game."""
+        free = (self.queued[:, 0] < 0) & ~self.finished
+        offer, decisions = self.offer(free), None
+        if len(offer.envs):
+            decisions, chosen = self._decide(offer)
+            offer.forced[offer.envs] = offer.moves[chosen]
+        self.queued[free] = offer.forced[free]
+        actions = np.maximum(self.queued[:, 0], 0)  # a finished game ignores its action
+        self.queued[:, :-1], self.queued[:, -1] = self.queued[:, 1:], -1
+        self.observations, _, terminated, truncated, self.info = self.envs.step(actions)
+        ended = terminated | truncated
+        step = Step(decisions, self.rewards(ended), ended)
+        self.finished, self.queued[ended] = ended, -1
+        return step
+
+    @torch.no_grad()
+    def _decide(self, offer: Offer) -> tuple[Decisions, np.ndarray]:
+        inputs = self._tensors(*offer.actor_input), self._tensors(*offer.critic_input)
+        factors = np.broadcast_to(offer.entropy_factors, len(offer.envs)).astype(np.float32)
+        games, entropy_factors = self._tensors(offer.games, factors[offer.games])
+        log_probabilities, values = self._think(*inputs, games)
+        noise = self.rng.gumbel(size=len(offer.games))
+        rows = _best_rows(log_probabilities.cpu().numpy() + noise, offer.games)
+        (chosen,) = self._tensors(rows)
+        decisions = Decisions(
+            envs=offer.envs,
+            seats=self.info["seat"][offer.envs],
+            stakes=offer.stakes,
+            values=values.cpu().numpy() * offer.stakes,
+            games=games,
+            entropy_factors=entropy_factors,
+            actor_input=inputs[0],
+            critic_input=inputs[1],
+            chosen=chosen,
+            log_probabilities=log_probabilities[chosen],
+        )
+        return decisions, rows
+
+    def _think(
+        self, actor_input: tuple[Tensor, ...], critic_input: tuple[Tensor, ...], games: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        """The log-probability of each choice among those of its game, and the games' values."""
+        with torch.autocast(self.device.type, torch.bfloat16, enabled=self.bfloat16):
+            scores, values = self.actor(*actor_input), self.critic(*critic_input)
+        scores = scores.flatten().float()
+        zeros = scores.new_zeros(len(values))
+        highest = zeros.scatter_reduce(0, games, scores.detach(), "amax", include_self=False)
+        scores = scores - highest[games]
+        totals = zeros.index_add(0, games, scores.exp())
+        return scores - totals.log().index_select(0, games), values.float()
+
+    def _judge(self, rollout: list[Step]) -> list[Decisions]:
+        """Work back through each game's decisions, of all seats, to their λ-returns."""
+        gamma, decay = self.settings["gamma"], self.settings["gae_lambda"]
+        returns = np.zeros((self.envs.num_envs, self.recipe.game.seats), np.float32)
+        # A game's last decision in the rollout has no sequel, and only lends its value.
+        has_sequel = np.zeros(self.envs.num_envs, bool)
+        judged = []
+        for step in reversed(rollout):
+            returns = step.rewards + gamma * returns * ~step.ended[:, None]
+            has_sequel |= step.ended
+            if (made := step.decisions) is None:
+                continue
+            counted = has_sequel[made.envs]
+            targets = np.where(counted[:, None], returns[made.envs], made.values)
+            gains = (targets - made.values) / made.stakes
+            made.targets, made.advantages, made.counted = self._tensors(
+                targets / made.stakes, gains[np.arange(len(gains)), made.seats], counted
+            )
+            returns[made.envs] = decay * targets + (1 - decay) * made.values
+            has_sequel[made.envs] = True
+            if step is not rollout[-1]:
+                judged.append(made)
+        return judged
+
+    def _learn(self, judged: list[Decisions], progress: float) -> None:
+        """A minibatch is made of whole steps, each of all the games."""
+        settings, totals = self.settings, torch.zeros(len(_MEASURES), device=self.device)
+        self.set_learning_rate(settings["learning_rate"] * (1 - progress))
+        bonus = np.interp(progress, (0, 1), (settings["ent_coef"], settings["final_ent_coef"]))
+        spread = torch.cat([made.advantages for made in judged]).std(correction=0) + 1e-8
+        wanted = round(settings["envs"] * settings["n_steps"] / settings["batch_size"])
+        minibatches = min(max(wanted, 1), len(judged))
+        for _ in range(settings["n_epochs"]):
+            for minibatch in np.array_split(self.rng.permutation(len(judged)), minibatches):
+                self.optimizer.zero_grad()
+                for index in minibatch:
+                    loss, measures = self._loss(judged[index], spread, float(bonus))
+                    loss.backward()
+                    totals += measures
+                self.optimizer.step()
+        count = settings["n_epochs"] * sum(len(made.envs) for made in judged)
+        self.measures = dict(zip(_MEASURES, (totals / count).tolist(), strict=True))
+
+    def _loss(self, made: Decisions, spread: Tensor, bonus: float) -> tuple[Tensor, Tensor]:
+        log_probabilities, values = self._think(made.actor_input, made.critic_input, made.games)
+        changes = log_probabilities[made.chosen] - made.log_probabilities
+        ratios, advantages = changes.exp(), made.advantages / spread
+        clipped = ratios.clamp(1 - self.settings["clip_range"], 1 + self.settings["clip_range"])
+        policy_loss = -torch.min(ratios * advantages, clipped * advantages).sum()
+        value_loss = ((values - made.targets).square().mean(dim=1) * made.counted).sum()
+        entropies = -log_probabilities.exp() * log_probabilities
+        loss = policy_loss + value_loss - bonus * (made.entropy_factors * entropies).sum()
+        with torch.no_grad():
+            parts = policy_loss, value_loss, entropies, ratios - 1 - changes, ratios != clipped
+            measures = torch.stack([each.sum(dtype=torch.float32) for each in parts])
+        return loss / self.envs.num_envs, measures
+
+    def _tensors(self, *arrays: np.ndarray) -> tuple[Tensor, ...]:
+        return tuple(torch.from_numpy(array).to(self.device) for array in arrays)
+
+    def close(self) -> None:
+        self.envs.close()
+
+
+def _best_rows(scores: np.ndarray, games: np.ndarray) -> np.ndarray:
+    """For each game, the row of its highest score."""
+    numbers = np.arange(games[-1] + 1)
+    highest = np.maximum.reduceat(scores, games.searchsorted(numbers))
+    rows = np.flatnonzero(~(scores < highest[games]))  # so that a game of NaNs has a row too
+    return rows[games[rows].searchsorted(numbers)]
+
+
+@contextmanager
+def _no_denormals() -> Iterator[None]:
+    """The momentum of an unused input decays into numbers that processors are very slow at."""
+    torch.set_flush_denormal(True)
+    try:
+        yield
+    finally:
+        torch.set_flush_denormal(False)
+
+
+def _has_bfloat16(device: torch.device) -> bool:
+    """Where it is only emulated, it is several times slower than float32."""
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return device.type == "cpu" and getattr(torch.cpu, "_is_avx512_bf16_supported", bool)()

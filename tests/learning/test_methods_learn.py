@@ -1,0 +1,73 @@
+"""Short runs of each method end far above where they began."""
+
+import json
+
+import pytest
+
+import card_agents
+from card_agents.training.recipe import make_recipe
+from card_agents.training.run import Run
+from tests.support import JACK
+
+
+@pytest.fixture(autouse=True)
+def short_curves(monkeypatch):
+    """Each point of Ten and a Half's curve walks the game tree."""
+    monkeypatch.setattr("card_agents.training.run._CURVE_POINTS", 1)
+
+
+def evaluation_of(folder):
+    return json.loads((folder / "evaluation.json").read_text())
+
+
+def learned(env_id, updates, **changes):
+    trainer = Run(make_recipe(env_id, {}, changes=changes), []).trainer
+    for update in range(updates):
+        trainer.advance(update / updates)
+    return trainer.policy()
+
+
+@pytest.mark.parametrize(
+    ("algo", "arguments", "least"),
+    [
+        ("ppo", ["--steps", 16_000, "--set", "n_steps=8", "--set", "n_epochs=20"], 0.03),
+        ("dqn", ["--steps", 49_000], 0.0),
+        ("qrdqn", ["--steps", 100_000], 0.0),
+        ("a2c", ["--steps", 200_000], 0.03),
+        ("selfplay", ["--steps", 300_000, "--set", "opponents=[env]"], 0.03),
+    ],
+)
+def test_ten_and_a_half_is_learned(cli, tmp_path, algo, arguments, least):
+    status, out, _ = cli("train", "--algo", algo, "--out", "run", *arguments)
+    exact = evaluation_of(tmp_path / "run")["exact"]
+    assert status == 0
+    assert exact["expected_reward"] > least
+    assert f"{exact['expected_reward']:+.6f}" in out
+
+
+def test_imitation_repeats_its_teacher(cli, tmp_path):
+    cli("train", "--algo", "imitate", "--steps", 32_000, "--set", "n_epochs=5", "--out", "run")
+    evaluation = evaluation_of(tmp_path / "run")
+    assert evaluation["findings"]["agreement"] > 0.995
+    assert evaluation["exact"]["expected_reward"] == pytest.approx(-0.034992, abs=0.003)
+
+
+def test_the_move_scorer_learns():
+    env_id = "SpiderSolitaire1Suit-v0"
+    before, after = (
+        card_agents.evaluate(learned(env_id, updates, envs=128), env_id, episodes=40)
+        for updates in (0, 20)
+    )
+    assert after.figures["runs"].mean > before.figures["runs"].mean + 2
+
+
+def test_jack_fishing_is_learned_against_greedy():
+    result = card_agents.evaluate(learned(JACK, 40), JACK, episodes=200, opponent="greedy")
+    assert result.wins > 1.5 * result.losses
+
+
+def test_self_play_nears_the_equilibrium_of_kuhn_poker(cli, tmp_path, kuhn_poker):
+    status, out, _ = cli("train", kuhn_poker, "--algo", "selfplay", "--steps=1e6", "--out", "run")
+    # Random play has 11/24.
+    assert 0 < evaluation_of(tmp_path / "run")["findings"]["exploitability"] < 0.05
+    assert (status, "exploitability: 0.0" in out) == (0, True)
