@@ -68,6 +68,7 @@ class Step(NamedTuple):
     decisions: Decisions | None
     rewards: np.ndarray
     ended: np.ndarray
+    """Where a return stops."""
 
 
 class OwnPpo(Trainer):
@@ -77,6 +78,7 @@ class OwnPpo(Trainer):
     """Gives what each seat of each game can expect."""
     longest_move = 1
     uses_bfloat16 = False
+    adam_momentum = 0.9
 
     @abstractmethod
     def build(self) -> nn.Module:
@@ -89,9 +91,9 @@ class OwnPpo(Trainer):
     def env_options(self) -> dict[str, Any]:
         return {"opponent": None, "seat": None, "on_illegal": "raise"}
 
-    def rewards(self, ended: np.ndarray) -> np.ndarray:
+    def outcome(self, decisions: Decisions | None, ended: np.ndarray) -> Step:
         """What the last step teaches each seat. `finished` still marks the games before it."""
-        return self.info["rewards"]
+        return Step(decisions, self.info["rewards"], ended)
 
     def __init__(self, recipe: Recipe, steps: int, device: str | None = None) -> None:
         super().__init__(recipe, steps, device)
@@ -105,7 +107,9 @@ class OwnPpo(Trainer):
         if settings["optimizer"] == "muon":
             self.optimizer = Muon(parameters, decay)
         else:
-            self.optimizer = torch.optim.AdamW(parameters, weight_decay=decay, fused=True)
+            self.optimizer = torch.optim.AdamW(
+                parameters, betas=(self.adam_momentum, 0.999), weight_decay=decay, fused=True
+            )
         self.rng = np.random.default_rng(self.env_seed)
         options = recipe.env_options | self.env_options()
         self.envs = make_vector(recipe.env_id, count, threads=recipe.threads, **options)
@@ -156,7 +160,7 @@ class OwnPpo(Trainer):
         self.queued[:, :-1], self.queued[:, -1] = self.queued[:, 1:], -1
         self.observations, _, terminated, truncated, self.info = self.envs.step(actions)
         ended = terminated | truncated
-        step = Step(decisions, self.rewards(ended), ended)
+        step = self.outcome(decisions, ended)
         self.finished, self.queued[ended] = ended, -1
         return step
 

@@ -30,6 +30,8 @@ class Critic(nn.Module):
 
 
 class SelfPlay(OwnPpo):
+    adam_momentum = 0.0  # with momentum, the seats chase each other in circles
+
     def build(self) -> nn.Module:
         game, widths = self.recipe.game, self.settings["layers"]
         self.actor = _Actor(*layers(game.layout.size, *widths, game.actions))

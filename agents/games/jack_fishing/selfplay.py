@@ -6,7 +6,7 @@ Jacks count most, since a seat that holds one is hard to finish off.
 import numpy as np
 from torch import nn
 
-from card_agents.training.ppo import Offer, OwnPpo
+from card_agents.training.ppo import Decisions, Offer, OwnPpo, Step
 from card_agents.training.selfplay import Critic
 from card_agents.training.trainer import layers, weights_of
 from card_envs.core.cards import JACK, rank_of
@@ -62,9 +62,9 @@ class SelfPlayForCards(OwnPpo):
     def policy(self) -> CardScorer:
         return CardScorer(self.recipe.game, weights_of(self.actor))
 
-    def rewards(self, ended: np.ndarray) -> np.ndarray:
+    def outcome(self, decisions: Decisions | None, ended: np.ndarray) -> Step:
         cards = self.envs.batch.states()["pile_sizes"].astype(np.float32)
         jacks = self._jacks()[:, :, :_JACKS].sum(axis=2)
         worth = self.settings["card_bonus"] * np.log1p(cards) + self.settings["jack_bonus"] * jacks
         before, self.leads = self.leads, worth - worth[:, ::-1]
-        return super().rewards(ended) + self.leads - before
+        return Step(decisions, self.info["rewards"] + self.leads - before, ended)

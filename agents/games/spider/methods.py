@@ -28,6 +28,7 @@ Nodes = Annotated[
 class MovesSettings(OwnPpoSettings):
     step_cost: Annotated[Weight, "what each move costs in training"]
     turn_bonus: Annotated[Weight, "what a card turned earns, beyond the shaped reward"]
+    run_bonus: Annotated[Weight, "the same for a finished run"]
     longest_game: Annotated[Count, "the steps after which a training game counts as lost"]
     repeats: Annotated[Count, "the returns to a recent position after which it does too"]
     value_net: Annotated[
@@ -53,6 +54,7 @@ def _unstored_by_moves(stored: dict[str, Any]) -> dict[str, Any]:
         "optimizer": "adam",
         "weight_decay": 0.0,
         "turn_bonus": 0.0,
+        "run_bonus": 0.0,
         "repeats": stored.get("longest_game"),
         "value_net": "",
     }

@@ -1,5 +1,6 @@
 """Trains the `MoveScorer` on its own games, with each sensible move as a choice."""
 
+import warnings
 from functools import cached_property
 from typing import Any, cast
 
@@ -8,7 +9,7 @@ import torch
 from torch import nn
 
 from card_agents.games.spider.value_net.network import Net, value_weights
-from card_agents.training.ppo import Offer, OwnPpo
+from card_agents.training.ppo import Decisions, Offer, OwnPpo, Step
 from card_agents.training.trainer import layers, weights_of
 from card_envs.spider import Spider
 from card_envs.spider.observation import LAYOUT
@@ -34,7 +35,7 @@ class MoveScorerTrainer(OwnPpo):
             run = source if self.is_new and source != "search" else None
             for name, array in value_weights(self.game, run).items():
                 self.actor.register_buffer(VALUE_NET + name, torch.tensor(array))
-        self.face_down = np.full(self.settings["envs"], FIRST_FACE_DOWN)
+        self.bonuses = np.zeros(self.settings["envs"])
         self.recent = np.zeros((self.settings["envs"], _LONGEST_CIRCLE))
         self.repeats = np.zeros(self.settings["envs"], int)
         return nn.ModuleList([self.actor, self.critic])
@@ -64,13 +65,19 @@ class MoveScorerTrainer(OwnPpo):
         self.recent = np.hstack([marks, self.recent[:, :-1]])
         return self.repeats >= self.settings["repeats"]
 
-    def rewards(self, ended: np.ndarray) -> np.ndarray:
-        settings, before = self.settings, self.face_down
-        self.face_down = self.envs.batch.states()["face_down"].sum(axis=1, dtype=int)
+    def advance(self, progress: float) -> int:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", ".* ended on an illegal action")  # see `offer`
+            return super().advance(progress)
+
+    def outcome(self, decisions: Decisions | None, ended: np.ndarray) -> Step:
+        settings, states = self.settings, self.envs.batch.states()
+        bonuses = settings["run_bonus"] * states["runs"]
+        bonuses += settings["turn_bonus"] * (FIRST_FACE_DOWN - states["face_down"].sum(axis=1))
         earned = self.info["rewards"][:, 0] - settings["step_cost"]
-        rewards = np.where(ended, self.info["is_success"], earned)
-        rewards += settings["turn_bonus"] * (before - self.face_down)
-        return rewards.astype(np.float32)[:, None]
+        rewards = np.where(ended, self.info["is_success"], earned) + bonuses - self.bonuses
+        self.bonuses = bonuses
+        return Step(decisions, rewards.astype(np.float32)[:, None], ended)
 
     def policy(self) -> MoveScorer:
         return MoveScorer(self.game, weights_of(self.actor))
