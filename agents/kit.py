@@ -68,3 +68,8 @@ class Kit:
 
 def kit_for(game: Game) -> Kit:
     return resolve_name(game.kit) if isinstance(game.kit, str) else game.kit or Kit()
+
+
+def shipped_in(folder: Path) -> list[Path]:
+    """For `Kit.trained`: the run folders `trained-v0` and on."""
+    return [folder / f"trained-v{n}" for n, _ in enumerate(folder.glob("trained-v*"))]

@@ -4,7 +4,7 @@
     python benchmarks/spider_results.py search --suits 4 --nodes 1000 10000 100000
 
 It plays on one core, to give the CPU time of a game; `card-envs evaluate` finds the same wins on
-all cores.
+all cores. `--beside NAME` adds how many more cards an agent turns than that one in the same deals.
 """
 
 import argparse
@@ -13,29 +13,55 @@ from itertools import product
 from typing import Any
 
 import card_agents
+from card_agents.evaluation.intervals import estimate
+from card_agents.evaluation.job import Job, Terms
 from card_agents.evaluation.results import Interval
 
 ENV_ID = "SpiderSolitaire-v0"
-COLUMNS = "agent", "suits", "deals", "wins", "95% interval", "runs", "moves", "CPU s a game"
+COLUMNS = (
+    "agent",
+    "suits",
+    "deals",
+    "wins",
+    "95% interval",
+    "runs",
+    "cards turned",
+    "moves",
+    "CPU s a game",
+)
 
 
 def percents(interval: Interval | None) -> str:
     return "–".join(f"{100 * end:.1f}" for end in interval or ()) + "%"
 
 
-def row(name: str, options: dict[str, Any], settings: dict[str, Any], episodes: int) -> list[str]:
+def row(
+    name: str,
+    options: dict[str, Any],
+    settings: dict[str, Any],
+    episodes: int,
+    beside: str | None = None,
+) -> list[str]:
     agent = card_agents.make(name, ENV_ID, env_options=options, **settings)
     card_agents.evaluate(agent, ENV_ID, episodes=1, env_options=options)  # compiles it
     started = time.process_time()
-    result = card_agents.evaluate(agent, ENV_ID, episodes=episodes, env_options=options, workers=1)
-    seconds = (time.process_time() - started) / episodes
+    terms = Terms(env_id=ENV_ID, episodes=episodes, env_options=options, workers=1)
+    job = Job(agent, terms)
+    values = job.play()
+    seconds, result = (time.process_time() - started) / episodes, job.sum_up(values)
+    turned = f"{result.figures['cards_turned'].mean:.2f}"
+    if beside:
+        gain = estimate(values["cards_turned"] - Job(beside, terms).play()["cards_turned"])
+        assert gain and gain.interval
+        turned += ", {:+.3f} ({:+.3f} to {:+.3f})".format(gain.mean, *gain.interval)
     return [
-        ", ".join([f"`{name}`", *(f"{value:,} {key}" for key, value in settings.items())]),
+        ", ".join([f"`{name}`", *(f"{key}={value}" for key, value in settings.items())]),
         str(options["suits"]),
         f"{episodes:,}",
         f"{result.win_rate:.1%}",
         percents(result.win_rate_interval),
         f"{result.figures['runs'].mean:.2f}",
+        turned,
         f"{result.figures['moves'].mean:.0f}",
         f"{seconds:.3f}",
     ]
@@ -48,14 +74,19 @@ def main() -> None:
     parser.add_argument("--build", default="any_suit")
     parser.add_argument("--deal-on-empty", action="store_true")
     parser.add_argument("--nodes", type=int, nargs="+", default=[None], help="efforts of search")
+    parser.add_argument("--network", metavar="DIR", help="a `value` run for search")
     parser.add_argument("--episodes", type=int, default=1000)
+    parser.add_argument("--beside", metavar="NAME")
     arguments = parser.parse_args()
     rules = {"build": arguments.build, "deal_on_empty": arguments.deal_on_empty}
     print(f"| {' | '.join(COLUMNS)} |\n|{'---|' * len(COLUMNS)}")
     for name, suits, nodes in product(arguments.agents, arguments.suits, arguments.nodes):
         settings: dict[str, Any] = {} if nodes is None else {"nodes": nodes}
+        settings |= {"network": arguments.network} if arguments.network else {}
         try:
-            cells = row(name, rules | {"suits": suits}, settings, arguments.episodes)
+            cells = row(
+                name, rules | {"suits": suits}, settings, arguments.episodes, arguments.beside
+            )
         except ValueError as error:
             parser.error(str(error))
         print(f"| {' | '.join(cells)} |", flush=True)

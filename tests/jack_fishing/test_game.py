@@ -6,6 +6,7 @@ import pytest
 
 import card_agents
 from benchmarks.jack_fishing_statistics import compare
+from card_agents.games.jack_fishing import scorer
 from card_envs.core.cards import NAMES
 from tests.support import frozen, pick, reference_games, shuffled_deck
 
@@ -100,7 +101,23 @@ def test_games_cut_off_are_unfinished_and_count_against_the_win_rate():
     assert result.win_rate == result.wins / 60
 
 
-def test_trained_does_as_well_as_greedy():
-    trained, greedy = (card_agents.evaluate(n, CHOICE, episodes=400) for n in ("trained", "greedy"))
-    assert trained.mean_reward >= greedy.mean_reward
-    assert trained.win_rate >= greedy.win_rate_interval[0]
+def test_trained_beats_greedy_and_top():
+    assert card_agents.evaluate("trained", CHOICE, episodes=200).win_rate > 0.9
+    result = card_agents.evaluate("trained", CHOICE, episodes=100, opponent="greedy")
+    assert result.wins > 1.5 * result.losses
+
+
+def test_the_facts_of_a_card_are_what_playing_it_brings():
+    env = gymnasium.make(CHOICE, opponent=None).unwrapped
+    seen, info = env.reset(seed=0)
+    for step in range(300):
+        facts, before = scorer.describe(seen[None], info["action_mask"][None])[0], env.snapshot()
+        for action in np.flatnonzero(info["action_mask"]):
+            twin = env.clone()
+            twin.step(action)
+            catch = twin.snapshot().pile_sizes[info["seat"]] + 1 - before.pile_sizes[info["seat"]]
+            assert facts[action, scorer._CATCH :][:6].sum() == min(catch, 6)
+            assert facts[action, scorer._ROW_LEFT :][:6].sum() == min(twin.snapshot().row_length, 6)
+        seen, _, over, _, info = env.step(step % info["action_mask"].sum())
+        if over:
+            seen, info = env.reset()

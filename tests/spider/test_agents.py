@@ -59,6 +59,7 @@ def test_the_agents_win_their_share():
     assert wins(card_agents.make("search", ONE_SUIT, **QUICK), ONE_SUIT, 40) >= 0.85
     assert wins(card_agents.make("search", TWO_SUITS, nodes=1000), TWO_SUITS, 32) >= 0.4
     assert wins("trained", ONE_SUIT, 80) >= 0.8
+    assert wins("trained", TWO_SUITS, 32) >= 0.2
     assert wins("greedy", ONE_SUIT, 80) >= 0.4
     assert wins("random", ONE_SUIT, 20) <= 0.1
 

@@ -69,8 +69,8 @@ def test_an_agent_that_hides_its_chances_is_sampled():
 
 
 def test_the_trained_agent_is_near_the_optimum():
-    assert exact("trained").regret < 0.002
-    assert exact("trained", ten_is_half=True).regret < 0.002
+    assert exact("trained").regret < 0.0002
+    assert exact("trained", ten_is_half=True).regret < 0.0002
 
 
 def test_the_chart_shows_each_policy():

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from card_agents.kit import Kit
+from card_agents.kit import Kit, shipped_in
 from card_envs.core.game import Game
 from card_envs.dou_dizhu import DouDizhu
 from card_envs.dou_dizhu.rules import NOBODY
@@ -43,8 +43,8 @@ KIT = Kit(
     agent_in_folder=douzero_in,
     best=("trained", "rule"),
     trained={
-        DouDizhu().variant: [_WEIGHTS / "DouDizhu-v0"],
-        DouDizhu(bidding=False).variant: [_WEIGHTS / "DouDizhuNoBidding-v0"],
+        DouDizhu().variant: shipped_in(_WEIGHTS / "DouDizhu-v0"),
+        DouDizhu(bidding=False).variant: shipped_in(_WEIGHTS / "DouDizhuNoBidding-v0"),
     },
     policies=(WholeMoveScorer,),
     methods={"selfplay": WHOLE_MOVE_SELF_PLAY},

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from card_agents.kit import Kit
+from card_agents.kit import Kit, shipped_in
 from card_envs.spider import Spider
 from card_envs.spider.rules import FIRST_FACE_DOWN, RUNS_TO_WIN
 
@@ -26,7 +26,11 @@ def _figures(states: np.recarray, seat: int) -> dict[str, np.ndarray]:
 KIT = Kit(
     agents={"greedy": GreedyAgent, "search": SearchAgent},
     best=("search",),
-    trained={Spider(suits=1).variant: [_WEIGHTS / "SpiderSolitaire1Suit-v0"]},
+    trained={
+        Spider(suits=1).variant: shipped_in(_WEIGHTS / "SpiderSolitaire1Suit-v0"),
+        Spider(suits=2).variant: shipped_in(_WEIGHTS / "SpiderSolitaire2Suit-v0"),
+        Spider(suits=4).variant: shipped_in(_WEIGHTS / "SpiderSolitaire-v0"),
+    },
     policies=(MoveScorer, QuickSearch),
     methods=METHODS,
     figures=_figures,

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from card_agents.kit import Kit
+from card_agents.kit import Kit, shipped_in
 from card_envs.core.options import Setup
 from card_envs.ten_and_half import TenAndHalf
 
@@ -26,8 +26,8 @@ KIT = Kit(
     agents={"optimal": OptimalAgent},
     best=("optimal", "dealer"),
     trained={
-        TenAndHalf().variant: [_WEIGHTS / "TenAndHalf-v0"],
-        TenAndHalf(ten_is_half=True).variant: [_WEIGHTS / "TenAndHalf-v0-ten_is_half"],
+        TenAndHalf().variant: shipped_in(_WEIGHTS / "TenAndHalf-v0"),
+        TenAndHalf(ten_is_half=True).variant: shipped_in(_WEIGHTS / "TenAndHalf-v0-ten_is_half"),
     },
     episodes=100_000,
     seats_differ=True,
