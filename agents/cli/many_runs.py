@@ -1,10 +1,10 @@
 """`card-envs train --seeds`: a run for each seed, and their mean."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from card_agents.evaluation.intervals import estimate_over_runs
+from card_agents.evaluation.intervals import UNBOUNDED, estimate_over_runs
 from card_agents.evaluation.results import Evaluation
 from card_agents.kit import kit_for
 from card_agents.runs.claiming import check_unused, create_folder, held
@@ -15,6 +15,11 @@ from card_agents.training.side_by_side import Order, train_all
 
 from .one_run import leave_unfinished, prepare, progress_bars, say, stop_requests
 from .report import print_seeds
+
+
+@dataclass
+class _Final:
+    findings: dict[str, float]
 
 
 def start(
@@ -69,6 +74,10 @@ def _sum_up(orders: Sequence[Order], parent: Path) -> None:
     results = [read_json(order.folder / EVALUATION, Evaluation) for order in orders]
     points = [curve.point_of(each, 0, 0, kit_for(game).curve_figures) for each in results]
     bounds = curve.bounds_of(game)
+    for order, point in zip(orders, points, strict=True):
+        findings = read_json(order.folder / EVALUATION, _Final).findings
+        point |= findings
+        bounds |= dict.fromkeys(findings, UNBOUNDED)
     values = {name: [point[name] for point in points] for name in bounds}
     means = {name: estimate_over_runs(values[name], bounds[name]) for name in bounds}
     seeds = [order.recipe.seed for order in orders]

@@ -38,7 +38,7 @@ def print_seeds(
     output.print(f"{source}, and their mean with its 95% interval over the seeds:")
     columns = []
     for name, mean in means.items():
-        form = {"mean_reward": "+.4f", "win_rate": ".1%"}.get(name, ".2f")
+        form = {"mean_reward": "+.4f", "win_rate": ".1%"}.get(name, ",.4g")
         cells = {f"seed {n}": f"{each:{form}}" for n, each in zip(seeds, values[name], strict=True)}
         columns.append(cells | {"mean": _with_interval(mean.mean, mean.interval, form)})
     _print_table("", [name.replace("_", " ") for name in means], columns)

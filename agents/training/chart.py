@@ -45,6 +45,7 @@ def chart_of(folders: Sequence[Path], by: str, name: str) -> Figure:
     for optimum in sorted({each for each in optima if each is not None}):
         lines.append(axes.axhline(optimum, color="black", linestyle="--", linewidth=1))
         labels.append(f"optimum, {optimum:+.4f}")
+    _focus(axes)
     axes.set(xlabel=label, ylabel=name.replace("_", " "))
     axes.set_title(", ".join(dict.fromkeys(g[0].recipe.env_id for g in groups)), parse_math=False)
     if by == "steps":
@@ -100,6 +101,13 @@ def _draw_group(axes: Axes, group: list[_Run], column: str, unit: int, name: str
     return line
 
 
+def _focus(axes: Axes) -> None:
+    """Leave the untrained start out where it would flatten all that follows."""
+    later = np.concatenate([np.asarray(line.get_ydata())[1:] for line in axes.lines])
+    if later.size and 0 < (spread := np.ptp(later)) < np.ptp(axes.get_ylim()) / 5:
+        axes.set_ylim(later.min() - spread / 2, later.max() + spread / 4)
+
+
 def _labels(groups: list[list[_Run]]) -> list[str]:
     """The method, what sets a group apart from the others of that method, and its runs."""
     recipes = [group[0].recipe for group in groups]
@@ -110,11 +118,13 @@ def _labels(groups: list[list[_Run]]) -> list[str]:
         apart = [f"{k}={v}" for k, v in own.items() if any(peer.get(k) != v for peer in peers)]
         folders = {run.folder.absolute().parent for run in group}
         if len(group) == 1:
-            source = group[0].folder.resolve().name
+            notes = [group[0].folder.resolve().name]
         else:
-            place = f"{folders.pop().name}, " if len(folders) == 1 else ""
-            source = f"{place}mean of {len(group)} seeds with its 95% interval"
-        labels.append(f"{' '.join([recipe.algo, *apart[:3]])} ({source})")
+            notes = [folders.pop().name] if len(folders) == 1 else []
+            notes.append(f"mean of {len(group)} seeds with its 95% interval")
+        label = " ".join([recipe.algo, *apart[:3]])
+        source = ", ".join(note for note in notes if note != recipe.algo)
+        labels.append(f"{label} ({source})" if source else label)
     return labels
 
 
