@@ -16,12 +16,15 @@ from card_envs.core.game import Game
 from card_envs.core.options import read_options
 from card_envs.engine.batch import Batch
 from card_envs.engine.forfeits import ForfeitWatch
+from card_envs.engine.loops import ONLY_REPORT
 from card_envs.engine.one_game import OneGame
 from card_envs.engine.opponents import SpecWithoutModels
 from card_envs.engine.players import Calls
 from card_envs.engine.step_limit import read_step_limit
-from card_envs.engine.table import MOST_ACTIONS_A_STEP, NO_MOVE
+from card_envs.engine.table import NO_MOVE
 from card_envs.render.modes import METADATA, Renderer
+
+_new, _FLOAT, _BYTE = np.empty, np.dtype(np.float32), np.dtype(np.int8)
 
 
 def warn_of_unknown(options: dict[str, Any], known: Collection[str]) -> None:
@@ -67,7 +70,6 @@ class CardEnv(OneGame, SpecWithoutModels, gymnasium.Env[np.ndarray, Any]):
         self.batch = Batch(setup, 1, Calls.ONE_BY_ONE)
         self.batch.tables["plays_past_limit"] = True
         self.batch.make_room_in_logs()
-        self._action = np.zeros(1, np.int64)
         self._action_count = setup.game.actions
         self._strict = setup.on_illegal == "raise"
         self._forfeits = ForfeitWatch(1)
@@ -97,10 +99,18 @@ class CardEnv(OneGame, SpecWithoutModels, gymnasium.Env[np.ndarray, Any]):
         if not self._over:
             self._forfeits.run = 0
         self._resampled = False
-        observation, _, _, _, info = self._report()
+        observation, _, _, _, info = self._finish_step(ONLY_REPORT)
         return observation, info
 
     def step(self, action: Any) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
+        if type(action) is not int or not 0 <= action < self._action_count:
+            action = self._number_of(action)
+        batch = self.batch
+        if self._strict or self._over or batch.has_agents or not batch.ready:
+            return self._step_with_care(action)
+        return self._finish_step(action)
+
+    def _number_of(self, action: Any) -> int:
         try:
             number = operator.index(action)
         except TypeError:
@@ -110,28 +120,31 @@ class CardEnv(OneGame, SpecWithoutModels, gymnasium.Env[np.ndarray, Any]):
                 f"action {quoted(action)} is outside the space, "
                 f"which is the integers 0 to {self._action_count - 1}"
             )
-        batch = self.batch
-        self._action[0] = number
-        if self._strict or not batch.ready:
-            batch.check(self._action)
-        was_over = self._over
-        if was_over:
-            warnings.warn("the game is over, so step() does nothing; call reset()", stacklevel=2)
-        batch.advance(self._action)
-        result = self._report()
-        if self._over and not was_over:
-            self._forfeits.note(1, result[-1]["illegal_action"])
-        return result
+        return number
 
-    def _report(self) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
+    def _step_with_care(self, action: int) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
+        actions = np.array([action])
+        self.batch.check(actions)
+        if self._over:
+            warnings.warn("the game is over, so step() does nothing; call reset()", stacklevel=3)
+        if not self.batch.has_agents:
+            return self._finish_step(action)
+        self.batch.advance(actions)
+        return self._finish_step(ONLY_REPORT)
+
+    def _finish_step(self, action: int) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
+        """Each call of Python costs about as much as the game's own step, so there are few."""
         batch = self.batch
         size, actions, seats = batch.sizes
-        observation, mask = np.empty(size, np.float32), np.empty(actions, np.int8)
-        rewards = np.empty(seats, np.float32)
-        outcome = batch.compiled.report_one(batch.tables, observation, mask, rewards)
-        reward, self._over, self.at_step_limit, success, illegal, seat, logged = outcome
-        if logged + MOST_ACTIONS_A_STEP > batch.logs.size:
+        seen, mask, rewards = _new(size, _FLOAT), _new(actions, _BYTE), _new(seats, _FLOAT)
+        reward, over, self.at_step_limit, success, illegal, seat, log_is_full = batch.step_one(
+            batch.tables, action, batch.logs, seen, mask, rewards
+        )
+        if log_is_full:
             batch.make_room_in_logs()
+        if over and not self._over:
+            self._forfeits.note(1, illegal)
+        self._over = over
         if self.render_mode == "human":
             self.render()
         info = {
@@ -141,7 +154,7 @@ class CardEnv(OneGame, SpecWithoutModels, gymnasium.Env[np.ndarray, Any]):
             "seat": seat,
             "rewards": rewards,
         }
-        return observation, reward, self._over, False, info
+        return seen, reward, over, False, info
 
     def set_step_limit(self, max_episode_steps: int | None) -> None:
         """From then on `at_step_limit` says when it is reached. The bare env plays on past it."""
@@ -154,7 +167,7 @@ class CardEnv(OneGame, SpecWithoutModels, gymnasium.Env[np.ndarray, Any]):
     def forfeit(self) -> tuple[np.ndarray, dict[str, Any]]:
         """Make an illegal action, also where the space has none. It is for replaying records."""
         self.batch.advance(np.array([NO_MOVE]))
-        return self._report()[::4]
+        return self._finish_step(ONLY_REPORT)[::4]
 
     def clone(self, resample: int | None = None) -> "CardEnv":
         """A cheap copy, with no wrappers and so no step limit.
@@ -164,7 +177,6 @@ class CardEnv(OneGame, SpecWithoutModels, gymnasium.Env[np.ndarray, Any]):
         """
         twin = copy.copy(self)
         twin.batch = batch = self.batch.clone()
-        twin._action = self._action.copy()
         twin._forfeits = ForfeitWatch(1)
         if self.render_mode == "human":  # a search must not play in the window
             twin.render_mode, twin._renderer = None, Renderer(None)

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
+from pkgutil import resolve_name
 from typing import Any
 
 import numpy as np
@@ -12,13 +13,13 @@ from gymnasium.vector.utils import batch_space
 from card_envs.core.cards import parse_deck
 from card_envs.core.checks import BadInput, check_whole, listed, quoted
 from card_envs.core.game import Game
-from card_envs.core.options import read_options
+from card_envs.core.options import Setup, read_options
 from card_envs.engine.batch import Batch, Report
 from card_envs.engine.forfeits import ForfeitWatch
+from card_envs.engine.loops import TALLIES
 from card_envs.engine.memory import check_batch_fits
 from card_envs.engine.opponents import SpecWithoutModels
 from card_envs.engine.players import Calls
-from card_envs.engine.step import TALLIES
 from card_envs.engine.table import ILLEGAL, SUCCESS, TERMINATED, TRUNCATED
 from card_envs.engine.threads import Threads
 from card_envs.env import first_seed, warn_of_unknown
@@ -36,10 +37,16 @@ class CardVectorEnv(SpecWithoutModels, VectorEnv):
     """Game `i` is the single env seeded `seed + i`, with the same options and `info` keys.
 
     `autoreset_mode` is an `AutoresetMode` or its name. `threads` changes the speed alone.
+    With a `device`, it takes and gives torch tensors, and on "cuda" the games run there.
     The reset options are `deck` for all games, `decks` for each, and Gymnasium's `reset_mask`.
     """
 
     metadata = METADATA | {"autoreset_mode": AutoresetMode.NEXT_STEP}
+
+    def __new__(cls, *arguments: Any, device: Any = None, **options: Any) -> "CardVectorEnv":
+        if device is not None:  # only then is torch loaded
+            cls = resolve_name("card_envs.tensors:env_type")(device)
+        return super().__new__(cls)
 
     def __init__(
         self,
@@ -50,12 +57,13 @@ class CardVectorEnv(SpecWithoutModels, VectorEnv):
         threads: int = 1,
         render_mode: str | None = None,
         trust: bool = False,
+        device: Any = None,
         **options: Any,
     ) -> None:
         self.closed = True  # so that an error below leaves nothing for `__del__` to close
         setup = read_options(game, options, trust)
         self.num_envs = check_whole("num_envs", num_envs, 1)
-        check_batch_fits(setup.game, self.num_envs)
+        self._check_setup(setup)
         self._mode = _read_autoreset_mode(autoreset_mode)
         self.metadata = METADATA | {"autoreset_mode": self._mode}
         self.render_mode = render_mode
@@ -70,6 +78,9 @@ class CardVectorEnv(SpecWithoutModels, VectorEnv):
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.closed = False
 
+    def _check_setup(self, setup: Setup) -> None:
+        check_batch_fits(setup.game, self.num_envs)
+
     @property
     def observation_fields(self) -> dict[str, slice]:
         """The named slices of an observation."""
@@ -81,6 +92,12 @@ class CardVectorEnv(SpecWithoutModels, VectorEnv):
         seed: int | Sequence[int | None] | None = None,
         options: dict[str, Any] | None = None,
     ) -> tuple[np.ndarray, dict[str, Any]]:
+        self._deal(seed, options)
+        report = self.batch.report()
+        self._after(report)
+        return report.observations, _info(report)
+
+    def _deal(self, seed: Any, options: dict[str, Any] | None) -> None:
         options = options or {}
         warn_of_unknown(options, ["deck", "decks", "reset_mask"])
         seeds, decks = self._read_seeds(seed), self._read_decks(options)
@@ -93,20 +110,11 @@ class CardVectorEnv(SpecWithoutModels, VectorEnv):
             super().reset(seed=int(seed))
         self.batch.reset(rows, seeds, decks or None)
         self._seeded = True
-        report = self.batch.report()
-        self._after(report)
-        return report.observations, _info(report)
 
     def step(
         self, actions: Any
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
-        numbers = np.asarray(actions)
-        if numbers.shape != (self.num_envs,) or numbers.dtype.kind not in "iub":
-            raise BadInput(
-                f"actions must be {self.num_envs} integers, one for each game, "
-                f"not an array of {numbers.dtype} with shape {numbers.shape}"
-            )
-        numbers = numbers.astype(np.int64)
+        numbers = self._numbers_in(actions)
         self.batch.check(numbers)
         if self._any_finished:
             warnings.warn("a game is over, so step() does nothing there; reset it", stacklevel=2)
@@ -121,6 +129,15 @@ class CardVectorEnv(SpecWithoutModels, VectorEnv):
             observations, info = report.observations, _info(report)
         self._after(report)
         return observations, report.reward, terminated, truncated, info
+
+    def _numbers_in(self, actions: Any) -> np.ndarray:
+        numbers = np.asarray(actions)
+        if numbers.shape != (self.num_envs,) or numbers.dtype.kind not in "iub":
+            raise BadInput(
+                f"actions must be {self.num_envs} integers, one for each game, "
+                f"not an array of {numbers.dtype} with shape {numbers.shape}"
+            )
+        return numbers.astype(np.int64)
 
     def _advance(self, actions: np.ndarray) -> Report:
         batch, autoreset = self.batch, self._mode is AutoresetMode.NEXT_STEP
@@ -212,9 +229,13 @@ class CardVectorEnv(SpecWithoutModels, VectorEnv):
         self.batch.check_ready()
         return self.batch.show(np.arange(self.num_envs))[1].view(bool)
 
-    def set_opponent(self, opponent: Any) -> None:
+    def states(self) -> Any:
+        """The live state of every game, for our own trainers. It is not public."""
+        return self.batch.states()
+
+    def set_opponent(self, opponent: Any, rows: Any = slice(None)) -> None:
         """Change `opponent=`. Each game in progress ends against the one that it began with."""
-        self.batch.set_opponent(opponent)
+        self.batch.set_opponent(opponent, rows)
 
     def render(self) -> tuple[Any, ...] | None:
         """A frame for each game. The window of `"human"` shows the first game alone."""
@@ -241,9 +262,13 @@ def _read_autoreset_mode(mode: AutoresetMode | str) -> AutoresetMode:
 
 
 def _info(report: Report) -> dict[str, Any]:
-    # Gymnasium pairs each key with a mask of the games that have it.
     present = np.empty((5, len(report.seats)), bool)
     present.fill(True)
+    return info_of(report, present)
+
+
+def info_of(report: Report, present: Any) -> dict[str, Any]:
+    """Gymnasium pairs each key with a mask of the games that have it: a row of `present`."""
     return {
         "action_mask": report.masks,
         "_action_mask": present[0],

@@ -6,7 +6,7 @@ import gymnasium
 import numpy as np
 from gymnasium import spaces
 from gymnasium.envs.registration import EnvSpec, WrapperSpec
-from gymnasium.wrappers import TimeLimit
+from gymnasium.wrappers import OrderEnforcing, PassiveEnvChecker, TimeLimit
 
 from card_envs.core.checks import BadInput
 
@@ -72,6 +72,9 @@ class TupleObservation(gymnasium.ObservationWrapper, gymnasium.utils.RecordConst
 class SeatTimeLimit(TimeLimit):
     """An id's own step limit, which counts one seat's steps even if the caller plays every seat."""
 
+    _idle: gymnasium.Env | None = None
+    """The wrappers inside, once they only pass steps on. They take a fifth of a step's time."""
+
     # Programs often change a `TimeLimit` through this attribute.
     @property
     def _max_episode_steps(self) -> int:
@@ -84,7 +87,11 @@ class SeatTimeLimit(TimeLimit):
         self._limit, self._core = steps, core
 
     def step(self, action: Any) -> tuple[Any, Any, bool, bool, dict[str, Any]]:
-        observation, reward, terminated, _, info = self.env.step(action)
+        if self.env is self._idle:
+            observation, reward, terminated, _, info = self._core.step(action)
+        else:
+            observation, reward, terminated, _, info = self.env.step(action)
+            self._idle = self.env if _only_passes_on(self.env) else None
         return observation, reward, terminated, self._core.at_step_limit, info
 
     @property
@@ -93,6 +100,15 @@ class SeatTimeLimit(TimeLimit):
         if spec is not None and spec.kwargs.get("opponent", "") is None:
             spec.additional_wrappers = OnlyForMake([_COUNT_BY_SEAT])
         return spec
+
+
+def _only_passes_on(env: gymnasium.Env) -> bool:
+    """After a step, whether the wrappers are `gymnasium.make`'s, and done with their checks."""
+    if type(env) is OrderEnforcing:
+        env = env.env
+    if type(env) is PassiveEnvChecker and getattr(env, "checked_data_reuse", True):
+        env = env.env
+    return env is env.unwrapped
 
 
 def count_by_seat(env: gymnasium.Env) -> gymnasium.Env:

@@ -66,6 +66,25 @@ def single_games(env_id):
             _, info = env.reset()
 
 
+def playouts(env_id):
+    env = gymnasium.make(env_id, **({"reward": "shaped"} if "Spider" in env_id else {})).unwrapped
+    env.reset(seed=5)
+    for player in env.batch.game.compiled_opponents:
+        yield env.playouts(10, seed=6, player=player)
+
+
+def kernel_bodies(env_id):
+    import torch
+
+    from card_envs.engine import gpu_tables, kernels
+
+    for envs, _, info in batch(env_id, steps=20):
+        tables = gpu_tables.GpuTables(envs.batch, torch.device("cpu"))
+        actions = torch.tensor(some_legal(info["action_mask"], 0))
+        tables._launch(envs.batch.compiled.check_row, tables._tables, actions, tables._faults)
+        yield [each.numpy() for each in tables.serve(kernels.STEP_OR_DEAL, actions)]
+
+
 def steady(agent):
     """Rounding differs between processors, and must not decide between equal moves."""
     if isinstance(agent, Policy):
@@ -158,6 +177,8 @@ def aec_games(env_id):
 PARTS = {
     **{f"{env_id} vector": partial(vector_games, env_id) for env_id in IDS},
     **{f"{env_id} single": partial(single_games, env_id) for env_id in IDS},
+    **{f"{env_id} playouts": partial(playouts, env_id) for env_id in IDS},
+    "JackFishingChoice-v0 kernels": partial(kernel_bodies, "JackFishingChoice-v0"),
     **{f"{env_id} aec": partial(aec_games, env_id) for env_id in SEATED_IDS},
     **{
         f"{env_id} {name}": partial(agent_games, env_id, name)

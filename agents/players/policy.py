@@ -16,6 +16,11 @@ WinningActions = Callable[[np.ndarray], np.ndarray]
 """For each observation, an action that is sure to earn the highest reward there is, or -1."""
 
 
+# Moves that look alike to a network get scores that differ by rounding, and that differs with the
+# processor and the batch. Counting them as equal lets the first one be played everywhere.
+_ROUNDING = 1e-4
+
+
 class Learned(Agent):
     """An agent that a run folder holds. It needs no torch to play."""
 
@@ -47,7 +52,8 @@ class Policy(Learned):
             rows = np.flatnonzero((wins >= 0) & (masks[np.arange(len(masks)), wins] != 0))
             scores[rows] = -np.inf
             scores[rows, wins[rows]] = 0
-        return scores
+        best = scores.max(axis=1, keepdims=True)
+        return np.where(scores >= best - _ROUNDING, best, scores)
 
     def choose(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
         scores = self._scores(observations, masks)

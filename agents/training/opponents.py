@@ -7,7 +7,6 @@ import numpy as np
 
 from card_agents.players.policy import Learned, Weights
 from card_envs.core.checks import BadInput
-from card_envs.engine.batch import Batch
 from card_envs.registry import setup_for
 
 from .recipe import Recipe
@@ -19,9 +18,9 @@ class Opponents:
     """Shares the tables out. A resumed run gathers its past copies anew."""
 
     def __init__(
-        self, recipe: Recipe, batch: Batch, policy: Callable[[], Learned], rng: np.random.Generator
+        self, recipe: Recipe, envs: Any, policy: Callable[[], Learned], rng: np.random.Generator
     ) -> None:
-        names, count = recipe.settings.get("opponents", ["self"]), len(batch.tables)
+        names, count = recipe.settings.get("opponents", ["self"]), envs.num_envs
         if count < len(names):
             raise BadInput(f"{len(names)} opponents need at least as many envs, not {count}")
         self._policy, self._rng = policy, rng
@@ -34,7 +33,7 @@ class Opponents:
         shares = np.array(names)[np.arange(count) % len(names)]
         for name in dict.fromkeys(names):
             if name != "self":
-                batch.set_opponent(special.get(name, name), np.flatnonzero(shares == name))
+                envs.set_opponent(special.get(name, name), np.flatnonzero(shares == name))
 
     def renew(self, progress: float) -> None:
         """Keep a copy now and then, and let one of all that are kept play the next rollout."""

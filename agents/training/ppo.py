@@ -1,14 +1,14 @@
 """Our own PPO. A network scores each of a game's choices, however many it has.
 
-A subclass says what the choices are, and what the networks are told about them.
+A subclass says what the choices are, and what the networks are told about them. On a GPU, the games
+and those descriptions are there too.
 """
 
 from abc import abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import torch
@@ -16,59 +16,18 @@ from torch import Tensor, nn
 
 from card_agents.kit import kit_for
 from card_agents.runs.folder import load_policy
-from card_envs.core.checks import BadInput, quoted
+from card_envs.core.checks import BadInput, notice, quoted
 from card_envs.core.game import Game
+from card_envs.jit import arrays
 from card_envs.registry import make_vector
 
 from .muon import Muon
 from .opponents import Opponents
 from .recipe import Recipe
+from .rollouts import Decisions, Offer, Step, best_rows, judge
 from .trainer import Trainer
 
 _MEASURES = ("policy_gradient_loss", "value_loss", "entropy", "approx_kl", "clip_fraction")
-
-
-class Offer(NamedTuple):
-    """The choices of the games that have one at this step, end to end."""
-
-    envs: np.ndarray
-    games: np.ndarray
-    """For each choice, its game's place in `envs`."""
-    moves: np.ndarray
-    """For each choice, a row of the actions that play it, padded with -1."""
-    forced: np.ndarray
-    """Such a row for every env, which counts where there is no choice."""
-    actor_input: tuple[np.ndarray, ...]
-    critic_input: tuple[np.ndarray, ...]
-    stakes: np.ndarray | float = 1.0
-    """Each game's unit of value, as a column."""
-    entropy_factors: np.ndarray | float = 1.0
-
-
-@dataclass
-class Decisions:
-    """What was chosen from an offer, and what came of it."""
-
-    envs: np.ndarray
-    seats: np.ndarray
-    stakes: np.ndarray | float
-    values: np.ndarray
-    games: Tensor
-    entropy_factors: Tensor
-    actor_input: tuple[Tensor, ...]
-    critic_input: tuple[Tensor, ...]
-    chosen: Tensor
-    log_probabilities: Tensor
-    targets: Tensor = field(init=False)
-    advantages: Tensor = field(init=False)
-    counted: Tensor = field(init=False)
-
-
-class Step(NamedTuple):
-    decisions: Decisions | None
-    rewards: np.ndarray
-    ended: np.ndarray
-    """Where a return stops."""
 
 
 class OwnPpo(Trainer):
@@ -85,13 +44,13 @@ class OwnPpo(Trainer):
         """Set `actor` and `critic`, and return both as one module."""
 
     @abstractmethod
-    def offer(self, free: np.ndarray) -> Offer:
+    def offer(self, free: Tensor) -> Offer:
         """`free` marks the envs that are neither finished nor in the middle of a move."""
 
     def env_options(self) -> dict[str, Any]:
         return {"opponent": None, "seat": None, "on_illegal": "raise"}
 
-    def outcome(self, decisions: Decisions | None, ended: np.ndarray) -> Step:
+    def outcome(self, decisions: Decisions | None, ended: Tensor) -> Step:
         """What the last step teaches each seat. `finished` still marks the games before it."""
         return Step(decisions, self.info["rewards"], ended)
 
@@ -111,12 +70,25 @@ class OwnPpo(Trainer):
                 parameters, betas=(self.adam_momentum, 0.999), weight_decay=decay, fused=True
             )
         self.rng = np.random.default_rng(self.env_seed)
-        options = recipe.env_options | self.env_options()
-        self.envs = make_vector(recipe.env_id, count, threads=recipe.threads, **options)
-        self.opponents = Opponents(recipe, self.envs.batch, self.policy, self.rng)
-        self.observations, self.info = self.envs.reset(seed=self.env_seed)
-        self.finished, self.queued = np.zeros(count, bool), np.full((count, self.longest_move), -1)
+        self._start_games()
+        self.finished = torch.zeros(count, dtype=torch.bool, device=self.envs.device)
+        self.queued = torch.full((count, self.longest_move), -1, device=self.envs.device)
         self.last_step: Step | None = None
+
+    def _start_games(self) -> None:
+        if arrays.is_gpu(self.device):
+            try:
+                return self._start_games_on(self.device)
+            except BadInput as error:
+                notice(f"the games stay on the CPU, and only the learning takes the GPU: {error}")
+        return self._start_games_on("cpu")
+
+    def _start_games_on(self, device: torch.device | str) -> None:
+        recipe, count = self.recipe, self.settings["envs"]
+        options = recipe.env_options | self.env_options() | {"threads": recipe.threads}
+        self.envs = make_vector(recipe.env_id, count, device=device, **options)
+        self.opponents = Opponents(recipe, self.envs, self.policy, self.rng)
+        self.observations, self.info = self.envs.reset(seed=self.env_seed)
 
     def shipped_for(self) -> Game:
         """The game whose agent `start_from=trained` takes."""
@@ -144,7 +116,7 @@ class OwnPpo(Trainer):
             rollout = [self.last_step or self._step()]
             rollout += [self._step() for _ in range(self.settings["n_steps"])]
             self.last_step = rollout[-1]
-            if judged := self._judge(rollout):
+            if judged := judge(rollout, self.settings["gamma"], self.settings["gae_lambda"]):
                 self._learn(judged, progress)
         return self.settings["n_steps"] * self.envs.num_envs
 
@@ -155,37 +127,42 @@ class OwnPpo(Trainer):
         if len(offer.envs):
             decisions, chosen = self._decide(offer)
             offer.forced[offer.envs] = offer.moves[chosen]
-        self.queued[free] = offer.forced[free]
-        actions = np.maximum(self.queued[:, 0], 0)  # a finished game ignores its action
-        self.queued[:, :-1], self.queued[:, -1] = self.queued[:, 1:], -1
+        queued = torch.where(free[:, None], offer.forced, self.queued)
+        actions = queued[:, 0].clamp(min=0)  # a finished game ignores its action
         self.observations, _, terminated, truncated, self.info = self.envs.step(actions)
         ended = terminated | truncated
         step = self.outcome(decisions, ended)
-        self.finished, self.queued[ended] = ended, -1
+        later = nn.functional.pad(queued[:, 1:], (0, 1), value=-1)
+        self.finished, self.queued = ended, later.masked_fill(ended[:, None], -1)
         return step
 
     @torch.no_grad()
-    def _decide(self, offer: Offer) -> tuple[Decisions, np.ndarray]:
-        inputs = self._tensors(*offer.actor_input), self._tensors(*offer.critic_input)
-        factors = np.broadcast_to(offer.entropy_factors, len(offer.envs)).astype(np.float32)
-        games, entropy_factors = self._tensors(offer.games, factors[offer.games])
+    def _decide(self, offer: Offer) -> tuple[Decisions, Tensor]:
+        inputs = self._for_networks(*offer.actor_input), self._for_networks(*offer.critic_input)
+        games, factors = offer.games.to(self.device), offer.entropy_factors
         log_probabilities, values = self._think(*inputs, games)
-        noise = self.rng.gumbel(size=len(offer.games))
-        rows = _best_rows(log_probabilities.cpu().numpy() + noise, offer.games)
-        (chosen,) = self._tensors(rows)
+        drawn = self._with_noise(log_probabilities.to(self.envs.device))
+        rows = best_rows(drawn, offer.games, len(offer.envs))
+        chosen = rows.to(self.device)
         decisions = Decisions(
             envs=offer.envs,
             seats=self.info["seat"][offer.envs],
             stakes=offer.stakes,
-            values=values.cpu().numpy() * offer.stakes,
+            values=values.to(self.envs.device) * offer.stakes,
             games=games,
-            entropy_factors=entropy_factors,
+            entropy_factors=1.0 if factors is None else factors.to(self.device)[games],
             actor_input=inputs[0],
             critic_input=inputs[1],
             chosen=chosen,
             log_probabilities=log_probabilities[chosen],
         )
         return decisions, rows
+
+    def _with_noise(self, scores: Tensor) -> Tensor:
+        """Gumbel's, so that the highest is a draw from the policy."""
+        if arrays.is_gpu(scores.device):
+            return scores - torch.empty_like(scores).exponential_().log()
+        return scores + torch.from_numpy(self.rng.gumbel(size=len(scores)))
 
     def _think(
         self, actor_input: tuple[Tensor, ...], critic_input: tuple[Tensor, ...], games: Tensor
@@ -199,30 +176,6 @@ class OwnPpo(Trainer):
         scores = scores - highest[games]
         totals = zeros.index_add(0, games, scores.exp())
         return scores - totals.log().index_select(0, games), values.float()
-
-    def _judge(self, rollout: list[Step]) -> list[Decisions]:
-        """Work back through each game's decisions, of all seats, to their λ-returns."""
-        gamma, decay = self.settings["gamma"], self.settings["gae_lambda"]
-        returns = np.zeros((self.envs.num_envs, self.recipe.game.seats), np.float32)
-        # A game's last decision in the rollout has no sequel, and only lends its value.
-        has_sequel = np.zeros(self.envs.num_envs, bool)
-        judged = []
-        for step in reversed(rollout):
-            returns = step.rewards + gamma * returns * ~step.ended[:, None]
-            has_sequel |= step.ended
-            if (made := step.decisions) is None:
-                continue
-            counted = has_sequel[made.envs]
-            targets = np.where(counted[:, None], returns[made.envs], made.values)
-            gains = (targets - made.values) / made.stakes
-            made.targets, made.advantages, made.counted = self._tensors(
-                targets / made.stakes, gains[np.arange(len(gains)), made.seats], counted
-            )
-            returns[made.envs] = decay * targets + (1 - decay) * made.values
-            has_sequel[made.envs] = True
-            if step is not rollout[-1]:
-                judged.append(made)
-        return judged
 
     def _learn(self, judged: list[Decisions], progress: float) -> None:
         """A minibatch is made of whole steps, each of all the games."""
@@ -257,19 +210,17 @@ class OwnPpo(Trainer):
             measures = torch.stack([each.sum(dtype=torch.float32) for each in parts])
         return loss / self.envs.num_envs, measures
 
-    def _tensors(self, *arrays: np.ndarray) -> tuple[Tensor, ...]:
-        return tuple(torch.from_numpy(array).to(self.device) for array in arrays)
+    def _for_networks(self, *tensors: Tensor) -> tuple[Tensor, ...]:
+        """A rollout keeps them, and in bfloat16 they take half the memory."""
+        return tuple(
+            each.to(
+                self.device, torch.bfloat16 if self.bfloat16 and each.is_floating_point() else None
+            )
+            for each in tensors
+        )
 
     def close(self) -> None:
         self.envs.close()
-
-
-def _best_rows(scores: np.ndarray, games: np.ndarray) -> np.ndarray:
-    """For each game, the row of its highest score."""
-    numbers = np.arange(games[-1] + 1)
-    highest = np.maximum.reduceat(scores, games.searchsorted(numbers))
-    rows = np.flatnonzero(~(scores < highest[games]))  # so that a game of NaNs has a row too
-    return rows[games[rows].searchsorted(numbers)]
 
 
 @contextmanager

@@ -3,13 +3,13 @@
 The actor sees its seat's observation. The critic sees every seat's, and is only used in training.
 """
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 
 from card_agents.players.policy import MlpPolicy, Policy
 
-from .ppo import Offer, OwnPpo
+from .ppo import OwnPpo
+from .rollouts import Offer, rows_where
 from .trainer import layers, weights_of
 
 
@@ -39,16 +39,16 @@ class SelfPlay(OwnPpo):
         self.critic = Critic(inputs, widths, game.seats)
         return nn.ModuleDict({"actor": self.actor, "critic": self.critic})
 
-    def offer(self, free: np.ndarray) -> Offer:
+    def offer(self, free: Tensor) -> Offer:
         masks, count = self.info["action_mask"], self.recipe.game.seats
-        envs = np.flatnonzero(free & (np.count_nonzero(masks, axis=1) > 1))
-        legal, seats = np.flatnonzero(masks[envs]), self.info["seat"][envs]
-        games, actions = np.divmod(legal, masks.shape[1])
+        envs = rows_where(free & (masks.count_nonzero(dim=1) > 1))
+        legal, seats = rows_where(masks[envs].flatten()), self.info["seat"][envs]
+        games, actions = legal // masks.shape[1], legal % masks.shape[1]
         seen = self.observations[envs]
-        others = (self.envs.batch.show(envs, (seats + n) % count)[0] for n in range(1, count))
-        to_act = seats[:, None] == np.arange(count)
-        tables = np.hstack([seen, *others, to_act])
-        forced = masks.argmax(axis=1, keepdims=True)
+        others = (self.envs.seen_by(envs, (seats + n) % count) for n in range(1, count))
+        to_act = seats[:, None] == torch.arange(count, device=seats.device)
+        tables = torch.hstack([seen, *others, to_act])
+        forced = masks.argmax(dim=1, keepdim=True)
         return Offer(envs, games, actions[:, None], forced, (seen, legal), (tables, seats))
 
     def policy(self) -> Policy:

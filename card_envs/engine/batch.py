@@ -1,14 +1,14 @@
 """A batch: any number of tables of one game. Every adapter is a thin layer over this."""
 
-from collections.abc import Collection, Sequence
-from functools import partial
+from collections.abc import Callable, Collection, Sequence
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
 from gymnasium.error import ResetNeeded
 
 from card_envs.core.cards import deck_text
-from card_envs.core.checks import BadInput
+from card_envs.core.checks import BadInput, check_choice, check_whole
 from card_envs.core.game import Game
 from card_envs.core.options import ON_ILLEGAL, Setup
 from card_envs.core.state import State, whole_deck
@@ -17,19 +17,21 @@ from .binding import step_for, table_type
 from .opponents import Lineup, with_agents
 from .players import Calls, illegal_action_text
 from .step_limit import read_step_limit
-from .table import DRAWN_SEAT, FLAGS, MOST_ACTIONS_A_STEP
+from .table import DRAWN_SEAT, FLAGS, HOUSE, MOST_ACTIONS_A_STEP, RANDOM
 from .turns import Turn, moves_in
+
+_COMPILED = ("compiled", "step_one")
 
 
 class Report(NamedTuple):
-    """What a step gives, for every table, in new arrays."""
+    """What a step gives, for every table, in new arrays, or tensors on a GPU."""
 
-    observations: np.ndarray
-    masks: np.ndarray
-    reward: np.ndarray
-    rewards: np.ndarray
-    seats: np.ndarray
-    flags: np.ndarray
+    observations: Any
+    masks: Any
+    reward: Any
+    rewards: Any
+    seats: Any
+    flags: Any
 
 
 class Batch:
@@ -139,6 +141,23 @@ class Batch:
         self.compiled.advance(self.tables, actions, autoreset, self.logs)
         if self.has_agents:
             self._let_agents_play({})
+
+    @cached_property
+    def step_one(self) -> Callable[..., Any]:
+        """The compiled `step_one`, without the time that Numba takes to look at its arguments."""
+        seen, masks, _, rewards, _, _ = self.blank_report()
+        examples = self.tables, 0, self.logs, seen[0], masks[0], rewards[0]
+        return self.compiled.step_one.machine_code(*examples)
+
+    def playouts(self, row: int, count: int, seed: int, player: str) -> np.ndarray:
+        self.check_ready()
+        check_choice("player", player, self.game.compiled_opponents)
+        rewards = np.empty((check_whole("n", count, 0), self.game.seats), np.float32)
+        key = np.uint64(check_whole("seed", seed, 0) % 2**64)
+        spare, mask = np.empty(1, self.tables.dtype), np.empty(self.game.actions, np.int8)
+        who = RANDOM if player == "random" else HOUSE
+        self.compiled.play_out(self.tables[row : row + 1], spare, mask, key, who, rewards)
+        return rewards
 
     def _let_agents_play(self, seeds: dict[int, int]) -> None:
         try:
@@ -257,8 +276,9 @@ class Batch:
         return twin
 
     def __getstate__(self) -> dict[str, Any]:
+        kept = {name: each for name, each in vars(self).items() if name not in _COMPILED}
         # As bytes, since NumPy does not restore every detail of a nested record type.
-        return vars(self) | {"compiled": None, "tables": self.tables.view(np.uint8)}
+        return kept | {"tables": self.tables.view(np.uint8)}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)

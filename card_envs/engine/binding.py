@@ -1,9 +1,10 @@
 """Binds the shared step to one game.
 
 Numba inlines only what it sees as constants. So each game gets a copy of the functions in
-`step.py`, with its own rules as their global `game`.
+`step.py` and in the modules that call it, with its own rules as their global `game`.
 """
 
+from collections import ChainMap
 from collections.abc import Callable
 from functools import cache
 from types import ModuleType, SimpleNamespace
@@ -15,18 +16,19 @@ from card_envs.core.game import Game
 from card_envs.core.records import record_type
 from card_envs.jit.dispatch import Compiled, as_compiled
 
-from . import step
+from . import kernels, loops, playouts, step
 from .table import Table
 
 
 @cache
 def step_for(game_type: type[Game]) -> Any:
-    """The module `step`, for this game."""
+    """Those modules as one, for this game."""
     rules, house = game_type.rules, game_type.house_player
     game = ModuleType("game")
-    namespace: dict[str, Any] = vars(step) | {"game": game}
-    for name, value in vars(step).items():
-        if isinstance(value, Compiled) and value.py_func.__module__ == step.__name__:
+    modules = {each.__name__: vars(each) for each in (step, loops, playouts, kernels)}
+    namespace: dict[str, Any] = {**ChainMap({"game": game}, *modules.values())}
+    for name, value in namespace.items():
+        if isinstance(value, Compiled) and value.py_func.__module__ in modules:
             namespace[name] = value.with_globals(namespace)
     functions: dict[str, Callable[..., Any]] = {
         "start": rules.start,

@@ -24,14 +24,20 @@ def memory_size() -> int:
 
 
 def check_batch_fits(game: Game, count: int) -> None:
-    observation = 4 * game.layout.size
-    step = observation + game.actions + 64
-    spaces = 3 * observation  # a batched Box keeps its bounds, and flags for them, for every env
+    spaces = 3 * 4 * game.layout.size  # a batched Box keeps its bounds, and flags, for every env
+    _check_fits(game, count, spaces, memory_size(), "memory")
+
+
+def check_fits_gpu(game: Game, count: int, free: int) -> None:
+    _check_fits(game, count, 0, free, "free memory on the GPU")
+
+
+def _check_fits(game: Game, count: int, more: int, size: int, where: str) -> None:
+    step = 4 * game.layout.size + game.actions + 64
     # The caller still holds one step's arrays while the next are filled.
-    each = table_type(type(game)).itemsize + spaces + 2 * step
-    size = memory_size()
+    each = table_type(type(game)).itemsize + more + 2 * step
     if count * each > size:
         raise BadInput(
-            f"num_envs={count:,} needs about {count * each / GIB:,.0f} GiB of memory, and there "
+            f"num_envs={count:,} needs about {count * each / GIB:,.0f} GiB of {where}, and there "
             f"are {size / GIB:,.0f} GiB; at most {size // each:,} games of {game.name} fit"
         )

@@ -42,6 +42,14 @@ class OneGame:
             raise IllegalMove("the game is over", "本局已经结束")
         return self.batch.game.actions_for(state, move)
 
+    def playouts(self, n: int, *, seed: int, player: str = "random") -> np.ndarray:
+        """What each seat earns from here on in `n` games, by game and seat.
+
+        In each, the cards hidden from the seat to act are dealt anew, and `player` plays all seats
+        to the end or the step limit. It is "random" or the house player. The env does not change.
+        """
+        return self.batch.playouts(self._row, n, seed, player)
+
     def turn(self) -> "Turn":
         """What a `MoveAgent` in the seat to act is given."""
         return self.batch.turn(self._row)

@@ -1,16 +1,18 @@
-"""The compiled step that all games share: deals, opponents, illegal actions and step limits.
+"""One table's step, which all games share: deals, opponents, illegal actions and step limits.
 
 `binding.py` copies these functions for each game, and fills in `game`.
 """
 
 from typing import Any
 
+import numpy as np
+
 from card_envs.core.chance import below, branch
 from card_envs.core.game import MOST_SEATS
 from card_envs.core.records import Array
 from card_envs.core.state import State
-from card_envs.jit import compiled, inlined
-from card_envs.jit.intrinsics import fetch_add
+from card_envs.jit import compiled, inlined, int64
+from card_envs.jit.intrinsics import read_word
 
 from .step_limit import is_at_limit
 from .table import (
@@ -21,7 +23,6 @@ from .table import (
     ILLEGAL,
     LOSE,
     NO_MOVE,
-    RAISE,
     SUCCESS,
     TERMINATED,
     TRUNCATED,
@@ -31,9 +32,8 @@ from .table import (
 # The functions of the game's contract, its SEATS, ACTIONS and OBSERVATION_SIZE, and `house_action`.
 game: Any = None
 
-_TABLES_AT_A_TIME = 48
-_TAKEN, _FROM_FRONT, _FROM_BACK, _DONE = range(4)
-TALLIES = 4
+_WORD = 8  # bytes
+_EVERY_BYTE = np.uint64(0x0101010101010101)
 
 
 @inlined
@@ -51,28 +51,28 @@ def default_forfeit(state: State) -> None:
 
 
 @inlined
-def ask_by_state(table: Table) -> int:
+def ask_by_state(table: Table, mask: Array) -> int:
     return game.choose(table.state)
 
 
 @compiled
-def ask_by_sight(table: Table) -> int:
-    _show(table.state, table.state.seat, table.seen, table.mask)
-    action = game.choose(table.seen, table.mask)
-    if not (0 <= action < game.ACTIONS and table.mask[action]):
+def ask_by_sight(table: Table, mask: Array) -> int:
+    show_seat(table.state, table.state.seat, table.seen, mask)
+    action = game.choose(table.seen, mask)
+    if not (0 <= action < game.ACTIONS and mask[action]):
         raise ValueError("the house player's choose_seen gave an illegal action")
     return action
 
 
 @inlined
-def _player(table: Table) -> int:
+def player_to_act(table: Table) -> int:
     """Who plays the seat to act."""
     places_after_learner = table.state.seat - table.learner
     return table.players[places_after_learner + (game.SEATS if places_after_learner < 0 else 0)]
 
 
 @inlined
-def _is_finished(table: Table) -> bool:
+def is_finished(table: Table) -> bool:
     return table.state.over or (is_at_limit(table) and not table.plays_past_limit)
 
 
@@ -102,25 +102,40 @@ def _deal(table: Table) -> None:
     game.start(state)
 
 
+@inlined
+def _marks_in_word(mask: Array, start: int) -> int:
+    """Multiplying by a one in each byte adds all up in the top one."""
+    return int64(read_word(mask, start) * _EVERY_BYTE >> np.uint64(56))
+
+
 @compiled
-def random_action(table: Table) -> int:
-    table.mask[:] = 0
-    game.fill_mask(table.state, table.mask)
-    legal = 0
-    for action in range(len(table.mask)):
-        legal += table.mask[action]
+def random_action(table: Table, mask: Array) -> int:
+    for action in range(game.ACTIONS):
+        mask[action] = 0
+    game.fill_mask(table.state, mask)
+    legal = np.uint16(0)
+    for action in range(game.ACTIONS):
+        legal = np.uint16(legal + mask[action])
     if legal == 0:
         raise ValueError("a game that is not over has no legal action")
-    to_skip = below(table.chance, legal)
-    action = 0
-    while to_skip >= table.mask[action]:
-        to_skip -= table.mask[action]
+    to_skip, action = below(table.chance, int64(legal)), 0
+    while action + _WORD < game.ACTIONS and to_skip >= _marks_in_word(mask, action):
+        to_skip -= _marks_in_word(mask, action)
+        action += _WORD
+    while to_skip >= mask[action]:
+        to_skip -= mask[action]
         action += 1
     return action
 
 
 @inlined
-def _apply(table: Table, action: int, log: Array) -> None:
+def compiled_action(table: Table, player: int, mask: Array) -> int:
+    """That of `HOUSE` or `RANDOM`, who may write over `mask`."""
+    return game.house_action(table, mask) if player == HOUSE else random_action(table, mask)
+
+
+@inlined
+def apply_logged(table: Table, action: int, log: Array) -> None:
     if table.logged < len(log):
         log[table.logged] = action * MOST_SEATS + table.state.seat
     table.logged += 1
@@ -128,7 +143,7 @@ def _apply(table: Table, action: int, log: Array) -> None:
 
 
 @inlined
-def _play_on(table: Table, log: Array) -> None:
+def play_on(table: Table, log: Array) -> None:
     """Let the compiled opponents play, until the turn is the caller's or an agent's."""
     state = table.state
     while game.SEATS > 1:
@@ -137,16 +152,16 @@ def _play_on(table: Table, log: Array) -> None:
                 return
             table.attempt += 1
             _deal(table)
-        player = _player(table)
+        player = player_to_act(table)
         if player == CALLER:
             table.viewer = state.seat
         if player == CALLER or player == AGENT:  # noqa: SIM109
             return
-        _apply(table, game.house_action(table) if player == HOUSE else random_action(table), log)
+        apply_logged(table, compiled_action(table, player, table.mask), log)
 
 
 @inlined
-def _next_episode(table: Table, stacked: bool) -> None:
+def next_episode(table: Table, stacked: bool) -> None:
     table.episode += 1
     table.attempt = 0
     table.state.stacked = stacked
@@ -165,7 +180,7 @@ def _act(table: Table, action: int, log: Array) -> None:
     table.actor = state.seat
     table.steps[state.seat] += 1
     if action != NO_MOVE and game.is_legal(state, action):
-        _apply(table, action, log)
+        apply_logged(table, action, log)
     else:
         table.illegal = True
         table.offenders |= 1 << state.seat
@@ -174,148 +189,56 @@ def _act(table: Table, action: int, log: Array) -> None:
 
 
 @inlined
-def _show(state: State, seat: int, seen: Array, mask: Array) -> None:
-    for place in range(game.OBSERVATION_SIZE):
-        seen[place] = 0
+def advance_table(table: Table, action: int, autoreset: bool, log: Array) -> None:
+    _clear_step(table)
+    if not is_finished(table):
+        _act(table, action, log)
+    elif autoreset:
+        next_episode(table, False)
+    else:
+        return
+    play_on(table, log)
+
+
+@inlined
+def show_on_zeros(state: State, seat: int, seen: Array, mask: Array) -> None:
     game.observe(state, seat, seen)
     # Another seat's mask would give its hand away.
-    waits = state.over or seat != state.seat
-    for action in range(game.ACTIONS):
-        mask[action] = waits
-    if not waits:
+    if state.over or seat != state.seat:
+        for action in range(game.ACTIONS):
+            mask[action] = 1
+    else:
         game.fill_mask(state, mask)
 
 
-@compiled
-def restart(tables: Array, rows: Array, stacked: Array, logs: Array) -> None:
-    for place, row in enumerate(rows):
-        _next_episode(tables[row], stacked[place])
-        _play_on(tables[row], logs[row])
+@inlined
+def show_seat(state: State, seat: int, seen: Array, mask: Array) -> None:
+    for place in range(game.OBSERVATION_SIZE):
+        seen[place] = 0
+    for action in range(game.ACTIONS):
+        mask[action] = 0
+    show_on_zeros(state, seat, seen, mask)
 
 
-@compiled
-def first_refused(tables: Array, actions: Array) -> int:
-    """The first row whose action must raise, or -1."""
-    strict = tables[0].on_illegal == RAISE
-    for row, action in enumerate(actions):
-        if not 0 <= action < game.ACTIONS:
-            return row
-        if strict and not (_is_finished(tables[row]) or game.is_legal(tables[row].state, action)):
-            return row
-    return -1
-
-
-@compiled
-def advance(tables: Array, actions: Array, autoreset: bool, logs: Array) -> None:
-    for row in range(len(tables)):
-        table = tables[row]
-        _clear_step(table)
-        if not _is_finished(table):
-            _act(table, actions[row], logs[row])
-        elif autoreset:
-            _next_episode(table, False)
-        else:
-            continue
-        _play_on(table, logs[row])
-
-
-@compiled
-def report(tables: Array, out: Any, first: int, end: int) -> None:
+@inlined
+def report_on_zeros(table: Table, out: Any, row: int) -> None:
+    """`out` has the arrays of a `Report`. The row's observation and mask are zeros so far."""
     seen, masks, reward, rewards, seats, flags = out
-    for row in range(first, end):
-        table = tables[row]
-        state = table.state
-        _show(state, table.viewer, seen[row], masks[row])
-        reward[row] = state.rewards[table.actor]
-        for seat in range(game.SEATS):
-            rewards[row, seat] = state.rewards[seat]
-        seats[row] = table.viewer
-        flags[TERMINATED, row] = state.over
-        flags[TRUNCATED, row] = is_at_limit(table)
-        flags[SUCCESS, row] = state.won[table.actor]
-        flags[ILLEGAL, row] = table.illegal
-
-
-@compiled
-def step(
-    tables: Array, actions: Array, autoreset: bool, logs: Array, out: Any, tally: Array, helps: bool
-) -> None:
-    """`advance` and `report`, a few tables at a time.
-
-    Any number of threads may call this with one `tally` of zeros. Each takes the next tables until
-    none are left, so a thread that wakes late delays nobody, and returns once all are done.
-    """
-    blocks = -(-len(tables) // _TABLES_AT_A_TIME)
-    while fetch_add(tally, _TAKEN, 1) < blocks:
-        # Helpers work from the far end, so that a table tends to stay in one core's cache.
-        number = fetch_add(tally, _FROM_BACK if helps else _FROM_FRONT, 1)
-        start = (blocks - 1 - number if helps else number) * _TABLES_AT_A_TIME
-        stop = min(start + _TABLES_AT_A_TIME, len(tables))
-        advance(tables[start:stop], actions[start:stop], autoreset, logs[start:stop])
-        report(tables, out, start, stop)
-        fetch_add(tally, _DONE, 1)
-    while fetch_add(tally, _DONE, 0) < blocks:
-        pass
-
-
-@compiled
-def report_one(
-    tables: Array, seen: Array, mask: Array, rewards: Array
-) -> tuple[float, bool, bool, bool, bool, int, int]:
-    table = tables[0]
     state = table.state
-    _show(state, table.viewer, seen, mask)
+    show_on_zeros(state, table.viewer, seen[row], masks[row])
+    reward[row] = state.rewards[table.actor]
     for seat in range(game.SEATS):
-        rewards[seat] = state.rewards[seat]
-    reward, success = state.rewards[table.actor], state.won[table.actor] != 0
-    at_limit = is_at_limit(table)
-    return reward, state.over, at_limit, success, table.illegal, table.viewer, table.logged
+        rewards[row, seat] = state.rewards[seat]
+    seats[row] = table.viewer
+    flags[TERMINATED, row] = state.over
+    flags[TRUNCATED, row] = is_at_limit(table)
+    flags[SUCCESS, row] = state.won[table.actor]
+    flags[ILLEGAL, row] = table.illegal
 
 
-@compiled
-def show(tables: Array, rows: Array, seats: Array, seen: Array, masks: Array) -> None:
-    for place, row in enumerate(rows):
-        _show(tables[row].state, seats[place], seen[place], masks[place])
-
-
-@compiled
-def find_agents_to_act(tables: Array, rows: Array) -> int:
-    """Fill `rows` with the tables that wait for an opponent's agent, and count them."""
-    count = 0
-    for row in range(len(tables)):
-        if not tables[row].state.over and _player(tables[row]) == AGENT:
-            rows[count] = row
-            count += 1
-    return count
-
-
-@compiled
-def find_unfinished(tables: Array, rows: Array) -> int:
-    """Fill `rows` with the tables that take another step, and count them."""
-    count = 0
-    for row in range(len(tables)):
-        if not _is_finished(tables[row]):
-            rows[count] = row
-            count += 1
-    return count
-
-
-@compiled
-def answer(tables: Array, rows: Array, actions: Array, logs: Array) -> None:
-    """Play the agents' actions, which the caller has checked. `NO_MOVE` forfeits."""
-    for place, row in enumerate(rows):
-        if actions[place] == NO_MOVE:
-            tables[row].offenders |= 1 << tables[row].state.seat
-            game.forfeit(tables[row].state)
-            continue
-        _apply(tables[row], actions[place], logs[row])
-        _play_on(tables[row], logs[row])
-
-
-@compiled
-def resample(tables: Array, seed: int) -> None:
-    table = tables[0]
-    table.chance.position = branch(seed, 0)
-    game.resample(table.state, table.chance)
-    table.chance.position = branch(seed, 1)
-    table.seed = branch(seed, 2)
+@inlined
+def is_refused(table: Table, action: int, strict: bool) -> bool:
+    """Whether the action must raise."""
+    if not 0 <= action < game.ACTIONS:
+        return True
+    return strict and not (is_finished(table) or game.is_legal(table.state, action))

@@ -45,6 +45,7 @@ class Table(Record):
     plays_past_limit: Flag
     illegal: Flag
     fresh: Flag  # dealt since the opponents' agents were last told
+    in_a_kernel: Flag
     unshuffled: Annotated[Array, np.uint8, "cards"]
     # Room for the compiled opponents to think.
     mask: Annotated[Array, np.int8, "mask_size"]

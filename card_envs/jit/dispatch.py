@@ -54,15 +54,23 @@ class _PartPipeline(_Pipeline):
         return super().define_pipelines()
 
 
-class _Part(CPUDispatcher):
+class Widening:
+    """For a dispatcher that takes every integer narrower than 64 bits as an `int64`."""
+
+    overloads: dict[Any, Any]
+
     def get_call_template(self, args: Any, kws: Any) -> Any:
         keywords = {name: _widened(kind) for name, kind in dict(kws).items()}
-        template, parameters, args, kws = super().get_call_template(
+        template, parameters, args, kws = super().get_call_template(  # type: ignore[misc]
             tuple(map(_widened, args)), keywords
         )
         # Numba would offer every version compiled so far, those for other games' states too.
         template.cases = [self.overloads[tuple(args)].signature]
         return template, parameters, args, kws
+
+
+class _Part(Widening, CPUDispatcher):
+    pass
 
 
 def _widened(kind: Any) -> Any:
@@ -95,6 +103,10 @@ class Compiled(CPUDispatcher):
         for environment in cres._find_referenced_environments():
             cres.codegen.set_env(environment.env_name, environment)
         super().add_overload(cres)
+
+    def machine_code(self, *arguments: Any) -> Callable[..., Any]:
+        """This function for arguments of just these types, which it then no longer checks."""
+        return self.compile(tuple(map(self.typeof_pyval, arguments)))
 
     def with_globals(self, namespace: dict[str, Any]) -> "Compiled":
         return Compiled(_copy(self.py_func, namespace), targetoptions=self.targetoptions)

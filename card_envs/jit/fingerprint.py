@@ -56,13 +56,13 @@ def _source(module_name: str) -> bytes:
     return hashlib.sha256(path.read_bytes()).digest() if path.is_file() else b""
 
 
-def _is_library(module_name: str | None) -> bool:
+def is_library(module_name: str | None) -> bool:
     return (module_name or "").partition(".")[0] in _LIBRARIES
 
 
-def _names(code: CodeType) -> list[str]:
+def names_in(code: CodeType) -> list[str]:
     inner = (each for each in code.co_consts if isinstance(each, CodeType))
-    return [*code.co_names, *(name for each in inner for name in _names(each))]
+    return [*code.co_names, *(name for each in inner for name in names_in(each))]
 
 
 class _Walk:
@@ -80,7 +80,7 @@ class _Walk:
             yield value.tobytes()
         elif isinstance(value, ModuleType):
             yield value.__name__
-            if not _is_library(value.__name__):
+            if not is_library(value.__name__):
                 yield from self._looked_up(vars(value), names)
         elif isinstance(value, types.BaseTuple):
             yield getattr(value, "fields", None)
@@ -104,7 +104,7 @@ class _Walk:
             yield from self._function(value.py_func)
         elif isinstance(value, _Intrinsic):
             yield from self.pieces(value._defn)
-        elif _is_library(value.__module__):
+        elif is_library(value.__module__):
             yield value.__module__, value.__qualname__
         else:
             # A class or plain function can mean more to Numba than it shows, through `@overload`.
@@ -116,7 +116,7 @@ class _Walk:
                 yield list(value) if isinstance(value, EnumMeta) else None
 
     def _function(self, function: Any) -> Iterator[Any]:
-        names = tuple(dict.fromkeys(_names(function.__code__)))
+        names = tuple(dict.fromkeys(names_in(function.__code__)))
         enclosed = [cell.cell_contents for cell in function.__closure__ or ()]
         yield function.__module__
         yield from self.pieces([function.__code__, function.__defaults__, *enclosed], names)

@@ -76,6 +76,18 @@ def write_block(typing: Any, out: Any, start: Any, source: Any, first: Any, most
 
 
 @intrinsic
+def read_word(typing: Any, source: Any, start: Any) -> Any:
+    """Eight bytes as one unsigned integer."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        array, index = arguments
+        address = _address(context, builder, signature.args[0], array, index, ir.IntType(64))
+        return builder.load(address, align=1)
+
+    return types.uint64(source, types.int64), generate
+
+
+@intrinsic
 def trailing_zeros(typing: Any, number: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.cttz(arguments[0], ir.IntType(1)(0))

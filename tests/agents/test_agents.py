@@ -11,7 +11,8 @@ from stable_baselines3.common.vec_env import DummyVecEnv
 import card_agents
 from card_agents.catalog import built_in
 from card_envs.registry import setup_for
-from tests.support import IDS, frozen, pick
+from tests.digest import batch
+from tests.support import IDS, JACK, frozen, pick
 
 AGENTS = [(env_id, name) for env_id in IDS for name in built_in(setup_for(env_id).game)]
 
@@ -121,3 +122,11 @@ def test_a_spider_agent_raises_if_the_mask_has_only_other_moves(name):
     )
     with pytest.raises(ValueError, match="a move that the mask has"):
         agent.act(observation, 1 - info["action_mask"])
+
+
+@pytest.mark.parametrize("env_id", [JACK, "SpiderSolitaire1Suit-v0"])
+def test_a_network_chooses_among_like_moves_the_same_alone_and_in_a_batch(env_id):
+    agent = card_agents.make("trained", env_id)
+    for _, observations, info in batch(env_id, steps=40, games=13):
+        alone = [agent.act(*each) for each in zip(observations, info["action_mask"], strict=True)]
+        assert agent.act(observations, info["action_mask"]).tolist() == alone

@@ -112,7 +112,7 @@ def test_resampling_keeps_what_is_seen_and_changes_the_rest(env_id):
     untouched = env.clone()
     clones = [env.clone(resample=seed) for seed in range(8)]
     for clone in clones:
-        assert frozen(clone._report()[0::4]) == frozen(env._report()[0::4])
+        assert frozen(tuple(clone.batch.report())) == frozen(tuple(env.batch.report()))
         assert (clone.legal_moves(), clone.history()) == (env.legal_moves(), env.history())
     futures = [str(play_on(clone, 60)) for clone in clones]
     assert len(set(futures)) > 1

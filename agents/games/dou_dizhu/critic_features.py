@@ -4,16 +4,21 @@ Seats are counted from the landlord, so that one position and the next look alik
 act. In the bidding they are counted from seat 0.
 """
 
+from typing import Any
+
 import numpy as np
 
 from card_envs.core.layout import Layout
+from card_envs.core.records import Array
 from card_envs.dou_dizhu import observation as fields
 from card_envs.dou_dizhu.actions import NOTHING, PASS
 from card_envs.dou_dizhu.counts import WHOLE_DECK, size
 from card_envs.dou_dizhu.observation import seen_in_observation
 from card_envs.dou_dizhu.planning import plan_hand
 from card_envs.dou_dizhu.rules import NOBODY, SEATS, seat_after
-from card_envs.jit import allocating, compiled
+from card_envs.jit import compiled
+from card_envs.jit.arrays import zeros_beside
+from card_envs.jit.rows import for_rows
 
 from .features import (
     DECK,
@@ -82,16 +87,20 @@ def _write_table(
     return first
 
 
-@allocating
-def describe_tables(
-    observations: np.ndarray, hands: np.ndarray, seats: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
+@compiled
+def _describe_table(
+    game: int, observations: Array, hands: Array, seats: Array, odds: Array, out: tuple[Array, ...]
+) -> None:
+    tables, firsts = out
+    firsts[game] = _write_table(
+        tables[game], observations[game], hands[game], seats[game], odds[game]
+    )
+
+
+def describe_tables(observations: Any, hands: Any, seats: Any) -> tuple[Any, Any]:
     """A row for each game, and the seat that each row counts from."""
-    tables = np.zeros((len(observations), TABLE_SIZE), np.float32)
-    firsts = np.empty(len(observations), np.int64)
-    odds = np.zeros(ODDS_SHAPE, np.float32)
-    for game in range(len(observations)):
-        firsts[game] = _write_table(
-            tables[game], observations[game], hands[game], seats[game], odds
-        )
-    return tables, firsts
+    count = len(observations)
+    odds = zeros_beside(seats, (count, *ODDS_SHAPE), np.float32)
+    out = zeros_beside(seats, (count, TABLE_SIZE), np.float32), zeros_beside(seats, count, np.int64)
+    for_rows(_describe_table, count, observations, hands, seats, odds, out)
+    return out

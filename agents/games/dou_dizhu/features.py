@@ -3,11 +3,12 @@
 A half-chosen move is left out of the position, so a move scores the same at each of its steps.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from card_envs.core.layout import Layout
+from card_envs.core.records import Array
 from card_envs.dou_dizhu import observation as fields
 from card_envs.dou_dizhu.actions import (
     FIRST_BID,
@@ -40,6 +41,8 @@ from card_envs.dou_dizhu.observation import Seen, read_cards, seen_in_observatio
 from card_envs.dou_dizhu.planning import CHAIN_BITS, TOP_CHAIN, plan_hand
 from card_envs.dou_dizhu.rules import SEATS, seat_after
 from card_envs.jit import compiled, inlined
+from card_envs.jit.arrays import zeros_beside
+from card_envs.jit.rows import for_rows
 
 from .odds import ODDS_SHAPE, beating_chance, bomb_chance, fill_odds
 
@@ -263,29 +266,39 @@ def pack(counts: np.ndarray) -> int:
 
 
 @compiled
-def _write_games(
-    positions: np.ndarray,
-    out: np.ndarray,
-    observations: np.ndarray,
-    moves: WholeMoves,
-    odds: np.ndarray,
+def _describe_position(game: int, observations: Array, odds: Array, positions: Array) -> None:
+    seen = seen_in_observation(observations[game])
+    rivals = rivals_of(0, seen.landlord, odds[game], seen.cards_left)
+    _write_position(positions[game], observations[game], seen, rivals)
+
+
+@compiled
+def _describe_move(
+    row: int,
+    observations: Array,
+    odds: Array,
+    positions: Array,
+    moves: tuple[Array, ...],
+    out: Array,
 ) -> None:
-    for game in range(len(observations)):
-        seen, position = seen_in_observation(observations[game]), positions[game]
-        rivals = rivals_of(0, seen.landlord, odds, seen.cards_left)
-        _write_position(position, observations[game], seen, rivals)
-        for row in range(moves.starts[game], moves.starts[game + 1]):
-            opening = moves.actions[row, 0] if seen.turn.main == NOTHING else seen.turn.main
-            move = out[row]
-            _write_move(move, seen, rivals, opening, pack(moves.cards[row]))
-            for place, field in enumerate((FEWEST, COST, WEAK)):
-                change = move[REST_SUMMARY + field] - position[HAND_SUMMARY + field]
-                move[CHANGE + place] = 3 * change
+    games, actions, cards = moves
+    game, move = games[row], out[row]
+    seen = seen_in_observation(observations[game])
+    rivals = rivals_of(0, seen.landlord, odds[game], seen.cards_left)
+    opening = actions[row, 0] if seen.turn.main == NOTHING else seen.turn.main
+    _write_move(move, seen, rivals, opening, pack(cards[row]))
+    for place, field in enumerate((FEWEST, COST, WEAK)):
+        change = move[REST_SUMMARY + field] - positions[game, HAND_SUMMARY + field]
+        move[CHANGE + place] = 3 * change
 
 
-def describe(observations: np.ndarray, moves: WholeMoves) -> tuple[np.ndarray, ...]:
+def describe(observations: Any, moves: WholeMoves) -> tuple[Any, ...]:
     """A row for each position, a row for each move, and each move's game. All must have moves."""
-    positions = np.zeros((len(observations), POSITION_SIZE), np.float32)
-    described = np.zeros((len(moves.actions), MOVE_SIZE), np.float32)
-    _write_games(positions, described, observations, moves, np.zeros(ODDS_SHAPE, np.float32))
-    return positions, described, moves.games
+    count, games = len(observations), moves.games
+    odds = zeros_beside(observations, (count, *ODDS_SHAPE), np.float32)
+    positions = zeros_beside(observations, (count, POSITION_SIZE), np.float32)
+    described = zeros_beside(observations, (len(games), MOVE_SIZE), np.float32)
+    for_rows(_describe_position, count, observations, odds, positions)
+    each_move = games, moves.actions, moves.cards
+    for_rows(_describe_move, len(games), observations, odds, positions, each_move, described)
+    return positions, described, games

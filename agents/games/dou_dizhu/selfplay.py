@@ -3,11 +3,11 @@
 The actor sees its seat's observation. The critic sees all hands, and is only used in training.
 """
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 
-from card_agents.training.ppo import Offer, OwnPpo
+from card_agents.training.ppo import OwnPpo
+from card_agents.training.rollouts import Offer, rows_where
 from card_agents.training.selfplay import Critic
 from card_agents.training.trainer import layers, weights_of
 from card_envs.core.game import Game
@@ -47,25 +47,26 @@ class WholeMoveSelfPlay(OwnPpo):
     def shipped_for(self) -> Game:
         return DouDizhu(bidding=False)
 
-    def offer(self, free: np.ndarray) -> Offer:
-        moves, forced = whole_moves(self.observations), np.full_like(self.queued, -1)
-        forced[free] = moves.actions[moves.starts[:-1][free]]
-        envs = np.flatnonzero(free & (moves.counts > 1))
+    def offer(self, free: Tensor) -> Offer:
+        moves = whole_moves(self.observations)
+        envs = rows_where(free & (moves.counts > 1))
+        # One more row, for the finished games at the end, which have no move.
+        forced = torch.cat([moves.actions, self.queued[:1]])[moves.starts[:-1]]
         moves, seen = moves.of(envs), self.observations[envs]
         actor_input = describe(seen, moves)
         critic_input = describe_tables(seen, all_hands(self.envs)[envs], self.info["seat"][envs])
-        bidding = ~seen[:, LANDLORD : LANDLORD + SEATS].any(axis=1)
+        bidding = seen[:, LANDLORD : LANDLORD + SEATS].sum(dim=1) == 0
         return Offer(
             *(envs, actor_input[-1], moves.actions, forced, actor_input, critic_input),
             stakes=self._stakes(seen, bidding),
-            entropy_factors=np.where(bidding, self.settings["bid_entropy"], 1.0),
+            entropy_factors=1 + bidding * (self.settings["bid_entropy"] - 1.0),
         )
 
-    def _stakes(self, seen: np.ndarray, bidding: np.ndarray) -> np.ndarray | float:
+    def _stakes(self, seen: Tensor, bidding: Tensor) -> Tensor | float:
         """So that a game of many bombs does not drown the rest."""
         if vars(self.recipe.game)["reward"] == "win":
             return 1.0
-        bids = HIGHEST_BID * np.where(bidding, 1, seen[:, BID])
+        bids = HIGHEST_BID * seen[:, BID].masked_fill(bidding, 1)
         return (2 * bids * 2 ** (MOST_DOUBLINGS * seen[:, DOUBLINGS]))[:, None]
 
     def policy(self) -> WholeMoveScorer:

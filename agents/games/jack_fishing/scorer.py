@@ -1,13 +1,18 @@
 """The network of `trained`: it scores each card of the hand by what playing it leaves behind."""
 
+from typing import Any
+
 import numpy as np
 
 from card_agents.players.policy import Policy, run_layers
 from card_envs.core.cards import JACK
 from card_envs.core.layout import Layout
+from card_envs.core.records import Array
 from card_envs.jack_fishing.observation import OTHER_PILE, OWN_PILE, ROW_LENGTH
 from card_envs.jack_fishing.rules import ACTIONS, CARDS, LONGEST_ROW, catch_size
 from card_envs.jit import compiled
+from card_envs.jit.arrays import zeros_beside
+from card_envs.jit.rows import for_rows
 
 from .seeing import place_in_row, rank_in_hand
 
@@ -67,17 +72,16 @@ def _describe_card(seen: np.ndarray, mask: np.ndarray, action: int, facts: np.nd
 
 
 @compiled
-def _describe_all(observations: np.ndarray, masks: np.ndarray, facts: np.ndarray) -> None:
-    for row in range(len(masks)):
-        for action in range(ACTIONS):
-            if masks[row, action]:
-                _describe_card(observations[row], masks[row], action, facts[row, action])
+def _describe_hand(row: int, observations: Array, masks: Array, facts: Array) -> None:
+    for action in range(ACTIONS):
+        if masks[row, action]:
+            _describe_card(observations[row], masks[row], action, facts[row, action])
 
 
-def describe(observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
+def describe(observations: Any, masks: Any) -> Any:
     """The facts of each row's three cards. Those of the table come first."""
-    facts = np.zeros((len(masks), ACTIONS, CARD_FACTS), np.float32)
-    _describe_all(observations, masks, facts)
+    facts = zeros_beside(masks, (len(masks), ACTIONS, CARD_FACTS), np.float32)
+    for_rows(_describe_hand, len(masks), observations, masks, facts)
     return facts
 
 

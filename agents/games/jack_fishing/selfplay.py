@@ -3,15 +3,18 @@
 Jacks count most, since a seat that holds one is hard to finish off.
 """
 
-import numpy as np
-from torch import nn
+import torch
+from torch import Tensor, nn
 
-from card_agents.training.ppo import Decisions, Offer, OwnPpo, Step
+from card_agents.training.ppo import OwnPpo
+from card_agents.training.rollouts import Decisions, Offer, Step, rows_where
 from card_agents.training.selfplay import Critic
 from card_agents.training.trainer import layers, weights_of
 from card_envs.core.cards import JACK, rank_of
+from card_envs.core.records import Array
 from card_envs.jack_fishing.rules import SEATS, pile_card
 from card_envs.jit import compiled
+from card_envs.jit.rows import for_rows
 
 from .scorer import CARD_FACTS, TABLE_FACTS, CardScorer, describe
 
@@ -21,17 +24,16 @@ _PILE_FACTS = _JACKS + _NEAR
 
 
 @compiled
-def _find_jacks(states: np.ndarray, facts: np.ndarray) -> None:
+def _find_jacks(row: int, states: Array, facts: Array) -> None:
     """For each pile, a one for each of its jacks, then for those near the top at their depth."""
-    for row in range(len(states)):
-        for seat in range(SEATS):
-            found = 0
-            for depth in range(states[row].pile_sizes[seat]):
-                if rank_of(pile_card(states[row], seat, depth)) == JACK:
-                    facts[row, seat, found] = 1
-                    found += 1
-                    if depth < _NEAR:
-                        facts[row, seat, _JACKS + depth] = 1
+    for seat in range(SEATS):
+        found = 0
+        for depth in range(states[row].pile_sizes[seat]):
+            if rank_of(pile_card(states[row], seat, depth)) == JACK:
+                facts[row, seat, found] = 1
+                found += 1
+                if depth < _NEAR:
+                    facts[row, seat, _JACKS + depth] = 1
 
 
 class SelfPlayForCards(OwnPpo):
@@ -41,30 +43,30 @@ class SelfPlayForCards(OwnPpo):
         widths = self.settings["layers"]
         self.actor = layers(CARD_FACTS, *widths, 1)
         self.critic = Critic(TABLE_FACTS + SEATS * _PILE_FACTS, widths, SEATS)
-        self.leads = np.zeros((self.settings["envs"], SEATS), np.float32)
+        self.leads: Tensor | float = 0.0
         return nn.ModuleDict({"actor": self.actor, "critic": self.critic})
 
-    def _jacks(self) -> np.ndarray:
-        facts = np.zeros((self.envs.num_envs, SEATS, _PILE_FACTS), np.float32)
-        _find_jacks(self.envs.batch.states(), facts)
+    def _jacks(self) -> Tensor:
+        facts = self.observations.new_zeros((self.envs.num_envs, SEATS, _PILE_FACTS))
+        for_rows(_find_jacks, len(facts), self.envs.states(), facts)
         return facts
 
-    def offer(self, free: np.ndarray) -> Offer:
+    def offer(self, free: Tensor) -> Offer:
         masks = self.info["action_mask"]
-        envs = np.flatnonzero(free & (masks[:, 1] != 0))
+        envs = rows_where(free & (masks[:, 1] != 0))
         facts, seats = describe(self.observations[envs], masks[envs]), self.info["seat"][envs]
-        games, actions = np.nonzero(masks[envs])
+        games, actions = masks[envs].nonzero(as_tuple=True)
         jacks = self._jacks()
         tables = [facts[:, 0, :TABLE_FACTS], jacks[envs, seats], jacks[envs, 1 - seats]]
-        inputs = (facts[games, actions],), (np.hstack(tables), seats)
-        return Offer(envs, games, actions[:, None], np.zeros((len(masks), 1), int), *inputs)
+        inputs = (facts[games, actions],), (torch.hstack(tables), seats)
+        return Offer(envs, games, actions[:, None], torch.zeros_like(self.queued), *inputs)
 
     def policy(self) -> CardScorer:
         return CardScorer(self.recipe.game, weights_of(self.actor))
 
-    def outcome(self, decisions: Decisions | None, ended: np.ndarray) -> Step:
-        cards = self.envs.batch.states()["pile_sizes"].astype(np.float32)
-        jacks = self._jacks()[:, :, :_JACKS].sum(axis=2)
-        worth = self.settings["card_bonus"] * np.log1p(cards) + self.settings["jack_bonus"] * jacks
-        before, self.leads = self.leads, worth - worth[:, ::-1]
+    def outcome(self, decisions: Decisions | None, ended: Tensor) -> Step:
+        cards = self.envs.states().field("pile_sizes").float()
+        jacks = self._jacks()[:, :, :_JACKS].sum(dim=2)
+        worth = self.settings["card_bonus"] * cards.log1p() + self.settings["jack_bonus"] * jacks
+        before, self.leads = self.leads, worth - worth.flip(1)
         return Step(decisions, self.info["rewards"] + self.leads - before, ended)

@@ -103,7 +103,7 @@ def _runs_within(state: SpiderState, column: int, length: int) -> tuple[int, int
 
 
 @compiled
-def _describe_table(state: SpiderState, out: np.ndarray) -> None:
+def describe_table(state: SpiderState, out: np.ndarray) -> None:
     empty, ranks, fewest = 0, 0, FULL_RUN
     for column in range(COLUMNS):
         if state.lengths[column] == 0:
@@ -201,7 +201,7 @@ def _is_filling(state: SpiderState) -> bool:
 
 
 @compiled
-def _list_sensible(state: SpiderState, mask: np.ndarray, actions: np.ndarray) -> int:
+def list_sensible(state: SpiderState, mask: np.ndarray, actions: np.ndarray) -> int:
     count, filling = 0, _is_filling(state)
     for action in range(DEAL):
         sound = mask[action] and rules.is_legal(state, action)
@@ -213,17 +213,11 @@ def _list_sensible(state: SpiderState, mask: np.ndarray, actions: np.ndarray) ->
 
 
 @compiled
-def describe(
-    state: SpiderState, mask: np.ndarray, table: np.ndarray, actions: np.ndarray, facts: np.ndarray
-) -> int:
-    """List the table's sensible actions, write a row of facts for each, and count them."""
-    _describe_table(state, table)
-    count = _list_sensible(state, mask, actions)
-    for choice in range(count):
-        for fact in range(FACTS_SIZE):
-            facts[choice, fact] = table[fact] if fact < TABLE_FACTS else 0
-        if actions[choice] == DEAL:
-            facts[choice, IS_DEAL] = 1
-        else:
-            _describe_move(state, actions[choice], facts[choice])
-    return count
+def describe_choice(state: SpiderState, action: int, table: np.ndarray, out: np.ndarray) -> None:
+    """Into a row of zeros, given the facts of the table."""
+    for fact in range(TABLE_FACTS):
+        out[fact] = table[fact]
+    if action == DEAL:
+        out[IS_DEAL] = 1
+    else:
+        _describe_move(state, action, out)

@@ -5,11 +5,12 @@ from typing import cast
 
 import numpy as np
 
-from card_agents.games.spider.value_net.network import Net, SharedNet
+from card_agents.games.spider.value_net.network import SharedNet
 from card_agents.players.policy import Policy, run_layers
 from card_envs.spider import Spider
 
 from .choices import choices_in
+from .outlook import NetArrays
 
 VALUE_NET = "value_"
 """What the names of the value network's weights begin with, in a policy that has one."""
@@ -25,8 +26,11 @@ class MoveScorer(Policy):
         return SharedNet(own) if own else None
 
     @property
-    def value_net(self) -> Net | None:
-        return self._value_net.net if self._value_net else None
+    def value_net(self) -> NetArrays | None:
+        if self._value_net is None:
+            return None
+        net = self._value_net.net
+        return net.features, net.outputs, net.biases
 
     def logits(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
         choices = choices_in(cast(Spider, self.game), observations, masks, self.value_net)

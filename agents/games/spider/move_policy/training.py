@@ -6,10 +6,12 @@ from typing import Any, cast
 
 import numpy as np
 import torch
-from torch import nn
+from torch import Tensor, nn
 
-from card_agents.games.spider.value_net.network import Net, value_weights
-from card_agents.training.ppo import Decisions, Offer, OwnPpo, Step
+from card_agents.games.spider.value_net.network import value_weights
+from card_agents.training.ppo import OwnPpo
+from card_agents.training.recipe import Recipe
+from card_agents.training.rollouts import Decisions, Offer, Step, rows_where
 from card_agents.training.trainer import layers, weights_of
 from card_envs.spider import Spider
 from card_envs.spider.observation import LAYOUT
@@ -35,34 +37,38 @@ class MoveScorerTrainer(OwnPpo):
             run = source if self.is_new and source != "search" else None
             for name, array in value_weights(self.game, run).items():
                 self.actor.register_buffer(VALUE_NET + name, torch.tensor(array))
-        self.bonuses = np.zeros(self.settings["envs"])
-        self.recent = np.zeros((self.settings["envs"], _LONGEST_CIRCLE))
-        self.repeats = np.zeros(self.settings["envs"], int)
         return nn.ModuleList([self.actor, self.critic])
 
+    def __init__(self, recipe: Recipe, steps: int, device: str | None = None) -> None:
+        super().__init__(recipe, steps, device)
+        self.marking = torch.tensor(_MARKING, device=self.envs.device)
+        self.bonuses = self.marking.new_zeros(self.envs.num_envs)
+        self.recent = self.marking.new_zeros((self.envs.num_envs, _LONGEST_CIRCLE))
+        self.repeats = torch.zeros_like(self.bonuses)
+
     @cached_property
-    def value_net(self) -> Net | None:
-        return self.policy().value_net
+    def value_net(self) -> Any:
+        net = self.policy().value_net
+        return net and tuple(torch.tensor(each, device=self.envs.device) for each in net)
 
     def env_options(self) -> dict[str, Any]:
         limit = self.settings["longest_game"]
         return {"reward": "shaped", "on_illegal": "lose", "max_episode_steps": limit}
 
-    def offer(self, free: np.ndarray) -> Offer:
-        envs = np.flatnonzero(free & ~self._goes_in_circles())
+    def offer(self, free: Tensor) -> Offer:
+        envs = rows_where(free & ~self._goes_in_circles())
         seen, masks = self.observations[envs], self.info["action_mask"][envs]
         tables, rows, actions, facts = choices_in(self.game, seen, masks, self.value_net)
-        choosing, games = np.unique(rows, return_inverse=True)
+        choosing, games = rows.unique_consecutive(return_inverse=True)
         # An illegal action gives up the games that are left without a choice.
-        forced = self.info["action_mask"].argmin(axis=1, keepdims=True)
-        inputs = (facts.copy(),), (tables[choosing],)
-        return Offer(envs[choosing], games, actions[:, None], forced, *inputs)
+        forced = self.info["action_mask"].argmin(dim=1, keepdim=True)
+        return Offer(envs[choosing], games, actions[:, None], forced, (facts,), (tables[choosing],))
 
-    def _goes_in_circles(self) -> np.ndarray:
+    def _goes_in_circles(self) -> Tensor:
         """A player that draws its moves gets out of a circle. The finished agent never would."""
-        marks = (self.observations @ _MARKING)[:, None]
-        self.repeats = ~self.finished * (self.repeats + (self.recent == marks).any(axis=1))
-        self.recent = np.hstack([marks, self.recent[:, :-1]])
+        marks = (self.observations.double() @ self.marking)[:, None]
+        self.repeats = ~self.finished * (self.repeats + (self.recent == marks).any(dim=1))
+        self.recent = torch.hstack([marks, self.recent[:, :-1]])
         return self.repeats >= self.settings["repeats"]
 
     def advance(self, progress: float) -> int:
@@ -70,14 +76,15 @@ class MoveScorerTrainer(OwnPpo):
             warnings.filterwarnings("ignore", ".* ended on an illegal action")  # see `offer`
             return super().advance(progress)
 
-    def outcome(self, decisions: Decisions | None, ended: np.ndarray) -> Step:
-        settings, states = self.settings, self.envs.batch.states()
-        bonuses = settings["run_bonus"] * states["runs"]
-        bonuses += settings["turn_bonus"] * (FIRST_FACE_DOWN - states["face_down"].sum(axis=1))
+    def outcome(self, decisions: Decisions | None, ended: Tensor) -> Step:
+        settings, states = self.settings, self.envs.states()
+        turned = FIRST_FACE_DOWN - states.field("face_down").sum(dim=1, dtype=torch.float64)
+        bonuses = settings["run_bonus"] * states.field("runs").double()
+        bonuses += settings["turn_bonus"] * turned
         earned = self.info["rewards"][:, 0] - settings["step_cost"]
-        rewards = np.where(ended, self.info["is_success"], earned) + bonuses - self.bonuses
+        rewards = torch.where(ended, self.info["is_success"], earned) + bonuses - self.bonuses
         self.bonuses = bonuses
-        return Step(decisions, rewards.astype(np.float32)[:, None], ended)
+        return Step(decisions, rewards.float()[:, None], ended)
 
     def policy(self) -> MoveScorer:
         return MoveScorer(self.game, weights_of(self.actor))

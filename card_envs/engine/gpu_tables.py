@@ -1,0 +1,117 @@
+"""A batch's tables on a GPU. The host keeps the batch, and lends a hand with rare work."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+import torch
+from numba.core.errors import NumbaError
+from torch import Tensor
+
+from card_envs.core.checks import BadInput
+from card_envs.jit.arrays import Records
+from card_envs.jit.rows import for_rows
+
+from .batch import Batch, Report
+from .kernels import DEAL_CHOSEN, FAULTS, OUTSIDE_THE_SPACE, REFUSED, REPORT, RULES_RAISED
+from .table import FLAGS
+
+
+class GpuTables:
+    def __init__(self, batch: Batch, device: torch.device) -> None:
+        self._batch, self._device, self._count = batch, device, len(batch.tables)
+        self._tables = Records(self._host_bytes().to(device, copy=True), batch.tables.dtype)
+        self._no_log = torch.zeros(0, dtype=torch.int32, device=device)
+        self._no_actions = torch.zeros(self._count, dtype=torch.int64, device=device)
+        self._faults = _shared_with_host(FAULTS, device)
+
+    def _host_bytes(self) -> Tensor:
+        return torch.from_numpy(self._batch.tables.view(np.uint8).reshape(self._count, -1))
+
+    @contextmanager
+    def on_host(self) -> Iterator[None]:
+        """Within this, the batch has the tables as they are now, and may change them."""
+        self._host_bytes().copy_(self._tables.rows)
+        try:
+            yield
+        finally:
+            self._tables.rows.copy_(self._host_bytes())
+
+    def states(self) -> Records:
+        kind = self._batch.game.rules.state_type
+        return Records(self._tables.rows[:, : kind.itemsize], kind)  # a table begins with its state
+
+    def check(self, actions: Tensor) -> None:
+        """`Batch.check` for `on_illegal="raise"`, which has to wait for the GPU."""
+        self._launch(self._batch.compiled.check_row, self._tables, actions, self._faults)
+        torch.cuda.current_stream(self._device).synchronize()
+        if self._take_fault(REFUSED) is not None:
+            with self.on_host():
+                self._batch.check(actions.cpu().numpy())
+
+    def raise_for_faults(self) -> None:
+        """Those that the GPU has met so far. This does not wait for it."""
+        if (row := self._take_fault(RULES_RAISED)) is not None:
+            self._batch.ready = False
+            raise RuntimeError(
+                f"game {row}: the rules raised an error on the GPU in an earlier step; "
+                "play the same games with device='cpu' to see it"
+            )
+        if (row := self._take_fault(OUTSIDE_THE_SPACE)) is not None:
+            raise ValueError(
+                f"game {row}: an earlier step's action was outside the space, which is 0 to "
+                f"{self._batch.game.actions - 1}, and counted as illegal"
+            )
+
+    def _take_fault(self, kind: int) -> int | None:
+        faults = self._faults.numpy()
+        if not (number := int(faults[kind])):
+            return None
+        faults[kind] = 0
+        return number - 1
+
+    def serve(self, job: int, actions: Tensor | None = None) -> Report:
+        (size, choices, _), new = self._batch.sizes, self._no_actions.new_zeros
+        # Threads write rows of their own, which is slow, so they write only what is not zero.
+        seen = new((self._count, size), dtype=torch.float32)
+        masks = new((self._count, choices), dtype=torch.int8)
+        return self._serve(job, actions, seen, masks, new(self._count))
+
+    def report(self) -> Report:
+        return self.serve(REPORT)
+
+    def deal_into(self, report: Report, chosen: Tensor) -> None:
+        """Deal at the `chosen` tables, and show that in the observations, masks and seats."""
+        seen, masks = (each.masked_fill_(chosen[:, None], 0) for each in report[:2])
+        self._serve(DEAL_CHOSEN, chosen.long(), seen, masks, report.seats)
+
+    def _serve(
+        self, job: int, actions: Tensor | None, seen: Tensor, masks: Tensor, seats: Tensor
+    ) -> Report:
+        reward = seen.new_empty(self._count)
+        rewards = seen.new_empty((self._count, self._batch.game.seats))
+        flags = seen.new_empty((FLAGS, self._count), dtype=torch.bool)
+        out: tuple[Any, ...] = seen, masks, reward, rewards, seats, flags
+        actions = self._no_actions if actions is None else actions
+        body = self._batch.compiled.serve_row
+        self._launch(body, job, self._tables, actions, self._no_log, out, self._faults)
+        return Report(*out)
+
+    def _launch(self, body: Any, *arguments: Any) -> None:
+        try:
+            for_rows(body, self._count, *arguments)
+        except NumbaError as error:
+            raise BadInput(
+                f"{self._batch.game.name} does not compile for a GPU, where its functions can make "
+                f"no arrays and call few of NumPy's:\n{error}"
+            ) from error
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._faults = _shared_with_host(FAULTS, self._device)  # a copy is no longer shared
+
+
+def _shared_with_host(size: int, device: torch.device) -> Tensor:
+    """Pinned memory, into which a kernel writes directly."""
+    return torch.zeros(size, dtype=torch.int64, device="cpu", pin_memory=device.type == "cuda")
