@@ -1,0 +1,18 @@
+"""These tests run on a GPU if there is one, and else on the stand-in."""
+
+import pytest
+import torch
+
+from tests.gpu import stand_in
+
+HAS_GPU = torch.cuda.is_available()
+
+
+def pytest_report_header():
+    return f"GPU: {torch.cuda.get_device_name() if HAS_GPU else 'none, so the stand-in runs'}"
+
+
+@pytest.fixture
+def gpu():
+    """Within `with gpu() as device`, that device takes the GPU's path."""
+    return stand_in.real_gpu if HAS_GPU else stand_in.standing_in

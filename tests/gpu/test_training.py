@@ -1,0 +1,89 @@
+import contextlib
+import json
+
+import numpy as np
+import pytest
+import torch
+
+from card_agents.training.recipe import make_recipe
+from card_agents.training.run import Run
+from card_envs import tensors
+from card_envs.tensors import GpuEnv
+from tests.digest import some_legal
+from tests.support import JACK
+
+SMALL = {"envs": 24, "n_steps": 8, "batch_size": 64, "curve_episodes": 2, "final_episodes": 2}
+TRAININGS = [
+    ("TenAndHalf-v0", {}, "selfplay"),
+    (JACK, {"opponent": "top"}, "selfplay"),
+    ("DouDizhu-v0", {"reward": "score"}, "selfplay"),
+    ("SpiderSolitaire2Suit-v0", {}, "moves"),
+]
+
+
+def small_recipe(env_id, options, algo):
+    alone = {"opponents": ["self", "random"]} if env_id == JACK else {}
+    return make_recipe(env_id, options, algo, changes=SMALL | alone)
+
+
+def offers(recipe, device):
+    """What the networks are told in some games that do not depend on the networks."""
+    trainer, told = Run(recipe, [], device=device).trainer, []
+    for step in range(40):
+        offer = trainer.offer(~trainer.finished)
+        inputs = offer.envs, offer.games, offer.moves, *offer.actor_input, *offer.critic_input
+        told += [each.cpu() for each in inputs]
+        actions = some_legal(trainer.info["action_mask"].cpu().numpy(), step)
+        trainer.observations, _, over, cut_off, trainer.info = trainer.envs.step(actions)
+        trainer.finished = over | cut_off
+    return trainer, told
+
+
+@pytest.mark.parametrize(("env_id", "options", "algo"), TRAININGS)
+def test_the_networks_are_told_the_same_as_on_the_cpu(gpu, env_id, options, algo):
+    recipe = small_recipe(env_id, options, algo)
+    _, expected = offers(recipe, "cpu")
+    with gpu() as device:
+        trainer, told = offers(recipe, device)
+    assert isinstance(trainer.envs, GpuEnv)
+    torch.testing.assert_close(told, expected)
+
+
+@pytest.mark.parametrize(("env_id", "options", "algo"), TRAININGS)
+def test_every_tensor_of_an_update_is_made_on_the_trainers_device(gpu, env_id, options, algo):
+    with gpu() as device:
+        trainer = Run(small_recipe(env_id, options, algo), [], device=device).trainer
+        before = trainer.policy().weights
+        # On the stand-in, a tensor made on the default device would go unnoticed otherwise.
+        with torch.device("meta") if device == "cpu" else contextlib.nullcontext():
+            trainer.advance(0.0)
+    after = trainer.policy().weights
+    assert all(np.isfinite(each).all() for each in after.values())
+    assert any((before[name] != each).any() for name, each in after.items())
+
+
+def test_a_run_moves_between_the_gpu_and_the_cpu(gpu, tmp_path):
+    recipe = make_recipe("DouDizhu-v0", {}, changes=SMALL, steps=3 * 24 * 8)
+    run = None
+    for place in (gpu(), contextlib.nullcontext("cpu"), gpu()):
+        with place as device:
+            last, run = run, Run(recipe, ["test"], run and tmp_path, device)
+            if last:
+                np.testing.assert_equal(run.trainer.policy().weights, last.trainer.policy().weights)
+            start = run.position.steps
+            run.train(tmp_path, lambda: run.position.steps > start, lambda: None)  # noqa: B023
+    assert json.loads((tmp_path / "run.json").read_text())["steps_done"] == recipe.steps
+
+
+def test_with_an_agent_as_opponent_the_games_stay_on_the_cpu_and_a_line_says_so(
+    gpu, caplog, monkeypatch
+):
+    recipe = make_recipe(JACK, {}, changes=SMALL | {"opponents": ["self", "greedy"]})
+    with gpu() as device:
+        if device == "cpu":  # the trainer names its own device by an object, and the CPU by text
+            kinds = {str: tensors.TensorEnv, torch.device: GpuEnv}
+            monkeypatch.setattr(tensors, "env_type", lambda name: kinds[type(name)])
+        trainer = Run(recipe, [], device=device).trainer
+        trainer.advance(0.0)
+    assert "the games stay on the CPU" in caplog.text
+    assert not isinstance(trainer.envs, GpuEnv)
