@@ -1,8 +1,8 @@
 """Measures every env beside its peers, and writes the manual's speed tables and chart.
 
-    python benchmarks/speed.py [--only memory peers sizes threads] [--scale 1.0] [--out docs]
+    python benchmarks/speed.py [--only PART...] [--scale 1.0] [--out docs]
 
-It needs the extra `bench`, an otherwise idle machine, and about four minutes.
+It needs the extra `bench`, an otherwise idle machine, and about seven minutes.
 """
 
 import argparse
@@ -16,7 +16,7 @@ from typing import NamedTuple
 
 import speed_peers as peers
 from matplotlib.figure import Figure
-from speed_ours import Run, batch, peak_bytes, resident_bytes_over, single
+from speed_ours import Run, batch, peak_bytes, playouts, resident_bytes_over, single, writing_alone
 
 from card_agents.cores import processor_name
 from card_envs.registry import ENTRIES
@@ -24,7 +24,7 @@ from card_envs.registry import ENTRIES
 ENVS = 1024
 SIZES = (1, 16, 256, 1024, 4096, 65_536)
 GAMES = ("TenAndHalf-v0", "SpiderSolitaire-v0", "DouDizhu-v0", "JackFishingChoice-v0")
-ROUNDS = 7
+ROUNDS = 11
 PACKAGES = ("gymnasium", "envpool", "open_spiel", "rlcard", "jax", "numba")
 
 Scale = Callable[[int], int]
@@ -36,50 +36,49 @@ class Pairing(NamedTuple):
     peer_name: str
     peer: Run
     unit: str = "steps"
+    has_replay: bool = True
 
 
-def pairings(scaled: Scale) -> list[Pairing]:
-    ten_and_half = batch("TenAndHalf-v0", ENVS, scaled(3000))
-    return [
+def one_against_one(scaled: Scale, out: Path) -> str:
+    def alone(env_id: str) -> tuple[str, Run]:
+        return env_id, single(f"card_envs:{env_id}", scaled(60_000))
+
+    dou_dizhu = "OpenSpiel dou_dizhu", peers.open_spiel("dou_dizhu", scaled(1000))
+    solitaire = "OpenSpiel solitaire", peers.open_spiel("solitaire", scaled(250))
+    blackjack = "Gymnasium Blackjack-v1", single("Blackjack-v1", scaled(5000))
+    rlcard = "RLCard doudizhu", peers.rlcard_dou_dizhu(scaled(25))
+    bots = "OpenSpiel's C++ bots", peers.open_spiel_rollouts("dou_dizhu", scaled(2500))
+    played_out = "DouDizhu-v0 `playouts`", playouts("DouDizhu-v0", scaled(20_000))
+    return compare(
+        Pairing(*alone("TenAndHalf-v0"), *blackjack),
+        Pairing(*alone("SpiderSolitaire-v0"), *solitaire),
+        Pairing(*alone("DouDizhu-v0"), *dou_dizhu, "games"),
+        Pairing(*alone("DouDizhuNoBidding-v0"), *rlcard, "games"),
+        Pairing(*played_out, *dou_dizhu, "games", has_replay=False),
+        Pairing(*played_out, *bots, "games", has_replay=False),
+    )
+
+
+def batch_against_batch(scaled: Scale, out: Path) -> str:
+    ours = "TenAndHalf-v0 × 1,024", batch("TenAndHalf-v0", ENVS, scaled(2000))
+    return compare(
+        Pairing(*ours, "EnvPool Blackjack × 1,024", peers.envpool_blackjack(ENVS, scaled(150))),
+        Pairing(*ours, "Gymnasium's JAX Blackjack × 1,024", peers.jax_blackjack(ENVS, scaled(300))),
+    )
+
+
+def batch_against_one(scaled: Scale, out: Path) -> str:
+    spider = "SpiderSolitaire-v0 × 1,024", batch("SpiderSolitaire-v0", ENVS, scaled(1000))
+    dou_dizhu = "DouDizhu-v0 × 1,024", batch("DouDizhu-v0", ENVS, max(scaled(2000), 150))
+    return compare(
+        Pairing(*spider, "OpenSpiel solitaire × 1", peers.open_spiel("solitaire", scaled(500))),
         Pairing(
-            "TenAndHalf-v0, single",
-            single("card_envs:TenAndHalf-v0", scaled(40_000)),
-            "Gymnasium Blackjack-v1",
-            single("Blackjack-v1", scaled(5000)),
-        ),
-        Pairing(
-            "TenAndHalf-v0 × 1,024",
-            ten_and_half,
-            "EnvPool Blackjack × 1,024",
-            peers.envpool_blackjack(ENVS, scaled(150)),
-        ),
-        Pairing(
-            "TenAndHalf-v0 × 1,024",
-            ten_and_half,
-            "Gymnasium's JAX Blackjack × 1,024",
-            peers.jax_blackjack(ENVS, scaled(150)),
-        ),
-        Pairing(
-            "DouDizhuNoBidding-v0, single",
-            single("card_envs:DouDizhuNoBidding-v0", scaled(40_000)),
-            "RLCard doudizhu",
-            peers.rlcard_dou_dizhu(scaled(25)),
-            "games",
-        ),
-        Pairing(
-            "DouDizhu-v0 × 1,024",
-            batch("DouDizhu-v0", ENVS, max(scaled(2000), 150)),
-            "OpenSpiel dou_dizhu",
+            *dou_dizhu,
+            "OpenSpiel dou_dizhu × 1",
             peers.open_spiel("dou_dizhu", scaled(2500)),
             "games",
         ),
-        Pairing(
-            "SpiderSolitaire-v0 × 1,024",
-            batch("SpiderSolitaire-v0", ENVS, scaled(1000)),
-            "OpenSpiel solitaire",
-            peers.open_spiel("solitaire", scaled(500)),
-        ),
-    ]
+    )
 
 
 def rates(runs: Sequence[Run], choosing: bool, unit: str, rounds: int = ROUNDS) -> list[float]:
@@ -99,17 +98,32 @@ def table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
     return "\n".join(f"| {' | '.join(row)} |" for row in (header, ["---"] * len(header), *rows))
 
 
-def against_peers(scaled: Scale, out: Path) -> str:
+def compare(*pairings: Pairing) -> str:
     rows = []
-    for pairing in pairings(scaled):
-        row = [pairing.name, pairing.peer_name, pairing.unit]
-        for choosing in (True, False):
+    for pairing in pairings:
+        row = [pairing.name, pairing.peer_name, pairing.unit, "", ""]
+        for column, choosing in enumerate((True, False)[: 1 + pairing.has_replay], 3):
             ours, theirs = rates((pairing.ours, pairing.peer), choosing, pairing.unit)
-            row.append(f"**{ours / theirs:.1f}×** ({short(ours)} to {short(theirs)})")
+            row[column] = f"**{ours / theirs:.1f}×** ({short(ours)} to {short(theirs)})"
         rows.append(row)
+    return table(["ours", "peer", "a second", "random play", "replay"], rows)
+
+
+def machine(scaled: Scale, out: Path) -> str:
     versions = ", ".join(f"{name} {metadata.version(name)}" for name in PACKAGES)
-    header = ["ours", "peer", "a second", "random play", "replay"]
-    return f"{table(header, rows)}\n\nOne thread of: {processor_name()}. Versions: {versions}."
+    return f"One thread of: {processor_name()}. Versions: {versions}."
+
+
+def against_the_limit(scaled: Scale, out: Path) -> str:
+    rows, sizes = [], (ENVS, SIZES[-1])
+    for env_id in GAMES:
+        rows.append([env_id])
+        for envs in sizes:
+            calls = scaled(max(20, 500_000 // envs))
+            runs = batch(env_id, envs, calls), writing_alone(env_id, envs, calls)
+            ours, limit = rates(runs, False, "steps")
+            rows[-1].append(f"**{ours / limit:.0%}** of {short(limit)}")
+    return table(["id", *(f"× {envs:,}" for envs in sizes)], rows)
 
 
 def by_size(scaled: Scale, out: Path) -> str:
@@ -156,7 +170,16 @@ def over_time(scaled: Scale, out: Path) -> str:
 
 
 # Memory goes first: what the other parts leave free on the heap would hide a leak.
-PARTS = {"memory": over_time, "peers": against_peers, "sizes": by_size, "threads": by_threads}
+PARTS = {
+    "memory": over_time,
+    "machine": machine,
+    "single": one_against_one,
+    "batch": batch_against_batch,
+    "unlike": batch_against_one,
+    "limit": against_the_limit,
+    "sizes": by_size,
+    "threads": by_threads,
+}
 
 
 def write_part(page: Path, name: str, text: str) -> None:

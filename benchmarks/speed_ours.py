@@ -17,6 +17,7 @@ import numpy as np
 import psutil
 
 _BLOCK = 32
+_BOOL = np.dtype(bool)  # NumPy finds the true ones of booleans several times as fast as of int8
 
 
 class Work(NamedTuple):
@@ -78,13 +79,46 @@ def single(env_id: str, steps: int) -> Run:
         start = time.process_time()
         for step in range(steps):
             if choosing:
-                legal = info["action_mask"].nonzero()[0] if masked else (0, 1)
-                plan[step] = int(legal[int(draw() * len(legal))])
+                if masked:
+                    legal = info["action_mask"].view(_BOOL).nonzero()[0]
+                    plan[step] = legal.item(int(draw() * len(legal)))
+                else:
+                    plan[step] = int(draw() * 2)
             _, _, terminated, truncated, info = env.step(plan[step])
             if terminated or truncated:
                 _, info = env.reset()
                 games += 1
         return Work(steps, games, time.process_time() - start)
+
+    run(True)
+    return run
+
+
+def playouts(env_id: str, games: int) -> Run:
+    """From a game's first decision. They choose their own actions, so there is no replay."""
+    env: Any = gymnasium.make(env_id, **_seating(env_id)).unwrapped
+    env.reset(seed=0)
+
+    def run(choosing: bool) -> Work:
+        start = time.process_time()
+        env.playouts(games, seed=0)
+        return Work(0, games, time.process_time() - start)
+
+    run(True)
+    return run
+
+
+def writing_alone(env_id: str, envs: int, calls: int) -> Run:
+    """Gets each step's arrays as the env does, writes every byte once, and plays no game."""
+    blank_report = _make_batch(env_id, envs).batch.blank_report
+
+    def run(choosing: bool) -> Work:
+        start = time.process_time()
+        for _ in range(calls):
+            arrays = blank_report()  # the last step's are still held
+            for each in arrays:
+                each.view(np.uint8).fill(0)
+        return Work(envs * calls, 0, time.process_time() - start)
 
     run(True)
     return run

@@ -1,7 +1,10 @@
 """Timed runs of the peers, each by its fastest path, in the manner of `speed_ours.py`."""
 
+import os
 import random
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -29,8 +32,20 @@ def envpool_blackjack(envs: int, calls: int) -> Run:
     return run
 
 
+@contextmanager
+def _on_one_core() -> Iterator[None]:
+    """Threads that start meanwhile, as JAX's do, stay on that core."""
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {min(cores)})
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, cores)
+
+
+@_on_one_core()
 def jax_blackjack(envs: int, calls: int) -> Run:
-    """Gymnasium's functional Blackjack, with the step and the reset in one compiled call."""
+    """Gymnasium's functional Blackjack, with the whole loop as one `lax.scan` under `jit`."""
     import jax
     from gymnasium.envs.tabular.blackjack import BlackjackFunctional
 
@@ -42,22 +57,22 @@ def jax_blackjack(envs: int, calls: int) -> Run:
         reward, over = game.reward(state, action, after, draw), game.terminal(after, draw)
         fresh = game.initial(deal)
         after = jax.tree.map(lambda new, old: jax.numpy.where(over, new, old), fresh, after)
-        return after, key, game.observation(after, draw), reward, over
+        return (after, key), (game.observation(after, draw), reward, over)
 
-    step = jax.jit(jax.vmap(step_one))
-    first_keys = jax.random.split(jax.random.key(0), envs)
-    first = jax.jit(jax.vmap(game.initial))(first_keys)
-    plan: list[Any] = [None] * calls
+    @jax.jit
+    def play(start: Any, plan: Any) -> Any:
+        return jax.lax.scan(
+            lambda at, chosen: jax.vmap(step_one)(at[0], chosen, at[1]), start, plan
+        )
+
+    keys = jax.random.split(jax.random.key(0), envs)
+    first = jax.jit(jax.vmap(game.initial))(keys), keys
+    choose = jax.jit(lambda: jax.random.randint(keys[0], (calls, envs), 0, 2))
+    plan = choose()
 
     def run(choosing: bool) -> Work:
-        state, keys, rng, ends = first, first_keys, np.random.default_rng(0), []
         start = time.process_time()
-        for call in range(calls):
-            if choosing:
-                plan[call] = rng.integers(2, size=envs, dtype=np.int32)
-            state, keys, _, _, over = step(state, plan[call], keys)
-            ends.append(over)
-        jax.block_until_ready(state)
+        _, (_, _, ends) = jax.block_until_ready(play(first, choose() if choosing else plan))
         seconds = time.process_time() - start
         return Work(envs * calls, int(np.sum(ends)), seconds)
 
@@ -100,6 +115,22 @@ def open_spiel(name: str, games: int) -> Run:
 
     terminal = int(pyspiel.PlayerId.TERMINAL)
     run(True)
+    return run
+
+
+def open_spiel_rollouts(name: str, games: int) -> Run:
+    """Its random bots, whose games stay in C++ and make no observations."""
+    import pyspiel
+
+    game = pyspiel.load_game(name)
+    bots = [pyspiel.make_uniform_random_bot(seat, seat) for seat in range(game.num_players())]
+
+    def run(choosing: bool) -> Work:
+        start = time.process_time()
+        for seed in range(games):
+            pyspiel.evaluate_bots(game.new_initial_state(), bots, seed)
+        return Work(0, games, time.process_time() - start)
+
     return run
 
 

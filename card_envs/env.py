@@ -24,8 +24,6 @@ from card_envs.engine.step_limit import read_step_limit
 from card_envs.engine.table import NO_MOVE
 from card_envs.render.modes import METADATA, Renderer
 
-_new, _FLOAT, _BYTE = np.empty, np.dtype(np.float32), np.dtype(np.int8)
-
 
 def warn_of_unknown(options: dict[str, Any], known: Collection[str]) -> None:
     if not isinstance(options, dict):
@@ -135,12 +133,10 @@ class CardEnv(OneGame, SpecWithoutModels, gymnasium.Env[np.ndarray, Any]):
     def _finish_step(self, action: int) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
         """Each call of Python costs about as much as the game's own step, so there are few."""
         batch = self.batch
-        size, actions, seats = batch.sizes
-        seen, mask, rewards = _new(size, _FLOAT), _new(actions, _BYTE), _new(seats, _FLOAT)
-        reward, over, self.at_step_limit, success, illegal, seat, log_is_full = batch.step_one(
-            batch.tables, action, batch.logs, seen, mask, rewards
+        seen, mask, rewards, reward, over, self.at_step_limit, success, illegal, seat, is_full = (
+            batch.step_one(batch.tables, action, batch.logs)
         )
-        if log_is_full:
+        if is_full:
             batch.make_room_in_logs()
         if over and not self._over:
             self._forfeits.note(1, illegal)

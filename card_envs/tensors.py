@@ -47,11 +47,11 @@ def _read_device(name: Any) -> torch.device:
     if device.type == "cpu":
         return device
     if reason := why_no_gpu():
-        raise BadInput(f"the games cannot run on {quoted(name)}, since {reason}")
+        raise BadInput(f"the games cannot run on {quoted(str(name))}, since {reason}")
     index = torch.cuda.current_device() if device.index is None else device.index
     if index >= torch.cuda.device_count():
         raise BadInput(
-            f"there is no {quoted(name)}; the last GPU is {torch.cuda.device_count() - 1}"
+            f"there is no {quoted(str(name))}; the last GPU is {torch.cuda.device_count() - 1}"
         )
     return torch.device("cuda", index)
 

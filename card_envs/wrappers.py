@@ -87,12 +87,13 @@ class SeatTimeLimit(TimeLimit):
         self._limit, self._core = steps, core
 
     def step(self, action: Any) -> tuple[Any, Any, bool, bool, dict[str, Any]]:
+        core = self._core
         if self.env is self._idle:
-            observation, reward, terminated, _, info = self._core.step(action)
+            result = core.step(action)
         else:
-            observation, reward, terminated, _, info = self.env.step(action)
+            result = self.env.step(action)
             self._idle = self.env if _only_passes_on(self.env) else None
-        return observation, reward, terminated, self._core.at_step_limit, info
+        return (result[0], result[1], result[2], True, result[4]) if core.at_step_limit else result
 
     @property
     def spec(self) -> EnvSpec | None:  # type: ignore[override]

@@ -1,7 +1,7 @@
 """A small Monte Carlo tree search at Dou Dizhu that never sees a hidden card.
 
 Each simulation runs in a clone whose hidden cards are dealt anew, so one tree of the searcher's
-own actions gathers results over many possible deals.
+own actions gathers results over many possible deals. `playouts` judges each new node.
 """
 
 import math
@@ -12,7 +12,7 @@ from typing import Any
 
 import gymnasium
 
-GAMES, SIMULATIONS = 60, 60
+GAMES, SIMULATIONS, PLAYOUTS = 60, 60, 8
 
 
 @dataclass
@@ -28,17 +28,16 @@ class Node:
 
 
 def simulate(world: Any, root: Node, legal: list[int], rng: random.Random) -> None:
-    """Follow the tree to a new node, play on at random, and note the result along the path."""
+    """Follow the tree to a new node, judge it by random games, and note that along the path."""
     path, over = [root], False
-    while not over:
+    while not over and (path[-1] is root or path[-1].visits):
         node = path[-1]
-        if node is root or node.visits:
-            action = max(legal, key=lambda each: node.children[each].promise(node.visits))
-            path.append(node.children[action])
-        else:
-            action = rng.choice(legal)
+        action = max(legal, key=lambda each: node.children[each].promise(node.visits))
+        path.append(node.children[action])
         _, reward, over, _, info = world.step(action)
         legal = info["action_mask"].nonzero()[0].tolist()
+    if not over:
+        reward = world.playouts(PLAYOUTS, seed=rng.getrandbits(32))[:, info["seat"]].mean()
     for node in path:
         node.visits += 1
         node.total += reward

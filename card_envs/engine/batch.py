@@ -1,7 +1,8 @@
 """A batch: any number of tables of one game. Every adapter is a thin layer over this."""
 
+import operator
 from collections.abc import Callable, Collection, Sequence
-from functools import cached_property, partial
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,6 +17,7 @@ from card_envs.core.state import State, whole_deck
 from .binding import step_for, table_type
 from .opponents import Lineup, with_agents
 from .players import Calls, illegal_action_text
+from .recycling import array_maker
 from .step_limit import read_step_limit
 from .table import DRAWN_SEAT, FLAGS, HOUSE, MOST_ACTIONS_A_STEP, RANDOM
 from .turns import Turn, moves_in
@@ -47,6 +49,7 @@ class Batch:
     ) -> None:
         self.game, self.seat, self.calls = setup.game, setup.seat, calls
         self.compiled = step_for(type(self.game))
+        self.step_one: Callable[..., Any] = self._first_step_one
         self.tables = np.zeros(count, table_type(type(self.game)))
         self.tables["state"] = self.game.blank_state()
         self.tables["unshuffled"] = self.game.cards
@@ -55,7 +58,14 @@ class Batch:
         self.tables["step_limit"] = read_step_limit(step_limit)
         self.tables["redeals"] = redeals
         self.logs = np.zeros((count, 0), np.int32)
-        self.sizes = self.game.layout.size, self.game.actions, self.game.seats
+        self._makers = Report(
+            array_maker((count, self.game.layout.size), np.float32),
+            array_maker((count, self.game.actions), np.int8),
+            array_maker((count,), np.float64),
+            array_maker((count, self.game.seats), np.float32),
+            array_maker((count,), np.int64),
+            array_maker((FLAGS, count), bool),
+        )
         self.ready = False
         self.has_agents = False
         self.forfeiting_places: Collection[int] = ()
@@ -142,12 +152,10 @@ class Batch:
         if self.has_agents:
             self._let_agents_play({})
 
-    @cached_property
-    def step_one(self) -> Callable[..., Any]:
-        """The compiled `step_one`, without the time that Numba takes to look at its arguments."""
-        seen, masks, _, rewards, _, _ = self.blank_report()
-        examples = self.tables, 0, self.logs, seen[0], masks[0], rewards[0]
-        return self.compiled.step_one.machine_code(*examples)
+    def _first_step_one(self, *arguments: Any) -> Any:
+        """Later steps enter the machine code directly, and Numba no longer checks their types."""
+        self.step_one = self.compiled.step_one.machine_code(*arguments)
+        return self.step_one(*arguments)
 
     def playouts(self, row: int, count: int, seed: int, player: str) -> np.ndarray:
         self.check_ready()
@@ -195,19 +203,11 @@ class Batch:
         return seen, masks
 
     def blank_report(self) -> Report:
-        count, (size, actions, seats) = len(self.tables), self.sizes
-        return Report(
-            np.empty((count, size), np.float32),
-            np.empty((count, actions), np.int8),
-            np.empty(count),
-            np.empty((count, seats), np.float32),
-            np.empty(count, np.int64),
-            np.empty((FLAGS, count), bool),
-        )
+        return Report._make(map(operator.call, self._makers))
 
     def report(self) -> Report:
         report = self.blank_report()
-        self.compiled.report(self.tables, tuple(report), 0, len(self.tables))
+        self.compiled.report(self.tables, tuple(report))
         return report
 
     def states(self) -> np.ndarray:
@@ -282,7 +282,7 @@ class Batch:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
-        self.compiled = step_for(type(self.game))
+        self.compiled, self.step_one = step_for(type(self.game)), self._first_step_one
         # Ray hands over read-only arrays.
         self.tables = np.require(self.tables, requirements="W").view(table_type(type(self.game)))
         self.logs = np.require(self.logs, requirements="W")

@@ -72,10 +72,10 @@ class GpuTables:
         return number - 1
 
     def serve(self, job: int, actions: Tensor | None = None) -> Report:
-        (size, choices, _), new = self._batch.sizes, self._no_actions.new_zeros
+        game, new = self._batch.game, self._no_actions.new_zeros
         # Threads write rows of their own, which is slow, so they write only what is not zero.
-        seen = new((self._count, size), dtype=torch.float32)
-        masks = new((self._count, choices), dtype=torch.int8)
+        seen = new((self._count, game.layout.size), dtype=torch.float32)
+        masks = new((self._count, game.actions), dtype=torch.int8)
         return self._serve(job, actions, seen, masks, new(self._count))
 
     def report(self) -> Report:

@@ -2,9 +2,12 @@
 
 from typing import Any
 
+import numpy as np
+
 from card_envs.core.records import Array
-from card_envs.jit import compiled
-from card_envs.jit.intrinsics import fetch_add
+from card_envs.jit import compiled, holding_the_gil, inlined
+from card_envs.jit.intrinsics import fetch_add, prefetch_row
+from card_envs.jit.new_arrays import hand_over, new_array
 
 from .step import (
     advance_table,
@@ -22,6 +25,7 @@ from .step_limit import is_at_limit
 from .table import AGENT, MOST_ACTIONS_A_STEP, NO_MOVE, RAISE
 
 _TABLES_AT_A_TIME = 48
+_ROWS_AHEAD = 2
 _TAKEN, _FROM_FRONT, _FROM_BACK, _DONE = range(4)
 TALLIES = 4
 ONLY_REPORT = -2
@@ -50,15 +54,20 @@ def advance(tables: Array, actions: Array, autoreset: bool, logs: Array) -> None
         advance_table(tables[row], actions[row], autoreset, logs[row])
 
 
-@compiled
-def report(tables: Array, out: Any, first: int, end: int) -> None:
+@inlined
+def _report_row(tables: Array, out: Any, row: int) -> None:
     seen, masks = out[:2]
-    for row in range(first, end):
-        for place in range(game.OBSERVATION_SIZE):
-            seen[row, place] = 0
-        for action in range(game.ACTIONS):
-            masks[row, action] = 0
-        report_on_zeros(tables[row], out, row)
+    for place in range(game.OBSERVATION_SIZE):
+        seen[row, place] = 0
+    for action in range(game.ACTIONS):
+        masks[row, action] = 0
+    report_on_zeros(tables[row], out, row)
+
+
+@compiled
+def report(tables: Array, out: Any) -> None:
+    for row in range(len(tables)):
+        _report_row(tables, out, row)
 
 
 @compiled
@@ -75,29 +84,42 @@ def step(
         # Helpers work from the far end, so that a table tends to stay in one core's cache.
         number = fetch_add(tally, _FROM_BACK if helps else _FROM_FRONT, 1)
         start = (blocks - 1 - number if helps else number) * _TABLES_AT_A_TIME
-        stop = min(start + _TABLES_AT_A_TIME, len(tables))
-        advance(tables[start:stop], actions[start:stop], autoreset, logs[start:stop])
-        report(tables, out, start, stop)
+        for row in range(start, min(start + _TABLES_AT_A_TIME, len(tables))):
+            # A large batch is not in the cache, and later rows can arrive while this one plays.
+            prefetch_row(tables, row + 2 * _ROWS_AHEAD)
+            prefetch_row(out[0], row + _ROWS_AHEAD)
+            prefetch_row(out[1], row + _ROWS_AHEAD)
+            advance_table(tables[row], actions[row], autoreset, logs[row])
+            _report_row(tables, out, row)
         fetch_add(tally, _DONE, 1)
     while fetch_add(tally, _DONE, 0) < blocks:
         pass
 
 
-@compiled
-def step_one(
-    tables: Array, action: int, logs: Array, seen: Array, mask: Array, rewards: Array
-) -> tuple[float, bool, bool, bool, bool, int, bool]:
+@holding_the_gil
+def step_one(tables: Array, action: int, logs: Array) -> tuple[Any, ...]:
     """`advance` and `report` for a single env. Last comes whether its log needs more room."""
     table = tables[0]
     if action != ONLY_REPORT:
         advance_table(table, action, False, logs[0])
     state = table.state
+    seen, mask = new_array(game.OBSERVATION_SIZE, np.float32), new_array(game.ACTIONS, np.int8)
     show_seat(state, table.viewer, seen, mask)
+    rewards = new_array(game.SEATS, np.float32)
     for seat in range(game.SEATS):
         rewards[seat] = state.rewards[seat]
-    reward, success = state.rewards[table.actor], state.won[table.actor] != 0
-    log_is_full = table.logged + MOST_ACTIONS_A_STEP > logs.size
-    return reward, state.over, is_at_limit(table), success, table.illegal, table.viewer, log_is_full
+    return (
+        hand_over(seen),
+        hand_over(mask),
+        hand_over(rewards),
+        state.rewards[table.actor],
+        state.over,
+        is_at_limit(table),
+        state.won[table.actor] != 0,
+        table.illegal,
+        table.viewer,
+        table.logged + MOST_ACTIONS_A_STEP > logs.size,
+    )
 
 
 @compiled

@@ -7,12 +7,11 @@ Compiled code checks no bounds, and signed overflow is undefined in it, as in C:
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
-import numba
 import numpy as np
 
 from .dispatch import Compiled, Formula
 
-__all__ = ["allocating", "compiled", "formula", "inlined", "int64"]
+__all__ = ["allocating", "compiled", "formula", "holding_the_gil", "inlined", "int64"]
 
 # For compiled code, in which `int` leaves an unsigned or narrow integer as it is.
 int64: Callable[[Any], int] = cast(Any, np.int64)
@@ -35,12 +34,15 @@ def formula(function: Function) -> Function:
     return _compile(function, Formula, _nrt=False, forceinline=True)
 
 
+def holding_the_gil(function: Function) -> Function:
+    """Like `compiled`, for a function that Python calls and that uses `new_arrays.py`."""
+    return _compile(function, _nrt=False, nogil=False)
+
+
 def allocating(function: Function) -> Function:
     """Like `compiled`, for a function that creates arrays or assigns one array to another."""
     return _compile(function, _nrt=True)
 
 
 def _compile(function: Function, kind: type[Compiled] = Compiled, **options: Any) -> Function:
-    if numba.config.DISABLE_JIT:
-        return function
     return cast(Function, kind(function, targetoptions=options))

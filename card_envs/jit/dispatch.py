@@ -9,7 +9,8 @@ from collections.abc import Callable
 from types import FunctionType, SimpleNamespace
 from typing import Any
 
-from numba.core import codegen, compiler, types
+from numba.core import codegen, compiler, config, types
+from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import CPUDispatcher
 
 from . import checking
@@ -97,6 +98,15 @@ class Compiled(CPUDispatcher):
             twin = _copy(self.py_func, self.py_func.__globals__)
             self._parts[version] = _Part(twin, {}, options, pipeline_class=_PartPipeline)
         return types.Dispatcher(self._parts[version])
+
+    @global_compiler_lock
+    def compile(self, sig: Any) -> Any:
+        # Our code cannot run as Python, so `NUMBA_DISABLE_JIT` holds only for the caller's own.
+        disabled, config.DISABLE_JIT = config.DISABLE_JIT, 0
+        try:
+            return super().compile(sig)
+        finally:
+            config.DISABLE_JIT = disabled
 
     def add_overload(self, cres: Any) -> None:
         # A part has no machine code in which to note its environment, which `print` needs.

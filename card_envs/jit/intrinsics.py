@@ -7,8 +7,10 @@ from typing import Any
 
 from llvmlite import ir
 from numba import extending, types
+from numba.core import cgutils
 
 BLOCK = 16
+_LINE = 64  # bytes
 
 intrinsic: Any = extending.intrinsic  # callers leave out the first parameter
 
@@ -105,3 +107,23 @@ def fetch_add(typing: Any, counters: Any, index: Any, amount: Any) -> Any:
         return builder.atomic_rmw("add", address, number, "acq_rel")
 
     return types.int64(counters, types.int64, types.int64), generate
+
+
+@intrinsic
+def prefetch_row(typing: Any, rows: Any, row: Any) -> Any:
+    """Start to bring a row into the cache. Any row number is safe."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        array = context.make_array(rows)(context, builder, arguments[0])
+        size = builder.extract_value(array.strides, 0)
+        first = builder.mul(arguments[1], size)
+        hints = _INT(0), _INT(2), _INT(1)  # to read, into the second level, as data
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, _INT, _INT, _INT])
+        prefetch = builder.module.declare_intrinsic("llvm.prefetch", [cgutils.voidptr_t], kind)
+        with cgutils.for_range_slice(builder, size.type(0), size, size.type(_LINE)) as (offset, _):
+            line = cgutils.pointer_add(
+                builder, array.data, builder.add(first, offset), kind.args[0]
+            )
+            builder.call(prefetch, [line, *hints])
+
+    return types.void(rows, types.int64), generate

@@ -136,23 +136,28 @@ def _targets_in_reach(ranks: int, card: int, tail: int) -> int:
 
 @inlined
 def fill_mask(state: SpiderState, mask: np.ndarray) -> None:
-    ranks = 0  # an empty column counts as an ace, on which nothing goes
+    ranks = empty = 0  # an empty column counts as an ace, on which nothing goes
     for column in range(COLUMNS):
         card = int64(state.last_cards[column])
         ranks |= (rank_of(card) if card != NO_CARD else 0) << _FIELD_BITS * column
-    for source in range(COLUMNS):
-        card, tail = int64(state.last_cards[source]), int64(state.tails[source])
-        targets = _targets_in_reach(ranks, card, tail) if tail else 0
-        while targets:
-            target = trailing_zeros(targets) // _FIELD_BITS
-            targets &= targets - 1
-            count = _fitting_count(state, source, target)
-            mask[np.uint64(move_action(source, target, max(count, 1)))] = count > 0
-    for target in range(COLUMNS):
-        if state.lengths[target] == 0:
-            for source in range(COLUMNS):
-                for count in range(1, state.tails[source] + 1):
-                    mask[move_action(source, target, count)] = 1
+        empty |= int64(card == NO_CARD) << column
+    # Five sources share the fields, a bit each, since the end of every loop is mispredicted.
+    for first in (0, COLUMNS // 2):
+        pairs = 0
+        for source in range(first, first + COLUMNS // 2):
+            card, tail = int64(state.last_cards[source]), int64(state.tails[source])
+            pairs |= _targets_in_reach(ranks, card, tail) >> _FIELD_BITS - 1 - (source - first)
+        while pairs:
+            target, later = divmod(trailing_zeros(pairs), _FIELD_BITS)
+            pairs &= pairs - 1
+            count = _fitting_count(state, first + later, target)
+            mask[np.uint64(move_action(first + later, target, max(count, 1)))] = count > 0
+    while empty:
+        target = trailing_zeros(empty)
+        empty &= empty - 1
+        for source in range(COLUMNS):
+            for count in range(1, state.tails[source] + 1):
+                mask[move_action(source, target, count)] = 1
     mask[DEAL] = can_deal(state)
 
 

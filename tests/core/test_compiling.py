@@ -7,6 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numba
 import pytest
 
 from card_envs.jit import cache
@@ -122,6 +123,12 @@ def test_a_full_disk_costs_only_time(load, tmp_path, caplog, monkeypatch):
 def test_a_cache_folder_that_cannot_be_made_costs_only_time(load, tmp_path):
     (tmp_path / "cache").touch()
     assert load(outer=SIMPLE)() == 7
+
+
+def test_it_compiles_though_numba_is_switched_off(load, monkeypatch):
+    monkeypatch.setattr(numba.config, "DISABLE_JIT", 1)
+    function = load(outer="@compiled\ndef outer(x): return np.isclose(x, 7)")
+    assert function(7.0) and function.signatures and numba.config.DISABLE_JIT
 
 
 def test_a_part_may_print_and_call_itself(load, capsys):

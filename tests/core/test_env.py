@@ -4,6 +4,7 @@ import copy
 import pickle
 import random
 import warnings
+import weakref
 
 import gymnasium
 import numpy as np
@@ -231,3 +232,14 @@ def test_the_mask_can_move_into_the_observation():
         assert frozen(seen) == frozen(
             {"observation": observation, "action_mask": info["action_mask"]}
         )
+
+
+def test_a_steps_arrays_are_the_callers_alone_and_are_freed_with_them():
+    env = gymnasium.make("TenAndHalf-v0").unwrapped
+    env.reset(seed=0)
+    seen, _, _, _, info = env.step(0)
+    arrays = [seen, info["action_mask"], info["rewards"]]
+    assert all(each.flags.owndata and each.flags.writeable for each in arrays)
+    watchers = list(map(weakref.ref, arrays))
+    del seen, info, arrays
+    assert all(watcher() is None for watcher in watchers)

@@ -6,8 +6,10 @@ import pickle
 import gymnasium
 import numpy as np
 import pytest
+import torch
 from gymnasium.vector import AutoresetMode
 
+from card_envs.engine import recycling
 from tests.support import IDS, SEATED_IDS, frozen, pick, shuffled_deck
 
 GAMES = 5
@@ -99,6 +101,25 @@ def test_copies_play_on_identically():
     twins = [copy.deepcopy(env), pickle.loads(pickle.dumps(env)), env]
     steps = [frozen([twin.step([0] * 4) for _ in range(20)]) for twin in twins]
     assert steps[0] == steps[1] == steps[2]
+
+
+@pytest.mark.parametrize(
+    "hold",
+    [lambda seen: seen, lambda seen: seen[3:, ::2].T, memoryview, torch.from_numpy],
+    ids=["array", "view", "buffer", "tensor"],
+)
+def test_a_large_batch_reuses_only_memory_that_nobody_holds(hold):
+    env = pickle.loads(pickle.dumps(gymnasium.make_vec("TenAndHalf-v0", 10_000)))
+    held = hold(env.reset(seed=0)[0])
+    expected = np.asarray(held).copy()
+    first = env.step(np.ones(10_000, int))[0]
+    assert first.nbytes >= recycling.LARGE
+    address = first.ctypes.data
+    del first
+    squatter = np.empty((10_000, 59), np.float32)
+    assert [env.step(np.ones(10_000, int))[0].ctypes.data for _ in range(5)] == [address] * 5
+    assert squatter.ctypes.data != address
+    assert np.array_equal(np.asarray(held), expected)
 
 
 def test_the_registered_step_limit_truncates_and_keeps_the_mask():

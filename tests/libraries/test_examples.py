@@ -14,6 +14,10 @@ def test_single_file_ppo(gain_of, mode, envs):
     assert gain_of("single_file_ppo.py", "--mode", mode, "--envs", str(envs)) > 0.2
 
 
+def test_ppo_on_a_device(gain_of):
+    assert gain_of("device_ppo.py") > 0.4
+
+
 @pytest.mark.parametrize("kind", ["gymnasium", "pettingzoo"])
 def test_torchrl(gain_of, kind):
     pytest.importorskip("torchrl")
