@@ -31,7 +31,7 @@ def cluster():
 
 
 def test_a_local_cluster_gives_the_same_result(cli):
-    arguments = ["evaluate", JACK, "--agent", "random", "trained", "--episodes", 4500, "--json"]
+    arguments = ["evaluate", JACK, "--agent", "random", "trained-v0", "--episodes", 4500, "--json"]
     status, spread, _ = cli(*arguments, "--ray", "local")
     assert (status, json.loads(spread)) == (0, json.loads(cli(*arguments)[1]))
 

@@ -7,11 +7,11 @@ import numpy as np
 
 from card_agents.new_game import Kit
 
-from .game import CARDS, LAYOUT, KuhnPoker, apply, observe
+from .game import BET, CARDS, LAYOUT, KuhnPoker, apply, observe
 
 
 def _worths(agent: Any, state: Any, rival: int) -> np.ndarray:
-    """What `rival` earns from here, for each way to fill in its first and second move."""
+    """What `rival` earns from here, for each way to move before a bet and facing one."""
     if state.over:
         return np.full(4, state.rewards[rival])
     seen, after = np.zeros(LAYOUT.size, np.float32), []
@@ -21,7 +21,8 @@ def _worths(agent: Any, state: Any, rival: int) -> np.ndarray:
         after.append(_worths(agent, child, rival))
     if state.seat != rival:
         return agent.action_probabilities(seen, np.ones(2)) @ after
-    return np.choose([plan[state.turns // 2] for plan in product(range(2), repeat=2)], after)
+    faces_bet = int(state.turns > 0 and state.moves[state.turns - 1] == BET)
+    return np.choose([plan[faces_bet] for plan in product(range(2), repeat=2)], after)
 
 
 def exploitability(agent: Any) -> float:
