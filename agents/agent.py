@@ -42,6 +42,10 @@ class Agent(ABC):
     def choose(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
         """An action for each row of a checked batch: float32 observations and int8 masks."""
 
+    def win_chance(self, observation: Any, action_mask: Any) -> float | None:
+        """Its estimate for a hint, if it has one, in the position in which it has just acted."""
+        return None
+
     def check_fit(self, game: Game, seat: int | None) -> None:
         """Raise unless this agent can play `seat` of `game`; None stands for every seat."""
         if game.name != self.game.name:

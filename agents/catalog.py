@@ -64,7 +64,7 @@ def built_in(game: Game) -> dict[str, Callable[..., Agent]]:
         agents[game.house_player.name] = HouseAgent
     agents |= kit_for(game).agents
     if folders := kit_for(game).trained.get(game.variant):
-        agents["trained"] = partial(_from_folder, folders[-1])
+        agents["trained"] = partial(_from_folder, folders[kit_for(game).usual_trained(game)])
     return agents
 
 

@@ -33,6 +33,8 @@ class Kit:
     trained: Mapping[str, Sequence[Path]] = field(default_factory=dict)
     """For each `variant`, the run folders that ship as `trained-v0` and on. The last is
     `trained`."""
+    usual_trained: Callable[[Any], int] = lambda game: -1
+    """Which of them is `trained` instead, where that depends on the game's options."""
     tuned_settings: Path | None = None
     """A TOML file that changes the methods' default settings, and may name the default `algo`."""
     dialogue: "type[Dialogue] | None" = None

@@ -97,12 +97,20 @@ def agent_games(env_id, name, options=None):
     agent = steady(card_agents.make(name, env_id, env_options=options, **settings))
     env = gymnasium.make(env_id, on_illegal="raise", **(options or {}))
     observation, info = env.reset(seed=3)
-    for _ in range(20 if name == "optimal" else 600):  # it solves each position that it meets
+    # These think at each step.
+    for _ in range({"optimal": 20, "search": 150 if "Dou" in env_id else 600}.get(name, 600)):
         action = agent.act(observation, info["action_mask"])
         observation, reward, over, _, info = env.step(action)
         yield action, reward
         if over:
             observation, info = env.reset()
+
+
+def spider_dead_ends():
+    from card_agents.games.spider.dead_end import is_dead_end
+
+    for envs, _, _ in batch("SpiderSolitaire-v0"):
+        yield list(map(is_dead_end, envs.states()))
 
 
 def exact_values():
@@ -143,6 +151,7 @@ TRAININGS = {
     ("TenAndHalf-v0", "selfplay"): {},
     ("DouDizhu-v0", "imitate"): {"n_steps": 8},
     ("DouDizhu-v0", "selfplay"): {"horizon": 16},
+    ("DouDizhu-v0", "bids"): {},
     ("SpiderSolitaire1Suit-v0", "moves"): {"n_steps": 8},
 }
 
@@ -193,6 +202,7 @@ PARTS = {
         for name in numbered(setup_for("TenAndHalf-v0", {"ten_is_half": True}).game)
     },
     "TenAndHalf-v0 exact": exact_values,
+    "SpiderSolitaire-v0 dead ends": spider_dead_ends,
     "DouDizhu-v0 features": dou_dizhu_features,
     "SpiderSolitaire2Suit-v0 tuning": spider_tuning_games,
     **{f"{env_id} train {algo}": partial(training, env_id, algo) for env_id, algo in TRAININGS},

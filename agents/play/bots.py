@@ -40,6 +40,10 @@ class Bot:
         self._expected = (seed, [*own_moves, move])
         return move
 
+    def win_chance(self, bout: Bout) -> float | None:
+        """After `choose`, for a built-in agent."""
+        return self._player.agent.win_chance(bout.observation, bout.mask)
+
     def _action(self, bout: Bout) -> int:
         masks = bout.mask[None]
         actions = self._player.choose(_ONE_TABLE, bout.observation[None], masks, bout.batch)

@@ -57,6 +57,12 @@ class Dialogue(Generic[GameState]):
     def title(self) -> str:
         return self.say(self.game.name, self.chinese_name or self.game.name)
 
+    def hint(self, move: str, chance: float | None, state: GameState) -> str:
+        text = self.say("Hint: ", "提示：") + self.advice(move, state)
+        if chance is None:
+            return text
+        return text + self.say(f"\nChance of winning: about {chance:.0%}", f"\n胜率约 {chance:.0%}")
+
     def player(self, bout: Bout, seat: int, person: str) -> str:
         """A seat and who holds it. `person` is what a person is called."""
         name = bout.players[seat] or person

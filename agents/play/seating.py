@@ -53,6 +53,10 @@ class Seating:
         """The move of the agent to act; on a person's turn, that of the best agent."""
         return self._bot(own_seat, bout.seat).choose(bout, seed)
 
+    def win_chance(self, bout: Bout, own_seat: int) -> float | None:
+        """The best agent's estimate, once it has chosen for the person."""
+        return self._bot(own_seat, own_seat).win_chance(bout)
+
     def _bot(self, own_seat: int, seat: int) -> Bot:
         if (own_seat, seat) not in self._bots:
             self._bots[own_seat, seat] = self._new_bot(own_seat, seat)

@@ -40,8 +40,12 @@ class Series:
         return not self.bout.over and bool(self.bout.moves_of(self.seat))
 
     def choose(self, bout: Bout) -> str:
-        """An opponent's move or a hint, for `self.bout` or a copy of it."""
+        """An opponent's move or the best agent's, for `self.bout` or a copy of it."""
         return self.seating.choose(bout, bout.players.index(None), self.seed)
+
+    def hint(self, bout: Bout) -> tuple[str, float | None]:
+        """The move, and the chance of a win with it."""
+        return self.choose(bout), self.seating.win_chance(bout, bout.players.index(None))
 
     def undo(self) -> None:
         if self.bout.game.seats > 1:

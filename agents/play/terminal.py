@@ -95,8 +95,7 @@ class Terminal:
         if entry == "help":
             self._tell(self._help())
         elif entry == "hint":
-            advice = self._words.advice(self._series.choose(bout), bout.state)
-            self._tell(self._say("Hint: ", "提示：") + advice)
+            self._tell(self._words.hint(*self._series.hint(bout), bout.state))
         elif entry == "undo":
             self._series.undo()
         elif auto := _AUTO.fullmatch(entry):

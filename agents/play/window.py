@@ -2,7 +2,6 @@
 
 import time
 from concurrent.futures import Future
-from functools import partial
 
 from card_envs.core.language import IllegalMove
 from card_envs.render.scene import (
@@ -38,7 +37,7 @@ class Window:
         self._words = dialogue_for(series.bout.game, "en")
         self._auto: str | None = None  # AUTO or FINISH, while the best agent plays for the person
         self._button_down = False
-        self._thought: Future[str] | None = None
+        self._thought: Future[tuple[str, float | None]] | None = None
         self._controls_type = controls_for(series.bout.game)
         self._begin_turn(self._controls_type.instructions)
 
@@ -149,8 +148,11 @@ class Window:
         """One thought at a time, even if a stale one is running, since agents are not shared."""
         if self._thought or not self._wants_thought():
             return
-        choose = partial(self._series.choose, self._series.bout.copy())
-        self._thought, self._thought_is_fresh = in_background(choose, self._screen.wake), True
+        series, bout, hints = self._series, self._series.bout.copy(), self._wants_hint
+        self._thought = in_background(
+            lambda: series.hint(bout) if hints else (series.choose(bout), None), self._screen.wake
+        )
+        self._thought_is_fresh = True
 
     def _patience(self) -> float:
         if self._thought and self._thought.done():
@@ -160,13 +162,16 @@ class Window:
     def _use_thought(self) -> None:
         if not (self._thought and self._thought.done()):
             return
-        move, wanted = self._thought.result(), self._thought_is_fresh and self._wants_thought()
+        move, chance = self._thought.result()
+        wanted = self._thought_is_fresh and self._wants_thought()
         if wanted and time.monotonic() < self._due:
             return
         self._thought = None
         if wanted and self._wants_hint:
             self._wants_hint = False
             self._controls.suggest(move)
-            self.message = f"Hint: {self._words.advice(move, self._series.bout.state)}"
+            self.message = self._words.hint(move, chance, self._series.bout.state).replace(
+                "\n", ". "
+            )
         elif wanted:
             self._play(move)

@@ -6,7 +6,7 @@ and those descriptions are there too.
 
 from abc import abstractmethod
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -37,6 +37,7 @@ class OwnPpo(Trainer):
     """Gives what each seat of each game can expect."""
     longest_move = 1
     uses_bfloat16 = False
+    plays_on_gpu = True
     adam_momentum = 0.9
 
     @abstractmethod
@@ -76,7 +77,7 @@ class OwnPpo(Trainer):
         self.last_step: Step | None = None
 
     def _start_games(self) -> None:
-        if arrays.is_gpu(self.device):
+        if self.plays_on_gpu and arrays.is_gpu(self.device):
             try:
                 return self._start_games_on(self.device)
             except BadInput as error:
@@ -95,19 +96,19 @@ class OwnPpo(Trainer):
         return self.recipe.game
 
     def _adopt(self, name: str) -> None:
+        """`trained` is the newest shipped network that has these layers."""
         game = self.shipped_for()
-        shipped = kit_for(game).trained.get(game.variant)
-        weights = load_policy(shipped[-1] if shipped and name == "trained" else Path(name)).weights
-        try:
-            self.actor.load_state_dict({key: torch.tensor(each) for key, each in weights.items()})
-        except RuntimeError:
-            shapes = [
-                each for each in self.settings if "layers" in each and each != "critic_layers"
-            ]
-            raise BadInput(
-                f"start_from needs a {self.recipe.algo} run of this game with the same "
-                f"{' and '.join(shapes)}, which {quoted(name)} is not"
-            ) from None
+        shipped = kit_for(game).trained.get(game.variant, ()) if name == "trained" else ()
+        for folder in shipped[::-1] or [Path(name)]:
+            weights = {key: torch.tensor(each) for key, each in load_policy(folder).weights.items()}
+            with suppress(RuntimeError):
+                self.actor.load_state_dict(weights)
+                return
+        shapes = [each for each in self.settings if "layers" in each and each != "critic_layers"]
+        raise BadInput(
+            f"start_from needs a {self.recipe.algo} run of this game with the same "
+            f"{' and '.join(shapes)}, which {quoted(name)} is not"
+        )
 
     def advance(self, progress: float) -> int:
         self.opponents.renew(progress)

@@ -290,3 +290,4 @@ RULES = Rules(
     fill_mask=fill_mask,
     forfeit=forfeit,
 )
+STATE = RULES.state_type

@@ -12,7 +12,7 @@ from card_agents.training.recipe import make_recipe
 from card_agents.training.rollouts import judge
 from card_agents.training.run import Run
 from card_envs.dou_dizhu.batch import whole_moves
-from tests.dou_dizhu.deals import BIDDING, NO_BIDDING
+from tests.dou_dizhu.deals import BIDDING, NO_BIDDING, all_seats, play
 
 TINY = {
     "envs": 128,
@@ -48,7 +48,7 @@ def test_the_agent_scores_moves_as_the_network_that_it_came_from(bfloat16):
     trainer.advance(0)
     observations = trainer.observations[whole_moves(trainer.observations).counts > 0].numpy()
     described = features.describe(observations, whole_moves(observations))
-    scores = trainer.policy()._score(*described)
+    scores = trainer.policy().score(observations, whole_moves(observations))
     theirs = trainer.actor(*map(torch.from_numpy, described)).detach().flatten()
     np.testing.assert_allclose(scores, theirs, atol=1e-4)
 
@@ -83,6 +83,25 @@ def test_a_run_resumes_and_another_can_start_from_it(tmp_path, monkeypatch):
     np.testing.assert_equal(tiny_trainer(BIDDING, start_from=str(tmp_path)).policy().weights, saved)
     with pytest.raises(ValueError, match="same position_layers"):
         tiny_trainer(BIDDING, start_from=str(tmp_path), move_layers=[8])
+
+
+def test_a_bid_earns_what_the_game_pays_once_it_is_played_out():
+    changes = {"envs": 24, "opponents": ["self"]}
+    trainer = Run(make_recipe(BIDDING, {"reward": "score"}, "bids", changes=changes), []).trainer
+    step, agent = trainer._step(), trainer.policy()
+    assert step.ended.any() and not step.rewards[~step.ended].any()
+    for row in step.ended.nonzero()[:, 0].tolist():
+        env, *_ = all_seats(BIDDING, seed=trainer.env_seed + row, reward="score")
+        seen, _, over, _, info = play(env, "bid 3")
+        while not over:
+            seen, _, over, _, info = env.step(agent.act(seen, info["action_mask"]))
+        assert step.rewards[row].tolist() == info["rewards"].tolist()
+
+
+def test_start_from_trained_takes_the_shipped_network_that_has_the_runs_layers():
+    recipe = make_recipe(BIDDING, {}, changes={"start_from": "trained", "envs": 8})
+    shipped = card_agents.make("trained-v0", NO_BIDDING).weights
+    np.testing.assert_equal(Run(recipe, []).trainer.policy().weights, shipped)
 
 
 @pytest.mark.parametrize("change", [{"horizon": 0}, {"gae_lambda": 1.5}, {"move_layers": []}])

@@ -5,10 +5,12 @@ import numpy as np
 import pytest
 
 import card_agents
-from card_agents.games.dou_dizhu import features
 from card_agents.games.dou_dizhu.going_out import actions_going_out
+from card_agents.games.dou_dizhu.scorer import SHIPPED
+from card_agents.runs.folder import load_policy, read_run
 from card_envs.dou_dizhu.batch import whole_moves
 from tests.dou_dizhu.deals import BIDDING, NO_BIDDING, all_seats, deck_with, random_steps
+from tests.support import ROOT
 
 
 @pytest.mark.parametrize("name", ["rule", "trained"])
@@ -63,6 +65,21 @@ def test_for_score_the_network_alone_decides():
     assert held_back > 0
 
 
+def test_with_bidding_trained_is_the_one_for_the_reward():
+    for reward in ("win", "score"):
+        agent = card_agents.make("trained", BIDDING, env_options={"reward": reward})
+        (folder,) = [
+            each
+            for each in (SHIPPED / BIDDING).iterdir()
+            if all(map(np.array_equal, load_policy(each).weights.values(), agent.weights.values()))
+        ]
+        assert (read_run(folder)[1].game.reward, agent.kind) == (reward, "bidder")
+
+
+def test_all_shipped_weights_stay_small():
+    assert sum(each.stat().st_size for each in ROOT.glob("agents/**/*.safetensors")) < 15e6
+
+
 def test_trained_beats_rule_without_bidding():
     assert card_agents.evaluate("trained", NO_BIDDING, episodes=400).win_rate_interval[0] > 0.55
 
@@ -85,7 +102,7 @@ def test_drawing_action_by_action_gives_each_whole_move_its_probability():
     agent = card_agents.make("trained", NO_BIDDING, deterministic=False)
     env, observation, info = all_seats(NO_BIDDING, deck_with("333444578TQ"))
     moves = whole_moves(observation[None])
-    scores = agent._score(*features.describe(observation[None], moves)).astype(float)
+    scores = agent.score(observation[None], moves).astype(float)
     wanted = scores - np.logaddexp.reduce(scores)
     row = np.where(moves.actions[:, 2] >= 0, wanted, -np.inf).argmax()
     chance = 1.0

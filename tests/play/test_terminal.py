@@ -1,5 +1,6 @@
 import io
 import json
+import re
 import subprocess
 import sys
 
@@ -92,6 +93,17 @@ def test_spiders_hint_can_be_played(play):
     hint = play(SPIDER[:3], "hint").partition("Hint: ")[2].partition("\n")[0].partition(" (")[0]
     play(SPIDER, hint)
     assert moves_in("game.json") == [hint]
+
+
+def test_a_hint_gives_the_chance_of_a_win(play):
+    assert re.search(r"提示：.*\n胜率约 \d+%", play((*TEN, "--lang", "zh"), "提示"))
+    for arguments in (TEN, SPIDER[:3], LANDLORD):
+        assert re.search(r"Hint: .*\nChance of winning: about \d+%", play(arguments, "hint"))
+
+
+def test_spider_says_when_nothing_more_can_be_achieved(play):
+    out = play(("SpiderSolitaire-v0", "--seed", 12), *["deal"] * 5)
+    assert out.count("No move can") == out.count("5. Deal\nNo move can turn a card") == 1
 
 
 def test_undo_is_for_solitaire_alone(play):

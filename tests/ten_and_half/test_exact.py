@@ -80,3 +80,14 @@ def test_the_chart_shows_each_policy():
     assert np.allclose(shares["dealer"][met], (own < other)[met])
     # Ahead of a bust dealer, optimal play stands; behind one who stands, it hits.
     assert (shares["optimal"][10, -1], shares["optimal"][10, 16]) == (0, 1)
+
+
+def test_optimal_wins_as_often_as_its_hint_says():
+    agent, env = card_agents.make("optimal", ID), gymnasium.make(ID).unwrapped
+    first, wins = env.reset(seed=1)[0], 0
+    for seed in range(2000):
+        world, seen, over = env.clone(resample=seed), first, False
+        while not over:
+            seen, reward, over, _, _ = world.step(agent.act(seen, [1, 1]))
+        wins += reward > 0
+    assert agent.win_chance(first, [1, 1]) == pytest.approx(wins / 2000, abs=0.03)

@@ -13,10 +13,11 @@ from .controls import DouDizhuControls
 from .dialogue import DouDizhuDialogue
 from .going_out import actions_going_out
 from .outsiders import RLCardRule, douzero_in
-from .scorer import WholeMoveScorer
-from .settings import WHOLE_MOVE_SELF_PLAY
+from .scorer import SHIPPED, Bidder, WholeMoveScorer
+from .search.agent import SearchAgent
+from .settings import METHODS
 
-_WEIGHTS = Path(__file__).with_name("weights")
+_BIDS_FOR_SCORE = 1
 
 
 def _figures(states: np.recarray, seat: int) -> dict[str, np.ndarray]:
@@ -39,15 +40,17 @@ def _sides(game: Game) -> tuple[tuple[int, ...], ...]:
 
 
 KIT = Kit(
+    agents={"search": SearchAgent},
     outside_agents={"rlcard": RLCardRule},
     agent_in_folder=douzero_in,
-    best=("trained", "rule"),
+    best=("search",),
     trained={
-        DouDizhu().variant: shipped_in(_WEIGHTS / "DouDizhu-v0"),
-        DouDizhu(bidding=False).variant: shipped_in(_WEIGHTS / "DouDizhuNoBidding-v0"),
+        DouDizhu().variant: shipped_in(SHIPPED / "DouDizhu-v0"),
+        DouDizhu(bidding=False).variant: shipped_in(SHIPPED / "DouDizhuNoBidding-v0"),
     },
-    policies=(WholeMoveScorer,),
-    methods={"selfplay": WHOLE_MOVE_SELF_PLAY},
+    usual_trained=lambda game: _BIDS_FOR_SCORE if game.bidding and game.reward == "score" else -1,
+    policies=(WholeMoveScorer, Bidder),
+    methods=METHODS,
     figures=_figures,
     sides=_sides,
     # For score, it can pay to hold back and play a bomb first.

@@ -196,7 +196,7 @@ def copy_values(out: np.ndarray, field: int, source: np.ndarray, start: int, len
 
 
 @inlined
-def _known_cards(observation: np.ndarray, seen: Seen) -> int:
+def known_cards(observation: np.ndarray, seen: Seen) -> int:
     """The bottom cards that another seat, the landlord, must still hold."""
     if seen.landlord <= 0:
         return 0
@@ -206,7 +206,7 @@ def _known_cards(observation: np.ndarray, seen: Seen) -> int:
 
 @compiled
 def _write_position(out: np.ndarray, observation: np.ndarray, seen: Seen, rivals: Rivals) -> None:
-    known = _known_cards(observation, seen)
+    known = known_cards(observation, seen)
     for other in (NEXT, PREVIOUS):
         odds, left = rivals.odds[other], seen.cards_left[other]
         fill_odds(odds, known if other == seen.landlord else 0, without(seen.unseen, known), left)

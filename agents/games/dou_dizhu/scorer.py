@@ -1,12 +1,23 @@
-"""The learned agent: one network for all seats, which scores each legal whole move."""
+"""The learned agents: networks for all seats, which score each legal whole move."""
+
+from functools import cache
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from card_agents.players.policy import Policy, run_layers
-from card_envs.dou_dizhu.batch import whole_moves
+from card_agents.players.policy import Policy, Weights, run_layers
+from card_agents.runs.folder import WEIGHTS
+from card_agents.runs.storage import read_tensors
+from card_envs.core.game import Game
+from card_envs.dou_dizhu import DouDizhu
+from card_envs.dou_dizhu.batch import WholeMoves, whole_moves
+from card_envs.dou_dizhu.observation import BID, BIDS, LANDLORD
+from card_envs.dou_dizhu.rules import HIGHEST_BID, SEATS
 
 from .features import describe
 
+SHIPPED = Path(__file__).with_name("weights")
 _NO_MOVE = -1e30  # finite, so that a finished game still has a best action
 
 
@@ -22,12 +33,48 @@ class WholeMoveScorer(Policy):
         self.check_found(np.bincount(moves.games[allowed], minlength=len(masks)) > 0, masks)
         games = np.flatnonzero((moves.counts > 0) & (np.count_nonzero(masks, axis=1) > 1))
         moves = moves.of(games)
-        scores = self._score(*describe(observations[games], moves))
+        scores = self.score(observations[games], moves)
         combine = np.maximum if self.deterministic else np.logaddexp
         combine.at(logits, (games[moves.games], moves.actions[:, 0]), scores)
         return logits
 
-    def _score(self, positions: np.ndarray, moves: np.ndarray, games: np.ndarray) -> np.ndarray:
-        hidden = moves @ self.weights["move.weight"].T
+    def score(self, observations: np.ndarray, moves: WholeMoves) -> np.ndarray:
+        """For each move. Every game must have one."""
+        positions, described, games = describe(observations, moves)
+        hidden = described @ self.weights["move.weight"].T
         hidden += run_layers(self.weights, "position.", positions)[games]
         return run_layers(self.weights, "head.", np.maximum(hidden, 0, out=hidden))[:, 0]
+
+
+@cache
+def card_player(name: str) -> WholeMoveScorer:
+    """A network that ships for the game without bidding."""
+    weights = read_tensors(SHIPPED / "DouDizhuNoBidding-v0" / name / WEIGHTS)[0]
+    return WholeMoveScorer(DouDizhu(bidding=False), weights)
+
+
+def in_bidding(observations: Any) -> Any:
+    return observations[:, LANDLORD : LANDLORD + SEATS].sum(1) == 0
+
+
+class Bidder(WholeMoveScorer):
+    """Its own weights only bid. A shipped network plays the cards, and is not told the bids."""
+
+    kind = "bidder"
+
+    def __init__(
+        self, game: Game, weights: Weights, seed: int | None = None, deterministic: bool = True
+    ) -> None:
+        super().__init__(game, weights, seed, deterministic)
+        self.player = "trained-v1"  # stored runs learned to bid for it, so it never changes
+
+    def score(self, observations: np.ndarray, moves: WholeMoves) -> np.ndarray:
+        bids = in_bidding(observations)
+        playing = observations[~bids]
+        playing[:, BIDS:BID], playing[:, BID] = 0, 1 / HIGHEST_BID
+        if not bids.any():
+            return card_player(self.player).score(playing, moves)
+        scores, is_bid = np.empty(len(moves.actions)), bids[moves.games]
+        scores[is_bid] = super().score(observations[bids], moves.of(bids))
+        scores[~is_bid] = card_player(self.player).score(playing, moves.of(~bids))
+        return scores

@@ -13,12 +13,12 @@ from card_agents.training.trainer import layers, weights_of
 from card_envs.core.game import Game
 from card_envs.dou_dizhu import DouDizhu
 from card_envs.dou_dizhu.batch import LONGEST_MOVE, all_hands, whole_moves
-from card_envs.dou_dizhu.observation import BID, DOUBLINGS, LANDLORD, MOST_DOUBLINGS
+from card_envs.dou_dizhu.observation import BID, DOUBLINGS, MOST_DOUBLINGS
 from card_envs.dou_dizhu.rules import HIGHEST_BID, SEATS
 
 from .critic_features import TABLE_SIZE, describe_tables
 from .features import MOVE_SIZE, POSITION_SIZE, describe
-from .scorer import WholeMoveScorer
+from .scorer import WholeMoveScorer, in_bidding
 
 
 class Actor(nn.Module):
@@ -55,11 +55,11 @@ class WholeMoveSelfPlay(OwnPpo):
         moves, seen = moves.of(envs), self.observations[envs]
         actor_input = describe(seen, moves)
         critic_input = describe_tables(seen, all_hands(self.envs)[envs], self.info["seat"][envs])
-        bidding = seen[:, LANDLORD : LANDLORD + SEATS].sum(dim=1) == 0
+        bidding = in_bidding(seen)
         return Offer(
             *(envs, actor_input[-1], moves.actions, forced, actor_input, critic_input),
             stakes=self._stakes(seen, bidding),
-            entropy_factors=1 + bidding * (self.settings["bid_entropy"] - 1.0),
+            entropy_factors=1 + bidding * (self.settings.get("bid_entropy", 1.0) - 1.0),
         )
 
     def _stakes(self, seen: Tensor, bidding: Tensor) -> Tensor | float:

@@ -1,20 +1,31 @@
-"""Self-play as a method. Its settings' values are in `training.toml`."""
+"""Dou Dizhu's own choices for `--algo`. Their settings' values are in `training.toml`."""
 
 from typing import Annotated
 
-from card_agents.training.methods import SELF_PLAY
+from card_agents.training.methods import SELF_PLAY, Method
 from card_agents.training.settings import AllSeats, SomeWidths, Weight, Widths
 
 
-class SelfPlaySettings(AllSeats):
-    bid_entropy: Annotated[Weight, "a factor on `ent_coef` for bids: no bid, no play to learn"]
+class BiddingSettings(AllSeats):
     position_layers: Annotated[Widths, "the widths of the layers that read the position"]
     move_layers: Annotated[SomeWidths, "the widths of those that then read each move"]
     critic_layers: Annotated[Widths, "the widths of the critic's layers"]
 
 
-WHOLE_MOVE_SELF_PLAY = SELF_PLAY._replace(
-    trainer=f"{__package__}.selfplay:WholeMoveSelfPlay",
-    settings=SelfPlaySettings,
-    unstored=lambda stored: {"gamma": 1.0, "optimizer": "muon", "opponents": ["self"]},
-)
+class SelfPlaySettings(BiddingSettings):
+    bid_entropy: Annotated[Weight, "a factor on `ent_coef` for bids: no bid, no play to learn"]
+
+
+METHODS = {
+    "selfplay": SELF_PLAY._replace(
+        trainer=f"{__package__}.selfplay:WholeMoveSelfPlay",
+        settings=SelfPlaySettings,
+        unstored=lambda stored: {"gamma": 1.0, "optimizer": "muon", "opponents": ["self"]},
+    ),
+    "bids": Method(
+        f"{__package__}.bidding:BiddingSelfPlay",
+        BiddingSettings,
+        "our own PPO for the bids alone, with a shipped network to play the cards",
+        lambda game: None if vars(game)["bidding"] else "needs a game with bidding",
+    ),
+}

@@ -8,6 +8,8 @@ from card_envs.render.text import cards_text, count_text
 from card_envs.spider.rules import SpiderState
 from card_envs.spider.view import face_up_cards
 
+from .dead_end import is_dead_end
+
 
 class SpiderDialogue(Dialogue[SpiderState]):
     chinese_name = "蜘蛛纸牌"
@@ -44,6 +46,14 @@ class SpiderDialogue(Dialogue[SpiderState]):
         return self.say(
             f"Column {source} to column {target}, {cards}",
             f"第 {source} 列移到第 {target} 列，{cards}",
+        )
+
+    def last_move(self, bout: Bout, person: str) -> str:
+        told = super().last_move(bout, person)
+        if not is_dead_end(bout.state):
+            return told
+        return told + self.say(
+            "\nNo move can turn a card or finish a run any more.", "\n已无法再翻开牌或完成一组。"
         )
 
     def totals(self, states: Sequence[SpiderState], seats: Sequence[int]) -> list[str]:

@@ -1,6 +1,7 @@
 """The player who cannot do better against the documented dealer."""
 
 from functools import cache
+from typing import Any
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from card_envs.ten_and_half.observation import IS_DEALER
 from card_envs.ten_and_half.rules import PLAYER
 
 from .exact import documented_dealer
-from .tree import Tree, keys, positions
+from .tree import WIN, Tree, keys, positions
 
 _ONLY_PLAYER = "the agent 'optimal' plays seat 0 alone; seat 1 has 'dealer' and 'random'"
 
@@ -35,6 +36,11 @@ class OptimalAgent(Agent):
             solved, hits = tree.decisions(PLAYER)
             best.update(zip(keys(solved).tolist(), hits.astype(int).tolist(), strict=True))
         return np.array([best[key] for key in wanted])
+
+    def win_chance(self, observation: Any, action_mask: Any) -> float:
+        """It is exact."""
+        states = positions(self.game, self.as_batch(observation, action_mask)[0])
+        return float(Tree(states, (None, documented_dealer)).odds[0, WIN])
 
     def check_fit(self, game: Game, seat: int | None) -> None:
         if game != self.game:

@@ -18,7 +18,7 @@ from card_envs.spider import Spider, rules
 from card_envs.spider.observation import observe
 from card_envs.spider.rules import SpiderState
 
-from .lookahead import best_rival, chance_of
+from .lookahead import best_rival, chance_of, chance_with
 from .planning import LARGEST_SEARCH, PLAN, Plan, choose_goal, grove_for, new_plan
 from .route import play_out
 from .tree import NONE, WIN
@@ -100,6 +100,11 @@ class SearchAgent(Agent):
 
     def choose(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
         return np.fromiter(map(self._choose_one, observations, masks), np.int64, len(masks))
+
+    def win_chance(self, observation: Any, action_mask: Any) -> float | None:
+        if cast(Spider, self.game).build == "same_suit":  # the network has never seen that game
+            return None
+        return chance_with(self._plan[0], self._expected[0])
 
     def _choose_one(self, observation: np.ndarray, mask: np.ndarray) -> int:
         action = _follow(self._plan, self._expected, observation, mask, self._room)

@@ -97,6 +97,11 @@ def _chance(grove: Grove, net: Net, state: SpiderState, plan: Plan, nodes: int) 
     if state.over:
         return float(state.won[0])
     choose_goal(grove, net, state, plan, nodes)
+    return chance_with(plan, state)
+
+
+@inlined
+def chance_with(plan: Plan, state: SpiderState) -> float:
     if plan.node == NONE:
         return 0.0
     if plan.head == FINISH and plan.value < WIN:

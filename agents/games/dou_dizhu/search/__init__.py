@@ -1,0 +1,1 @@
+"""The agent `search`: guesses of the unseen cards, played out or solved."""

@@ -1,0 +1,71 @@
+"""Lets a network play many games to their ends, straight on their states."""
+
+import numpy as np
+
+from card_agents.games.dou_dizhu.scorer import WholeMoveScorer
+from card_envs.core.records import Array
+from card_envs.dou_dizhu import rules
+from card_envs.dou_dizhu.actions import ACTIONS, MAIN_CARDS, NOTHING
+from card_envs.dou_dizhu.batch import whole_moves
+from card_envs.dou_dizhu.legal import first_move, next_action, next_move
+from card_envs.dou_dizhu.observation import LAYOUT, observe
+from card_envs.dou_dizhu.rules import DouDizhuState, turn_of
+from card_envs.jit import compiled
+from card_envs.jit.rows import for_rows
+
+
+def take(states: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    # NumPy copies records field by field, and plain bytes far faster.
+    return states.view(f"V{rules.STATE.itemsize}")[rows].view(rules.STATE)
+
+
+@compiled
+def _obvious_action(state: DouDizhuState) -> int:
+    """Toward the only move, or the one that goes out. Otherwise NOTHING."""
+    turn, moves = turn_of(state), 0
+    first = opening, kickers = first_move(turn)
+    while opening < ACTIONS:
+        if MAIN_CARDS[opening] + kickers == turn.hand:
+            return next_action(turn, opening, kickers)
+        opening, kickers = next_move(turn, opening, kickers)
+        moves += 1
+    return next_action(turn, first[0], first[1]) if moves == 1 else NOTHING
+
+
+@compiled
+def _play_row(place: int, states: Array, rows: Array, moves: Array) -> None:
+    state, played = states[rows[place]], 0
+    while not state.over:
+        action = moves[place, played] if played < moves.shape[1] else NOTHING
+        played += 1
+        if action == NOTHING:
+            action = _obvious_action(state)
+        if action == NOTHING:
+            return
+        rules.apply(state, action)
+
+
+@compiled
+def _observe_row(place: int, states: Array, rows: Array, seen: Array) -> None:
+    state = states[rows[place]]
+    observe(state, state.seat, seen[place])
+
+
+def observations_of(states: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """Those of the seats to act."""
+    seen = np.zeros((len(rows), LAYOUT.size), np.float32)
+    for_rows(_observe_row, len(rows), states, rows, seen)
+    return seen
+
+
+def make_moves(states: np.ndarray, rows: np.ndarray, actions: np.ndarray) -> None:
+    """A whole move in each of these games, and then all that leave no choice."""
+    for_rows(_play_row, len(rows), states, rows, actions)
+
+
+def play_on(states: np.ndarray, player: WholeMoveScorer) -> None:
+    """Each seat goes by its own observation."""
+    while len(rows := np.flatnonzero(~states["over"])):
+        seen = observations_of(states, rows)
+        moves = whole_moves(seen)
+        make_moves(states, rows, moves.actions[moves.best(player.score(seen, moves))])

@@ -1,0 +1,68 @@
+"""Tells a game in which no moves can ever turn a card or finish a run."""
+
+import numpy as np
+
+from card_envs.core.chance import branch
+from card_envs.core.records import Array, Bits
+from card_envs.core.state import copy_state
+from card_envs.jit import compiled, inlined
+from card_envs.spider import rules
+from card_envs.spider.rules import COLUMNS, DEAL, SpiderState
+
+_MOST_POSITIONS = 2**13
+_SLOTS = 4 * _MOST_POSITIONS
+
+
+@inlined
+def _key(state: SpiderState) -> Bits:
+    """The same for any order of the columns."""
+    total = np.uint64(0)
+    for column in range(COLUMNS):
+        key = branch(0, state.face_down[column])
+        for place in range(state.face_down[column], state.lengths[column]):
+            key = branch(key, state.columns[column, place])
+        total += key
+    return total | np.uint64(1)
+
+
+@inlined
+def _is_new(keys: Array, key: Bits) -> bool:
+    slot = (key >> np.uint64(1)) % np.uint64(_SLOTS)
+    while keys[slot] and keys[slot] != key:
+        slot = (slot + np.uint64(1)) % np.uint64(_SLOTS)
+    is_new, keys[slot] = keys[slot] == 0, key
+    return is_new
+
+
+@compiled
+def _leads_nowhere(state: SpiderState, keys: Array, path: Array) -> bool:
+    """A depth-first walk of every legal move. One that shows no card can be taken back."""
+    progress, depth, action, positions = (state.runs, state.face_down.sum()), 0, 0, 0
+    _is_new(keys, _key(state))
+    while action < DEAL or depth:
+        if action == DEAL:
+            depth -= 1
+            action = path[depth]
+        elif rules.is_legal(state, action):
+            rules.apply(state, action)
+            if (state.runs, state.face_down.sum()) != progress or positions == _MOST_POSITIONS:
+                return False
+            if _is_new(keys, _key(state)):
+                path[depth] = action
+                depth, action, positions = depth + 1, 0, positions + 1
+                continue
+        else:
+            action += 1
+            continue
+        source, target, count = rules.move_of(action)
+        rules.apply(state, rules.move_action(target, source, count))
+        action += 1
+    return True
+
+
+def is_dead_end(state: SpiderState) -> bool:
+    """False where the positions are too many to be sure. It reads no face-down card."""
+    if state.over or state.deals_left:
+        return False
+    keys, path = np.zeros(_SLOTS, np.uint64), np.empty(_MOST_POSITIONS, np.int64)
+    return _leads_nowhere(copy_state(state), keys, path)

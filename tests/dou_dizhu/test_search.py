@@ -1,0 +1,188 @@
+"""The search's exact parts against plain ones on RLCard's moves, and its guesses."""
+
+import itertools
+from collections import Counter
+from functools import cache
+
+import numpy as np
+import pytest
+from rlcard.games.doudizhu import Judger
+from rlcard.games.doudizhu.utils import CARD_TYPE
+
+import card_agents
+from card_agents.games.dou_dizhu.scorer import card_player
+from card_agents.games.dou_dizhu.search import guessing
+from card_agents.games.dou_dizhu.search.agent import sure_move
+from card_agents.games.dou_dizhu.search.playing_on import observations_of
+from card_agents.games.dou_dizhu.search.solving import new_memory, solve
+from card_envs.dou_dizhu.batch import whole_moves
+from card_envs.dou_dizhu.counts import size, to_text
+from card_envs.dou_dizhu.observation import BID, BIDS
+from tests.dou_dizhu.deals import (
+    BIDDING,
+    NO_BIDDING,
+    all_seats,
+    deck_with,
+    in_order,
+    play,
+    random_steps,
+)
+
+
+def minus(hand, cards):
+    return in_order((Counter(hand) - Counter(cards)).elements())
+
+
+@cache
+def answers(hand, last):
+    """With "" for a pass."""
+    moves = sorted(Judger.playable_cards_from_hand(hand)) if hand else []
+    if not last:
+        return moves
+    ((last_kind, last_rank),) = CARD_TYPE[0][last]
+
+    def beats(move):
+        ((kind, rank),) = CARD_TYPE[0][move]
+        if kind == last_kind:
+            return int(rank) > int(last_rank)
+        return kind == "rocket" or (kind == "bomb" and last_kind != "rocket")
+
+    return [*filter(beats, moves), ""]
+
+
+def after(move, last, passed):
+    return (move, False) if move else ("", False) if passed else (last, True)
+
+
+def with_move(hands, seat, move):
+    return tuple(minus(hand, move) if each == seat else hand for each, hand in enumerate(hands))
+
+
+@cache
+def landlord_wins(hands, seat, last, passed):
+    if "" in hands:
+        return hands[0] == ""
+    return (any if seat == 0 else all)(
+        landlord_wins(with_move(hands, seat, move), (seat + 1) % 3, *after(move, last, passed))
+        for move in answers(hands[seat], last)
+    )
+
+
+@cache
+def is_sure(own, deals, seat, last, passed):
+    """`deals` are all that seat `own` must still reckon with. Its partner passes."""
+    if "" in (hands := min(deals)):
+        return hands[own] == ""
+    partner = 0 not in (own, seat) and seat != own
+    if partner and not last:
+        return False
+    outcomes = {}
+    for hands in deals:
+        for move in [""] if partner else answers(hands[seat], last):
+            outcomes.setdefault(move, set()).add(with_move(hands, seat, move))
+    return (any if seat == own else all)(
+        is_sure(own, frozenset(then), (seat + 1) % 3, *after(move, last, passed))
+        for move, then in outcomes.items()
+    )
+
+
+def possible_deals(state):
+    own, hands = int(state["seat"]), list(map(to_text, state["hands"]))
+    first, second = (seat for seat in range(3) if seat != own)
+    pool = in_order(hands[first] + hands[second])
+    shown = minus(to_text(state["bottom"]), to_text(state["played"][0]))
+    for cards in set(itertools.combinations(pool, len(hands[first]))):
+        hands[first], hands[second] = "".join(cards), minus(pool, cards)
+        if not minus(shown, hands[0]):
+            yield tuple(hands)
+
+
+def table_of(state):
+    seat = int(state["seat"])
+    return seat, to_text(state["to_beat_cards"]), state["to_beat_by"] == (seat + 1) % 3
+
+
+@pytest.fixture(scope="module")
+def endgames():
+    found = [
+        (np.array([state], state.dtype), seen)
+        for envs, observations, _ in random_steps(NO_BIDDING, 96, 200)
+        for state, seen in zip(envs.states(), observations, strict=True)
+        if sum(map(size, state["hands"])) <= 11 and not state["over"] and state["main"] < 0
+    ]
+    assert len(found) > 1000
+    return found
+
+
+def test_open_endgames_are_solved_as_by_plain_minimax(endgames):
+    states = np.concatenate([each for each, _ in endgames], dtype=endgames[0][0].dtype)
+    solved = np.empty(len(states), bool)
+    solve(states, new_memory(), solved)
+    plain = [landlord_wins(tuple(map(to_text, s["hands"])), *table_of(s)) for s in states]
+    assert solved.tolist() == plain
+    assert 0.2 < solved.mean() < 0.8
+
+
+def test_a_win_is_called_sure_just_when_it_is_in_every_possible_deal(endgames):
+    longer_wins = 0
+    for (state,), seen in endgames[::4]:
+        (own, last, passed), deals = table_of(state), frozenset(possible_deals(state))
+        moves = whole_moves(seen[None])
+        row = sure_move(seen, moves)
+        assert (row >= 0) == is_sure(own, deals, own, last, passed)
+        if row >= 0:
+            move = to_text(moves.cards[row] @ guessing.ONES)
+            then = frozenset(with_move(hands, own, move) for hands in deals)
+            assert is_sure(own, then, (own + 1) % 3, *after(move, last, passed))
+            longer_wins += move != to_text(state["hands"][own])
+    assert longer_wins > 20
+
+
+def test_with_the_rocket_and_a_pair_it_lets_nobody_go_out():
+    agent = card_agents.make("search", NO_BIDDING, nodes=1)
+    env, *_ = all_seats(NO_BIDDING, deck_with("333444555666789TJ", bottom="JBR"))
+    observation, *_, info = play(env, "333444555666789T", "pass", "pass")
+    assert agent.win_chance(observation, info["action_mask"]) == 1
+    rng = np.random.default_rng(0)
+    while env.legal_moves():
+        mask = info["action_mask"]
+        action = rng.choice(mask.nonzero()[0]) if info["seat"] else agent.act(observation, mask)
+        observation, *_, info = env.step(action)
+    assert info["rewards"][0] == 1
+
+
+@pytest.mark.parametrize("env_id", [BIDDING, NO_BIDDING])
+def test_each_guess_shows_the_seat_what_it_sees(env_id):
+    rng, checked = np.random.RandomState(0), 0
+    for _, observations, _ in random_steps(env_id, 4, 80):
+        for seen in observations[whole_moves(observations).counts > 0]:
+            deals, times = guessing.Guesser(seen).deal(6, rng)
+            shown = observations_of(deals, np.arange(len(deals)))
+            if not deals["bidding"][0]:  # the card player is not told the bids
+                shown[:, BIDS : BID + 1] = seen[BIDS : BID + 1]
+            assert (shown == seen).all() and times.sum() == 6
+            checked += len(deals)
+    assert checked > 1000
+
+
+def test_the_true_deal_explains_the_latest_moves_better_than_most():
+    env, seen, info = all_seats(NO_BIDDING)
+    player, ranks = card_player("trained-v0"), []
+    for step in range(400):
+        if step % 5 == 4:
+            deals, _ = guessing.Guesser(seen).deal(60, np.random.RandomState(step))
+            deals["hands"][0] = np.roll(env.batch.state()["hands"], -info["seat"])
+            true, *others = guessing.likelihoods(deals, player)
+            ranks += [np.mean(np.sign(true - np.array(others)))] if others else []
+        seen, _, over, _, info = env.step(player.act(seen, info["action_mask"]))
+        if over:
+            seen, info = env.reset()
+    assert np.mean(ranks) > 0.2  # 0 if they told nothing
+
+
+def test_a_strong_hand_has_the_better_chance_in_the_bidding():
+    agent, chances = card_agents.make("search", BIDDING, nodes=2000), []
+    for hand in ("BR2222AAAAKKKQQQJ", "3344557788TTJQ69K"):
+        _, seen, info = all_seats(BIDDING, deck_with(hand))
+        chances.append(agent.win_chance(seen, info["action_mask"]))
+    assert chances[0] > 0.9 > 0.6 > chances[1]
