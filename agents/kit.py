@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 class Kit:
     agents: Mapping[str, Callable[..., Agent]] = field(default_factory=dict)
     """The game's own agents, each built as `build(game, seed, **settings)`."""
+    only_when_named: tuple[str, ...] = ()
+    """Those of them that are too slow to join a command that names no agent."""
     outside_agents: Mapping[str, Callable[..., Any]] = field(default_factory=dict)
     """The same for other projects' agents, which play only when they are named."""
     agent_in_folder: Callable[[Path], Callable[..., Any] | None] = lambda folder: None

@@ -7,6 +7,7 @@ from itertools import chain
 from typing import Any
 
 from card_agents.catalog import built_in, make, settings_of
+from card_agents.kit import kit_for
 from card_agents.players import imported
 from card_envs.core.checks import Misfit, check_known
 from card_envs.registry import is_id, setup_for
@@ -34,6 +35,8 @@ def load_files(names: Iterable[str | None]) -> None:
 def all_that_fit(env_id: str, options: dict[str, Any], seat: int | None) -> list[str]:
     game, names = setup_for(env_id, options).game, []
     for name in built_in(game):
+        if name in kit_for(game).only_when_named:
+            continue
         with contextlib.suppress(Misfit):
             make(name, env_id, env_options=options).check_fit(game, seat)
             names.append(name)

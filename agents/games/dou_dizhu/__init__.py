@@ -41,6 +41,7 @@ def _sides(game: Game) -> tuple[tuple[int, ...], ...]:
 
 KIT = Kit(
     agents={"search": SearchAgent},
+    only_when_named=("search",),
     outside_agents={"rlcard": RLCardRule},
     agent_in_folder=douzero_in,
     best=("search",),
