@@ -8,7 +8,14 @@ import numpy as np
 
 from card_agents.agent import Agent
 from card_agents.games.spider.seeing import check_same_rules, table_seen
-from card_agents.games.spider.value_net.network import FINISH, KIND, TURN, SharedNet, value_weights
+from card_agents.games.spider.value_net.network import (
+    FINISH,
+    KIND,
+    ONE,
+    TURN,
+    SharedNet,
+    value_weights,
+)
 from card_agents.players.policy import Learned, Weights
 from card_envs.core.checks import check_whole
 from card_envs.core.game import Game
@@ -25,6 +32,8 @@ from .tree import NONE, WIN
 
 # By suits. Games of one suit are seldom in doubt, so few of their plans use so many.
 _DEFAULT_NODES = {1: 1_500_000, 2: 100_000, 4: 100_000}
+# By suits, in log odds: how much more often the default search wins than the network expects.
+_BETTER_ODDS = {1: 1.4, 2: 1.4, 4: 0.3}
 _MOST_NODES = 10**8
 _FIRST_LOOK = 3_000  # nodes, which tell how much more a plan deserves
 _LOOKAHEAD_FROM = 15_000  # nodes; with fewer, all go to one search
@@ -102,9 +111,12 @@ class SearchAgent(Agent):
         return np.fromiter(map(self._choose_one, observations, masks), np.int64, len(masks))
 
     def win_chance(self, observation: Any, action_mask: Any) -> float | None:
-        if cast(Spider, self.game).build == "same_suit":  # the network has never seen that game
+        game, plan = cast(Spider, self.game), self._plan[0]
+        if game.build == "same_suit":  # the network has never seen that game
             return None
-        return chance_with(self._plan[0], self._expected[0])
+        if plan.node == NONE or plan.head == FINISH:
+            return chance_with(plan, self._expected[0])
+        return chance_of(plan.value + int(_BETTER_ODDS[game.suits] * ONE))
 
     def _choose_one(self, observation: np.ndarray, mask: np.ndarray) -> int:
         action = _follow(self._plan, self._expected, observation, mask, self._room)
