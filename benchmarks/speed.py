@@ -2,7 +2,7 @@
 
     python benchmarks/speed.py [--only PART...] [--scale 1.0] [--out docs]
 
-It needs the extra `bench`, an otherwise idle machine, and about seven minutes.
+It needs the extra `bench`, an otherwise idle machine, and about eight minutes.
 """
 
 import argparse
@@ -11,6 +11,7 @@ import statistics
 import time
 from collections.abc import Callable, Sequence
 from importlib import metadata
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -129,11 +130,13 @@ def against_the_limit(scaled: Scale, out: Path) -> str:
 def by_size(scaled: Scale, out: Path) -> str:
     figure = Figure(figsize=(9.5, 3.8), layout="constrained")
     speed_axes, memory_axes = figure.subplots(1, 2)
-    rows = []
+    rows, runs = [], []
     for env_id in ENTRIES:
-        runs = [single(f"card_envs:{env_id}", scaled(10_000))]
-        runs += [batch(env_id, n, scaled(min(5000, max(20, 400_000 // n)))) for n in SIZES]
-        alone, *speeds = rates(runs, False, "steps", rounds=3)
+        runs.append(single(f"card_envs:{env_id}", scaled(10_000)))
+        runs += [batch(env_id, n, scaled(min(2000, max(10, 200_000 // n)))) for n in SIZES]
+    measured = iter(rates(runs, False, "steps", rounds=7))
+    for env_id in ENTRIES:
+        alone, *speeds = islice(measured, 1 + len(SIZES))
         sizes = [peak_bytes(env_id, envs) for envs in SIZES]
         rows.append([env_id, *map(short, [alone, *speeds]), f"{sizes[-1] / SIZES[-1]:,.0f}"])
         if env_id in GAMES:
