@@ -12,6 +12,7 @@ from collections import Counter
 import numpy as np
 
 from card_agents.evaluation.intervals import estimate_rate
+from card_agents.games.spider.dead_end import is_new
 from card_envs.core.chance import branch
 from card_envs.core.state import copy_state
 from card_envs.jit import allocating, compiled
@@ -35,15 +36,6 @@ def key_of(state: SpiderState) -> np.uint64:
             part ^= part >> np.uint64(29)
         key += part
     return key | np.uint64(1)
-
-
-@compiled
-def is_new(met: np.ndarray, key: np.uint64) -> bool:
-    slot = np.int64(key >> np.uint64(8)) % len(met)
-    while met[slot] and met[slot] != key:
-        slot = (slot + 1) % len(met)
-    new, met[slot] = met[slot] == 0, key
-    return bool(new)
 
 
 @compiled

@@ -30,6 +30,11 @@ def copy_state(state: GameState) -> GameState:
     return np.array([state], state.dtype)[0]
 
 
+def take_states(states: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    # NumPy copies records field by field, and plain bytes far faster.
+    return states.view(f"V{states.itemsize}")[rows].view(states.dtype)
+
+
 @inlined
 def draw(state: State) -> int:
     """The deck's next card. Shuffling card by card spares short games most of the work."""

@@ -272,6 +272,8 @@ class Batch:
         vars(twin).update(vars(self))
         twin.tables = self.tables.view(np.uint8).copy().view(self.tables.dtype)
         twin.logs = self.logs.copy()
+        if self.step_one == self._first_step_one:  # which would never replace the twin's
+            twin.step_one = twin._first_step_one
         twin._lineups = {number: lineup.clone() for number, lineup in self._lineups.items()}
         return twin
 

@@ -3,20 +3,27 @@
 import numpy as np
 
 from card_envs.dou_dizhu.actions import ACTIONS, MAIN_CARDS, NOTHING
-from card_envs.dou_dizhu.legal import first_move, is_possible, next_action, next_move
+from card_envs.dou_dizhu.legal import Turn, first_move, is_possible, next_action, next_move
 from card_envs.dou_dizhu.observation import read_turn
 from card_envs.jit import compiled
+
+
+@compiled
+def move_going_out(turn: Turn) -> tuple[int, int]:
+    """An opening of ACTIONS says that there is none."""
+    opening, kickers = first_move(turn)
+    while opening < ACTIONS and MAIN_CARDS[opening] + kickers != turn.hand:
+        opening, kickers = next_move(turn, opening, kickers)
+    return opening, kickers
 
 
 @compiled
 def _going_out(observation: np.ndarray) -> int:
     turn = read_turn(observation)
     if is_possible(turn):
-        opening, kickers = first_move(turn)
-        while opening < ACTIONS:
-            if MAIN_CARDS[opening] + kickers == turn.hand:
-                return next_action(turn, opening, kickers)
-            opening, kickers = next_move(turn, opening, kickers)
+        opening, kickers = move_going_out(turn)
+        if opening < ACTIONS:
+            return next_action(turn, opening, kickers)
     return NOTHING
 
 

@@ -5,7 +5,7 @@ import numpy as np
 from card_envs.core.chance import branch
 from card_envs.core.records import Array, Bits
 from card_envs.core.state import copy_state
-from card_envs.jit import compiled, inlined
+from card_envs.jit import compiled, inlined, int64
 from card_envs.spider import rules
 from card_envs.spider.rules import COLUMNS, DEAL, SpiderState
 
@@ -26,19 +26,20 @@ def _key(state: SpiderState) -> Bits:
 
 
 @inlined
-def _is_new(keys: Array, key: Bits) -> bool:
-    slot = (key >> np.uint64(1)) % np.uint64(_SLOTS)
+def is_new(keys: Array, key: Bits) -> bool:
+    """Adds an odd key to a hash set, which starts as zeros and must never fill up."""
+    slot = int64(key >> np.uint64(8)) % len(keys)
     while keys[slot] and keys[slot] != key:
-        slot = (slot + np.uint64(1)) % np.uint64(_SLOTS)
-    is_new, keys[slot] = keys[slot] == 0, key
-    return is_new
+        slot = (slot + 1) % len(keys)
+    new, keys[slot] = keys[slot] == 0, key
+    return new
 
 
 @compiled
 def _leads_nowhere(state: SpiderState, keys: Array, path: Array) -> bool:
     """A depth-first walk of every legal move. One that shows no card can be taken back."""
     progress, depth, action, positions = (state.runs, state.face_down.sum()), 0, 0, 0
-    _is_new(keys, _key(state))
+    is_new(keys, _key(state))
     while action < DEAL or depth:
         if action == DEAL:
             depth -= 1
@@ -47,7 +48,7 @@ def _leads_nowhere(state: SpiderState, keys: Array, path: Array) -> bool:
             rules.apply(state, action)
             if (state.runs, state.face_down.sum()) != progress or positions == _MOST_POSITIONS:
                 return False
-            if _is_new(keys, _key(state)):
+            if is_new(keys, _key(state)):
                 path[depth] = action
                 depth, action, positions = depth + 1, 0, positions + 1
                 continue

@@ -10,6 +10,7 @@ import numpy as np
 
 from card_envs.core.cards import KING, card_of
 from card_envs.core.game import Game
+from card_envs.core.state import take_states
 from card_envs.jit import compiled
 from card_envs.ten_and_half.observation import (
     BUST,
@@ -61,7 +62,7 @@ class Tree:
             parents, actions, chances, children = _edges(states, hit_chance)
             _, firsts, merged = np.unique(keys(children), return_index=True, return_inverse=True)
             self.layers.append(_Layer(states, hit_chance, parents, actions, chances, merged))
-            states = _take(children, firsts)
+            states = take_states(children, firsts)
         self.odds = self._solve()
 
     def _solve(self) -> np.ndarray:
@@ -134,17 +135,12 @@ def keys(states: np.ndarray) -> np.ndarray:
     return found
 
 
-def _take(states: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    # NumPy copies records field by field, and plain bytes far faster.
-    return states.view(f"V{STATE.itemsize}")[rows].view(STATE)
-
-
 def _ask(states: np.ndarray, strategies: Sequence[Strategy]) -> np.ndarray:
     hit_chance = np.full(len(states), np.nan)
     for seat, strategy in enumerate(strategies):
         rows = np.flatnonzero(~states["over"] & (states["seat"] == seat))
         if strategy is not None and len(rows):
-            hit_chance[rows] = strategy(observations_of(_take(states, rows)))
+            hit_chance[rows] = strategy(observations_of(take_states(states, rows)))
     return hit_chance
 
 
@@ -155,7 +151,7 @@ def _edges(states: np.ndarray, hit_chance: np.ndarray) -> tuple[np.ndarray, ...]
     parents = np.concatenate([standers, hitters])
     actions = np.repeat([STAND, HIT], [len(standers), len(hitters)])
     card_chances = left[hitters, values] / left.sum(axis=1)[hitters]
-    children = _take(states, parents)
+    children = take_states(states, parents)
     _apply_all(children, actions, np.concatenate([np.zeros_like(standers), values]))
     return parents, actions, np.concatenate([np.ones(len(standers)), card_chances]), children
 

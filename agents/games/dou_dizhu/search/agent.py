@@ -11,11 +11,12 @@ from card_agents.catalog import agent_named
 from card_agents.games.dou_dizhu.scorer import Bidder, card_player, in_bidding
 from card_envs.core.checks import Misfit, check_whole
 from card_envs.core.game import Game
+from card_envs.core.state import take_states
 from card_envs.dou_dizhu.actions import NOTHING
 from card_envs.dou_dizhu.batch import WholeMoves, whole_moves
 
 from .guessing import ONES, Guesser, likelihoods, thin_out
-from .playing_on import make_moves, play_on, take
+from .playing_on import make_moves, play_on
 from .solving import first_sure_move, new_memory, solve
 
 _MOST_NODES = 10**7
@@ -109,7 +110,7 @@ class SearchAgent(Agent):
         rng = np.random.RandomState(zlib.crc32(seen.tobytes()))
         deals, times = guesser.deal(_DEALT_FOR_EACH * count, rng)
         kept, shares = thin_out(times * likelihoods(deals, card_player("trained-v0")), count)
-        games, seat = take(deals, np.tile(kept, len(actions))), deals["seat"][0]
+        games, seat = take_states(deals, np.tile(kept, len(actions))), deals["seat"][0]
         make_moves(games, np.arange(len(games)), actions.repeat(len(kept), axis=0))
         solved = None
         if guesser.cards_left <= _ENDGAME:

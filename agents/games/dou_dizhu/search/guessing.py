@@ -6,18 +6,20 @@ In these states the observer has seat 0, or in the bidding its real seat.
 import numpy as np
 
 from card_agents.games.dou_dizhu.features import known_cards
+from card_agents.games.dou_dizhu.going_out import move_going_out
 from card_agents.games.dou_dizhu.scorer import WholeMoveScorer
 from card_envs.core.records import Array
+from card_envs.core.state import take_states
 from card_envs.dou_dizhu import observation as fields
-from card_envs.dou_dizhu.actions import ACTIONS, HIGHEST_BID, MAIN_CARDS, NOTHING
+from card_envs.dou_dizhu.actions import ACTIONS, HIGHEST_BID, NOTHING
 from card_envs.dou_dizhu.batch import whole_moves
 from card_envs.dou_dizhu.counts import BITS, FIELD, RANKS, without
-from card_envs.dou_dizhu.legal import Turn, first_move, next_move
+from card_envs.dou_dizhu.legal import Turn
 from card_envs.dou_dizhu.observation import read_cards, read_number, seen_in_observation
 from card_envs.dou_dizhu.rules import LATEST, NOBODY, SEATS, STATE, DouDizhuState, seat_after
 from card_envs.jit import compiled, inlined, int64
 
-from .playing_on import observations_of, take
+from .playing_on import observations_of
 
 ONES = 1 << BITS * np.arange(RANKS)
 """Counts by rank, times these, add up to a set of cards."""
@@ -74,7 +76,7 @@ class Guesser:
         order = rng.random_sample((count, len(self._pool))).argsort(axis=1)
         sums = np.pad(self._pool[order].cumsum(axis=1), ((0, 0), (1, 0)))
         hands, times = np.unique(np.diff(sums[:, self._ends]), axis=0, return_counts=True)
-        states = take(self._seen, np.zeros(len(hands), np.int64))
+        states = take_states(self._seen, np.zeros(len(hands), np.int64))
         states["hands"] += hands
         states["bottom"] += self._pool.sum() - hands.sum(axis=1)
         return states, times
@@ -82,10 +84,7 @@ class Guesser:
 
 @inlined
 def _main_part(cards: int) -> int:
-    turn = Turn(cards, int64(NOTHING), int64(NOTHING), 0)
-    opening, kickers = first_move(turn)
-    while opening < ACTIONS and MAIN_CARDS[opening] + kickers != cards:
-        opening, kickers = next_move(turn, opening, kickers)
+    opening, _ = move_going_out(Turn(cards, int64(NOTHING), int64(NOTHING), 0))
     return opening if opening < ACTIONS else NOTHING
 
 
@@ -114,7 +113,7 @@ def _take_back(states: Array) -> int:
 def likelihoods(states: np.ndarray, player: WholeMoveScorer) -> np.ndarray:
     """How likely the `player` would have made the others' latest moves with each deal's hands."""
     chances, rows = np.ones(len(states)), np.arange(len(states))
-    states, latest = take(states, rows), states["latest"][0].tolist()
+    states, latest = take_states(states, rows), states["latest"][0].tolist()
     for age in range(LATEST - 1):
         # Before the oldest pass in sight, the move to beat is unknown.
         if latest[age] == NOTHING or (age == LATEST - 2 and latest[-1] == 0):

@@ -2,10 +2,11 @@
 
 import numpy as np
 
+from card_agents.games.dou_dizhu.going_out import move_going_out
 from card_agents.games.dou_dizhu.scorer import WholeMoveScorer
 from card_envs.core.records import Array
 from card_envs.dou_dizhu import rules
-from card_envs.dou_dizhu.actions import ACTIONS, MAIN_CARDS, NOTHING
+from card_envs.dou_dizhu.actions import ACTIONS, NOTHING
 from card_envs.dou_dizhu.batch import whole_moves
 from card_envs.dou_dizhu.legal import first_move, next_action, next_move
 from card_envs.dou_dizhu.observation import LAYOUT, observe
@@ -14,22 +15,16 @@ from card_envs.jit import compiled
 from card_envs.jit.rows import for_rows
 
 
-def take(states: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    # NumPy copies records field by field, and plain bytes far faster.
-    return states.view(f"V{rules.STATE.itemsize}")[rows].view(rules.STATE)
-
-
 @compiled
 def _obvious_action(state: DouDizhuState) -> int:
     """Toward the only move, or the one that goes out. Otherwise NOTHING."""
-    turn, moves = turn_of(state), 0
-    first = opening, kickers = first_move(turn)
-    while opening < ACTIONS:
-        if MAIN_CARDS[opening] + kickers == turn.hand:
-            return next_action(turn, opening, kickers)
-        opening, kickers = next_move(turn, opening, kickers)
-        moves += 1
-    return next_action(turn, first[0], first[1]) if moves == 1 else NOTHING
+    turn = turn_of(state)
+    opening, kickers = move_going_out(turn)
+    if opening == ACTIONS:
+        opening, kickers = first_move(turn)
+        if next_move(turn, opening, kickers)[0] < ACTIONS:
+            return NOTHING
+    return next_action(turn, opening, kickers)
 
 
 @compiled

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from card_agents.games.dou_dizhu.going_out import move_going_out
 from card_envs.core.chance import branch
 from card_envs.core.records import Array
 from card_envs.dou_dizhu.actions import ACTIONS, MAIN_CARDS, NOTHING, PASS
@@ -58,12 +59,9 @@ def _mover_wins(
     if known != _UNKNOWN:
         return known == 1
     turn = Turn(hands[0], to_beat, int64(NOTHING), 0)
-    first = opening, kickers = first_move(turn)
-    while opening < ACTIONS:
-        if MAIN_CARDS[opening] + kickers == turn.hand:
-            return True
-        opening, kickers = next_move(turn, opening, kickers)
-    opening, kickers = first
+    if move_going_out(turn)[0] < ACTIONS:
+        return True
+    opening, kickers = first_move(turn)
     while opening < ACTIONS:
         later = hands[1], hands[2], turn.hand - MAIN_CARDS[opening] - kickers
         table, passed = _table_after(opening, to_beat, passes)
