@@ -75,6 +75,7 @@ def main() -> None:
     parser.add_argument("--deal-on-empty", action="store_true")
     parser.add_argument("--nodes", type=int, nargs="+", default=[None], help="efforts of search")
     parser.add_argument("--network", metavar="DIR", help="a `value` run for search")
+    parser.add_argument("--judge", metavar="DIR", help="a `judge` run for search")
     parser.add_argument("--episodes", type=int, default=1000)
     parser.add_argument("--beside", metavar="NAME")
     arguments = parser.parse_args()
@@ -83,6 +84,7 @@ def main() -> None:
     for name, suits, nodes in product(arguments.agents, arguments.suits, arguments.nodes):
         settings: dict[str, Any] = {} if nodes is None else {"nodes": nodes}
         settings |= {"network": arguments.network} if arguments.network else {}
+        settings |= {"judge": arguments.judge} if arguments.judge else {}
         try:
             cells = row(
                 name, rules | {"suits": suits}, settings, arguments.episodes, arguments.beside

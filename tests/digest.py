@@ -93,7 +93,7 @@ def steady(agent):
 
 
 def agent_games(env_id, name, options=None):
-    settings = {"nodes": 20_000 if "2Suit" in env_id else 300} if name == "search" else {}
+    settings = {"nodes": 50_000 if "2Suit" in env_id else 300} if name == "search" else {}
     agent = steady(card_agents.make(name, env_id, env_options=options, **settings))
     env = gymnasium.make(env_id, on_illegal="raise", **(options or {}))
     observation, info = env.reset(seed=3)
@@ -131,14 +131,18 @@ def dou_dizhu_features():
 
 
 def spider_tuning_games():
-    from card_agents.games.spider.search.tuning_games import new_deals, play_games, second_tries
+    from card_agents.deals import new_deals
+    from card_agents.games.spider.judge.facts import facts_of
+    from card_agents.games.spider.judge.network import judge_of, judge_weights
+    from card_agents.games.spider.search.tuning_games import play_games, second_tries
     from card_agents.games.spider.value_net.network import net_of, value_weights
 
     game = setup_for("SpiderSolitaire2Suit-v0").game
+    net, judge = net_of(value_weights(game)), judge_of(judge_weights(game))
     states = new_deals(game, range(3))
     for _ in range(2):
-        goals, games = play_games(game, net_of(value_weights(game)), states, 300)
-        yield goals["counts"], games["steps"], games["runs"]
+        goals, games = play_games(game, net, judge, states, 300)
+        yield goals["counts"], facts_of(goals["sight"].copy()), games["steps"], games["runs"]
         states = second_tries(games, range(3))
 
 

@@ -38,6 +38,36 @@ class Learned(Agent):
         self.winning_actions: WinningActions | None = None
 
 
+class SearchGuide(Learned):
+    """A network that serves a search. Its run folder plays as that search, with few nodes."""
+
+    remembers = True
+    batched = False
+
+    def __init__(
+        self, game: Game, weights: Weights, seed: int | None = None, deterministic: bool = True
+    ) -> None:
+        super().__init__(game, weights, seed, deterministic)
+        self._search = self.new_search()
+
+    @abstractmethod
+    def new_search(self) -> Agent: ...
+
+    def reset(self, seed: int | None = None) -> None:
+        self._search.reset(seed)
+
+    def check_fit(self, game: Game, seat: int | None) -> None:
+        self._search.check_fit(game, seat)
+
+    def choose(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
+        return self._search.choose(observations, masks)
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "SearchGuide":
+        twin = copy.copy(self)
+        twin._search = copy.deepcopy(self._search, memo | {id(self.weights): self.weights})
+        return twin
+
+
 class Policy(Learned):
     """Plays its best action, or with `deterministic=False` draws from its probabilities."""
 

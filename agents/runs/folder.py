@@ -1,12 +1,13 @@
 """A training run's folder, and the agent that it holds."""
 
+import os
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
 from card_agents.kit import kit_for
-from card_agents.players.policy import Learned, MlpPolicy
+from card_agents.players.policy import Learned, MlpPolicy, Weights
 from card_envs.core.checks import BadInput, Misfit, quoted
 from card_envs.core.game import Game
 from card_envs.core.options import Setup
@@ -99,6 +100,16 @@ def load_policy(
     if kit.seats_differ and read_json(folder / RUN, _RunMethod).algo != "selfplay":
         policy.trained_seat = setup.seat
     return policy
+
+
+def weights_in(run: str | os.PathLike[str], kind: str, algo: str) -> Weights:
+    """Of a network that serves a search, and that the method `algo` trains."""
+    if not isinstance(run, str | os.PathLike):
+        raise BadInput(f"a {algo} network is named by its run's folder, not by {quoted(run)}")
+    agent = load_policy(Path(run))
+    if agent.kind != kind:
+        raise BadInput(f"{run} holds no {algo} network; `train --algo {algo}` makes one")
+    return agent.weights
 
 
 def runs_in(folder: Path) -> list[Path]:

@@ -26,6 +26,8 @@ SMALL = {
     "selfplay": ("TenAndHalf-v0", {}),
     "moves": ("SpiderSolitaire1Suit-v0", {}),
     "value": ("SpiderSolitaire1Suit-v0", {"nodes": 50}),
+    "judge": ("SpiderSolitaire1Suit-v0", {"nodes": 50}),
+    "beliefs": ("DouDizhuNoBidding-v0", {"layers": [16]}),
 }
 
 

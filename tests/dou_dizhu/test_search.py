@@ -10,10 +10,12 @@ from rlcard.games.doudizhu import Judger
 from rlcard.games.doudizhu.utils import CARD_TYPE
 
 import card_agents
+from card_agents.deals import new_deals
 from card_agents.games.dou_dizhu.scorer import card_player
 from card_agents.games.dou_dizhu.search import guessing
-from card_agents.games.dou_dizhu.search.agent import sure_move
-from card_agents.games.dou_dizhu.search.playing_on import observations_of
+from card_agents.games.dou_dizhu.search.agent import _shipped_beliefs, sure_move
+from card_agents.games.dou_dizhu.search.history import History, weigh
+from card_agents.games.dou_dizhu.search.playing_on import observations_of, play_on
 from card_agents.games.dou_dizhu.search.solving import new_memory, solve
 from card_envs.dou_dizhu.batch import whole_moves
 from card_envs.dou_dizhu.counts import size, to_text
@@ -128,7 +130,7 @@ def test_a_win_is_called_sure_just_when_it_is_in_every_possible_deal(endgames):
     for (state,), seen in endgames[::4]:
         (own, last, passed), deals = table_of(state), frozenset(possible_deals(state))
         moves = whole_moves(seen[None])
-        row = sure_move(seen, moves)
+        row = sure_move(guessing.Guesser(seen), moves)
         assert (row >= 0) == is_sure(own, deals, own, last, passed)
         if row >= 0:
             move = to_text(moves.cards[row] @ guessing.ONES)
@@ -151,12 +153,13 @@ def test_with_the_rocket_and_a_pair_it_lets_nobody_go_out():
     assert info["rewards"][0] == 1
 
 
+@pytest.mark.parametrize("is_fair", [True, False])
 @pytest.mark.parametrize("env_id", [BIDDING, NO_BIDDING])
-def test_each_guess_shows_the_seat_what_it_sees(env_id):
-    rng, checked = np.random.RandomState(0), 0
+def test_each_guess_shows_the_seat_what_it_sees(env_id, is_fair):
+    rng, checked, beliefs = np.random.RandomState(0), 0, None if is_fair else _shipped_beliefs()
     for _, observations, _ in random_steps(env_id, 4, 80):
         for seen in observations[whole_moves(observations).counts > 0]:
-            deals, times = guessing.Guesser(seen).deal(6, rng)
+            deals, times = guessing.Guesser(seen).deal(6, rng, beliefs)
             shown = observations_of(deals, np.arange(len(deals)))
             if not deals["bidding"][0]:  # the card player is not told the bids
                 shown[:, BIDS : BID + 1] = seen[BIDS : BID + 1]
@@ -165,19 +168,51 @@ def test_each_guess_shows_the_seat_what_it_sees(env_id):
     assert checked > 1000
 
 
-def test_the_true_deal_explains_the_latest_moves_better_than_most():
-    env, seen, info = all_seats(NO_BIDDING)
-    player, ranks = card_player("trained-v0"), []
-    for step in range(400):
-        if step % 5 == 4:
-            deals, _ = guessing.Guesser(seen).deal(60, np.random.RandomState(step))
-            deals["hands"][0] = np.roll(env.batch.state()["hands"], -info["seat"])
-            true, *others = guessing.likelihoods(deals, player)
-            ranks += [np.mean(np.sign(true - np.array(others)))] if others else []
+def test_games_that_share_their_answers_end_as_they_do_alone():
+    player = card_player("trained-v0")
+    deal = new_deals(player.game, range(1))
+    seen = observations_of(deal, np.arange(1))[0]
+    together, _ = guessing.Guesser(seen).deal(40, np.random.RandomState(0))
+    alone = together.copy()
+    play_on(together, player)
+    for row in range(len(alone)):
+        play_on(alone[row : row + 1], player)
+    assert np.mean((together["played"] == alone["played"]).all(axis=1)) > 0.9  # but for rounding
+
+
+def turns_of(seat, games):
+    """At each turn of the seat, in games of `trained`: its observation, the state and the moves."""
+    (env, seen, info), player, moves = all_seats(NO_BIDDING), card_player("trained-v1"), []
+    while games:
+        if info["seat"] == seat:
+            yield seen, env.batch.states().copy(), moves
         seen, _, over, _, info = env.step(player.act(seen, info["action_mask"]))
         if over:
-            seen, info = env.reset()
-    assert np.mean(ranks) > 0.2  # 0 if they told nothing
+            (seen, info), moves, games = env.reset(), [], games - 1
+        elif env.batch.state()["main"] < 0:
+            moves = [int(env.batch.state()["latest"][0]), *moves]
+
+
+@pytest.mark.parametrize("seat", range(3))
+def test_a_history_is_pieced_together_and_never_invented(seat):
+    whole, with_gaps = History(), History()
+    for turn, (seen, _, moves) in enumerate(turns_of(seat, 4)):
+        whole.update(seen)
+        assert whole.moves == moves
+        if turn % 5 > 1:
+            with_gaps.update(seen)
+            assert with_gaps.moves == moves[: max(len(with_gaps.moves), 6)]
+
+
+def test_no_guess_explains_the_moves_better_than_the_true_deal():
+    beaten = []
+    for seen, state, moves in list(turns_of(1, 4))[3::3]:
+        deals, _ = guessing.Guesser(seen).deal(20, np.random.RandomState(0))
+        deals["hands"][-1] = np.roll(state["hands"][0], -1)
+        rows, weights = weigh(deals, np.ones(len(deals)), moves, card_player("trained-v1"), 20)
+        assert weights[rows == len(deals) - 1] == pytest.approx([1], abs=0.01)
+        beaten.append(np.mean(weights < 0.1))
+    assert np.mean(beaten) > 0.5
 
 
 def test_a_strong_hand_has_the_better_chance_in_the_bidding():

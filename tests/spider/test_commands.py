@@ -9,15 +9,19 @@ from safetensors.numpy import load_file
 
 import card_agents
 from benchmarks import spider_results
+from card_agents.deals import new_deals
+from card_agents.games.spider.judge.network import judge_of
 from card_agents.games.spider.search import tuning_games as selfplay
 from card_agents.games.spider.search.planning import choose_goal, grove_for, new_plan
 from card_agents.games.spider.search.tree import STEP_COST
+from card_agents.games.spider.tuning import lambda_returns
 from card_agents.games.spider.value_net import features, learner
 from card_agents.games.spider.value_net import network as value
-from card_agents.games.spider.value_net.tuning import lambda_returns
 from card_envs.core.chance import branch
 from card_envs.spider import Spider, rules
 from tests.spider.positions import ONE_SUIT, TWO_SUITS
+
+NO_JUDGE = judge_of(None)
 
 
 def shipped_net(game):
@@ -30,9 +34,9 @@ def test_the_search_adds_up_the_same_value_as_the_network_in_floats(seed):
     net, state, plan = shipped_net(game), game.blank_state(), new_plan()
     state["deck"], state["shuffler"]["position"] = game.cards, branch(seed, 0)
     rules.start(state)
-    choose_goal(grove_for(game), net, state, plan, 200)
+    choose_goal(grove_for(game), net, state, plan, (50, 200), plan, True)
     steps = int(grove_for(game)["nodes"]["steps"][0, plan.node])
-    goals, _ = selfplay.play_games(game, net, selfplay.new_deals(game, range(seed, seed + 1)), 200)
+    goals, _ = selfplay.play_games(game, net, NO_JUDGE, new_deals(game, range(seed, seed + 1)), 200)
     in_floats = learner.Learner(load_file(value.file_for(game)))(goals[:1]).item()
     assert (plan.value + steps * STEP_COST) / value.ONE == pytest.approx(in_floats, abs=0.05)
 
@@ -53,8 +57,8 @@ def test_the_units_of_a_rank_see_what_the_next_rank_s_see_one_rank_higher():
 
 def test_a_second_try_shows_the_same_table_and_hides_the_cards_anew():
     game = Spider(suits=2)
-    deals = selfplay.new_deals(game, range(8))
-    _, games = selfplay.play_games(game, shipped_net(game), deals, 100)
+    deals = new_deals(game, range(8))
+    _, games = selfplay.play_games(game, shipped_net(game), NO_JUDGE, deals, 100)
     crux = games["crux"][games["certainty"].argmin(), 0]
     tries = selfplay.second_tries(games, range(8))
     assert len({each["deck"].tobytes() for each in (crux, *tries[::2])}) == 5

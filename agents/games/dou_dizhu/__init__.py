@@ -14,7 +14,7 @@ from .dialogue import DouDizhuDialogue
 from .going_out import actions_going_out
 from .outsiders import RLCardRule, douzero_in
 from .scorer import SHIPPED, Bidder, WholeMoveScorer
-from .search.agent import SearchAgent
+from .search.agent import QuickSearch, SearchAgent
 from .settings import METHODS
 
 _BIDS_FOR_SCORE = 1
@@ -50,7 +50,7 @@ KIT = Kit(
         DouDizhu(bidding=False).variant: shipped_in(SHIPPED / "DouDizhuNoBidding-v0"),
     },
     usual_trained=lambda game: _BIDS_FOR_SCORE if game.bidding and game.reward == "score" else -1,
-    policies=(WholeMoveScorer, Bidder),
+    policies=(WholeMoveScorer, Bidder, QuickSearch),
     methods=METHODS,
     figures=_figures,
     sides=_sides,

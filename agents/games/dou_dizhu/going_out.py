@@ -5,7 +5,7 @@ import numpy as np
 from card_envs.dou_dizhu.actions import ACTIONS, MAIN_CARDS, NOTHING
 from card_envs.dou_dizhu.legal import Turn, first_move, is_possible, next_action, next_move
 from card_envs.dou_dizhu.observation import read_turn
-from card_envs.jit import compiled
+from card_envs.jit import compiled, int64
 
 
 @compiled
@@ -15,6 +15,13 @@ def move_going_out(turn: Turn) -> tuple[int, int]:
     while opening < ACTIONS and MAIN_CARDS[opening] + kickers != turn.hand:
         opening, kickers = next_move(turn, opening, kickers)
     return opening, kickers
+
+
+@compiled
+def main_part(cards: int) -> int:
+    """Of the move that these cards make, or NOTHING for a pass."""
+    opening, _ = move_going_out(Turn(cards, int64(NOTHING), int64(NOTHING), 0))
+    return opening if opening < ACTIONS else NOTHING
 
 
 @compiled

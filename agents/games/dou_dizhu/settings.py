@@ -3,7 +3,15 @@
 from typing import Annotated
 
 from card_agents.training.methods import SELF_PLAY, Method
-from card_agents.training.settings import AllSeats, SomeWidths, Weight, Widths
+from card_agents.training.settings import (
+    AllSeats,
+    BatchSize,
+    Common,
+    Layers,
+    SomeWidths,
+    Weight,
+    Widths,
+)
 
 
 class BiddingSettings(AllSeats):
@@ -14,6 +22,11 @@ class BiddingSettings(AllSeats):
 
 class SelfPlaySettings(BiddingSettings):
     bid_entropy: Annotated[Weight, "a factor on `ent_coef` for bids: no bid, no play to learn"]
+
+
+class BeliefSettings(Common):
+    batch_size: BatchSize
+    layers: Layers
 
 
 METHODS = {
@@ -27,5 +40,10 @@ METHODS = {
         BiddingSettings,
         "our own PPO for the bids alone, with a shipped network to play the cards",
         lambda game: None if vars(game)["bidding"] else "needs a game with bidding",
+    ),
+    "beliefs": Method(
+        f"{__package__}.beliefs.training:BeliefTrainer",
+        BeliefSettings,
+        "the network with which Dou Dizhu's search guesses the unseen cards",
     ),
 }

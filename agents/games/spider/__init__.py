@@ -13,7 +13,7 @@ from .dialogue import SpiderDialogue
 from .methods import METHODS
 from .move_policy.greedy import GreedyAgent
 from .move_policy.scorer import MoveScorer
-from .search.agent import QuickSearch, SearchAgent
+from .search.agent import JudgedSearch, QuickSearch, SearchAgent
 
 _WEIGHTS = Path(__file__).with_name("weights")
 
@@ -31,7 +31,7 @@ KIT = Kit(
         Spider(suits=2).variant: shipped_in(_WEIGHTS / "SpiderSolitaire2Suit-v0"),
         Spider(suits=4).variant: shipped_in(_WEIGHTS / "SpiderSolitaire-v0"),
     },
-    policies=(MoveScorer, QuickSearch),
+    policies=(MoveScorer, QuickSearch, JudgedSearch),
     methods=METHODS,
     figures=_figures,
     figure_bounds={"runs": (0, RUNS_TO_WIN), "cards_turned": (0, FIRST_FACE_DOWN)},

@@ -47,6 +47,12 @@ class ValueSettings(Common):
     batch_size: BatchSize
 
 
+class JudgeSettings(ValueSettings):
+    start_from: Annotated[
+        Name, "the first weights: a `judge` run's folder, `search` for that agent's, or empty"
+    ]
+
+
 def _unstored_by_moves(stored: dict[str, Any]) -> dict[str, Any]:
     return {
         "minibatches": stored.get("n_steps"),
@@ -68,8 +74,13 @@ METHODS = {
         unstored=_unstored_by_moves,
     ),
     "value": Method(
-        f"{__package__}.value_net.tuning:ValueTrainer",
+        f"{__package__}.tuning:ValueTrainer",
         ValueSettings,
         "TD(λ) for the network that values positions for Spider's search",
+    ),
+    "judge": Method(
+        f"{__package__}.tuning:JudgeTrainer",
+        JudgeSettings,
+        "the same for the network that judges that search's best goals",
     ),
 }

@@ -1,129 +1,140 @@
 """The player who tries the network's best moves against guesses of the unseen cards."""
 
-import copy
-import zlib
+import os
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from card_agents.agent import Agent
 from card_agents.catalog import agent_named
-from card_agents.games.dou_dizhu.scorer import Bidder, card_player, in_bidding
+from card_agents.games.dou_dizhu.beliefs.network import KIND, draw_hands
+from card_agents.games.dou_dizhu.scorer import SHIPPED, in_bidding
+from card_agents.players.policy import SearchGuide, Weights
+from card_agents.runs.folder import weights_in
 from card_envs.core.checks import Misfit, check_whole
 from card_envs.core.game import Game
-from card_envs.core.state import take_states
 from card_envs.dou_dizhu.actions import NOTHING
 from card_envs.dou_dizhu.batch import WholeMoves, whole_moves
+from card_envs.dou_dizhu.counts import RANKS
 
-from .guessing import ONES, Guesser, likelihoods, thin_out
-from .playing_on import make_moves, play_on
-from .solving import first_sure_move, new_memory, solve
+from .guessing import ONES, Guesser
+from .history import History
+from .solving import first_sure_move, new_memory
+from .trials import Trials
 
 _MOST_NODES = 10**7
-_RIVALS = 4  # the most moves that are tried
-_LEAST_ODDS = 0.01  # of a rival, over those of the network's own choice
-_TRUST = 0.015  # the chance of a win that a factor of e in those odds is worth
-_ENDGAME = 18  # cards in all hands
-_SOLVED_SHARE = 0.5  # real players do not see each other's hands, so the played games count too
-_DEALT_FOR_EACH = 4  # guesses, for each that is kept
-_NODES_TO_WEIGH, _NODES_A_CARD = 2, 0.5  # what a guess costs, and a game played out
+_QUICK_NODES = 500
 _RIVAL_MOVES_IN_A_PROOF = 5000
 
 
-class Trial(NamedTuple):
-    """For each move that was tried, its chance of a win by each of the two ways."""
+class Choice(NamedTuple):
+    position: bytes
+    actions: np.ndarray
+    is_sure: bool
 
-    played: np.ndarray
-    solved: np.ndarray | None
 
-    @property
-    def chances(self) -> np.ndarray:
-        if self.solved is None:
-            return self.played
-        return (1 - _SOLVED_SHARE) * self.played + _SOLVED_SHARE * self.solved
+@cache
+def _shipped_beliefs() -> Weights:
+    return weights_in(SHIPPED / "beliefs", KIND, "beliefs")
 
 
 class SearchAgent(Agent):
-    """It plays for the win. `nodes` is about the most positions that it looks at for a move."""
+    """It plays for the win. `nodes` is about how often it asks the network, for an open choice.
 
+    `beliefs` is the folder of a run of the method `beliefs`.
+    """
+
+    remembers = True
+    batched = False
     slow = True
 
-    def __init__(self, game: Game, seed: int | None = None, nodes: int = 20_000) -> None:
+    def __init__(
+        self,
+        game: Game,
+        seed: int | None = None,
+        nodes: int = 3_500,
+        beliefs: str | os.PathLike[str] | None = None,
+    ) -> None:
         super().__init__(game, seed)
         self.nodes = check_whole("nodes", nodes, 1, _MOST_NODES)
         self.network = agent_named("trained", game)
-        self._quick = card_player("trained-v0")
-        if isinstance(self.network, Bidder):
-            self._quick = copy.copy(self.network)
-            self._quick.player = "trained-v0"
+        self.beliefs = None if beliefs is None else weights_in(beliefs, KIND, "beliefs")
+        self.reset()
+
+    def reset(self, seed: int | None = None) -> None:
+        super().reset(seed)
+        self._history = History()
+        self._last_choice: Choice | None = None  # for the hint that follows it
 
     def check_fit(self, game: Game, seat: int | None) -> None:
         if game.variant != self.game.variant:
             raise Misfit(f"this agent was made for {self.game.variant}, not {game.variant}")
 
     def choose(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
-        actions = self.network.choose(observations, masks)
-        open_rows = ~in_bidding(observations) & (np.count_nonzero(masks, axis=1) > 1)
-        for row in np.flatnonzero(open_rows & ~masks.all(axis=1)):
-            moves, odds = self._by_rank(observations[row], masks[row])
-            actions[row] = moves.actions[self._best(observations[row], moves, odds)[0], 0]
-        return actions
+        return np.fromiter(map(self._choose_one, observations, masks), np.int64, len(masks))
+
+    def _choose_one(self, seen: np.ndarray, mask: np.ndarray) -> int:
+        if np.count_nonzero(mask) > 1 and not mask.all():
+            return int(self._decide(seen, mask).actions[0])
+        self._history.update(seen)
+        return int(mask.argmax())
 
     def win_chance(self, observation: Any, action_mask: Any) -> float:
         (seen,), (mask,) = self.as_batch(observation, action_mask)
-        moves, odds = self._by_rank(seen, mask)
-        best, chance = (0, None) if in_bidding(seen[None])[0] else self._best(seen, moves, odds)
-        if chance is None:
-            chance = self.try_moves(seen, moves.actions[best : best + 1]).played[0]
-        return float(chance)
+        choice = self._last_choice
+        if choice is None or choice.position != seen.tobytes() + mask.tobytes():
+            choice = self._decide(seen, mask)
+        if choice.is_sure:
+            return 1.0
+        return self._trials(Guesser(seen)).chance(choice.actions)
+
+    def _decide(self, seen: np.ndarray, mask: np.ndarray) -> Choice:
+        self._history.update(seen)
+        (moves, odds), best, is_sure = self._by_rank(seen, mask), 0, False
+        if not in_bidding(seen[None])[0]:
+            guesser = Guesser(seen)
+            best = sure_move(guesser, moves)
+            if not (is_sure := best != NOTHING):
+                best = self._trials(guesser).best(moves.actions, odds)
+        choice = Choice(seen.tobytes() + mask.tobytes(), moves.actions[best], is_sure)
+        self._last_choice = choice
+        return choice
+
+    def _trials(self, guesser: Guesser) -> Trials:
+        return Trials(
+            guesser,
+            self._history.moves,
+            self.network,
+            self.beliefs or _shipped_beliefs(),
+            self.nodes,
+        )
 
     def _by_rank(self, seen: np.ndarray, mask: np.ndarray) -> tuple[WholeMoves, np.ndarray]:
         """The moves that the mask allows, best first, and their log odds to the best."""
         moves = whole_moves(seen[None])
+        allowed = mask[moves.actions[:, 0]] != 0
+        self.check_found(allowed.any(keepdims=True), mask[None])
         scores = self.network.score(seen[None], moves)
         order = np.argsort(-scores, kind="stable")
-        order = order[mask[moves.actions[order, 0]] != 0]
+        order = order[allowed[order]]
         ranked = WholeMoves(np.array([0, len(order)]), moves.actions[order], moves.cards[order])
         return ranked, scores[order] - scores[order[0]]
 
-    def _best(
-        self, seen: np.ndarray, moves: WholeMoves, odds: np.ndarray
-    ) -> tuple[int, float | None]:
-        """A row of `moves`, and its chance of a win if that was worked out."""
-        if (sure := sure_move(seen, moves)) != NOTHING:
-            return sure, 1.0
-        count = int(np.count_nonzero(odds[:_RIVALS] > np.log(_LEAST_ODDS)))
-        if Guesser(seen).cards_left <= _ENDGAME:
-            count = len(odds)
-        if count < 2:
-            return 0, None
-        trial = self.try_moves(seen, moves.actions[:count])
-        best = int(np.argmax(trial.chances + _TRUST * odds[:count]))
-        return best, trial.played[best]
 
-    def try_moves(self, seen: np.ndarray, actions: np.ndarray) -> Trial:
-        """All are tried against the same guesses."""
-        guesser = Guesser(seen)
-        each = _DEALT_FOR_EACH * _NODES_TO_WEIGH + _NODES_A_CARD * guesser.cards_left * len(actions)
-        count = max(int(self.nodes / each), 1)
-        # Unlike `default_rng`, it is the same in every NumPy.
-        rng = np.random.RandomState(zlib.crc32(seen.tobytes()))
-        deals, times = guesser.deal(_DEALT_FOR_EACH * count, rng)
-        kept, shares = thin_out(times * likelihoods(deals, card_player("trained-v0")), count)
-        games, seat = take_states(deals, np.tile(kept, len(actions))), deals["seat"][0]
-        make_moves(games, np.arange(len(games)), actions.repeat(len(kept), axis=0))
-        solved = None
-        if guesser.cards_left <= _ENDGAME:
-            landlord_wins = np.empty(len(games), bool)
-            solve(games, new_memory(), landlord_wins)
-            solved = (landlord_wins == (games["landlord"] == seat)).reshape(-1, len(kept)) @ shares
-        play_on(games, self._quick)
-        return Trial(games["won"][:, seat].reshape(-1, len(kept)) @ shares, solved)
+class QuickSearch(SearchGuide):
+    kind = KIND
+
+    def new_search(self) -> Agent:
+        nothing = np.zeros(self.game.layout.size, np.float32)
+        draw_hands(self.weights, nothing, 0, np.zeros((1, RANKS)))  # raises unless the shapes fit
+        search = SearchAgent(self.game, nodes=_QUICK_NODES)
+        search.beliefs = self.weights
+        return search
 
 
-def sure_move(seen: np.ndarray, moves: WholeMoves) -> int:
+def sure_move(guesser: Guesser, moves: WholeMoves) -> int:
     """The first row of `moves` that wins however the unseen cards lie, or NOTHING."""
-    guesser = Guesser(seen)
     state, cards = guesser.deal(1, np.random.RandomState(0))[0], moves.cards @ ONES
     main = int(state["main"][0])
     openings = moves.actions[:, 0].astype(int) if main == NOTHING else np.full(len(cards), main)

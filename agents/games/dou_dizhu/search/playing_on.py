@@ -1,5 +1,7 @@
 """Lets a network play many games to their ends, straight on their states."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from card_agents.games.dou_dizhu.going_out import move_going_out
@@ -13,6 +15,10 @@ from card_envs.dou_dizhu.observation import LAYOUT, observe
 from card_envs.dou_dizhu.rules import DouDizhuState, turn_of
 from card_envs.jit import compiled
 from card_envs.jit.rows import for_rows
+
+_IN_SIGHT = ("seat", "to_beat", "bottom", "bids", "played", "latest")
+# They hash that and the hand, so that the games in which a seat sees the same share one answer.
+_MIXERS = np.random.RandomState(0).randint(2**62, size=16, dtype=np.int64) | 1
 
 
 @compiled
@@ -58,9 +64,21 @@ def make_moves(states: np.ndarray, rows: np.ndarray, actions: np.ndarray) -> Non
     for_rows(_play_row, len(rows), states, rows, actions)
 
 
+def decisions(
+    states: np.ndarray, player: WholeMoveScorer
+) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Before each round of moves, the rows whose observations differ, and those observations."""
+    while len(rows := np.flatnonzero(~states["over"])):
+        views = states["hands"][rows, states["seat"][rows]] * _MIXERS[0]
+        views += np.column_stack([states[name][rows] for name in _IN_SIGHT]) @ _MIXERS[1:]
+        _, firsts, alike = np.unique(views, return_index=True, return_inverse=True)
+        seen = observations_of(states, rows[firsts])
+        yield rows[firsts], seen
+        moves = whole_moves(seen)
+        make_moves(states, rows, moves.actions[moves.best(player.score(seen, moves))[alike]])
+
+
 def play_on(states: np.ndarray, player: WholeMoveScorer) -> None:
     """Each seat goes by its own observation."""
-    while len(rows := np.flatnonzero(~states["over"])):
-        seen = observations_of(states, rows)
-        moves = whole_moves(seen)
-        make_moves(states, rows, moves.actions[moves.best(player.score(seen, moves))])
+    for _ in decisions(states, player):
+        pass

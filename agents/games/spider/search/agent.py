@@ -1,12 +1,13 @@
 """The player who plans the way to the next unknown card, and then plans again."""
 
-import copy
 import os
 from typing import Any, cast
 
 import numpy as np
 
 from card_agents.agent import Agent
+from card_agents.games.spider.judge.network import KIND as JUDGE_KIND
+from card_agents.games.spider.judge.network import judge_of, judge_weights
 from card_agents.games.spider.seeing import check_same_rules, table_seen
 from card_agents.games.spider.value_net.network import (
     FINISH,
@@ -16,7 +17,7 @@ from card_agents.games.spider.value_net.network import (
     SharedNet,
     value_weights,
 )
-from card_agents.players.policy import Learned, Weights
+from card_agents.players.policy import SearchGuide, Weights
 from card_envs.core.checks import check_whole
 from card_envs.core.game import Game
 from card_envs.core.state import copy_state
@@ -25,19 +26,25 @@ from card_envs.spider import Spider, rules
 from card_envs.spider.observation import observe
 from card_envs.spider.rules import SpiderState
 
-from .lookahead import best_rival, chance_of, chance_with
-from .planning import LARGEST_SEARCH, PLAN, Plan, choose_goal, grove_for, new_plan
+from .lookahead import best_rival, chance_with
+from .planning import PLAN, STAKES, Plan, chance_of, choose_goal, doubt_of, grove_for, new_plan
 from .route import play_out
-from .tree import NONE, WIN
+from .shortlist import shortlist
+from .tree import NONE, SORTS
 
 # By suits. Games of one suit are seldom in doubt, so few of their plans use so many.
-_DEFAULT_NODES = {1: 1_500_000, 2: 100_000, 4: 100_000}
+_DEFAULT_NODES = {1: 1_500_000, 2: 300_000, 4: 200_000}
 # By suits, in log odds: how much more often the default search wins than the network expects.
 _BETTER_ODDS = {1: 1.4, 2: 1.4, 4: 0.3}
 _MOST_NODES = 10**8
-_FIRST_LOOK = 3_000  # nodes, which tell how much more a plan deserves
-_LOOKAHEAD_FROM = 15_000  # nodes; with fewer, all go to one search
-_SHARE_OF_A_TURN = 0.4  # one unknown card is less work to guess than a deal's ten
+_FIRST_LOOK = 2_000  # nodes, which tell how much more a plan deserves
+_LOOKAHEAD_FROM = 8_000  # nodes; with fewer, all go to one search
+_OWN_SHARE = 0.15  # of the nodes, for the search that finds the rivals
+_NODES_A_JUDGMENT = 60
+_EARLY_DEAL_EFFORT = 500, 500
+_TO_DEAL_EARLY = 0.01  # the least gain in the chance of a win
+_SHARE_OF_A_TURN = 0.3  # one unknown card is less work to guess than a deal's ten
+_HIGHEST_STAKE = 2  # after the last deal, the search of each guess is larger too
 _QUICK_NODES = 500
 _NO_ACTION = -1
 
@@ -67,18 +74,19 @@ def _follow(
     return action
 
 
-def _share_of_effort(plan: Plan) -> float:
-    """A better plan adds the more to the chance of a win, the nearer that chance is to a half."""
-    if plan.node == NONE or plan.head == FINISH:
-        return float(plan.value < WIN)
-    chance = chance_of(plan.value)
-    return 4 * chance * (1 - chance) * (_SHARE_OF_A_TURN if plan.head == TURN else 1)
+class Networks(SharedNet):
+    def __init__(self, value: Weights, judge: Weights | None) -> None:
+        super().__init__(value)
+        self._judge_weights, self.judge = judge, judge_of(judge)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Networks, (self.weights, self._judge_weights)
 
 
 class SearchAgent(Agent):
     """`nodes` is about the most positions that it values for a plan. A game needs about 45.
 
-    `network` is the folder of a run of the method `value`.
+    `network` and `judge` are the folders of runs of the methods `value` and `judge`.
     """
 
     remembers = True
@@ -91,11 +99,14 @@ class SearchAgent(Agent):
         seed: int | None = None,
         nodes: int | None = None,
         network: str | os.PathLike[str] | None = None,
+        judge: str | os.PathLike[str] | None = None,
     ) -> None:
         super().__init__(game, seed)
         nodes = _DEFAULT_NODES[cast(Spider, game).suits] if nodes is None else nodes
         self.nodes = check_whole("nodes", nodes, 1, _MOST_NODES)
-        self.network = SharedNet(value_weights(cast(Spider, game), network))
+        # A judge corrects the shipped value network, so another comes without one unless asked.
+        judges = None if network and not judge else judge_weights(cast(Spider, game), judge)
+        self.networks = Networks(value_weights(cast(Spider, game), network), judges)
         self.reset()
 
     def reset(self, seed: int | None = None) -> None:
@@ -121,49 +132,61 @@ class SearchAgent(Agent):
     def _choose_one(self, observation: np.ndarray, mask: np.ndarray) -> int:
         action = _follow(self._plan, self._expected, observation, mask, self._room)
         if action == _NO_ACTION:
-            self._expected[0] = table_seen(self.game, observation, mask)
+            table = table_seen(self.game, observation, mask)
+            if not np.array_equal(table.lengths, self._expected[0].lengths):
+                self._plan["waiting"] = 0  # its plan was not followed
+            self._expected[0] = table
             self._plan[0] = self._make_plan(self._expected[0])
             action = _follow(self._plan, self._expected, observation, mask, self._room)
         return int(mask.argmax()) if action == _NO_ACTION else action
 
     def _make_plan(self, state: SpiderState) -> Plan:
-        game = cast(Spider, self.game)
-        grove, net, plan = grove_for(game), self.network.net, new_plan()
-        choose_goal(grove, net, state, plan, min(self.nodes, _FIRST_LOOK))
-        nodes = int(self.nodes * _share_of_effort(plan))
-        own_nodes = min(nodes // 5, LARGEST_SEARCH) if nodes >= _LOOKAHEAD_FROM else nodes
-        if own_nodes > _FIRST_LOOK * 3 // 2:
-            choose_goal(grove, net, state, plan, own_nodes)
-        if own_nodes < nodes and plan.node != NONE and plan.head != FINISH and plan.value < WIN:
-            return best_rival(grove, net, state, plan, nodes - own_nodes)
+        grove, net, judge = (
+            grove_for(cast(Spider, self.game)),
+            self.networks.net,
+            self.networks.judge,
+        )
+        looks_ahead = self.nodes >= _LOOKAHEAD_FROM
+        own_nodes = int(self.nodes * _OWN_SHARE) if looks_ahead else self.nodes
+        effort, plan = (min(self.nodes, _FIRST_LOOK), own_nodes), new_plan()
+        early_deal = self._early_deal(state) if looks_ahead else None
+        choose_goal(grove, net, state, plan, effort, self._plan[0], True)
+        listed = shortlist(grove, judge, plan, min(1 + own_nodes // _NODES_A_JUDGMENT, SORTS))
+        chance = chance_of(plan.value)
+        if early_deal and listed and chance_of(early_deal.value) > chance + _TO_DEAL_EARLY:
+            return early_deal
+        nodes = self.nodes * doubt_of(plan.value) * min(STAKES[state.deals_left], _HIGHEST_STAKE)
+        nodes *= _SHARE_OF_A_TURN if plan.head == TURN else 1
+        if looks_ahead and listed > 1 and nodes >= _LOOKAHEAD_FROM / 2:
+            return best_rival(grove, net, judge, state, plan.head, listed, int(nodes))
+        play_out(grove, copy_state(state), plan)
+        return plan
+
+    def _early_deal(self, state: SpiderState) -> Plan | None:
+        """The best plan that deals although a card may yet be turned."""
+        if not (state.deals_left and state.face_down.any()):
+            return None
+        grove, plan = grove_for(cast(Spider, self.game)), new_plan()
+        choose_goal(grove, self.networks.net, state, plan, _EARLY_DEAL_EFFORT, plan, False)
+        if not shortlist(grove, self.networks.judge, plan, 2):
+            return None
         play_out(grove, copy_state(state), plan)
         return plan
 
 
-class QuickSearch(Learned):
-    """How the folder of a `value` run plays by itself: as a search of few nodes."""
-
+class QuickSearch(SearchGuide):
     kind = KIND
-    remembers = True
-    batched = False
 
-    def __init__(
-        self, game: Game, weights: Weights, seed: int | None = None, deterministic: bool = True
-    ) -> None:
-        super().__init__(game, weights, seed, deterministic)
-        self._search = SearchAgent(game, seed, _QUICK_NODES)
-        self._search.network = SharedNet(weights)
+    def new_search(self) -> Agent:
+        search = SearchAgent(self.game, nodes=_QUICK_NODES)
+        search.networks = Networks(self.weights, None)
+        return search
 
-    def reset(self, seed: int | None = None) -> None:
-        self._search.reset(seed)
 
-    def check_fit(self, game: Game, seat: int | None) -> None:
-        check_same_rules(self, game)
+class JudgedSearch(SearchGuide):
+    kind = JUDGE_KIND
 
-    def choose(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
-        return self._search.choose(observations, masks)
-
-    def __deepcopy__(self, memo: dict[int, Any]) -> "QuickSearch":
-        twin = copy.copy(self)
-        twin._search = copy.deepcopy(self._search, memo)
-        return twin
+    def new_search(self) -> Agent:
+        search = SearchAgent(self.game, nodes=_QUICK_NODES)
+        search.networks = Networks(search.networks.weights, self.weights)
+        return search

@@ -25,28 +25,33 @@ from card_envs.spider.rules import (
 
 EMPTY = 0
 CAPACITY = 2**15
+_JOINED = 1024
 
 
 class Column(Record):
-    units: Annotated[Array, np.int32, UNITS]  # its part of the network's hidden layer
     key: Bits
     valued: Flag
     card: UInt8  # the last
     rank_bit: UInt16
-    wants: UInt16  # a bit for each rank that some of the last stair could go on
+    whole_runs: UInt16  # a bit for each number of the last stair's cards that splits no run
     tail: UInt8
     stair: UInt8  # the length of the last stair
     # For the last n cards of that stair: the first of them, their runs, and the column left.
     heads: Annotated[Array, np.uint8, FULL_RUN + 1]
     runs: Annotated[Array, np.uint8, FULL_RUN + 1]
+    tails_left: Annotated[Array, np.uint8, FULL_RUN + 1]
     without: Annotated[Array, np.uint16, FULL_RUN + 1]
     with_card: Annotated[Array, np.uint16, KINDS]  # EMPTY until that column is met
+    units: Annotated[Array, np.int32, UNITS]  # its part of the network's hidden layer
 
 
 class Pool(Record):
     census: Census
     size: Int64
     cards: Annotated[Array, np.uint8, MOST_FACE_UP + 2]
+    joined: Annotated[
+        Array, np.int64, _JOINED
+    ]  # the latest questions to `with_cards`, with answers
     columns: Annotated[Array, Column, CAPACITY]
 
 
@@ -67,7 +72,8 @@ def _add_blank(pool: Pool) -> int:
     column = pool.columns[number]
     column.key = branch(0, number)
     column.valued = False
-    column.tail = column.stair = column.rank_bit = column.wants = 0
+    column.tail = column.stair = column.rank_bit = column.whole_runs = 0
+    column.card = column.without[0] = 0
     for card in range(KINDS):
         column.with_card[card] = EMPTY
     return number
@@ -76,6 +82,8 @@ def _add_blank(pool: Pool) -> int:
 @compiled
 def clear(pool: Pool) -> None:
     pool.size = 0
+    for slot in range(_JOINED):
+        pool.joined[slot] = 0
     for _ in range(MOST_FACE_DOWN + 1):
         _add_blank(pool)
 
@@ -90,12 +98,14 @@ def _add(pool: Pool, below: int, card: int) -> None:
     new.card, new.rank_bit = card, 1 << rank_of(card)
     new.tail = old.tail + 1 if joins else 1
     new.stair = old.stair + 1 if fits else 1
-    new.wants = new.rank_bit << 1 | (old.wants if fits else 0)
+    new.whole_runs = (int64(not joins) | int64(old.whole_runs) * fits) << 1
     new.heads[1], new.runs[1], new.without[1] = card, 1, below
+    new.tails_left[1] = old.tail
     for count in range(1, new.stair):
         new.heads[count + 1] = old.heads[count]
         new.runs[count + 1] = old.runs[count] + (not joins)
         new.without[count + 1] = old.without[count]
+        new.tails_left[count + 1] = old.tails_left[count]
 
 
 @inlined
@@ -103,6 +113,23 @@ def with_card(pool: Pool, column: int, card: int) -> int:
     if pool.columns[column].with_card[card] == EMPTY:
         _add(pool, column, card)
     return pool.columns[column].with_card[card]
+
+
+@compiled
+def _join(pool: Pool, column: int, giver: int, count: int) -> int:
+    for place in range(count, 0, -1):
+        column = with_card(pool, column, pool.columns[giver].heads[place])
+    return column
+
+
+@inlined
+def with_cards(pool: Pool, column: int, giver: int, count: int) -> int:
+    """The column with so many of the giver's last cards on it."""
+    question = (giver << 16 | column) << 4 | count
+    slot = (giver * 167 + column * 29 + count) & _JOINED - 1
+    if pool.joined[slot] >> 16 != question:
+        pool.joined[slot] = question << 16 | _join(pool, column, giver, count)
+    return pool.joined[slot] & 0xFFFF
 
 
 @compiled

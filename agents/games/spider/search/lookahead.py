@@ -4,63 +4,55 @@ import math
 
 import numpy as np
 
-from card_agents.games.spider.value_net.network import DEAL, FINISH, ONE, Net
-from card_envs.core.state import copy_state
+from card_agents.games.spider.judge.network import Judge
+from card_agents.games.spider.value_net.network import DEAL, FINISH, Net
 from card_envs.jit import compiled, inlined
 from card_envs.spider import rules
 from card_envs.spider.rules import CARDS, COLUMNS, SpiderState
 
-from .columns import is_turning
-from .planning import LARGEST_SEARCH, Plan, choose_goal, new_plan
+from .planning import LARGEST_SEARCH, PLAN, Plan, chance_of, choose_goal, new_plan
 from .route import play_out
-from .tree import NONE, ROOT, WIN, Grove, Node, Tree, is_goal, last_ranks
+from .shortlist import kind_of, shortlist
+from .tree import NONE, WIN, Grove
 
-_RIVALS, _FINALISTS = 9, 3
-_GUESSES_A_ROOT = 0.3  # of a rival's nodes: more of them buy both more guesses and deeper searches
-_TRUST = 0.75  # the guesses are only a sample, so a plan's own value counts too
-_MARGIN = ONE * 2 // 3  # a plan that is worse than the best by more is not worth a look
-_KINDS_OF_GOAL = 251
+_RIVALS, _FINALISTS = 8, 3
+# Each for a turn and for a deal. More nodes buy both more guesses and deeper searches.
+_GUESSES_A_ROOT = 0.25, 0.5  # of a rival's nodes
+_TRUST = 0.9, 0.75  # the guesses are only a sample, so a plan's own value counts too
+_NODES_A_JUDGMENT = 200  # in a guess
 # Where only tidying up is left, the network has no opinion.
 _CHANCE_WITH_ALL_IN_SIGHT, _CHANCE_WITH_CARDS_HIDDEN = 0.9, 0.05
 
 
 @inlined
-def _kind_of(tree: Tree, node: Node) -> int:
-    """A hash of what a new card would meet. Goals of one kind differ too little to compare."""
-    kind = last_ranks(tree, node) * COLUMNS + node.empty
-    for place in range(COLUMNS):
-        kind += is_turning(node.columns[place]) * (place + 1) * 1_000_003
-    return kind % _KINDS_OF_GOAL
+def _acts_alike(plan: Plan, other: Plan) -> bool:
+    for step in range(plan.length):
+        if plan.actions[step] != other.actions[step]:
+            return False
+    return plan.length == other.length
 
 
 @compiled
-def _find_best_of_kinds(grove: Grove, first: int, least: int, best: np.ndarray) -> None:
-    tree = grove[0]
-    for number in range(first, tree.size):
-        opening = node = tree.nodes[number]
-        if node.value < least or not is_goal(tree, node):
-            continue
-        while tree.nodes[max(opening.parent, ROOT)].turned:
-            opening = tree.nodes[opening.parent]
-        kind = _kind_of(tree, opening)
-        if best[kind] == NONE or node.value > tree.nodes[best[kind]].value:
-            best[kind] = number
-
-
-def _rivals(grove: Grove, state: SpiderState, plan: Plan) -> list[Plan]:
-    """The best plans of the search that has just chosen `plan`, no two with the same actions."""
-    best = np.full(_KINDS_OF_GOAL, NONE)
-    _find_best_of_kinds(grove, plan.first_node, plan.value - _MARGIN, best)
-    goals, values = best[best != NONE], grove["nodes"]["value"][0]
-    rivals: dict[bytes, Plan] = {}
-    for goal in [plan.node, *goals[np.argsort(-values[goals], kind="stable")][: 6 * _RIVALS]]:
-        rival = new_plan()
-        rival.head, rival.node, rival.value = plan.head, goal, values[goal]
-        play_out(grove, copy_state(state), rival)
-        rivals.setdefault(rival.actions.tobytes(), rival)
-        if len(rivals) == _RIVALS:
+def _find_rivals(
+    grove: Grove, listed: int, head: int, states: np.ndarray, rivals: np.ndarray
+) -> int:
+    """The best listed plans, no two of a kind or with the same actions. Gives their number."""
+    tree, count = grove[0], 0
+    for entry in tree.listed[:listed]:
+        rival, is_new = rivals[count], True
+        rival.head, rival.node, rival.value = head, entry.node, entry.value
+        rival.kind = kind_of(tree, tree.nodes[entry.node])
+        for other in rivals[:count]:
+            is_new &= rival.kind != other.kind
+        if is_new:
+            states[1] = states[0]
+            play_out(grove, states[1], rival)
+            for other in rivals[:count]:
+                is_new &= not _acts_alike(rival, other)
+        count += is_new
+        if count == len(rivals):
             break
-    return list(rivals.values())
+    return count
 
 
 def _guesses(unseen: np.ndarray, head: int, count: int) -> tuple[np.ndarray, np.ndarray]:
@@ -87,16 +79,14 @@ def _play_guess(state: SpiderState, plan: Plan, cards: np.ndarray) -> None:
         rules.apply(state, action)
 
 
-@compiled
-def chance_of(value: int) -> float:
-    return 1 / (1 + math.exp(-value / ONE))
-
-
 @inlined
-def _chance(grove: Grove, net: Net, state: SpiderState, plan: Plan, nodes: int) -> float:
+def _chance(
+    grove: Grove, net: Net, judge: Judge, state: SpiderState, earlier: Plan, plan: Plan, nodes: int
+) -> float:
     if state.over:
         return float(state.won[0])
-    choose_goal(grove, net, state, plan, nodes)
+    choose_goal(grove, net, state, plan, (nodes, nodes), earlier, True)
+    shortlist(grove, judge, plan, min(1 + nodes // _NODES_A_JUDGMENT, 16))
     return chance_with(plan, state)
 
 
@@ -113,6 +103,7 @@ def chance_with(plan: Plan, state: SpiderState) -> float:
 def _worth(
     grove: Grove,
     net: Net,
+    judge: Judge,
     states: np.ndarray,
     rival: Plan,
     sequel: Plan,
@@ -124,23 +115,29 @@ def _worth(
     total, nodes_each = 0.0, min(nodes // len(cards), LARGEST_SEARCH)
     for row in range(len(cards)):
         _play_guess(states[row], rival, cards[row])
-        total += weights[row] * _chance(grove, net, states[row], sequel, nodes_each)
-    return _TRUST * total / weights.sum() + (1 - _TRUST) * chance_of(rival.value)
+        total += weights[row] * _chance(grove, net, judge, states[row], rival, sequel, nodes_each)
+    trust = _TRUST[rival.head]
+    return trust * total / weights.sum() + (1 - trust) * chance_of(rival.value)
 
 
-def best_rival(grove: Grove, net: Net, state: SpiderState, plan: Plan, nodes: int) -> Plan:
-    """`plan` or a better one, with its actions. A heat and a final share `nodes`."""
-    rivals = _rivals(grove, state, plan)
+def best_rival(
+    grove: Grove, net: Net, judge: Judge, state: SpiderState, head: int, listed: int, nodes: int
+) -> Plan:
+    """Of the `listed` goals, with its actions. A heat and a final share `nodes`."""
+    plans = np.zeros(_RIVALS, PLAN)
+    found = _find_rivals(grove, listed, head, np.array([state] * 2, state.dtype), plans)
+    rivals = list(plans[:found])
     copies = np.maximum(grove["pool"]["census"]["unseen"][0], 0)
     unseen = np.repeat(np.arange(len(copies)), copies)
     for places in (_FINALISTS, 1):
         if len(rivals) <= places:
             continue
         share = nodes // (2 * len(rivals))
-        guesses = _guesses(unseen, plan.head, math.ceil(_GUESSES_A_ROOT * math.sqrt(share)))
+        guesses = _guesses(unseen, head, math.ceil(_GUESSES_A_ROOT[head] * math.sqrt(share)))
         states = np.array([state], state.dtype).repeat(len(guesses[0]))
         worths = [
-            _worth(grove, net, states.copy(), rival, new_plan(), guesses, share) for rival in rivals
+            _worth(grove, net, judge, states.copy(), rival, new_plan(), guesses, share)
+            for rival in rivals
         ]
         rivals = [
             rivals[index] for index in np.argsort(np.negative(worths), kind="stable")[:places]

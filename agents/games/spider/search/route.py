@@ -13,6 +13,7 @@ from card_envs.spider.rules import COLUMNS, SpiderState
 
 from . import stairs
 from .columns import EMPTY
+from .exploring import packed
 from .planning import LONGEST_PLAN, Plan
 from .tree import NONE, ROOT, Grove, Node, Tree
 
@@ -91,16 +92,39 @@ def _play_node(tree: Tree, state: SpiderState, plan: Plan, node: Node) -> bool:
 
 
 @compiled
+def _note_rest(tree: Tree, last: int, made: np.ndarray, plan: Plan) -> None:
+    """The moves on the way to `last` but those `made`, which are listed backward."""
+    skipped = count = 0
+    while last != ROOT:
+        node = tree.nodes[last]
+        if skipped < len(made) and made[skipped] == last:
+            skipped += 1
+        else:
+            plan.rest[count] = packed(node.source, node.target, node.count)
+            count += 1
+        last = node.parent
+    for place in range(count // 2):
+        plan.rest[place], plan.rest[count - 1 - place] = (
+            plan.rest[count - 1 - place],
+            plan.rest[place],
+        )
+    plan.waiting = count
+
+
+@compiled
 def play_out(grove: Grove, state: SpiderState, plan: Plan) -> None:
     """List the plan's actions, up to the first that shows a new card, and make them in `state`."""
     tree, last, plan.length = grove[0], max(plan.node, ROOT), 0
     while tree.nodes[last].steps > LONGEST_PLAN:
         last = tree.nodes[last].parent
     deals, used = last == plan.node and plan.head == DEAL, 2**COLUMNS - 1
+    goal = last
     if tree.nodes[last].turned:
         last = _cheapest_turn(tree, last, plan.path)
         used = _columns_used(tree, tree.nodes[last])
-    for step in range(_trace(tree, last, used, plan.path)[0] - 1, -1, -1):
+    steps = _trace(tree, last, used, plan.path)[0]
+    _note_rest(tree, goal, plan.path[:steps], plan)
+    for step in range(steps - 1, -1, -1):
         if _play_node(tree, state, plan, tree.nodes[plan.path[step]]):
             return
     if deals:

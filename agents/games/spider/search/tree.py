@@ -7,6 +7,7 @@ from typing import Annotated
 
 import numpy as np
 
+from card_agents.games.spider.judge.network import Bench
 from card_agents.games.spider.value_net.features import (
     FINISHED,
     RANKS,
@@ -32,12 +33,15 @@ from card_envs.jit import compiled, inlined, int64
 from card_envs.spider.rules import COLUMNS, FULL_RUN, RUNS_TO_WIN, SpiderState, may_deal
 
 from . import columns, frontier
-from .columns import EMPTY, Pool, is_turning, valued, with_card
+from .columns import EMPTY, Pool, is_turning, valued, with_cards
 from .frontier import Frontier
 from .stairs import IMPOSSIBLE, STEPS
 
 ROOT, NONE = 0, -1
 WIN, LOSS = 200 * ONE, -400 * ONE
+FAMILIES = 1024
+OF_A_KIND = 4  # the most goals of one kind that the judge sees
+SORTS = 251 * OF_A_KIND
 STEP_COST = ONE // 500  # keeps games within the step limit
 
 
@@ -54,10 +58,17 @@ class Node(Record):
     empty: UInt8
     turned: UInt8
     # For the order of the search.
+    promise: Int32
     peak: Int32
     doubt: Int32
     touched: UInt16
+    family: UInt16
     expanded: Flag
+
+
+class Listed(Record):
+    node: Int32
+    value: Int32
 
 
 class Tree(Record):
@@ -76,8 +87,13 @@ class Tree(Record):
     tidiest: Int64  # the best node that turns no card
     first_node: Int64  # the first that was valued by this head
     size: Int64
-    takers: Annotated[Array, np.uint16, RANKS]  # for each rank, a bit for each column that it ends
+    takers: Annotated[Array, np.uint16, RANKS]  # a bit for each column that ends up to this rank
+    moves: Annotated[Array, np.uint16, COLUMNS * (COLUMNS + FULL_RUN)]
+    family_values: Annotated[Array, np.int32, FAMILIES]  # the best of each
     landings: Annotated[Array, np.uint16, 2**RANKS]  # `landing_feature`, or 0 until it is needed
+    best_of_sorts: Annotated[Array, np.int32, SORTS]
+    listed: Annotated[Array, Listed, SORTS + 2]
+    bench: Bench
     nodes: Annotated[Array, Node, frontier.CAPACITY]
     pool: Pool
     frontier: Frontier
@@ -182,9 +198,8 @@ def grow(tree: Tree, number: int, source: int, target: int, count: int) -> bool:
     steps = STEPS[giver.runs[count], parent.empty - (old_target == EMPTY)]
     if steps == IMPOSSIBLE:
         return False
-    new_source, new_target = giver.without[count], old_target
-    for place in range(count, 0, -1):
-        new_target = with_card(pool, new_target, giver.heads[place])
+    new_source = giver.without[count]
+    new_target = with_cards(pool, old_target, parent.columns[source], count)
     finished = pool.columns[new_target].tail == FULL_RUN
     if finished:
         new_target = pool.columns[new_target].without[FULL_RUN]

@@ -4,6 +4,8 @@ from typing import Annotated
 
 import numpy as np
 
+from card_agents.games.spider.judge.network import Judge
+from card_agents.games.spider.judge.survey import Sight
 from card_agents.games.spider.value_net.features import (
     FEATURES,
     FINISHED,
@@ -12,7 +14,7 @@ from card_agents.games.spider.value_net.features import (
 )
 from card_agents.games.spider.value_net.network import FINISH, Net
 from card_envs.core.chance import branch
-from card_envs.core.records import Array, Int64, Record, UInt8, record_type
+from card_envs.core.records import Array, Int64, Record, record_type
 from card_envs.jit import compiled
 from card_envs.spider import Spider, rules
 from card_envs.spider.rules import SpiderState
@@ -20,14 +22,14 @@ from card_envs.spider.rules import SpiderState
 from .columns import list_features
 from .planning import Plan, choose_goal, grove_for, new_plan
 from .route import play_out
+from .shortlist import shortlist, show
 from .tree import NONE, WIN, Grove, Tree, landing_of
 
 STEP_LIMIT = 1000
 
 
 class Goal(Record):
-    head: UInt8
-    deals_left: UInt8
+    sight: Sight
     counts: Annotated[Array, np.uint8, FEATURES.size]
 
 
@@ -42,6 +44,8 @@ class Story(Record):
 
 
 GOAL, STORY = record_type(Goal), record_type(Story)
+_FIRST_LOOKS = 4  # in the nodes of a plan
+_JUDGED = 4  # goals of a plan
 _TRIES = 4  # from each crux
 _MOST_GOALS = rules.FIRST_FACE_DOWN + rules.DEALS
 
@@ -49,7 +53,7 @@ _MOST_GOALS = rules.FIRST_FACE_DOWN + rules.DEALS
 @compiled
 def _record(tree: Tree, state: SpiderState, plan: Plan, goal: Goal) -> None:
     census, node, counts = tree.pool.census, tree.nodes[plan.node], goal.counts
-    goal.head, goal.deals_left = plan.head, state.deals_left
+    show(tree, plan.head, node, goal.sight)
     counts[room_feature(node.empty, node.turned)] += 1
     counts[landing_of(tree, node)] += 1
     counts[FINISHED + node.runs] += 1
@@ -65,6 +69,7 @@ def _record(tree: Tree, state: SpiderState, plan: Plan, goal: Goal) -> None:
 def _play_game(
     grove: Grove,
     net: Net,
+    judge: Judge,
     state: SpiderState,
     plan: Plan,
     nodes: int,
@@ -73,9 +78,10 @@ def _play_game(
 ) -> None:
     """The search reads only the face-up cards of `state`, so it may be given the real one."""
     story = game[0]
-    story.certainty = WIN
+    story.certainty, plan.waiting = WIN, 0
     while not state.over and story.steps < STEP_LIMIT:
-        choose_goal(grove, net, state, plan, nodes)
+        choose_goal(grove, net, state, plan, (nodes // _FIRST_LOOKS, nodes), plan, True)
+        shortlist(grove, judge, plan, _JUDGED)
         if plan.node == NONE:
             break
         if plan.head != FINISH and story.goals < len(goals):
@@ -89,14 +95,6 @@ def _play_game(
     story.runs, story.face_down = state.runs, state.face_down.sum()
 
 
-def new_deals(game: Spider, seeds: range) -> np.ndarray:
-    states = np.array([game.blank_state()] * len(seeds), rules.STATE)
-    for state, seed in zip(states, seeds, strict=True):
-        state["deck"], state["shuffler"]["position"] = game.cards, branch(seed, 0)
-        rules.start(state)
-    return states
-
-
 def second_tries(games: np.ndarray, seeds: range) -> np.ndarray:
     """The positions of `games` that were most in doubt, with their hidden cards dealt anew."""
     open_games = np.argsort(games["certainty"], kind="stable")[: -(-len(seeds) // _TRIES)]
@@ -108,12 +106,14 @@ def second_tries(games: np.ndarray, seeds: range) -> np.ndarray:
 
 
 def play_games(
-    game: Spider, net: Net, states: np.ndarray, nodes: int
+    game: Spider, net: Net, judge: Judge, states: np.ndarray, nodes: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """Play `states` out. Gives the `GOAL` of each plan, game after game, and each `STORY`."""
     goals, games = np.zeros(len(states) * _MOST_GOALS, GOAL), np.zeros(len(states), STORY)
     grove, plan, end = grove_for(game), new_plan(), 0
     for row, state in enumerate(states):
-        _play_game(grove, net, state, plan, nodes, goals[end : end + _MOST_GOALS], games[row:])
+        _play_game(
+            grove, net, judge, state, plan, nodes, goals[end : end + _MOST_GOALS], games[row:]
+        )
         end += games["goals"][row]
     return goals[:end].copy(), games

@@ -107,8 +107,8 @@ class Learner(nn.Module):
     def forward(self, goals: np.ndarray) -> torch.Tensor:
         parts = self.parts()
         head, stage, counts = (
-            torch.from_numpy(goals[name]).to(self.floors.device)
-            for name in ("head", "deals_left", "counts")
+            torch.from_numpy(each.copy()).to(self.floors.device)
+            for each in (goals["sight"]["head"], goals["sight"]["deals_left"], goals["counts"])
         )
         head, stage, units = head.long(), stage.long(), counts.float() @ parts["features"]
         logits = (torch.maximum(units, self.floors) * parts["outputs"][head, stage]).sum(dim=1)

@@ -11,9 +11,8 @@ from typing import Annotated, Any
 import numpy as np
 
 from card_agents.players.policy import Weights
-from card_agents.runs.folder import load_policy
+from card_agents.runs.folder import weights_in
 from card_agents.runs.storage import read_tensors
-from card_envs.core.checks import BadInput, quoted
 from card_envs.core.records import Array, Record, record_type
 from card_envs.spider import Spider
 from card_envs.spider.rules import DEALS
@@ -75,9 +74,4 @@ def value_weights(game: Spider, run: str | os.PathLike[str] | None = None) -> We
     """Those in the folder of a `value` run, by default the ones that ship for this game."""
     if run is None:
         return read_tensors(file_for(game))[0]
-    if not isinstance(run, str | os.PathLike):
-        raise BadInput(f"a value network is named by its run's folder, not by {quoted(run)}")
-    agent = load_policy(Path(run))
-    if agent.kind != KIND:
-        raise BadInput(f"{run} holds no value network; `train --algo value` makes one")
-    return agent.weights
+    return weights_in(run, KIND, "value")

@@ -1,0 +1,1 @@
+"""The network that guesses where the unseen cards lie, from the play so far."""
