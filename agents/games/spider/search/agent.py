@@ -34,8 +34,8 @@ from .tree import NONE, SORTS
 
 # By suits. Games of one suit are seldom in doubt, so few of their plans use so many.
 _DEFAULT_NODES = {1: 1_500_000, 2: 300_000, 4: 200_000}
-# By suits, in log odds: how much more often the default search wins than the network expects.
-_BETTER_ODDS = {1: 1.4, 2: 1.4, 4: 0.3}
+# By suits, in log odds: how much more often the default search wins than the judge expects.
+_BETTER_ODDS = {1: 0.6, 2: 0.4, 4: 0.55}
 _MOST_NODES = 10**8
 _FIRST_LOOK = 2_000  # nodes, which tell how much more a plan deserves
 _LOOKAHEAD_FROM = 8_000  # nodes; with fewer, all go to one search
