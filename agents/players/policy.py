@@ -115,13 +115,14 @@ class Policy(Learned):
 
 def run_layers(weights: Mapping[str, np.ndarray], prefix: str, inputs: np.ndarray) -> np.ndarray:
     """Apply a torch `Sequential` of linear layers with ReLUs between, from its state dict."""
-    index = 0
+    index, units = 0, inputs.T  # with the weights on the left, small batches are far quicker
     while True:
-        inputs = inputs @ weights[f"{prefix}{index}.weight"].T + weights[f"{prefix}{index}.bias"]
+        units = weights[f"{prefix}{index}.weight"] @ units
+        units += weights[f"{prefix}{index}.bias"][:, None]
         index += 2
         if f"{prefix}{index}.weight" not in weights:
-            return inputs
-        np.maximum(inputs, 0, out=inputs)
+            return np.ascontiguousarray(units.T)
+        np.maximum(units, 0, out=units)
 
 
 class MlpPolicy(Policy):
