@@ -2,11 +2,13 @@
 
 import json
 
+import gymnasium
 import pytest
 
 import card_agents
 from card_agents.training.recipe import make_recipe
 from card_agents.training.run import Run
+from card_envs.dou_dizhu.actions import FIRST_BID
 from tests.support import JACK
 
 
@@ -20,8 +22,8 @@ def evaluation_of(folder):
     return json.loads((folder / "evaluation.json").read_text())
 
 
-def learned(env_id, updates, **changes):
-    trainer = Run(make_recipe(env_id, {}, changes=changes), []).trainer
+def learned(env_id, updates, algo=None, **changes):
+    trainer = Run(make_recipe(env_id, {}, algo, changes=changes), []).trainer
     for update in range(updates):
         trainer.advance(update / updates)
     return trainer.policy()
@@ -64,6 +66,16 @@ def test_the_move_scorer_learns():
 def test_jack_fishing_is_learned_against_greedy():
     result = card_agents.evaluate(learned(JACK, 40), JACK, episodes=200, opponent="greedy")
     assert result.wins > 1.5 * result.losses
+
+
+def test_bids_learn_not_to_leave_the_game_to_a_weak_partner():
+    seen, info = gymnasium.make_vec("DouDizhu-v0", 200, opponent=None).reset(seed=0)
+    passes = []
+    for updates in (0, 6):
+        bidder = learned("DouDizhu-v0", updates, "bids", envs=128, opponents=["env"])
+        bidder.deterministic = False
+        passes.append(bidder.action_probabilities(seen, info["action_mask"])[:, FIRST_BID].mean())
+    assert passes[1] < passes[0] - 0.04
 
 
 def test_self_play_nears_the_equilibrium_of_kuhn_poker(cli, tmp_path, kuhn_poker):
