@@ -76,6 +76,20 @@ class Agent(ABC):
         return observations, masks
 
 
+class Searcher(Agent):
+    """An agent that thinks about one game, and keeps what it finds for the next step."""
+
+    remembers = True
+    batched = False
+    slow = True
+
+    def choose(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
+        return np.fromiter(map(self.choose_one, observations, masks), np.int64, len(masks))
+
+    @abstractmethod
+    def choose_one(self, observation: np.ndarray, mask: np.ndarray) -> int: ...
+
+
 class MoveAgent(ABC):
     """A player that reads the table and answers in whole moves, as text.
 

@@ -27,7 +27,7 @@ class Kit:
     only_when_named: tuple[str, ...] = ()
     """Those of them that are too slow to join a command that names no agent."""
     outside_agents: Mapping[str, Callable[..., Any]] = field(default_factory=dict)
-    """The same for other projects' agents, which play only when they are named."""
+    """Other projects' agents, built in the same way. They too play only when they are named."""
     agent_in_folder: Callable[[Path], Callable[..., Any] | None] = lambda folder: None
     """How to build the agent in a folder of another project's weights, if this is one."""
     best: tuple[str, ...] = ()

@@ -10,12 +10,13 @@ import tempfile
 
 from card_agents.cores import processor_name
 
-PAIRS = {
-    "TenAndHalf-v0": "optimal",
-    "SpiderSolitaire-v0": "search",
-    "DouDizhu-v0": "trained",
-    "JackFishingChoice-v0": "greedy",
-}
+PAIRS = [
+    ("TenAndHalf-v0", "optimal"),
+    ("SpiderSolitaire-v0", "search"),
+    ("DouDizhu-v0", "trained"),
+    ("DouDizhuNoBidding-v0", "search"),
+    ("JackFishingChoice-v0", "greedy"),
+]
 FIRST_USE = """
 import sys, time
 start = time.perf_counter()
@@ -41,7 +42,7 @@ def seconds(env_id: str, agent: str, cache: str) -> list[float]:
 if __name__ == "__main__":
     print("| id | first step | then an agent's first action | both, in a later run |")
     print("|---|---|---|---|")
-    for env_id, agent in PAIRS.items():
+    for env_id, agent in PAIRS:
         with tempfile.TemporaryDirectory() as cache:
             (step, act), later = seconds(env_id, agent, cache), seconds(env_id, agent, cache)
         print(f"| `{env_id}` | {step:.0f} s | `{agent}`: {act:.0f} s | {sum(later):.1f} s |")

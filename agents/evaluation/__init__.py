@@ -6,7 +6,7 @@ from card_agents.decks import Decks
 from card_envs.engine.wrapping import Wrap
 
 from .cluster import ray_connection
-from .job import Job, Terms, difference
+from .job import Job, Terms, difference, play_all
 from .results import Comparison, Evaluation
 
 __all__ = ["Comparison", "Evaluation", "compare", "evaluate"]
@@ -57,6 +57,6 @@ def compare(a: Any, b: Any, env_id: str, **arguments: Any) -> Comparison:
     terms = Terms(env_id=env_id, **arguments)
     jobs = Job(a, terms), Job(b, terms)
     with ray_connection(terms.ray):
-        values = [job.play() for job in jobs]
+        values = play_all(jobs)
     figure = difference(jobs[0], *values)
     return Comparison(figure.mean, figure.interval, *map(Job.sum_up, jobs, values))

@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property, partial, reduce
 from typing import Any
@@ -27,12 +27,13 @@ from .intervals import UNBOUNDED, estimate, estimate_rate
 from .match import Deals, Match, Outcome
 from .progress import Progress
 from .results import Evaluation, Exact, Figure, Interval
-from .spread import on_cores, on_ray
+from .spread import Count, on_cores, on_ray
 
 # Fixed, so that a result does not depend on how the batches are shared out.
 _DEALS_AT_ONCE, _SLOW_DEALS_AT_ONCE = 2048, 4
 
 Values = dict[str, np.ndarray]
+Watch = Callable[[Outcome], None]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -93,8 +94,11 @@ class Job:
             return len(decks) if decks else self.kit.episodes
         return check_whole("episodes", episodes, 1, len(decks) if decks else MOST_EPISODES)
 
-    def play(self, watch: Callable[[Outcome], None] = lambda outcome: None) -> Values:
+    def play(self, watch: Watch = lambda outcome: None) -> Values:
         """Each game's values, as deals × sides. `watch` is given the outcomes as they come."""
+        return play_all([self], watch)[0]
+
+    def play_counted(self, watch: Watch, count: Count) -> Values:
         terms, opponent = self.terms, self.match.setup.opponent
         players = [self.agent, *(opponent if isinstance(opponent, list) else [opponent])]
         slow = any(getattr(each, "slow", False) for each in players)
@@ -104,16 +108,14 @@ class Job:
             slice(first, min(first + size, len(seeds))) for first in range(0, len(seeds), size)
         ]
         work = [Deals(seeds[part], decks and decks[part]) for part in parts]
+        if terms.ray is None:
+            outcomes = on_cores(self.match, work, terms.workers or (None if slow else 1), count)
+        else:
+            outcomes = on_ray(self.match, work, terms.ray, count)
         found = []
-        with Progress("games played", len(seeds) * len(self.match.sides), terms.quiet) as progress:
-            if terms.ray is None:
-                workers = terms.workers or (None if slow else 1)
-                outcomes = on_cores(self.match, work, workers, progress.advance)
-            else:
-                outcomes = on_ray(self.match, work, terms.ray, progress.advance)
-            for outcome in outcomes:
-                watch(outcome)
-                found.append(outcome.values)
+        for outcome in outcomes:
+            watch(outcome)
+            found.append(outcome.values)
         return {name: np.concatenate([each[name] for each in found]) for name in found[0]}
 
     def _exact(self) -> Exact | None:
@@ -165,6 +167,13 @@ class Job:
             figures={name: figure for name, figure in figures.items() if figure},
             exact=self._exact(),
         )
+
+
+def play_all(jobs: Sequence[Job], watch: Watch = lambda outcome: None) -> list[Values]:
+    """One after another, with one count of their progress."""
+    games = sum(job.episodes * len(job.match.sides) for job in jobs)
+    with Progress("games played", games, jobs[0].terms.quiet) as progress:
+        return [job.play_counted(watch, progress.advance) for job in jobs]
 
 
 def under_wrappers(agent: Any, game: Game, *wrappers: Wrap | None) -> Any:

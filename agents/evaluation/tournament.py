@@ -15,7 +15,7 @@ from card_envs.registry import bare_id, find, setup_for
 
 from .cluster import ray_connection
 from .intervals import estimate
-from .job import Job, Terms, Values, under_wrappers
+from .job import Job, Terms, Values, play_all, under_wrappers
 from .results import Figure
 
 _ELO = 400 / math.log(10)
@@ -49,7 +49,7 @@ def hold(agents: Mapping[str, Any], terms: Terms) -> Standings:
         meetings = pairs if mirrored else [*pairs, *((b, a) for a, b in pairs)]
         jobs = {(a, b): _meeting(agents[a], agents[b], sides, terms) for a, b in meetings}
     with ray_connection(terms.ray):
-        values = {meeting: job.play() for meeting, job in jobs.items()}
+        values = dict(zip(jobs, play_all([*jobs.values()]), strict=True))
     points = np.array([_points(values, *pair) for pair in pairs])
     table: dict[str, dict[str, Figure]] = {name: {} for name in agents}
     for (a, b), each in zip(pairs, points, strict=True):

@@ -56,9 +56,8 @@ class DouDizhuState(State):
     hands: Annotated[Array, np.int64, SEATS]
     played: Annotated[Array, np.int64, SEATS]
     bottom: Int64
-    latest: Annotated[
-        Array, np.int64, LATEST
-    ]  # newest first: 0 for a pass, NOTHING before the first
+    # Newest first: 0 for a pass, and NOTHING before the first move.
+    latest: Annotated[Array, np.int64, LATEST]
 
 
 @inlined

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 import shutil
 from itertools import combinations
 
@@ -143,3 +144,9 @@ def test_a_long_evaluation_shows_progress(monkeypatch, caplog):
     monkeypatch.setattr("card_agents.evaluation.progress._QUIET_SECONDS", 0)
     card_agents.evaluate("dealer", TEN, episodes=10)
     assert "of 10 games played" in caplog.text and "positions asked" in caplog.text
+
+
+def test_a_tournament_counts_the_games_of_all_its_meetings_as_one(monkeypatch, caplog, cli):
+    monkeypatch.setattr("card_agents.evaluation.progress._QUIET_SECONDS", 0)
+    cli("tournament", JACK, "--agent", "random", "top", "greedy", "--episodes", 5)
+    assert set(re.findall(r"of (\d+) games played", caplog.text)) == {"30"}

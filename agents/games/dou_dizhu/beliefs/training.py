@@ -9,12 +9,12 @@ import torch
 from card_agents.catalog import agent_named
 from card_agents.deals import new_deals
 from card_agents.games.dou_dizhu.search.agent import QuickSearch
+from card_agents.games.dou_dizhu.search.guessing import counts_of
 from card_agents.games.dou_dizhu.search.playing_on import decisions
 from card_agents.training.muon import Muon
 from card_agents.training.recipe import Recipe
 from card_agents.training.trainer import Trainer, movement, weights_of
 from card_envs.dou_dizhu import DouDizhu
-from card_envs.dou_dizhu.counts import BITS, FIELD, RANKS
 from card_envs.dou_dizhu.rules import NOBODY, SEATS
 
 from .learner import Learner
@@ -31,15 +31,11 @@ class Round(NamedTuple):
     """By rank, the next seat's cards, without those that the observer knows it to hold."""
 
 
-def _by_rank(cards: np.ndarray) -> np.ndarray:
-    return cards[:, None] >> BITS * np.arange(RANKS) & FIELD
-
-
 def unknown_cards(states: np.ndarray, rows: np.ndarray) -> np.ndarray:
     seats = (states["seat"][rows] + 1) % SEATS
-    known = _by_rank(states["bottom"][rows]) - _by_rank(states["played"][rows, seats])
+    known = counts_of(states["bottom"][rows]) - counts_of(states["played"][rows, seats])
     is_landlord = states["landlord"][rows] == seats
-    return _by_rank(states["hands"][rows, seats]) - is_landlord[:, None] * known.clip(0)
+    return counts_of(states["hands"][rows, seats]) - is_landlord[:, None] * known.clip(0)
 
 
 class BeliefTrainer(Trainer):

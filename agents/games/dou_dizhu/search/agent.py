@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from card_agents.agent import Agent
+from card_agents.agent import Agent, Searcher
 from card_agents.catalog import agent_named
 from card_agents.games.dou_dizhu.beliefs.network import KIND, draw_hands
 from card_agents.games.dou_dizhu.scorer import SHIPPED, in_bidding
@@ -39,15 +39,11 @@ def _shipped_beliefs() -> Weights:
     return weights_in(SHIPPED / "beliefs", KIND, "beliefs")
 
 
-class SearchAgent(Agent):
+class SearchAgent(Searcher):
     """It plays for the win. `nodes` is about how often it asks the network, for an open choice.
 
     `beliefs` is the folder of a run of the method `beliefs`.
     """
-
-    remembers = True
-    batched = False
-    slow = True
 
     def __init__(
         self,
@@ -71,13 +67,10 @@ class SearchAgent(Agent):
         if game.variant != self.game.variant:
             raise Misfit(f"this agent was made for {self.game.variant}, not {game.variant}")
 
-    def choose(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
-        return np.fromiter(map(self._choose_one, observations, masks), np.int64, len(masks))
-
-    def _choose_one(self, seen: np.ndarray, mask: np.ndarray) -> int:
+    def choose_one(self, observation: np.ndarray, mask: np.ndarray) -> int:
         if np.count_nonzero(mask) > 1 and not mask.all():
-            return int(self._decide(seen, mask).actions[0])
-        self._history.update(seen)
+            return int(self._decide(observation, mask).actions[0])
+        self._history.update(observation)
         return int(mask.argmax())
 
     def win_chance(self, observation: Any, action_mask: Any) -> float:

@@ -21,6 +21,11 @@ ONES = 1 << BITS * np.arange(RANKS)
 """Counts by rank, times these, add up to a set of cards."""
 
 
+def counts_of(cards: np.ndarray | int) -> np.ndarray:
+    """Sets of cards by rank, along a new last axis."""
+    return np.expand_dims(cards, -1) // ONES & FIELD
+
+
 @compiled
 def _read(observation: Array, states: Array, left: Array) -> tuple[int, int]:
     """Fill in what all can see, and the hand. Gives the cards to deal, and the landlord's known."""
@@ -56,11 +61,11 @@ class Guesser:
         self._seen, left = np.zeros(1, STATE), np.zeros(SEATS, np.int64)
         pool, self.known = _read(observation, self._seen, left)
         self.cards_left = int(left.sum())
-        self._pool = np.repeat(ONES, pool // ONES & FIELD)
+        self._pool = np.repeat(ONES, counts_of(pool))
         own, landlord = int(self._seen["seat"][0]), int(self._seen["landlord"][0])
         left[own] = 0
         if self.known:
-            left[landlord] -= (self.known // ONES & FIELD).sum()
+            left[landlord] -= counts_of(self.known).sum()
             self._seen["hands"][0, landlord] = self.known
         if left.min() < 0 or len(self._pool) - left.sum() != (SEATS if landlord == NOBODY else 0):
             raise ValueError("the observation's cards do not add up; pass it as the env gave it")

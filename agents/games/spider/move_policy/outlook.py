@@ -13,7 +13,14 @@ from card_agents.games.spider.value_net.features import (
     room_feature,
     take_census,
 )
-from card_agents.games.spider.value_net.network import FEATURE_SCALE, FINISH, FLOORS, ONE, UNITS
+from card_agents.games.spider.value_net.network import (
+    FEATURE_SCALE,
+    FINISH,
+    FLOORS,
+    ONE,
+    UNITS,
+    sum_listed,
+)
 from card_envs.core.cards import rank_of
 from card_envs.core.records import Array, Int64, Record, record_type
 from card_envs.jit import compiled, inlined, int64
@@ -51,16 +58,6 @@ class Desk(Record):
 DESK = record_type(Desk)
 
 
-@compiled
-def _sum_listed(census: Census, features: Array, units: Array) -> None:
-    for unit in range(UNITS):
-        units[unit] = 0
-    for feature in census.list[: census.listed]:
-        for unit in range(UNITS):
-            units[unit] += features[feature, unit]
-    census.listed = 0
-
-
 @inlined
 def _lay_out(desk: Desk, start: int, state: SpiderState, column: int, first: int, end: int) -> int:
     """Put some of a column's cards on the desk, the last of them first. Returns where they end."""
@@ -73,7 +70,7 @@ def _lay_out(desk: Desk, start: int, state: SpiderState, column: int, first: int
 def _value_column(desk: Desk, net: NetArrays, number: int, face_down: int, cards: Array) -> None:
     column = desk.columns[number]
     list_column(desk.census, face_down, cards)
-    _sum_listed(desk.census, net[0], column.units)
+    sum_listed(desk.census, net[0], column.units)
     column.rank_bit, column.face_down = 1 << rank_of(cards[0]) if len(cards) else 0, face_down
 
 
@@ -134,7 +131,7 @@ def describe_outlooks(
     """Fill the ends of `table` and of each action's row. A card that a move turns stays unknown."""
     take_census(desk.census, state)
     list_setting(desk.census, state)
-    _sum_listed(desk.census, net[0], desk.setting)
+    sum_listed(desk.census, net[0], desk.setting)
     for column in range(COLUMNS):
         _value_first_cards(desk, net, column, state, column, state.lengths[column])
     now = table[len(table) - OUTLOOK :]

@@ -5,7 +5,7 @@ from typing import Any, cast
 
 import numpy as np
 
-from card_agents.agent import Agent
+from card_agents.agent import Agent, Searcher
 from card_agents.games.spider.judge.network import KIND as JUDGE_KIND
 from card_agents.games.spider.judge.network import judge_of, judge_weights
 from card_agents.games.spider.seeing import check_same_rules, table_seen
@@ -83,15 +83,11 @@ class Networks(SharedNet):
         return Networks, (self.weights, self._judge_weights)
 
 
-class SearchAgent(Agent):
+class SearchAgent(Searcher):
     """`nodes` is about the most positions that it values for a plan. A game needs about 45.
 
     `network` and `judge` are the folders of runs of the methods `value` and `judge`.
     """
-
-    remembers = True
-    batched = False
-    slow = True
 
     def __init__(
         self,
@@ -118,9 +114,6 @@ class SearchAgent(Agent):
     def check_fit(self, game: Game, seat: int | None) -> None:
         check_same_rules(self, game)
 
-    def choose(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
-        return np.fromiter(map(self._choose_one, observations, masks), np.int64, len(masks))
-
     def win_chance(self, observation: Any, action_mask: Any) -> float | None:
         game, plan = cast(Spider, self.game), self._plan[0]
         if game.build == "same_suit":  # the network has never seen that game
@@ -129,7 +122,7 @@ class SearchAgent(Agent):
             return chance_with(plan, self._expected[0])
         return chance_of(plan.value + int(_BETTER_ODDS[game.suits] * ONE))
 
-    def _choose_one(self, observation: np.ndarray, mask: np.ndarray) -> int:
+    def choose_one(self, observation: np.ndarray, mask: np.ndarray) -> int:
         action = _follow(self._plan, self._expected, observation, mask, self._room)
         if action == _NO_ACTION:
             table = table_seen(self.game, observation, mask)

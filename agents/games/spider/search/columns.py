@@ -9,7 +9,7 @@ from typing import Annotated
 import numpy as np
 
 from card_agents.games.spider.value_net.features import KINDS, Census, list_column
-from card_agents.games.spider.value_net.network import UNITS, Net
+from card_agents.games.spider.value_net.network import UNITS, Net, sum_listed
 from card_envs.core.cards import rank_of
 from card_envs.core.chance import branch
 from card_envs.core.records import Array, Bits, Flag, Int64, Record, UInt8, UInt16
@@ -49,9 +49,7 @@ class Pool(Record):
     census: Census
     size: Int64
     cards: Annotated[Array, np.uint8, MOST_FACE_UP + 2]
-    joined: Annotated[
-        Array, np.int64, _JOINED
-    ]  # the latest questions to `with_cards`, with answers
+    joined: Annotated[Array, np.int64, _JOINED]  # the latest answers of `with_cards`
     columns: Annotated[Array, Column, CAPACITY]
 
 
@@ -150,16 +148,6 @@ def list_features(pool: Pool, column: int) -> None:
     list_column(pool.census, column, pool.cards[:count])
 
 
-@compiled
-def sum_listed(pool: Pool, net: Net, units: np.ndarray) -> None:
-    for unit in range(len(units)):
-        units[unit] = 0
-    for feature in pool.census.list[: pool.census.listed]:
-        for unit in range(len(units)):
-            units[unit] += net.features[feature, unit]
-    pool.census.listed = 0
-
-
 @inlined
 def valued(pool: Pool, net: Net, number: int) -> Column:
     """The column's record, with its `units` worked out."""
@@ -167,5 +155,5 @@ def valued(pool: Pool, net: Net, number: int) -> Column:
     if not column.valued:
         column.valued = True
         list_features(pool, number)
-        sum_listed(pool, net, column.units)
+        sum_listed(pool.census, net.features, column.units)
     return column

@@ -16,7 +16,7 @@ from card_agents.games.spider.value_net.features import (
     room_feature,
     take_census,
 )
-from card_agents.games.spider.value_net.network import DEAL, FLOORS, ONE, UNITS, Net
+from card_agents.games.spider.value_net.network import DEAL, FLOORS, ONE, UNITS, Net, sum_listed
 from card_envs.core.records import (
     Array,
     Bits,
@@ -110,7 +110,7 @@ def plant(tree: Tree, net: Net, state: SpiderState) -> None:
     pool, root = tree.pool, tree.nodes[ROOT]
     take_census(pool.census, state)
     list_setting(pool.census, state)
-    columns.sum_listed(pool, net, tree.setting)
+    sum_listed(pool.census, net.features, tree.setting)
     columns.clear(pool)
     for ranks in range(len(tree.landings)):
         tree.landings[ranks] = 0

@@ -14,10 +14,11 @@ from card_agents.players.policy import Weights
 from card_agents.runs.folder import weights_in
 from card_agents.runs.storage import read_tensors
 from card_envs.core.records import Array, Record, record_type
+from card_envs.jit import compiled
 from card_envs.spider import Spider
 from card_envs.spider.rules import DEALS
 
-from .features import FEATURES
+from .features import FEATURES, Census
 
 GENERAL_UNITS = 32
 # The other units each watch one rank: who needs a card of it, and where such cards lie.
@@ -42,6 +43,17 @@ class Net(Record):
 
 KIND = "spider_value"
 FOLDER = Path(__file__).with_name("weights")
+
+
+@compiled
+def sum_listed(census: Census, features: Array, units: Array) -> None:
+    """The listed features' part of the hidden layer. It empties the list."""
+    for unit in range(UNITS):
+        units[unit] = 0
+    for feature in census.list[: census.listed]:
+        for unit in range(UNITS):
+            units[unit] += features[feature, unit]
+    census.listed = 0
 
 
 def net_of(weights: Weights) -> Net:
