@@ -3,6 +3,7 @@ import numpy as np
 import pytest
 
 import card_agents
+from benchmarks import hint_chances
 from card_agents.games.ten_and_half.chart import hit_shares
 from card_envs.registry import setup_for
 from tests.support import shuffled_deck
@@ -91,3 +92,15 @@ def test_optimal_wins_as_often_as_its_hint_says():
             seen, reward, over, _, _ = world.step(agent.act(seen, [1, 1]))
         wins += reward > 0
     assert agent.win_chance(first, [1, 1]) == pytest.approx(wins / 2000, abs=0.03)
+
+
+def test_the_hint_benchmark_follows_the_games_of_an_evaluation():
+    agent, env = card_agents.make("optimal", ID), gymnasium.make(ID)
+    games = [hint_chances.play(env, agent, seed) for seed in range(5)]
+    assert sum(won for _, won in games) == card_agents.evaluate(agent, ID, episodes=5).wins
+
+
+def test_the_hint_benchmark_counts_each_hint_in_its_band():
+    low, high = hint_chances.rows([([0.1, 0.2, 1.0], True), ([0.0], False), ([0.9], False)])
+    assert low.startswith("| 3 | 10% | 67% (")
+    assert high.startswith("| 2 | 95% | 50% (")
