@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING, Any
 
 from card_agents.agent import MoveAgent
 from card_agents.catalog import make
-from card_agents.evaluation import Comparison, Evaluation, compare, evaluate
-from card_envs.engine.turns import Turn
+from card_agents.evaluation import Comparison, Evaluation, compare, evaluate, tournament
+from card_envs.players.turns import Turn
 
 if TYPE_CHECKING:
     from card_agents.games.dou_dizhu.douzero_player import DouZeroPlayer
@@ -21,6 +21,7 @@ __all__ = [
     "evaluate",
     "make",
     "make_vec_env",
+    "tournament",
 ]
 
 

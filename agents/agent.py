@@ -7,7 +7,7 @@ import numpy as np
 
 from card_envs.core.checks import Misfit
 from card_envs.core.game import Game
-from card_envs.engine.turns import Turn
+from card_envs.players.turns import Turn
 
 
 class Agent(ABC):
@@ -20,6 +20,8 @@ class Agent(ABC):
     """Whether it keeps anything between the steps of a game, and so needs a copy for each."""
     batched = True
     """Whether `act` takes a batch too."""
+    plays_by_chance = True
+    """Whether it may draw from `rng`, which all games of a batch share."""
     slow = False
     """Whether an evaluation is worth spreading over processes."""
 

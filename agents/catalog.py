@@ -13,6 +13,7 @@ from card_agents.kit import kit_for
 from card_agents.players.imported import is_imported, maker_of
 from card_agents.players.sb3_zip import load_zip
 from card_agents.players.scripted import HouseAgent, RandomAgent
+from card_agents.players.wrapped import Wrapped
 from card_agents.runs.folder import load_policy
 from card_envs.core.checks import (
     BadInput,
@@ -24,7 +25,7 @@ from card_envs.core.checks import (
     trusted,
 )
 from card_envs.core.game import Game
-from card_envs.engine.models import as_agent
+from card_envs.players.models import as_agent
 from card_envs.registry import setup_for
 
 Name = str | os.PathLike[str]
@@ -51,11 +52,26 @@ def make(
 def agent_named(name: Name, game: Game, seed: int | None = None, /, **settings: Any) -> Any:
     build = _builder(name, game, None if seed is None else check_whole("seed", seed, 0))
     check_known(f"setting of {os.fspath(name)}:", settings, _settings_of(build))
+    seeded = {"seed": seed} if seed is not None and "seed" in _settings_of(build) else {}
     with agents_code():
-        agent = as_agent(build(**settings))
-    with contextlib.suppress(AttributeError):  # a user's agent may be frozen
-        agent.name = str(os.fspath(name))
+        agent = as_agent(build(**seeded | settings))
+    is_ours = type(agent).__module__.startswith(("card_envs.", "card_agents."))
+    # A user's agent may go by a `name` of its own, and may be frozen.
+    has_own_name = not is_ours and getattr(agent, "name", None) not in (None, type(agent).__name__)
+    with contextlib.suppress(AttributeError):
+        setattr(agent, "listed_as" if has_own_name else "name", str(os.fspath(name)))
+        agent.made_with = settings
     return agent
+
+
+def name_of(player: Any) -> str:
+    """As results show it."""
+    if isinstance(player, list | tuple):
+        return ", ".join(map(name_of, player))
+    if isinstance(player, str):
+        return player
+    agent = as_agent(player.agent if isinstance(player, Wrapped) else player)
+    return str(getattr(agent, "listed_as", getattr(agent, "name", type(agent).__name__)))
 
 
 def built_in(game: Game) -> dict[str, Callable[..., Agent]]:
@@ -82,19 +98,23 @@ def settings_of(name: Name, game: Game) -> list[str]:
     return _settings_of(_builder(name, game, None))
 
 
-def check_stored(name: Any, game: Game, how_to_allow: str) -> None:
-    """A name from a record or a run folder must not lead to an import or a pickle."""
+def runs_code(name: Any, game: Game) -> bool:
+    """Whether this name, or one of this list, leads to an import or a pickle."""
     if isinstance(name, list):
-        for each in name:
-            check_stored(each, game, how_to_allow)
-    elif isinstance(name, str) and name not in _named(game):
-        if os.path.isdir(name):
-            runs_code = kit_for(game).agent_in_folder(Path(name)) is not None
-        else:
-            runs_code = is_imported(name) or _is_zip(name)
-        if runs_code:
+        return any(runs_code(each, game) for each in name)
+    if not isinstance(name, str) or name in _named(game):
+        return False
+    if os.path.isdir(name):
+        return kit_for(game).agent_in_folder(Path(name)) is not None
+    return is_imported(name) or _is_zip(name)
+
+
+def check_stored(name: Any, game: Game, how_to_allow: str) -> None:
+    """For a name from a record or a run folder."""
+    for each in name if isinstance(name, list) else [name]:
+        if runs_code(each, game):
             raise BadInput(
-                f"the stored name {quoted(name)} would load code or pickles, which a file may not "
+                f"the stored name {quoted(each)} would load code or pickles, which a file may not "
                 f"ask for; if you trust it, give {how_to_allow}"
             )
 

@@ -1,14 +1,17 @@
 """Decks as a person gives them: as text, or as the name of a file."""
 
+import json
 import os
+import pickle
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from card_agents.files import read_text
+from card_agents.kit import kit_for
 from card_envs.core.cards import card_named, card_words, deck_text, parse_deck
 from card_envs.core.checks import BadInput, notice, plain_text, quoted
 from card_envs.core.game import Game
@@ -16,13 +19,19 @@ from card_envs.core.game import Game
 LARGEST_DECK_FILE = 64 * 1024
 _LARGEST_FILE_OF_DECKS = 64 * 1024 * 1024
 
-Decks = str | os.PathLike[str] | Sequence[str | Sequence[str]]
+Decks = str | os.PathLike[str] | Sequence[str | Sequence[str] | Mapping[str, Any]]
 
 _COMMENT = re.compile(r"#[^\r\n]*")
+_FACE_DOWN = re.compile(r"^\W*(##[\s,;]+)+(?=\S)(\S+)", re.MULTILINE)
 # What surrounds cards in a program's list, a spreadsheet's export or a sentence.
 _PUNCTUATION = re.compile(r"""["'“”‘’\[\](){}【】|。\x1a]|\.(?=\s|$)""")
 _BRACKETS, _LINE_ENDS, _BARS = r"[\[\](){}【】]", r"[\r\n]", "[|;]"
-_ONE_WORD_OR_PATH = re.compile(r"[^\s,;，；、]+|.*([/\\].*|\.[A-Za-z]{2,4})")
+# Between hands of ranks, the surest sign first.
+_BETWEEN_HANDS = (_BRACKETS, _BARS, _LINE_ENDS, r'["\']', r"[\t/]", ",", r"\s")
+_ONE_WORD_OR_PATH = re.compile(r"[^\s,;|，；、]+|.*([/\\].*|\.[A-Za-z]{2,4})")
+_JSON_OBJECTS = re.compile(r'\s*\[?\s*\{\s*"[^"]*"\s*:')
+_RANKS_OR_NUMBERS = re.compile(r"[\dTJQKABRXD]+", re.IGNORECASE)
+_PICKLE = b"\x80"  # how every protocol from 2 on begins
 
 
 def read_deck(given: str, game: Game) -> str:
@@ -41,33 +50,85 @@ def read_deck(given: str, game: Game) -> str:
     return _parse(given, game)
 
 
-def read_decks(given: Decks, game: Game) -> list[list[int]]:
-    """A list of decks, or a file with one on each line."""
-    if isinstance(given, str | os.PathLike):
-        lines = re.split(
-            r"\r\n|\r|\n", read_text(Path(given), "file of decks", _LARGEST_FILE_OF_DECKS)
-        )
-        named: dict[str, Any] = {
-            f"{given}, line {number}": line for number, line in enumerate(lines, 1) if _words(line)
-        }
-        for place, line in list(named.items())[:1]:
-            if len(named) > 1 and all(card_named(word) is None for word in _words(line)):
-                notice(f"{place} has no card, and is taken for a heading")
-                del named[place]
-    else:
-        named = {f"deck {number}": deck for number, deck in enumerate(given, 1)}
+def read_decks(given: Decks, game: Game, trust: bool = False) -> list[list[int]]:
+    """A list of decks, or a file of them."""
+    is_file = isinstance(given, str | os.PathLike)
+    named = _in_file(Path(given), trust) if is_file else _numbered("deck", given)  # type: ignore[arg-type]
     decks, tell_once = [], cache(notice)
     for place, deck in named.items():
         try:
+            if isinstance(deck, Mapping):
+                deck = _from_object(deck, game)
             text = _parse(deck, game, tell_once) if isinstance(deck, str) else deck
             decks.append(parse_deck(text, game.cards))
         except BadInput as error:
             raise BadInput(f"{place}: {error}") from None
     if not decks:
-        raise BadInput(
-            f"{given if isinstance(given, str | os.PathLike) else 'decks'} holds no deck"
-        )
+        raise BadInput(f"{given if is_file else 'decks'} holds no deck")
     return decks
+
+
+def _numbered(word: str, decks: Any) -> dict[str, Any]:
+    return {f"{word} {number}": deck for number, deck in enumerate(decks, 1)}
+
+
+def _in_file(path: Path, trust: bool) -> dict[str, Any]:
+    """Its decks, each under the words that say where it stands."""
+    if path.is_file() and _is_pickle(path):
+        return _numbered(f"{path}, deal", _unpickled(path, trust))
+    text = read_text(path, "file of decks", _LARGEST_FILE_OF_DECKS)
+    if _JSON_OBJECTS.match(text):
+        return _numbered(f"{path}, deal", _json_objects(text, str(path)))
+    lines = _numbered(f"{path}, line", re.split(r"\r\n|\r|\n", text))
+    named = {place: line for place, line in lines.items() if _words(line)}
+    for place, line in list(named.items())[:1]:
+        if len(named) > 1 and _is_heading(_words(line)):
+            notice(f"{place} has no card, and is taken for a heading")
+            del named[place]
+    return named
+
+
+def _is_heading(words: list[str]) -> bool:
+    """A spreadsheet may number its columns, so a row of numbers is a heading if none repeats."""
+    ranks = [word for word in words if _RANKS_OR_NUMBERS.fullmatch(word)]
+    counts_up = all(map(str.isdecimal, ranks)) and len(set(ranks)) == len(ranks)
+    has_hands = len("".join(ranks)) > 20 and not counts_up
+    return not has_hands and all(card_named(word) is None for word in words)
+
+
+def _is_pickle(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(1) == _PICKLE
+
+
+def _unpickled(path: Path, trust: bool) -> list[Any]:
+    if not trust:
+        raise BadInput(
+            f"{path} is a pickle, which runs any code that its maker chose when it loads; "
+            "if you trust it, give --trust, or trust=True"
+        )
+    try:
+        deals = pickle.loads(path.read_bytes())
+    except (pickle.UnpicklingError, EOFError, ImportError, ValueError) as error:
+        raise BadInput(f"cannot load {path}: {error}") from None
+    if not isinstance(deals, list):
+        raise BadInput(f"{path} holds no list of deals")
+    return deals
+
+
+def _json_objects(text: str, name: str) -> list[Any]:
+    """A list of objects, one object, or an object on each line."""
+    as_list = text if text.lstrip().startswith("[") else re.sub(r"\}\s*\{", "},\n{", f"[{text}]")
+    try:
+        return json.loads(as_list)
+    except (ValueError, RecursionError) as error:
+        raise BadInput(f"{name} is not valid JSON ({error})") from None
+
+
+def _from_object(deal: Mapping[str, Any], game: Game) -> list[str]:
+    if not (deck := kit_for(game).read_hands(deal, game)):
+        raise BadInput(f"{game.name} takes a deck as its cards, and no object with hands")
+    return deck
 
 
 def _words(text: str) -> list[str]:
@@ -75,13 +136,26 @@ def _words(text: str) -> list[str]:
 
 
 def _parse(text: str, game: Game, tell: Callable[[str], None] = notice) -> str:
+    if _JSON_OBJECTS.match(text):
+        first, *others = _json_objects(text, "the deal")
+        if others:
+            raise BadInput(f"it holds {len(others) + 1:,} deals, and one is needed")
+        return " ".join(_from_object(first, game))
+    if any(card_named(found[2]) is not None for found in _FACE_DOWN.finditer(text)):
+        raise BadInput(
+            "this is a table with cards face down; a deck names all cards, top one first"
+        )
     text = plain_text(_COMMENT.sub("", text))
+    with_suits = [word for word in _words(text) if card_named(word) is not None]
+    if len(with_suits) <= 2 and (deck := _from_ranks(text, game)):  # the jokers have no suit
+        tell("the deal is read as a hand for each seat, from seat 0")
+        return " ".join(deck)
     cards = parse_deck(_PUNCTUATION.sub(" ", text), game.cards)
     bracketed = _group_sizes(text, _BRACKETS)
     if places := _places_of_hands(bracketed, game):
         tell("the deal is read as a hand for each seat, from seat 0")
         return deck_text(card for _, card in sorted(zip(places, cards, strict=True)))
-    in_parts = (_group_sizes(text, between) for between in (_LINE_ENDS, _BARS))
+    in_parts = [_group_sizes(text, between) for between in (_LINE_ENDS, _BARS)]
     if game.hand_places and (
         len(bracketed) > 1 or any(_places_of_hands(sizes, game) for sizes in in_parts)
     ):
@@ -90,12 +164,32 @@ def _parse(text: str, game: Game, tell: Callable[[str], None] = notice) -> str:
             "the cards are taken for one deck, top card first, and not for hands; "
             f"hands go in brackets, with {' + '.join(map(str, sizes))} cards"
         )
+    elif any(map(_are_ragged, [bracketed, *in_parts])):
+        tell(
+            "the cards are taken for one deck, top card first, and a new game is dealt from it; "
+            "their groups are not read as the columns or hands of a game in progress"
+        )
     return deck_text(cards)
 
 
+def _are_ragged(sizes: list[int]) -> bool:
+    """Text that was merely wrapped has lines of much the same length, but for its last."""
+    return len(sizes) > 2 and (max(sizes) - min(sizes[:-1]) > 2 or sizes[-1] > max(sizes[:-1]))
+
+
+def _groups(text: str, between: str) -> list[str]:
+    groups = (" ".join(_words(group)) for group in re.split(between, text))
+    return [group for group in groups if group]
+
+
 def _group_sizes(text: str, between: str) -> list[int]:
-    sizes = (len(_words(group)) for group in re.split(between, text))
-    return [size for size in sizes if size]
+    return [len(group.split()) for group in _groups(text, between)]
+
+
+def _from_ranks(text: str, game: Game) -> list[str] | None:
+    splits = (_groups(text, between) for between in _BETWEEN_HANDS)
+    hands = next((groups for groups in splits if 1 < len(groups) <= game.seats + 1), None)
+    return kit_for(game).read_hands(hands or [" ".join(_words(text))], game)
 
 
 def _places_of_hands(sizes: list[int], game: Game) -> list[int]:

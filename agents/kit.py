@@ -60,8 +60,11 @@ class Kit:
     """How many deals an evaluation plays unless told."""
     seats_differ: bool = False
     """Whether what is learned in one seat is useless in another."""
-    exact: "Callable[[Any, Setup, Callable[[int], None]], Exact | None] | None" = None
-    """An agent's exact figures, in a game small enough to walk. It reports positions asked."""
+    exact: "Callable[[Any, Setup, int | None, Callable[[int], None]], Exact | None] | None" = None
+    """An agent's exact figures under a step limit, in a game small enough to walk. It reports the
+    positions asked."""
+    read_hands: Callable[[Any, Any], list[str] | None] = lambda written, game: None
+    """The deck for a deal in the game's own notation: groups of text, or an object of JSON."""
     chart: Callable[[Mapping[str, Any], Setup, str], bytes] | None = None
     """Draws agents' policies for `evaluate --chart`, as a file of the given type."""
     winning_actions: Callable[[Any], WinningActions | None] = lambda game: None

@@ -14,7 +14,6 @@ from typing import Any
 
 import card_agents
 from card_agents.evaluation.intervals import estimate
-from card_agents.evaluation.job import Job, Terms
 from card_agents.evaluation.results import Interval
 
 ENV_ID = "SpiderSolitaire-v0"
@@ -45,13 +44,13 @@ def row(
     agent = card_agents.make(name, ENV_ID, env_options=options, **settings)
     card_agents.evaluate(agent, ENV_ID, episodes=1, env_options=options)  # compiles it
     started = time.process_time()
-    terms = Terms(env_id=ENV_ID, episodes=episodes, env_options=options, workers=1)
-    job = Job(agent, terms)
-    values = job.play()
-    seconds, result = (time.process_time() - started) / episodes, job.sum_up(values)
+    terms: dict[str, Any] = {"episodes": episodes, "env_options": options, "workers": 1}
+    result = card_agents.evaluate(agent, ENV_ID, **terms)
+    seconds = (time.process_time() - started) / episodes
     turned = f"{result.figures['cards_turned'].mean:.2f}"
     if beside:
-        gain = estimate(values["cards_turned"] - Job(beside, terms).play()["cards_turned"])
+        other = card_agents.evaluate(beside, ENV_ID, **terms)
+        gain = estimate((result.per_deal["cards_turned"] - other.per_deal["cards_turned"])[:, None])
         assert gain and gain.interval
         turned += ", {:+.3f} ({:+.3f} to {:+.3f})".format(gain.mean, *gain.interval)
     return [

@@ -14,8 +14,8 @@ from card_envs.core.cards import NAMES
 from card_envs.core.checks import BadInput, check_known, listed
 from card_envs.core.game import Game
 from card_envs.core.state import State, whole_deck
-from card_envs.engine.one_game import OneGame
 from card_envs.env import CardEnv
+from card_envs.one_game import OneGame
 from card_envs.registry import ENTRIES, bare_id, find_unwrapped, setup_for
 from card_envs.render.modes import METADATA
 from card_envs.wrappers import masked_space

@@ -14,14 +14,13 @@ from card_envs.core.cards import parse_deck
 from card_envs.core.checks import BadInput, check_whole, listed, quoted
 from card_envs.core.game import Game
 from card_envs.core.options import read_options
-from card_envs.engine.batch import Batch
 from card_envs.engine.forfeits import ForfeitWatch
 from card_envs.engine.loops import ONLY_REPORT
-from card_envs.engine.one_game import OneGame
-from card_envs.engine.opponents import SpecWithoutModels
-from card_envs.engine.players import Calls
 from card_envs.engine.step_limit import read_step_limit
-from card_envs.engine.table import NO_MOVE
+from card_envs.engine.table import NO_MOVE, RAISE
+from card_envs.one_game import OneGame
+from card_envs.players.opponents import SeatedBatch, SpecWithoutModels
+from card_envs.players.player import Calls
 from card_envs.render.modes import METADATA, Renderer
 
 
@@ -65,17 +64,20 @@ class CardEnv(OneGame, SpecWithoutModels, gymnasium.Env[np.ndarray, Any]):
         self.metadata = dict(METADATA)
         self.render_mode = render_mode
         self._renderer = Renderer(render_mode)
-        self.batch = Batch(setup, 1, Calls.ONE_BY_ONE)
-        self.batch.tables["plays_past_limit"] = True
-        self.batch.make_room_in_logs()
+        self.play_at(SeatedBatch(setup, 1, Calls.ONE_BY_ONE))
         self._action_count = setup.game.actions
-        self._strict = setup.on_illegal == "raise"
         self._forfeits = ForfeitWatch(1)
         self._over = self._seeded = False
         self.at_step_limit = False
         self._own_seed: int | None = None
         self.action_space = spaces.Discrete(setup.game.actions)
         self.observation_space = setup.game.layout.space()
+
+    def play_at(self, table: SeatedBatch) -> None:
+        """Take this batch of one table for the env's own. It is not public."""
+        self.batch, self._strict = table, bool(table.tables["on_illegal"][0] == RAISE)
+        table.tables["plays_past_limit"] = True
+        table.keep_logs()
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -137,7 +139,7 @@ class CardEnv(OneGame, SpecWithoutModels, gymnasium.Env[np.ndarray, Any]):
             batch.step_one(batch.tables, action, batch.logs)
         )
         if is_full:
-            batch.make_room_in_logs()
+            batch.keep_logs()
         if over and not self._over:
             self._forfeits.note(1, illegal)
         self._over = over
@@ -173,7 +175,8 @@ class CardEnv(OneGame, SpecWithoutModels, gymnasium.Env[np.ndarray, Any]):
         """
         twin = copy.copy(self)
         twin.batch = batch = self.batch.clone()
-        twin._forfeits = ForfeitWatch(1)
+        twin._forfeits, twin.at_step_limit = ForfeitWatch(1), False
+        twin.set_step_limit(None)
         if self.render_mode == "human":  # a search must not play in the window
             twin.render_mode, twin._renderer = None, Renderer(None)
         if resample is not None:

@@ -2,7 +2,6 @@
 
 import sys
 import warnings
-from collections.abc import Callable
 from dataclasses import asdict, dataclass, is_dataclass
 from importlib import import_module
 from importlib.metadata import entry_points
@@ -25,7 +24,8 @@ class Entry:
     game: "str | type[Game]"
     step_limit: int | None
     options: dict[str, Any]
-    wrapper: Callable[[gymnasium.Env], gymnasium.Env] | None = None
+    wrapped_spec: EnvSpec | None = None
+    """That of an id which a user registered with wrappers around one of ours."""
 
     def with_options(self, **options: Any) -> "Entry":
         return Entry(self.game, self.step_limit, self.options | options)
@@ -166,9 +166,16 @@ def find(env_id: str) -> Entry:
 
 def find_unwrapped(env_id: str) -> Entry:
     """For what runs games in batches, or seat by seat, where no Gymnasium wrapper fits."""
-    if (entry := find(env_id)).wrapper:
+    if (entry := find(env_id)).wrapped_spec:
         raise BadInput(f"{env_id} has wrappers, which need a single env; use the id inside them")
     return entry
+
+
+def spec_for(env_id: str, game: "Game") -> EnvSpec:
+    """What makes the id's single env, with all its wrappers, in any process."""
+    entry = find(env_id)
+    bare = Entry(entry.game, entry.step_limit, asdict(game))
+    return entry.wrapped_spec or EnvSpec(bare_id(env_id), **_spec_fields(bare))
 
 
 def make_vector(env_id: str, count: int, **options: Any) -> Any:

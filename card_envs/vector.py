@@ -14,15 +14,14 @@ from card_envs.core.cards import parse_deck
 from card_envs.core.checks import BadInput, check_whole, listed, quoted
 from card_envs.core.game import Game
 from card_envs.core.options import Setup, read_options
-from card_envs.engine.batch import Batch, Report
+from card_envs.engine.batch import Report
 from card_envs.engine.forfeits import ForfeitWatch
-from card_envs.engine.loops import TALLIES
 from card_envs.engine.memory import check_batch_fits
-from card_envs.engine.opponents import SpecWithoutModels
-from card_envs.engine.players import Calls
 from card_envs.engine.table import ILLEGAL, SUCCESS, TERMINATED, TRUNCATED
 from card_envs.engine.threads import Threads
 from card_envs.env import first_seed, warn_of_unknown
+from card_envs.players.opponents import SeatedBatch, SpecWithoutModels
+from card_envs.players.player import Calls
 from card_envs.render.modes import METADATA, Renderer
 
 _AUTORESET_MODES = {
@@ -69,7 +68,8 @@ class CardVectorEnv(SpecWithoutModels, VectorEnv):
         self.render_mode = render_mode
         self._renderer = Renderer(render_mode)
         self._threads = Threads(check_whole("threads", threads, 1, _MOST_THREADS))
-        self.batch = Batch(setup, self.num_envs, Calls.IN_BATCHES_UNLESS_REFUSED, max_episode_steps)
+        calls = Calls.IN_BATCHES_UNLESS_REFUSED
+        self.batch = SeatedBatch(setup, self.num_envs, calls, max_episode_steps)
         self._any_finished = self._seeded = False
         self._forfeits = ForfeitWatch(self.num_envs)
         self.single_action_space = spaces.Discrete(setup.game.actions)
@@ -118,7 +118,7 @@ class CardVectorEnv(SpecWithoutModels, VectorEnv):
         self.batch.check(numbers)
         if self._any_finished:
             warnings.warn("a game is over, so step() does nothing there; reset it", stacklevel=2)
-        report = self._advance(numbers)
+        report = self.batch.step(numbers, self._mode is AutoresetMode.NEXT_STEP, self._threads)
         terminated, truncated = report.flags[TERMINATED], report.flags[TRUNCATED]
         if self._forfeits.run or np.count_nonzero(report.flags[ILLEGAL]):
             forfeits = np.count_nonzero(report.flags[ILLEGAL] & terminated)
@@ -138,16 +138,6 @@ class CardVectorEnv(SpecWithoutModels, VectorEnv):
                 f"not an array of {numbers.dtype} with shape {numbers.shape}"
             )
         return numbers.astype(np.int64)
-
-    def _advance(self, actions: np.ndarray) -> Report:
-        batch, autoreset = self.batch, self._mode is AutoresetMode.NEXT_STEP
-        if batch.has_agents:
-            batch.advance(actions, autoreset)
-            return batch.report()
-        report = batch.blank_report()
-        arguments = batch.tables, actions, autoreset, batch.logs, tuple(report)
-        self._threads.run(batch.compiled.step, *arguments, np.zeros(TALLIES, np.int64))
-        return report
 
     def _reset_at_once(
         self, report: Report, finished: np.ndarray
@@ -172,8 +162,6 @@ class CardVectorEnv(SpecWithoutModels, VectorEnv):
     def _after(self, report: Report) -> None:
         if self._mode is AutoresetMode.DISABLED:
             self._any_finished = bool(report.flags[[TERMINATED, TRUNCATED]].any())
-        if self.batch.logs.size:
-            self.batch.make_room_in_logs()
         if self.render_mode == "human":
             self.render()
 

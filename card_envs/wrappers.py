@@ -1,12 +1,14 @@
 """Wrappers for a single env."""
 
+import sys
+from collections.abc import Iterator
 from typing import Any
 
 import gymnasium
 import numpy as np
 from gymnasium import spaces
 from gymnasium.envs.registration import EnvSpec, WrapperSpec
-from gymnasium.wrappers import OrderEnforcing, PassiveEnvChecker, TimeLimit
+from gymnasium.wrappers import OrderEnforcing, PassiveEnvChecker, RecordEpisodeStatistics, TimeLimit
 
 from card_envs.core.checks import BadInput
 
@@ -36,14 +38,14 @@ class MaskInObservation(gymnasium.Wrapper, gymnasium.utils.RecordConstructorArgs
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[dict[str, Any], dict[str, Any]]:
         observation, info = self.env.reset(seed=seed, options=options)
-        return self._with_mask(observation, info), info
+        return self.with_mask(observation, info["action_mask"]), info
 
     def step(self, action: Any) -> tuple[dict[str, Any], Any, bool, bool, dict[str, Any]]:
         observation, reward, terminated, truncated, info = self.env.step(action)
-        return self._with_mask(observation, info), reward, terminated, truncated, info
+        return self.with_mask(observation, info["action_mask"]), reward, terminated, truncated, info
 
-    def _with_mask(self, observation: Any, info: dict[str, Any]) -> dict[str, Any]:
-        return dict(zip(self._keys, (observation, info["action_mask"].copy()), strict=True))
+    def with_mask(self, observation: Any, mask: np.ndarray) -> dict[str, Any]:
+        return dict(zip(self._keys, (observation, mask.copy()), strict=True))
 
 
 class TupleObservation(gymnasium.ObservationWrapper, gymnasium.utils.RecordConstructorArgs):
@@ -101,6 +103,20 @@ class SeatTimeLimit(TimeLimit):
         if spec is not None and spec.kwargs.get("opponent", "") is None:
             spec.additional_wrappers = OnlyForMake([_COUNT_BY_SEAT])
         return spec
+
+
+def layers_of(env: gymnasium.Env) -> Iterator[gymnasium.Wrapper]:
+    """From the outside in."""
+    while isinstance(env, gymnasium.Wrapper):
+        yield env
+        env = env.env
+
+
+def only_watches(layer: gymnasium.Wrapper) -> bool:
+    """Whether it is known to change nothing but the step limit. A subclass is not."""
+    monitor = getattr(sys.modules.get("stable_baselines3.common.monitor"), "Monitor", None)
+    checkers = OrderEnforcing, PassiveEnvChecker
+    return type(layer) in (*checkers, TimeLimit, SeatTimeLimit, RecordEpisodeStatistics, monitor)
 
 
 def _only_passes_on(env: gymnasium.Env) -> bool:

@@ -42,13 +42,13 @@ app.command()(deal)
 
 
 def main(arguments: list[str] | None = None) -> None:
-    arguments = sys.argv[1:] if arguments is None else arguments
+    arguments = typed = sys.argv[1:] if arguments is None else arguments
     if arguments and arguments[0] in _FLAGS_OF_MANY:
         arguments = one_flag_each(arguments, _FLAGS_OF_MANY[arguments[0]])
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # not every console has "±" or Chinese
     try:
-        app(arguments, prog_name="card-envs")
+        app(arguments, prog_name="card-envs", obj=typed)
     except (BadInput, OSError, MemoryError) as error:
         if FROM_AN_AGENT in getattr(error, "__notes__", ()):
             raise

@@ -64,11 +64,12 @@ def _read_value(text: str) -> Any:
         return [each.strip(" '") for each in names[1].split(",")] if names else text
 
 
-Trust = Annotated[bool, typer.Option("--trust", help="Let an agent's zip run code as it loads.")]
+Trust = Annotated[bool, typer.Option("--trust", help="Let a zip or a pickle run code as it loads.")]
 Episodes = Annotated[int | None, count_option("How many deals.")]
 FirstSeed = Annotated[int, typer.Option(metavar="N", help="The first deal's seed.")]
 DecksFile = Annotated[
-    Path | None, typer.Option("--decks", metavar="FILE", help="Your own deals, one a line.")
+    Path | None,
+    typer.Option("--decks", metavar="FILE", help="Your own deals, one a line, or as JSON."),
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, not tables.")]
 Workers = Annotated[
@@ -76,6 +77,16 @@ Workers = Annotated[
 ]
 Ray = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="A Ray cluster; `local` starts one.")
+]
+Checkpoint = Annotated[
+    Path | None,
+    typer.Option(metavar="DIR", help="Keep finished games here, so that a rerun plays the rest."),
+]
+Opponents = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="NAME", help="For all other seats, or once for each. [default: the house player]"
+    ),
 ]
 Agents = Annotated[
     list[str] | None,

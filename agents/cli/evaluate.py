@@ -8,18 +8,19 @@ from typing import Annotated
 
 import typer
 
-from card_agents.evaluation.cluster import ray_connection
-from card_agents.evaluation.job import Job, Terms, difference
+from card_agents.evaluation.checkpoint import checkpointed
+from card_agents.evaluation.job import Job, Terms, play_all
 from card_agents.evaluation.match import Outcome
 from card_agents.evaluation.per_deal import per_deal_csv
-from card_agents.files import check_free, write_new
+from card_agents.files import check_free, write_new, write_whole
 from card_agents.play.saving import save_evaluated
-from card_envs.core.checks import BadInput, trusted
+from card_envs.core.checks import BadInput, notice, trusted
 from card_envs.registry import setup_for
 
 from . import arguments
 from .arguments import read_pairs
-from .lineup import all_that_fit, load_files, make_agents
+from .lineup import all_that_fit, load_files, make_agents, telling_what_is_kept
+from .person import env_options
 from .report import print_results
 
 _SAVED_EPISODES = 100
@@ -28,9 +29,7 @@ _SAVED_EPISODES = 100
 def evaluate(
     env_id: arguments.EnvId,
     agent: arguments.Agents = None,
-    opponent: Annotated[
-        str | None, typer.Option(metavar="NAME", help="[default: the house player]")
-    ] = None,
+    opponent: arguments.Opponents = None,
     episodes: arguments.Episodes = None,
     seed: arguments.FirstSeed = 0,
     decks: arguments.DecksFile = None,
@@ -54,60 +53,105 @@ def evaluate(
             metavar="DIR", help=f"Keep a record of each game; {_SAVED_EPISODES} deals unless told."
         ),
     ] = None,
+    checkpoint: arguments.Checkpoint = None,
     workers: arguments.Workers = None,
     ray: arguments.Ray = None,
     trust: arguments.Trust = False,
 ) -> None:
     """Put agents side by side on the same deals."""
     options = read_pairs("--option", option)
-    if per_deal:
+    resumes = bool(checkpoint and checkpoint.is_dir() and any(checkpoint.iterdir()))
+    if per_deal and not (resumes and per_deal.is_file()):
         check_free(per_deal)
-    load_files([*(agent or ()), opponent])
+    load_files([*(agent or ()), *(opponent or ())])
     names = agent or all_that_fit(env_id, options, setup_for(env_id, options).seat)
     agents = make_agents(trusted(names, trust), env_id, options, read_pairs("--set", setting))
+    opponents = opponent[0] if opponent and len(opponent) == 1 else opponent
     terms = Terms(
         env_id=env_id,
         episodes=_SAVED_EPISODES if save and episodes is None and not decks else episodes,
         seed=seed,
-        opponent=opponent,
-        env_options=options,
+        env_options=env_options(option, trust, opponent=opponents),
         workers=workers,
         ray=ray,
         exact=exact,
         decks=decks,
         trust=trust,
+        checkpoint=checkpoint,
         keeps_games=bool(save),
     )
-    jobs = [Job(each, terms) for each in agents]
+    jobs = [Job(terms.entrant(each), terms) for each in agents]
     if chart:
-        _draw_chart(jobs, chart)
-    if save:
-        save.mkdir(parents=True, exist_ok=True)
-    with ray_connection(ray):
-        played = [(job, job.play(partial(_save_games, job, save))) for job in jobs]
-    if per_deal:
-        write_new(per_deal, per_deal_csv(played))
-    results = [job.sum_up(values) for job, values in played]
-    differences = [None, *(difference(job, values, played[0][1]) for job, values in played[1:])]
-    if as_json:
+        _draw_chart(jobs, chart, resumes)
+    files = _Files(jobs, save, per_deal)
+    with checkpointed(jobs), telling_what_is_kept(checkpoint):
+        files.take_over_csv()
+        try:
+            play_all(jobs)
+        finally:
+            files.write_csv()
+            _report([job for job in jobs if job.played.all()], as_json, paired)
+    if files.failure:
+        raise files.failure
+
+
+class _Files:
+    """The records and the CSV. A full disk is reported last, so that it costs no figure."""
+
+    def __init__(self, jobs: list[Job], records: Path | None, csv: Path | None) -> None:
+        self._jobs, self._csv, self._owns_csv = jobs, csv, False
+        self.failure: OSError | None = None
+        if records:
+            records.mkdir(parents=True, exist_ok=True)
+            for job in jobs:
+                job.watchers.append(partial(self._save_games, job, records))
+
+    def _save_games(self, job: Job, folder: Path, outcome: Outcome) -> None:
+        try:
+            save_evaluated(job, outcome.games, folder)
+        except OSError as error:
+            self.failure = error
+
+    def _rows(self) -> bytes:
+        tables = [job.per_deal() for job in self._jobs if job.values]
+        return per_deal_csv(tables) if tables else b""
+
+    def take_over_csv(self) -> None:
+        """An earlier try's file may be replaced, since the checkpoint has all that it says."""
+        if self._csv and self._csv.exists():
+            self._owns_csv = {*self._csv.read_bytes().splitlines()} <= {*self._rows().splitlines()}
+            if not self._owns_csv:
+                check_free(self._csv)
+
+    def write_csv(self) -> None:
+        try:
+            if self._csv and (rows := self._rows()):
+                (write_whole if self._owns_csv else write_new)(self._csv, rows)
+                if not all(job.played.all() for job in self._jobs):
+                    notice(f"{self._csv} has only the games that were finished")
+        except OSError as error:
+            self.failure = error
+
+
+def _report(jobs: list[Job], as_json: bool, paired: bool) -> None:
+    results = [job.sum_up() for job in jobs]
+    differences = [None, *(job.gain_over(jobs[0]) for job in jobs[1:])]
+    if results and as_json:
         objects = [asdict(result) for result in results]
         for each, figure in zip(objects, differences if paired else (), strict=False):
             each["difference"] = figure and asdict(figure)
         print(json.dumps(objects, indent=2))
-    else:
+    elif results:
         print_results(results, differences)
 
 
-def _save_games(job: Job, folder: Path | None, outcome: Outcome) -> None:
-    if folder:
-        save_evaluated(job, outcome.games, folder)
-
-
-def _draw_chart(jobs: list[Job], path: Path) -> None:
-    setup = jobs[0].match.setup
+def _draw_chart(jobs: list[Job], path: Path, resumes: bool) -> None:
     if not (draw_charts := jobs[0].kit.chart):
         raise BadInput("--chart draws hit-or-stand charts, which only TenAndHalf-v0 has")
     path = path if path.suffix else path.with_suffix(".png")
+    if resumes and path.exists():
+        notice(f"{path} exists, and is left as it is")
+        return
     check_free(path)
     agents = {job.name: job.match.agent for job in jobs}
-    write_new(path, draw_charts(agents, setup, path.suffix[1:].lower()))
+    write_new(path, draw_charts(agents, jobs[0].match.setup, path.suffix[1:].lower()))

@@ -2,14 +2,15 @@
 
 import contextlib
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import chain
+from pathlib import Path
 from typing import Any
 
-from card_agents.catalog import built_in, make, settings_of
+from card_agents.catalog import agent_named, built_in, make, settings_of
 from card_agents.kit import kit_for
 from card_agents.players import imported
-from card_envs.core.checks import Misfit, check_known
+from card_envs.core.checks import Misfit, check_known, notice
 from card_envs.registry import is_id, setup_for
 
 
@@ -51,11 +52,16 @@ def make_agents(
     known = {name: settings_of(name, game) for name in names}
     check_known("setting", settings, {key: None for keys in known.values() for key in keys})
     return [
-        make(
-            name,
-            env_id,
-            env_options=options,
-            **{k: settings[k] for k in known[name] if k in settings},
-        )
+        agent_named(name, game, **{key: settings[key] for key in known[name] if key in settings})
         for name in names
     ]
+
+
+@contextlib.contextmanager
+def telling_what_is_kept(checkpoint: Path | None) -> Iterator[None]:
+    try:
+        yield
+    except BaseException:
+        if checkpoint and any(each.stat().st_size for each in checkpoint.glob("games-*")):
+            notice(f"{checkpoint} has the finished games; the same command plays the rest")
+        raise

@@ -56,13 +56,16 @@ def carry_out(
     with held(parent):
         say(f"Training {first.algo} on {first.env_id} with {len(orders)} seeds in {parent}")
         (parent / SUMMARY).unlink(missing_ok=True)
+        for recipe, commands, folder in orders:
+            with held(folder):  # or a run that waits for a core would keep its old length
+                recipe.write_length(folder, commands)
         with stop_requests() as stop, progress_bars() as show:
             train_all(
                 *(orders, device, load_files, stop.is_set),
                 show=lambda order, status: show(f"seed {order.recipe.seed}: ", status),
             )
         if stop.is_set():
-            leave_unfinished("Stopped.", parent)
+            leave_unfinished("Stopped.", parent, first)
         _sum_up(orders, parent)
     say(f"The agents are in {parent}")
 

@@ -1,6 +1,7 @@
 """Carries out one training run in this process, and shows how it goes."""
 
 import contextlib
+import json
 import shlex
 import signal
 import threading
@@ -11,9 +12,12 @@ from typing import TYPE_CHECKING, Any, NoReturn
 import typer
 from rich.progress import BarColumn, Progress, TextColumn, TimeRemainingColumn
 
+from card_agents.catalog import runs_code
 from card_agents.runs.claiming import check_unused, create_folder, held
+from card_agents.runs.folder import SUMMARY, runs_in
 from card_agents.runs.storage import Status
 from card_agents.training.recipe import Recipe
+from card_envs.core.checks import Trusted
 
 from .console import errors, output, plain
 from .report import print_results
@@ -38,6 +42,8 @@ def resume(recipe: Recipe, commands: list[str], folder: Path, device: str | None
     with held(folder):
         run = prepare(recipe, commands, folder, device)
         if not run.is_finished(folder):
+            if folder.resolve().name == f"seed-{recipe.seed}" and runs_in(parent := folder / ".."):
+                (parent / SUMMARY).unlink(missing_ok=True)  # it would no longer be true
             _carry_out(run, folder)
             return
         for name in run.mend(folder):
@@ -59,7 +65,7 @@ def _carry_out(run: "Run", folder: Path) -> None:
         with stop_requests() as stop, progress_bars() as show:
             run.train(folder, stop.is_set, lambda: show("", run.status()))
         if run.progress < 1:
-            leave_unfinished(f"Stopped after {run.position.steps:,} steps.", folder)
+            leave_unfinished(f"Stopped after {run.position.steps:,} steps.", folder, run.recipe)
         result, findings = run.finish(folder)
     print_results([result])
     for name, value in findings.items():
@@ -71,8 +77,19 @@ def say(text: str) -> None:
     output.print(plain(text), soft_wrap=True)
 
 
-def leave_unfinished(text: str, folder: Path) -> NoReturn:
-    say(f"{text} Go on with: card-envs train --resume {shlex.quote(str(folder))}")
+def leave_unfinished(text: str, folder: Path, recipe: Recipe) -> NoReturn:
+    """A stored name never runs code, so the command gives such names again."""
+    words = ["card-envs", "train", "--resume", str(folder)]
+    for flag, name in [
+        ("--option=opponent=", recipe.env_options.get("opponent")),
+        ("--teacher=", recipe.settings.get("teacher")),
+        ("--set=opponents=", recipe.settings.get("opponents")),
+    ]:
+        if runs_code(name, recipe.game):
+            words.append(flag + (name if isinstance(name, str) else json.dumps(name)))
+            names = name if isinstance(name, list) else [name]
+            words += ["--trust"] * any(isinstance(each, Trusted) for each in names)
+    say(f"{text} Go on with: {shlex.join(words)}")
     raise typer.Exit(_INTERRUPTED)
 
 

@@ -1,6 +1,8 @@
 """Results as tables, an agent to a column."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import astuple
+from functools import partial
 
 from rich import box
 from rich.table import Table
@@ -54,25 +56,26 @@ def print_standings(standings: Standings) -> None:
     names = sorted(ratings, key=lambda name: -ratings[name].mean)
     output.print(plain(standings.env_id), style="bold")
     output.print(f"{standings.episodes:,} deals from seed {standings.seed}, with 95% intervals.")
-    output.print("The row's share of the points against the column:")
-    shares = [
-        {
-            row: _rate(cell.mean, cell.interval)
-            if (cell := standings.cross_table[row].get(column))
-            else "-"
-            for row in names
-        }
-        for column in names
-    ]
-    _print_table("", names, shares)
-    cells = {
-        name: _with_interval(ratings[name].mean, ratings[name].interval, "+.0f") for name in names
+    points = "points" if standings.by == "win" else "deals in which it earned more"
+    output.print(f"The row's share of the {points} against the column:")
+    _print_pairs(names, standings.cross_table, _rate)
+    output.print("The row's mean reward against the column:")
+    _print_pairs(names, standings.reward_table, partial(_with_interval, form="+.3f"))
+    rated = {
+        name: _with_interval(ratings[name].mean, ratings[name].interval, "+.0f").replace("\n", " ")
+        for name in names
     }
-    _print_table(
-        "",
-        ["Bradley–Terry rating"],
-        [{name: cell.replace("\n", " ") for name, cell in cells.items()}],
-    )
+    illegal = {name: f"{standings.illegal[name]:,}" for name in names}
+    _print_table("", ["Bradley–Terry rating", "illegal games"], [rated, illegal])
+
+
+def _print_pairs(
+    names: list[str], table: dict[str, dict[str, Figure]], text_of: Callable[..., str]
+) -> None:
+    def cell(row: str, column: str) -> str:
+        return text_of(*astuple(table[row][column])) if row != column else "-"
+
+    _print_table("", names, [{row: cell(row, column) for row in names} for column in names])
 
 
 def _print_table(corner: str, columns: Sequence[str], cells: list[dict[str, str]]) -> None:

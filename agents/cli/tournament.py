@@ -2,14 +2,16 @@
 
 import json
 from dataclasses import asdict
+from typing import Annotated
 
-from card_agents.evaluation.job import Terms
-from card_agents.evaluation.tournament import hold
+import typer
+
+from card_agents import evaluation
 from card_envs.core.checks import trusted
 
 from . import arguments
 from .arguments import read_pairs
-from .lineup import all_that_fit, load_files, make_agents
+from .lineup import all_that_fit, load_files, make_agents, telling_what_is_kept
 from .report import print_standings
 
 
@@ -21,7 +23,11 @@ def tournament(
     decks: arguments.DecksFile = None,
     option: arguments.Options = None,
     setting: arguments.Settings = None,
+    by: Annotated[
+        str, typer.Option(metavar="win|reward", help="What takes a deal's point.")
+    ] = "win",
     as_json: arguments.AsJson = False,
+    checkpoint: arguments.Checkpoint = None,
     workers: arguments.Workers = None,
     ray: arguments.Ray = None,
     trust: arguments.Trust = False,
@@ -31,16 +37,20 @@ def tournament(
     load_files(agent or ())
     names = list(dict.fromkeys(agent or all_that_fit(env_id, options, None)))
     agents = make_agents(trusted(names, trust), env_id, options, read_pairs("--set", setting))
-    terms = Terms(
-        env_id=env_id,
-        episodes=episodes,
-        seed=seed,
-        env_options=options,
-        workers=workers,
-        ray=ray,
-        decks=decks,
-    )
-    standings = hold(dict(zip(names, agents, strict=True)), terms)
+    with telling_what_is_kept(checkpoint):
+        standings = evaluation.tournament(
+            dict(zip(names, agents, strict=True)),
+            env_id,
+            by=by,
+            episodes=episodes,
+            seed=seed,
+            env_options=options,
+            workers=workers,
+            ray=ray,
+            decks=decks,
+            trust=trust,
+            checkpoint=checkpoint,
+        )
     if as_json:
         print(json.dumps(asdict(standings), indent=2))
     else:

@@ -1,7 +1,6 @@
 """`card-envs train`."""
 
 import shlex
-import sys
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -27,6 +26,7 @@ _NAMING_AGENTS = {"teacher": "--teacher", "opponents": "--set opponents=…"}
 
 
 def train(
+    context: typer.Context,
     env_id: Annotated[
         str | None, typer.Argument(metavar="[ID]", help=f"An env id. [default: {_DEFAULT_ID}]")
     ] = None,
@@ -77,7 +77,7 @@ def train(
     allowed = changes if trust else {name: changes[name] for name in typed}
     load = partial(load_files, _agents_named(options, allowed))
     load()
-    command = shlex.join(["card-envs", "train", *[a for a in sys.argv[1:] if a != "train"]])
+    command = shlex.join(["card-envs", *context.obj])
     if resume is None:
         recipes = [
             make_recipe(env_id or _DEFAULT_ID, options, algo, each, changes, steps, minutes)

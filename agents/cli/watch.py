@@ -14,7 +14,7 @@ from card_envs.core.language import say
 from card_envs.registry import setup_for
 
 from . import person
-from .arguments import EnvId, Options, Settings, Trust, read_pairs
+from .arguments import EnvId, Opponents, Options, Settings, Trust, read_pairs
 from .lineup import load_files
 from .showing import GifFile, Pace, Showing
 
@@ -25,13 +25,7 @@ def watch(
         str | None,
         typer.Option(metavar="NAME", help="As for `evaluate`. [default: the best]"),
     ] = None,
-    opponent: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="NAME",
-            help="For all other seats, or once for each. [default: the house player]",
-        ),
-    ] = None,
+    opponent: Opponents = None,
     seat: person.Seat = None,
     seed: person.Seed = None,
     deck: person.Deck = None,

@@ -1,15 +1,17 @@
 """Measures agents on seeded deals."""
 
+import os
 from typing import Any
 
 from card_agents.decks import Decks
-from card_envs.engine.wrapping import Wrap
+from card_agents.players.wrapped import Wrap
 
-from .cluster import ray_connection
-from .job import Job, Terms, difference, play_all
+from .checkpoint import checkpointed
+from .job import Job, Terms, play_all
 from .results import Comparison, Evaluation
+from .tournament import Standings, tournament
 
-__all__ = ["Comparison", "Evaluation", "compare", "evaluate"]
+__all__ = ["Comparison", "Evaluation", "Standings", "compare", "evaluate", "tournament"]
 
 
 def evaluate(
@@ -26,6 +28,7 @@ def evaluate(
     exact: bool = True,
     decks: Decks | None = None,
     trust: bool = False,
+    checkpoint: str | os.PathLike[str] | None = None,
 ) -> Evaluation:
     """Play `episodes` deals, of which deal `i` is the first of the env seeded `seed + i`.
 
@@ -34,6 +37,7 @@ def evaluate(
     agent that has `slow = True` plays on all cores, or on `workers` of them; `ray` is a cluster's
     address. `wrapper` is a function from env to env, which the agent was trained under. `decks`
     are the deals to play, as a list or a file. `trust` lets a zip run code as it loads.
+    `checkpoint` is a folder that keeps the finished games, so that the same call plays the rest.
     """
     terms = Terms(
         env_id=env_id,
@@ -47,16 +51,20 @@ def evaluate(
         exact=exact,
         decks=decks,
         trust=trust,
+        checkpoint=checkpoint,
     )
-    job = Job(agent, terms)
-    return job.sum_up(job.play())
+    return _played([agent], terms)[0].sum_up()
 
 
 def compare(a: Any, b: Any, env_id: str, **arguments: Any) -> Comparison:
     """The difference in mean reward over the same deals. It takes `evaluate`'s arguments."""
-    terms = Terms(env_id=env_id, **arguments)
-    jobs = Job(a, terms), Job(b, terms)
-    with ray_connection(terms.ray):
-        values = play_all(jobs)
-    figure = difference(jobs[0], *values)
-    return Comparison(figure.mean, figure.interval, *map(Job.sum_up, jobs, values))
+    first, second = _played([a, b], Terms(env_id=env_id, **arguments))
+    gain = first.gain_over(second)
+    return Comparison(gain.mean, gain.interval, first.sum_up(), second.sum_up())
+
+
+def _played(agents: list[Any], terms: Terms) -> list[Job]:
+    jobs = [Job(terms.entrant(agent), terms) for agent in agents]
+    with checkpointed(jobs):
+        play_all(jobs)
+    return jobs

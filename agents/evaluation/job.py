@@ -2,38 +2,39 @@
 
 import math
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import closing
 from dataclasses import asdict, dataclass, replace
-from functools import cached_property, partial, reduce
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from card_agents.agent import Agent
-from card_agents.catalog import agent_named
+from card_agents.catalog import agent_named, name_of
+from card_agents.cores import core_count
 from card_agents.decks import Decks, read_decks
 from card_agents.kit import kit_for
+from card_agents.players.training_env import check_training_env
+from card_agents.players.wrapped import Wrap, Wrapped, under_wrappers
 from card_agents.seeds import MOST_EPISODES
-from card_envs.core.checks import BadInput, check_whole, trusted
-from card_envs.core.game import Game
+from card_envs.core.checks import BadInput, check_whole, notice, trusted
 from card_envs.core.options import Setup
-from card_envs.engine.models import as_agent
-from card_envs.engine.opponents import with_agents
-from card_envs.engine.players import thinks_in_moves
-from card_envs.engine.wrapping import Wrap, Wrapped
+from card_envs.players.models import as_agent
+from card_envs.players.opponents import one_for_each_place, with_agents
 from card_envs.registry import bare_id, find, setup_for
 
+from .cluster import ray_connection
 from .intervals import UNBOUNDED, estimate, estimate_rate
-from .match import Deals, Match, Outcome
+from .lockstep import shares_random_numbers, suits_lockstep
+from .match import Deals, Keep, Match, Outcome, Seats
+from .one_by_one import OneByOne
+from .per_deal import columns_of
 from .progress import Progress
 from .results import Evaluation, Exact, Figure, Interval
-from .spread import Count, on_cores, on_ray
+from .spread import in_this_process, on_cores, on_ray
 
 # Fixed, so that a result does not depend on how the batches are shared out.
 _DEALS_AT_ONCE, _SLOW_DEALS_AT_ONCE = 2048, 4
-
-Values = dict[str, np.ndarray]
-Watch = Callable[[Outcome], None]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,42 +52,76 @@ class Terms:
     exact: bool = True
     decks: Decks | None = None
     trust: bool = False
+    checkpoint: str | os.PathLike[str] | None = None
     keeps_games: bool = False
     quiet: bool = False
 
     @cached_property
     def given_decks(self) -> list[list[int]] | None:
         game = setup_for(self.env_id, self.env_options).game
-        return None if self.decks is None else read_decks(self.decks, game)
+        return None if self.decks is None else read_decks(self.decks, game, self.trust)
+
+    def entrant(self, agent: Any) -> Any:
+        """An agent or its name, ready to play under the wrappers of these terms."""
+        game = setup_for(self.env_id, self.env_options).game
+        if isinstance(agent, str | os.PathLike):
+            agent = agent_named(trusted(agent, self.trust), game)
+        entrant = under_wrappers(as_agent(agent), self.env_id, game, self.wrapper)
+        if not isinstance(entrant, Wrapped):
+            remedy = "give them as wrapper=, or wrapper=lambda env: env to play without them"
+            check_training_env(agent, remedy)
+        return entrant
 
 
 class Job:
-    """An evaluation, checked and ready to run."""
+    """An evaluation, checked and ready to run. It gathers its games as they end.
 
-    def __init__(self, agent: Any, terms: Terms) -> None:
-        self.terms, self.env_id, entry = terms, bare_id(terms.env_id), find(terms.env_id)
-        options = dict(terms.env_options or {})
-        options |= {} if terms.opponent is None else {"opponent": terms.opponent}
-        setup = setup_for(self.env_id, options)
-        game, self.kit = setup.game, kit_for(setup.game)
-        if setup.opponent is None and game.seats > 1:
-            raise BadInput("an evaluation needs an opponent, so opponent cannot be None")
-        setup = replace(setup, opponent=with_agents(game, trusted(setup.opponent, terms.trust)))
+    In a tournament it has a `rival` for its opponent, whom the agent meets on each of `sides`.
+    """
+
+    def __init__(
+        self, entrant: Any, terms: Terms, rival: Any = None, sides: tuple[Seats, ...] = ()
+    ) -> None:
+        self.terms, self.env_id, self.name = terms, bare_id(terms.env_id), name_of(entrant)
+        setup = self._setup(rival)
+        self.kit = kit_for(setup.game)
         self.episodes, self.seed = self._count_deals(), check_whole("seed", terms.seed, 0)
         if terms.workers is not None:
             check_whole("workers", terms.workers, 1)
-        if isinstance(agent, str | os.PathLike):
-            agent = agent_named(trusted(agent, terms.trust), game)
-        self.agent = as_agent(agent)
-        self.name = name_of(self.agent)
-        if self.kit.sides and setup.seat is None:
-            sides: tuple[tuple[int, ...] | None, ...] = self.kit.sides(game)
-        else:
-            sides = (None if setup.seat is None else (setup.seat,),)
-        player = under_wrappers(self.agent, game, entry.wrapper, terms.wrapper)
-        self.match = Match(player, setup, sides, entry.step_limit, terms.keeps_games)
-        for seats in sides:
-            self.match.seat_players(seats, 1)
+        if not sides and self.kit.sides and setup.seat is None:
+            sides = self.kit.sides(setup.game)
+        self.match = Match(
+            agent=entrant,
+            setup=setup,
+            sides=sides or (None if setup.seat is None else (setup.seat,),),
+            step_limit=find(self.env_id).step_limit,
+            seed=self.seed,
+            keeps_games=terms.keeps_games,
+            has_rival=rival is not None,
+            seconds_between_reports=0.2 if terms.checkpoint is None else 0,
+        )
+        for side in range(len(self.match.sides)):
+            with closing(OneByOne(self.match, side)):
+                pass  # seating the players checks that they fit
+        self.played = np.zeros((self.episodes, len(self.match.sides)), bool)
+        self.values: dict[str, np.ndarray] = {}
+        """Each game's, as deals × sides."""
+        self.watchers: list[Keep] = []
+        self.exact: Exact | None = None
+        self.needs_walk = bool(self.kit.exact and terms.exact)
+
+    def _setup(self, rival: Any) -> Setup:
+        terms, options = self.terms, dict(self.terms.env_options or {})
+        options |= {} if terms.opponent is None else {"opponent": terms.opponent}
+        setup = setup_for(self.env_id, options)
+        if rival is not None:
+            return replace(setup, opponent=rival, seat=None)
+        if setup.opponent is None and setup.game.seats > 1:
+            raise BadInput("an evaluation needs an opponent, so opponent cannot be None")
+        for each in one_for_each_place(setup.game, setup.opponent):
+            check_training_env(each, "an opponent gets none, so let it be the agent, with wrapper=")
+        opponent = with_agents(setup.game, trusted(setup.opponent, terms.trust))
+        return replace(setup, opponent=opponent)
 
     def _count_deals(self) -> int:
         decks, episodes = self.terms.given_decks, self.terms.episodes
@@ -94,64 +129,109 @@ class Job:
             return len(decks) if decks else self.kit.episodes
         return check_whole("episodes", episodes, 1, len(decks) if decks else MOST_EPISODES)
 
-    def play(self, watch: Watch = lambda outcome: None) -> Values:
-        """Each game's values, as deals × sides. `watch` is given the outcomes as they come."""
-        return play_all([self], watch)[0]
+    @property
+    def opponent_name(self) -> str | None:
+        return None if self.match.setup.opponent is None else name_of(self.match.setup.opponent)
 
-    def play_counted(self, watch: Watch, count: Count) -> Values:
-        terms, opponent = self.terms, self.match.setup.opponent
-        players = [self.agent, *(opponent if isinstance(opponent, list) else [opponent])]
-        slow = any(getattr(each, "slow", False) for each in players)
-        size, decks = _SLOW_DEALS_AT_ONCE if slow else _DEALS_AT_ONCE, terms.given_decks
-        seeds = range(self.seed, self.seed + self.episodes)
-        parts = [
-            slice(first, min(first + size, len(seeds))) for first in range(0, len(seeds), size)
-        ]
-        work = [Deals(seeds[part], decks and decks[part]) for part in parts]
-        if terms.ray is None:
-            outcomes = on_cores(self.match, work, terms.workers or (None if slow else 1), count)
-        else:
-            outcomes = on_ray(self.match, work, terms.ray, count)
-        found = []
-        for outcome in outcomes:
+    @cached_property
+    def carries_state(self) -> bool:
+        """Whether a game depends on those before it, so that all must be played in one go."""
+        return any(
+            isinstance(each, Wrapped) and each.carries_state() for each in self.match.entrants
+        )
+
+    def keep(self, outcome: Outcome) -> None:
+        for name, each in outcome.values.items():
+            if name not in self.values:
+                self.values[name] = np.full(self.played.shape, np.nan)
+            self.values[name][outcome.numbers, outcome.side] = each
+        self.played[outcome.numbers, outcome.side] = True
+        for watch in self.watchers:
             watch(outcome)
-            found.append(outcome.values)
-        return {name: np.concatenate([each[name] for each in found]) for name in found[0]}
 
-    def _exact(self) -> Exact | None:
-        if not (self.kit.exact and self.terms.exact):
-            return None
-        what = "positions asked for the exact figures (--no-exact or exact=False skips them)"
-        with Progress(what, quiet=self.terms.quiet) as progress:
-            return self.kit.exact(self.match.agent, self.match.setup, progress.advance)
+    def play(self, progress: Progress) -> None:
+        """Play the games that it does not have yet."""
+        terms, match = self.terms, self.match
+        agents = (each.agent if isinstance(each, Wrapped) else each for each in match.entrants)
+        slow = any(getattr(each, "slow", False) for each in agents)
+        workers = terms.workers or (core_count() if slow else 1)
+        is_spread = workers > 1 or terms.ray is not None
+        # A worker reports only when its piece is done, and a kill loses what it has not reported.
+        small = slow or (is_spread and terms.checkpoint is not None and not suits_lockstep(match))
+        work = list(self._work(_SLOW_DEALS_AT_ONCE if small else _DEALS_AT_ONCE))
 
-    def _figure(self, name: str, values: np.ndarray) -> Figure | None:
+        def keep(outcome: Outcome) -> None:
+            new = np.count_nonzero(~self.played[outcome.numbers, outcome.side])
+            self.keep(outcome)
+            progress.advance(int(new))
+
+        if is_spread and self.carries_state:
+            notice("the wrappers carry state from game to game, so one process plays all games")
+            in_this_process(match, work, keep)
+        elif terms.ray is not None:
+            on_ray(match, work, terms.ray, keep)
+        elif workers > 1 and len(work) > len(match.sides):
+            on_cores(match, work, min(workers, len(work)), keep)
+        else:
+            in_this_process(match, work, keep)
+
+    def _work(self, size: int) -> Iterator[Deals]:
+        decks, only_whole = self.terms.given_decks, shares_random_numbers(self.match)
+        for first in range(0, self.episodes, size):
+            for side, played in enumerate(self.played[first : first + size].T):
+                if not played.all():
+                    numbers = first + np.flatnonzero(~played | only_whole)
+                    yield Deals(side, numbers, decks and [decks[number] for number in numbers])
+
+    def walk(self) -> None:
+        """Find the exact figures, where the game has them."""
+        if self.needs_walk and self.kit.exact:
+            what = "positions asked for the exact figures (--no-exact or exact=False skips them)"
+            with Progress(what, quiet=self.terms.quiet) as progress:
+                match = self.match
+                self.exact = self.kit.exact(
+                    match.agent, match.setup, match.step_limit, progress.advance
+                )
+            self.needs_walk = False
+
+    def figure(self, name: str, values: np.ndarray) -> Figure | None:
         if name.endswith("_rate"):
             return estimate_rate(values)
+        low, high = self.match.setup.game.reward_range
         bounds: dict[str, Interval] = {
-            "reward": self.match.setup.game.reward_range,
+            "reward": (low, high),
+            "difference": (low - high, high - low),
             "moves": (0, self.match.step_limit or math.inf),
             **self.kit.figure_bounds,
         }
         figure = estimate(values, bounds.get(name, UNBOUNDED))
         return Figure(figure.mean, None) if figure and self.episodes == 1 else figure
 
-    def sum_up(self, values: Values) -> Evaluation:
-        setup, values = self.match.setup, dict(values)
+    def gain_over(self, other: "Job") -> Figure:
+        """The difference in mean reward, with the interval of the deals' differences."""
+        figure = self.figure("difference", self.values["reward"] - other.values["reward"])
+        assert figure
+        return figure
+
+    def per_deal(self) -> dict[str, np.ndarray]:
+        return columns_of(self.name, self.opponent_name, self.seed, self.values, self.played)
+
+    def sum_up(self) -> Evaluation:
+        setup, values = self.match.setup, dict(self.values)
         del values["seat"]
-        reward = self._figure("reward", values.pop("reward"))
+        reward = self.figure("reward", values.pop("reward"))
         win_rate = estimate_rate(values["win"])
         assert reward and win_rate
         games = values["win"].size
         wins, draws, unfinished, illegal = (
             int(values.pop(name).sum()) for name in ("win", "draw", "unfinished", "illegal")
         )
-        figures = {name: self._figure(name, each) for name, each in values.items()}
-        return Evaluation(
+        figures = {name: self.figure(name, each) for name, each in values.items()}
+        result = Evaluation(
             agent=self.name,
             env_id=self.env_id,
-            env_options=_options_of(setup),
-            opponent=None if setup.opponent is None else name_of(setup.opponent),
+            env_options=asdict(setup.game) | ({"seat": setup.seat} if setup.game.seats > 1 else {}),
+            opponent=self.opponent_name,
             seed=self.seed,
             episodes=self.episodes,
             games=games,
@@ -165,43 +245,18 @@ class Job:
             win_rate=win_rate.mean,
             win_rate_interval=win_rate.interval,
             figures={name: figure for name, figure in figures.items() if figure},
-            exact=self._exact(),
+            exact=self.exact,
         )
+        vars(result)["per_deal"] = self.per_deal()
+        return result
 
 
-def play_all(jobs: Sequence[Job], watch: Watch = lambda outcome: None) -> list[Values]:
+def play_all(jobs: Sequence[Job]) -> None:
     """One after another, with one count of their progress."""
-    games = sum(job.episodes * len(job.match.sides) for job in jobs)
-    with Progress("games played", games, jobs[0].terms.quiet) as progress:
-        return [job.play_counted(watch, progress.advance) for job in jobs]
-
-
-def under_wrappers(agent: Any, game: Game, *wrappers: Wrap | None) -> Any:
-    """Our own agents take observations as the game gives them, and a `MoveAgent` its turn."""
-    used = [each for each in wrappers if each]
-    if not used or isinstance(agent, Agent | str) or thinks_in_moves(agent):
-        return agent
-    return Wrapped(agent, partial(reduce, lambda env, wrap: wrap(env), used), game)
-
-
-def difference(first: Job, values: Values, other_values: Values) -> Figure:
-    """How much more reward the first values have, with the interval of the deals' differences."""
-    low, high = first.match.setup.game.reward_range
-    figure = estimate(values["reward"] - other_values["reward"], (low - high, high - low))
-    assert figure
-    return Figure(figure.mean, None) if first.episodes == 1 else figure
-
-
-def name_of(player: Any) -> str:
-    if isinstance(player, Wrapped):
-        return name_of(player.agent)
-    if isinstance(player, list | tuple):
-        return ", ".join(map(name_of, player))
-    if isinstance(player, str):
-        return player
-    agent = as_agent(player)
-    return str(getattr(agent, "name", type(agent).__name__))
-
-
-def _options_of(setup: Setup) -> dict[str, Any]:
-    return asdict(setup.game) | ({"seat": setup.seat} if setup.game.seats > 1 else {})
+    terms, games = jobs[0].terms, sum(job.played.size for job in jobs)
+    with ray_connection(terms.ray), Progress("games played", games, terms.quiet) as progress:
+        progress.advance(sum(int(job.played.sum()) for job in jobs))
+        for job in jobs:
+            job.play(progress)
+    for job in jobs:
+        job.walk()

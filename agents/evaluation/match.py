@@ -1,4 +1,4 @@
-"""Plays some deals. The outcome depends on the match and those deals alone."""
+"""What is to be played, who sits where, and what is kept of a finished game."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -7,135 +7,120 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from card_agents.kit import kit_for
+from card_agents.players.guest import seat_agent
+from card_agents.players.wrapped import Wrapped
 from card_envs.core.options import Setup
 from card_envs.engine.batch import Batch
-from card_envs.engine.players import Calls, Player, are_legal
+from card_envs.players.opponents import one_for_each_place
+from card_envs.players.player import Player
 
 _MOST_IGNORED = 1000  # steps, where an id has no limit and illegal actions change nothing
 
+Seats = tuple[int, ...]
+
 
 class Deals(NamedTuple):
-    seeds: range
+    """A piece of work: some deals, each to be played from one side."""
+
+    side: int
+    numbers: np.ndarray
     decks: list[list[int]] | None
     """Given ones, in place of the seeds' own."""
 
 
 class PlayedGame(NamedTuple):
     seed: int
-    seats: tuple[int, ...]
+    seats: Seats
     """The seats that the agent held."""
     deck: str
-    moves: list[tuple[int, str]]
+    moves: list[str]
     forfeit: bool
     """Whether an illegal action, which is not among the moves, ended the game."""
 
 
 class Outcome(NamedTuple):
+    """Some finished games of one side."""
+
+    side: int
+    numbers: np.ndarray
     values: dict[str, np.ndarray]
-    """Each is deals × sides. `seat` is the first that the agent held."""
+    """A value for each game. `seat` is the first that the agent held."""
     games: list[PlayedGame]
+
+
+Keep = Callable[[Outcome], None]
 
 
 @dataclass(frozen=True)
 class Match:
     agent: Any
     setup: Setup
-    sides: tuple[tuple[int, ...] | None, ...]
+    sides: tuple[Seats | None, ...]
     """The agent's seats in each playing of a deal. None is one seat, drawn."""
     step_limit: int | None
+    seed: int
     keeps_games: bool = False
-    rival_forfeits: bool = False
-    """Whether the opponent's illegal action loses the game too. Otherwise it raises."""
+    has_rival: bool = False
+    """Whether the opponent is judged as the agent is. Otherwise its illegal action raises."""
+    seconds_between_reports: float = 0.2
 
-    def seat_players(self, seats: tuple[int, ...] | None, count: int) -> tuple[Player, Batch]:
-        """The agent in the first of `seats`, at tables where it holds the others too."""
-        game, opponent = self.setup.game, self.setup.opponent
-        learner = None if seats is None else seats[0]
-        player = Player(self.agent, 0, Calls.IN_BATCHES_IF_OFFERED)
-        player.check_fit(game, learner)
-        own_places = [(seat - seats[0]) % game.seats for seat in seats] if seats else []
-        if seats is not None and len(seats) > 1:
-            others = [(seats[0] + place) % game.seats for place in range(1, game.seats)]
-            rival = opponent[-1] if isinstance(opponent, list | tuple) else opponent
-            opponent = [self.agent if seat in seats else rival for seat in others]
-        setup = replace(self.setup, seat=learner, opponent=opponent)
-        limit = self.step_limit or (_MOST_IGNORED if setup.on_illegal == "ignore" else None)
-        # A second deal for one agent alone would no longer be the same deals for all.
-        batch = Batch(setup, count, Calls.IN_BATCHES_IF_OFFERED, limit, redeals=False)
-        if setup.on_illegal != "raise":
-            batch.forfeiting_places = range(game.seats) if self.rival_forfeits else own_places
-        if self.keeps_games or player.reads_history:
-            batch.make_room_in_logs()
-        return player, batch
+    @property
+    def entrants(self) -> list[Any]:
+        """The agent and its opponents, without those that the engine plays itself."""
+        everyone = [self.agent, *one_for_each_place(self.setup.game, self.setup.opponent)]
+        return [each for each in everyone if not isinstance(each, str)]
 
-    def play(self, deals: Deals, count: Callable[[int], None] = lambda games: None) -> Outcome:
-        """`count` is told of games as they end."""
-        outcomes = [self._play_side(seats, deals, count) for seats in self.sides]
-        values = {
-            name: np.stack([outcome.values[name] for outcome in outcomes], axis=1)
-            for name in outcomes[0].values
-        }
-        return Outcome(values, [game for outcome in outcomes for game in outcome.games])
+    @property
+    def limit(self) -> int | None:
+        return self.step_limit or (_MOST_IGNORED if self.setup.on_illegal == "ignore" else None)
 
-    def _play_side(
-        self, seats: tuple[int, ...] | None, deals: Deals, count: Callable[[int], None]
-    ) -> Outcome:
-        seeds = deals.seeds
-        player, batch = self.seat_players(seats, len(seeds))
-        batch.reset(seeds=seeds, decks=deals.decks)
-        player.start_shared(seeds[0])
-        for row, seed in enumerate(seeds):
-            player.start_table(row, seed)
-        values = _play_out(player, batch, self.setup.on_illegal == "raise", count)
-        offenders, learners = batch.offenders(), batch.learners().tolist()
-        of_learner = offenders[np.arange(len(seeds)), learners]
-        offended = offenders[:, seats].any(axis=1) if seats else of_learner
-        values["illegal"] = np.asarray(offended, np.float64)
-        if figures := kit_for(batch.game).figures:
-            states = batch.states().view(np.recarray)
-            for seat in set(learners):
-                for name, each in figures(states, seat).items():
-                    values[name] = np.where(np.equal(learners, seat), each, values.get(name, 0.0))
-        # Only the learner's illegal actions are ever ignored.
-        forfeits = offenders.sum(axis=1) > (of_learner & (self.setup.on_illegal == "ignore"))
-        games = [
-            PlayedGame(
-                seed,
-                seats or (learners[row],),
-                batch.deck(row),
-                batch.history(row),
-                bool(forfeits[row]),
+    def seating(self, side: int) -> tuple[Player, Setup]:
+        """The agent in the side's first seat, and a setup in which it holds the others too."""
+        game, seats, lenient = self.setup.game, self.sides[side], self.setup.on_illegal != "raise"
+        opponents = one_for_each_place(game, self.setup.opponent)
+        others: list[Player | str] = []
+        for place, each in enumerate(opponents, start=1):
+            if seats and (seats[0] + place) % game.seats in seats:
+                others.append(seat_agent(self.agent, game, place, may_offend=lenient))
+                continue
+            each = opponents[-1] if seats and len(seats) > 1 else each
+            judged = {"role": "an opponent", "may_offend": lenient and self.has_rival}
+            others.append(
+                each if isinstance(each, str) else seat_agent(each, game, place, **judged)
             )
-            for row, seed in enumerate(seeds if self.keeps_games else ())
-        ]
-        return Outcome(values, games)
+        agent = self.agent.agent if isinstance(self.agent, Wrapped) else self.agent
+        setup = replace(self.setup, seat=seats[0] if seats else None, opponent=others or None)
+        return Player(agent, may_offend=lenient), setup
 
+    def values_of(self, side: int, ended: Batch, rewards: np.ndarray) -> dict[str, np.ndarray]:
+        """`ended` has the games' last tables, and `rewards` their sums by game and seat."""
+        states, learners = ended.states(), ended.learners()
+        own = np.arange(len(states)), learners
+        held = np.zeros(rewards.shape, bool)
+        held[own] = held[:, self.sides[side] or ()] = True
+        offenders, nobody_won = ended.offenders(), ~states["won"].any(axis=1)
+        values = {
+            "reward": rewards[own],
+            "win": states["won"][own],
+            "draw": states["over"] & nobody_won & (rewards[own] == 0) & (ended.game.seats > 1),
+            "unfinished": ~states["over"],
+            "seat": learners,
+            "moves": ended.steps()[own],
+            "illegal": (offenders & held).any(axis=1),
+        }
+        if self.has_rival:
+            values["rival_reward"] = rewards[own[0], held.argmin(axis=1)]
+            values["rival_illegal"] = (offenders & ~held).any(axis=1)
+        if figures := kit_for(ended.game).figures:
+            for learner in set(learners.tolist()):
+                for name, each in figures(states.view(np.recarray), learner).items():
+                    values[name] = np.where(learners == learner, each, values.get(name, 0.0))
+        return {name: each.astype(np.float64) for name, each in values.items()}
 
-def _play_out(
-    player: Player, batch: Batch, strict: bool, count: Callable[[int], None]
-) -> dict[str, np.ndarray]:
-    states = batch.states()
-    own = (np.arange(len(states)), batch.learners())
-    reward = states["rewards"][own].astype(np.float64)
-    actions, playing = np.zeros(len(states), np.int64), len(states)
-    while len(rows := batch.unfinished()):
-        count(playing - len(rows))
-        playing, (seen, masks) = len(rows), batch.show(rows)
-        chosen = actions[rows] = player.choose(rows, seen, masks, batch)
-        if strict and len(wrong := np.flatnonzero(~are_legal(chosen, masks))):
-            raise ValueError(player.refusal(chosen[wrong[-1]], masks[wrong[-1]]))
-        if batch.logs.size:
-            batch.make_room_in_logs()
-        batch.advance(actions)
-        reward += states["rewards"][own]
-    count(playing)
-    nobody_won = ~states["won"].any(axis=1)
-    values = {
-        "reward": reward,
-        "win": states["won"][own],
-        "draw": states["over"] & nobody_won & (reward == 0) & (batch.game.seats > 1),
-        "unfinished": ~states["over"],
-        "seat": batch.learners(),
-        "moves": batch.steps()[own],
-    }
-    return {name: each.astype(np.float64) for name, each in values.items()}
+    def game_at(self, side: int, number: int, batch: Batch, row: int) -> PlayedGame:
+        learner, offenders = int(batch.tables["learner"][row]), int(batch.tables["offenders"][row])
+        if self.setup.on_illegal == "ignore":  # only the learner's illegal actions ever are
+            offenders &= ~(1 << learner)
+        moves = [move for _, move in batch.history(row)]
+        seats = self.sides[side] or (learner,)
+        return PlayedGame(self.seed + number, seats, batch.deck(row), moves, bool(offenders))

@@ -1,4 +1,4 @@
-"""A CSV file with a row for each game."""
+"""A row for each game: as columns of arrays, and as a CSV file."""
 
 import csv
 import io
@@ -8,33 +8,42 @@ from typing import Any
 
 import numpy as np
 
-from .job import Job, Values, name_of
-
 _TAKEN_FOR_A_VALUE = re.compile(r"\s*([-=+@\d＝＋－＠]|\.\d|(true|false)$)", re.IGNORECASE)
 _RESULTS = ("win", "draw", "unfinished")
 
+Columns = dict[str, np.ndarray]
 
-def per_deal_csv(played: Sequence[tuple[Job, Values]]) -> bytes:
+
+def columns_of(
+    agent: str, opponent: str | None, seed: int, values: Columns, played: np.ndarray
+) -> Columns:
+    """`values` and `played` are by deal and side."""
+    deals, values = played.nonzero()[0], {name: each[played] for name, each in values.items()}
+    return {
+        "agent": np.full(len(deals), agent),
+        "opponent": np.full(len(deals), opponent or ""),
+        "deal": deals,
+        "seed": deals.astype(np.int64 if seed + len(played) < 2**63 else object) + seed,
+        "seat": values.pop("seat").astype(np.int64),
+        "result": np.select([values.pop(name) == 1 for name in _RESULTS], _RESULTS, "loss"),
+        **values,
+    }
+
+
+def per_deal_csv(tables: Sequence[Columns]) -> bytes:
     text = io.StringIO()
     writer = csv.writer(text)
-    figures = [name for name in played[0][1] if name not in ("seat", "reward", *_RESULTS)]
-    writer.writerow(["agent", "opponent", "deal", "seed", "seat", "result", "reward", *figures])
-    for job, values in played:
-        opponent = job.match.setup.opponent
-        names = _as_text(job.name), "" if opponent is None else _as_text(name_of(opponent))
-        for game in np.ndindex(values["reward"].shape):
-            result = next((name for name in _RESULTS if values[name][game]), "loss")
-            numbers = (_number(values[name][game]) for name in ("reward", *figures))
-            where = game[0], job.seed + game[0], int(values["seat"][game])
-            writer.writerow([*names, *where, result, *numbers])
+    writer.writerow(tables[0])
+    for table in tables:
+        writer.writerows(
+            zip(*(map(_cell, table[name].tolist()) for name in tables[0]), strict=True)
+        )
     # Excel reads UTF-8 only after a mark, which other readers take for part of the first name.
     return text.getvalue().encode("utf-8" if text.getvalue().isascii() else "utf-8-sig")
 
 
-def _as_text(name: str) -> str:
-    """An apostrophe keeps a spreadsheet from reading a formula, a number or a date."""
-    return f"'{name}" if _TAKEN_FOR_A_VALUE.match(name) else name
-
-
-def _number(value: Any) -> str:
-    return "" if np.isnan(value) else f"{value:.10g}"
+def _cell(value: Any) -> Any:
+    if isinstance(value, float):
+        return "" if np.isnan(value) else f"{value:.10g}"
+    # An apostrophe keeps a spreadsheet from reading a formula, a number or a date.
+    return f"'{value}" if isinstance(value, str) and _TAKEN_FOR_A_VALUE.match(value) else value

@@ -1,7 +1,10 @@
 """What an evaluation finds."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
+
+import numpy as np
 
 Interval = tuple[float, float]
 
@@ -51,6 +54,12 @@ class Evaluation:
     """The agent's `moves` (its steps) a game, and the game's own figures."""
     exact: Exact | None
     """Given for Ten and a Half, unless a player remembers or hides that it plays by chance."""
+
+    # No field, so that `asdict`, the JSON and `==` leave it out.
+    @cached_property
+    def per_deal(self) -> dict[str, np.ndarray]:
+        """The columns of `--per-deal`, with an entry for each game."""
+        raise AttributeError("only the result that an evaluation returned has per_deal")
 
 
 @dataclass(frozen=True)

@@ -1,46 +1,76 @@
-"""Runs an evaluation's batches of deals here, in other processes, or on a Ray cluster."""
+"""Plays an evaluation's deals here, in other processes, or on a Ray cluster."""
 
-from collections.abc import Callable, Iterator
+import pickle
+import sys
+from collections.abc import Iterable
+from contextlib import ExitStack, closing
 
-from card_agents.cores import core_count
+import cloudpickle
 
 from .cluster import ray_connection
-from .match import Deals, Match, Outcome
+from .lockstep import play_in_lockstep, suits_lockstep
+from .match import Deals, Keep, Match, Outcome
+from .one_by_one import OneByOne
 
 _RETRIES = 10
 
-Count = Callable[[int], None]
+
+def in_this_process(match: Match, work: Iterable[Deals], keep: Keep) -> None:
+    in_lockstep, loops = suits_lockstep(match), {}
+    with ExitStack() as stack:
+        for deals in work:
+            if in_lockstep:
+                play_in_lockstep(match, deals, keep)
+                continue
+            if deals.side not in loops:
+                loops[deals.side] = stack.enter_context(closing(OneByOne(match, deals.side)))
+            loops[deals.side].play(deals, keep)
 
 
-def on_cores(
-    match: Match, work: list[Deals], workers: int | None, count: Count
-) -> Iterator[Outcome]:
-    workers = min(workers or core_count(), len(work))
-    if workers == 1:
-        return (match.play(deals, count) for deals in work)
+def on_cores(match: Match, work: list[Deals], workers: int, keep: Keep) -> None:
     from joblib import Parallel, delayed
 
     # Joblib starts fresh processes without running the caller's script again in them.
-    pool = Parallel(workers, return_as="generator", max_nbytes=None, batch_size=1)
-    return (_counted(each, count) for each in pool(delayed(match.play)(deals) for deals in work))
+    pool = Parallel(workers, return_as="generator_unordered", max_nbytes=None, batch_size=1)
+    packed = cloudpickle.dumps(match), sys.path
+    _keep_all(pool(delayed(_unpack_and_play)(*packed, deals) for deals in work), keep)
 
 
-def on_ray(match: Match, work: list[Deals], address: str, count: Count) -> Iterator[Outcome]:
+def on_ray(match: Match, work: list[Deals], address: str, keep: Keep) -> None:
     """Ray plays a lost worker's deals again elsewhere, to the same outcome."""
     with ray_connection(address) as ray:
-        play = ray.remote(num_cpus=1, max_retries=_RETRIES)(_play)
-        shared = ray.put(match)
-        for pending in [play.remote(shared, deals) for deals in work]:
-            try:
-                yield _counted(ray.get(pending), count)
-            except ray.exceptions.RayTaskError as error:
-                raise error.cause from None
+        play = ray.remote(num_cpus=1, max_retries=_RETRIES)(_unpack_and_play)
+        shared = ray.put(cloudpickle.dumps(match))
+
+        def as_they_end(pending: list[object]) -> Iterable[list[Outcome]]:
+            while pending:
+                (ended,), pending = ray.wait(pending)
+                try:
+                    yield ray.get(ended)
+                except ray.exceptions.RayTaskError as error:
+                    raise error.cause from None
+
+        _keep_all(as_they_end([play.remote(shared, sys.path, deals) for deals in work]), keep)
 
 
-def _play(match: Match, deals: Deals) -> Outcome:
-    return match.play(deals)
+def _unpack_and_play(match: bytes, search_path: list[str], deals: Deals) -> list[Outcome]:
+    """A worker that is used again lacks the folders of the agents that were loaded since."""
+    sys.path += [folder for folder in search_path if folder not in sys.path]
+    outcomes: list[Outcome] = []
+    try:
+        in_this_process(pickle.loads(match), [deals], outcomes.append)
+    except Exception as error:
+        vars(error)["finished_games"] = outcomes
+        raise
+    return outcomes
 
 
-def _counted(outcome: Outcome, count: Count) -> Outcome:
-    count(outcome.values["reward"].size)
-    return outcome
+def _keep_all(results: Iterable[list[Outcome]], keep: Keep) -> None:
+    try:
+        for outcomes in results:
+            for outcome in outcomes:
+                keep(outcome)
+    except Exception as error:
+        for outcome in vars(error).pop("finished_games", ()):
+            keep(outcome)
+        raise

@@ -1,25 +1,29 @@
-"""Every pair of agents on the same deals from every side, and Bradley–Terry ratings from that."""
+"""A round robin: every pair of agents on the same deals, from every side."""
 
-import math
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from itertools import combinations
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from card_agents.catalog import name_of
 from card_agents.kit import kit_for
-from card_envs.core.checks import BadInput
+from card_envs.core.checks import BadInput, check_choice
 from card_envs.core.game import Game
-from card_envs.registry import bare_id, find, setup_for
+from card_envs.registry import setup_for
 
-from .cluster import ray_connection
+from .checkpoint import checkpointed
 from .intervals import estimate
-from .job import Job, Terms, Values, play_all, under_wrappers
+from .job import Job, Terms, play_all
+from .match import Seats
+from .ratings import rate
 from .results import Figure
 
-_ELO = 400 / math.log(10)
-_RESAMPLES = 2000
+Table = dict[str, dict[str, Figure]]
+Jobs = dict[tuple[str, str | None], Job]
+"""By the agent and its rival, which is None in a solitaire."""
 
 
 @dataclass(frozen=True)
@@ -27,104 +31,117 @@ class Standings:
     env_id: str
     seed: int
     episodes: int
-    cross_table: dict[str, dict[str, Figure]]
+    by: str
+    """What earns a point: a "win", or the higher "reward" on a deal."""
+    cross_table: Table
     """The first agent's share of the points against the second."""
+    reward_table: Table
+    """The first agent's mean reward against the second."""
     ratings: dict[str, Figure]
+    illegal: dict[str, int]
+    """The games that each agent lost by an illegal action."""
 
 
-def hold(agents: Mapping[str, Any], terms: Terms) -> Standings:
-    if len(agents) < 2:
-        raise BadInput("a tournament needs two different agents or more")
-    if {"seat", "opponent"} & (terms.env_options or {}).keys():
-        raise BadInput("a tournament seats the agents itself, so it takes no seat or opponent")
-    pairs, game = list(combinations(agents, 2)), setup_for(terms.env_id, terms.env_options).game
-    if game.seats == 1:
-        jobs = {(name, ""): Job(agent, terms) for name, agent in agents.items()}
-    else:
-        sides = every_side(game)
-        # Where each side's other seats are a side too, the return match has the same games.
-        mirrored = {frozenset(range(game.seats)) - set(each) for each in sides} == set(
-            map(frozenset, sides)
-        )
-        meetings = pairs if mirrored else [*pairs, *((b, a) for a, b in pairs)]
-        jobs = {(a, b): _meeting(agents[a], agents[b], sides, terms) for a, b in meetings}
-    with ray_connection(terms.ray):
-        values = dict(zip(jobs, play_all([*jobs.values()]), strict=True))
-    points = np.array([_points(values, *pair) for pair in pairs])
-    table: dict[str, dict[str, Figure]] = {name: {} for name in agents}
-    for (a, b), each in zip(pairs, points, strict=True):
-        table[a][b], table[b][a] = _share(each), _share(1 - each)
-    ratings = dict(zip(agents, rate(len(agents), points), strict=True))
-    return Standings(bare_id(terms.env_id), terms.seed, points.shape[1], table, ratings)
+class _Games(NamedTuple):
+    """One agent's games against another, as deals × sides."""
+
+    points: np.ndarray
+    reward: np.ndarray
+    illegal: np.ndarray
 
 
-def every_side(game: Game) -> tuple[tuple[int, ...], ...]:
-    sides = kit_for(game).sides
-    return sides(game) if sides else tuple((seat,) for seat in range(game.seats))
+def tournament(
+    agents: Iterable[Any] | Mapping[str, Any], env_id: str, *, by: str = "win", **arguments: Any
+) -> Standings:
+    """Play every pair of `agents`, a list or a dict by name, and rate them.
 
-
-def _meeting(agent: Any, rival: Any, sides: tuple[tuple[int, ...], ...], terms: Terms) -> Job:
-    options = (terms.env_options or {}) | {"seat": None}
-    job = Job(agent, replace(terms, opponent=rival, env_options=options))
-    setup = job.match.setup
-    rival = under_wrappers(setup.opponent, setup.game, find(terms.env_id).wrapper)
-    job.match = replace(
-        job.match, setup=replace(setup, opponent=rival), sides=sides, rival_forfeits=True
-    )
-    return job
-
-
-def _points(values: dict[tuple[str, str], Values], a: str, b: str) -> np.ndarray:
-    """For each deal, the share of `a`. A win is 1, and a draw or an unfinished game a half."""
-    if (a, "") in values:  # in a solitaire, the higher reward takes the deal
-        return (1 + np.sign(values[a, ""]["reward"] - values[b, ""]["reward"]))[:, 0] / 2
-
-    def share(games: Values) -> np.ndarray:
-        return (games["win"] + (games["draw"] + games["unfinished"]) / 2).mean(axis=1)
-
-    own = share(values[a, b])
-    return (own + 1 - share(values[b, a])) / 2 if (b, a) in values else own
-
-
-def _share(points: np.ndarray) -> Figure:
-    figure = estimate(points[:, None], (0, 1))
-    assert figure
-    return figure
-
-
-def rate(agents: int, points: np.ndarray) -> list[Figure]:
-    """Ratings on Elo's scale, with a mean of 0, from the points of each pair on each deal.
-
-    Each pair also gets half a deal won and half a deal lost, which keeps a clean sweep finite. The
-    intervals come from weighing the deals at random, with one weight for a deal in all pairs.
+    It takes `evaluate`'s arguments but `opponent`. With `by="reward"`, a deal's point goes to the
+    agent that earned more in it.
     """
-    pairs, deals = points.shape
-    rng, shares = np.random.default_rng(0), [(points.sum(axis=1) + 0.5) / (deals + 1)]
-    for _ in range(_RESAMPLES):
-        weights, (won, lost) = rng.exponential(size=(deals,)), rng.gamma(0.5, size=(2, pairs))
-        shares.append((points @ weights + won) / (weights.sum() + won + lost))
-    best, *others = _ELO * _fit(agents, np.array(shares))
-    lows, highs = np.quantile(others, (0.025, 0.975), axis=0)
-    ends = zip(
-        best.tolist(),
-        np.minimum(lows, best).tolist(),
-        np.maximum(highs, best).tolist(),
-        strict=True,
+    check_choice("by", by, ("win", "reward"))
+    options = dict(arguments.pop("env_options", None) or {})
+    if {"seat", "opponent"} & (options.keys() | arguments.keys()):
+        raise BadInput("a tournament seats the agents itself, so it takes no seat or opponent")
+    setup = setup_for(env_id, options)
+    if setup.on_illegal == "ignore":  # or an agent could stall a lost game into a draw
+        options["on_illegal"] = "lose"
+    terms = replace(Terms(env_id=env_id, env_options=options, **arguments), exact=False)
+    entrants = _by_name(agents, terms)
+    # The order in which they were given must change no game and no random number.
+    names = sorted(entrants, key=lambda name: (not getattr(entrants[name], "slow", False), name))
+    jobs = _meetings({name: entrants[name] for name in names}, setup.game, terms)
+    with checkpointed([*jobs.values()]):
+        play_all([*jobs.values()])
+    first, pairs = next(iter(jobs.values())), list(combinations(names, 2))
+    points = {pair: _points(jobs, *pair, by) for pair in pairs}
+    ratings = dict(zip(names, rate(len(names), np.array([*points.values()])), strict=True))
+    points |= {(b, a): 1 - each for (a, b), each in points.items()}
+
+    def table(figure_of: Any) -> Table:
+        return {a: {b: figure_of(a, b) for b in entrants if b != a} for a in entrants}
+
+    return Standings(
+        *(first.env_id, first.seed, first.episodes, by),
+        cross_table=table(lambda a, b: estimate(points[a, b][:, None], (0, 1))),
+        reward_table=table(lambda a, b: first.figure("reward", _games(jobs, a, b).reward)),
+        ratings={name: ratings[name] for name in entrants},
+        illegal={name: _illegal_games(jobs, name) for name in entrants},
     )
-    return [Figure(mean, (low, high)) for mean, low, high in ends]
 
 
-def _fit(agents: int, shares: np.ndarray) -> np.ndarray:
-    """The most likely strengths, as log odds, for each row of shares. By Newton's method."""
-    identity = np.eye(agents)
-    signs = np.array([identity[a] - identity[b] for a, b in combinations(range(agents), 2)])
-    strengths = np.zeros((len(shares), agents))
-    for _ in range(100):
-        expected = 1 / (1 + np.exp(-strengths @ signs.T))
-        # Adding a constant holds the mean at 0, which the likelihood leaves open.
-        curvature = np.einsum("rp,pa,pb->rab", expected * (1 - expected), signs, signs) + 1
-        step = np.linalg.solve(curvature, ((shares - expected) @ signs)[..., None])[..., 0]
-        strengths += step / np.maximum(np.abs(step).max(axis=1, keepdims=True), 1)
-        if np.abs(step).max() < 1e-9:
-            break
-    return strengths
+def _by_name(agents: Iterable[Any] | Mapping[str, Any], terms: Terms) -> dict[str, Any]:
+    if isinstance(agents, Mapping):
+        entrants = {str(name): terms.entrant(agent) for name, agent in agents.items()}
+    else:
+        entrants, uses = {}, Counter[str]()
+        given = [agents] if isinstance(agents, str) else agents
+        for agent in {each if isinstance(each, str) else id(each): each for each in given}.values():
+            uses[name := name_of(entrant := terms.entrant(agent))] += 1
+            entrants[name if uses[name] == 1 else f"{name} ({uses[name]})"] = entrant
+    if len(entrants) < 2:
+        raise BadInput("a tournament needs two different agents or more")
+    return entrants
+
+
+def _meetings(entrants: dict[str, Any], game: Game, terms: Terms) -> Jobs:
+    if game.seats == 1:
+        return {(name, None): Job(agent, terms) for name, agent in entrants.items()}
+    own_sides, pairs = kit_for(game).sides, list(combinations(entrants, 2))
+    sides: tuple[Seats, ...] = own_sides(game) if own_sides else tuple(zip(range(game.seats)))
+    # Where each side's other seats are a side too, the return match would have the same games.
+    other_seats = {frozenset(range(game.seats)) - set(each) for each in sides}
+    if other_seats != set(map(frozenset, sides)):
+        pairs += [(b, a) for a, b in pairs]
+    return {(a, b): Job(entrants[a], terms, entrants[b], sides) for a, b in pairs}
+
+
+def _games(jobs: Jobs, a: str, b: str) -> _Games:
+    if job := jobs.get((a, b)) or jobs.get((a, None)):
+        return _Games(_points_of(job.values), job.values["reward"], job.values["illegal"])
+    values = jobs[b, a].values
+    return _Games(1 - _points_of(values), values["rival_reward"], values["rival_illegal"])
+
+
+def _points_of(values: dict[str, np.ndarray]) -> np.ndarray:
+    """A win is 1, and a draw or an unfinished game a half. Whoever forfeits gets nothing."""
+    points = values["win"] + (values["draw"] + values["unfinished"]) / 2
+    return np.maximum(points * (1 - values["illegal"]), values.get("rival_illegal", 0))
+
+
+def _points(jobs: Jobs, a: str, b: str, by: str) -> np.ndarray:
+    """For each deal, the share of `a`."""
+    own, other = _games(jobs, a, b), _games(jobs, b, a)
+    if by == "win" and (a, None) not in jobs:
+        return (own.points.mean(axis=1) + 1 - other.points.mean(axis=1)) / 2
+    fewer_illegal = (other.illegal - own.illegal).sum(axis=1)
+    earned_more = (own.reward - other.reward).sum(axis=1).round(6)
+    return (1 + np.sign(np.where(fewer_illegal, fewer_illegal, earned_more))) / 2
+
+
+def _illegal_games(jobs: Jobs, name: str) -> int:
+    return sum(
+        int(job.values[key].sum())
+        for pair, job in jobs.items()
+        for key, holder in zip(("illegal", "rival_illegal"), pair, strict=True)
+        if holder == name
+    )

@@ -4,25 +4,21 @@ import contextlib
 from dataclasses import asdict
 from typing import Any
 
-import numpy as np
-
 from card_agents.agent import Agent
 from card_agents.catalog import built_in, make
 from card_agents.kit import kit_for
+from card_agents.players.guest import seat_agent
 from card_envs.core.checks import BadInput, Misfit
 from card_envs.core.game import Game
-from card_envs.engine.players import Calls, Player, are_legal
 
 from .bout import Bout
-
-_ONE_TABLE = np.zeros(1, np.int64)
 
 
 class Bot:
     """An agent in one seat. It is shown what that seat may see, and nothing else."""
 
     def __init__(self, agent: Any, game: Game, seat: int, place: int) -> None:
-        self._player = Player(agent, place, Calls.IN_BATCHES_IF_OFFERED)
+        self._player = seat_agent(agent, game, place)
         self._player.check_fit(game, seat)
         self._expected: tuple[int, list[str]] | None = None
 
@@ -31,11 +27,10 @@ class Bot:
         own_moves = bout.moves_of(bout.seat)
         # An agent's plan holds only in the game that it was made for, and while it is followed.
         if self._expected != (seed, own_moves):
-            self._player.start_shared(seed)
-            self._player.start_table(0, seed)
+            self._player.reset({0: seed})
         trial = bout.copy()
         while len(trial.moves) == len(bout.moves):
-            trial.step(self._action(trial))
+            trial.step(int(self._player.act(trial.batch)[0]))
         move = trial.moves[-1][1]
         self._expected = (seed, [*own_moves, move])
         return move
@@ -43,13 +38,6 @@ class Bot:
     def win_chance(self, bout: Bout) -> float | None:
         """After `choose`, for a built-in agent."""
         return self._player.agent.win_chance(bout.observation, bout.mask)
-
-    def _action(self, bout: Bout) -> int:
-        masks = bout.mask[None]
-        actions = self._player.choose(_ONE_TABLE, bout.observation[None], masks, bout.batch)
-        if not are_legal(actions, masks)[0]:
-            raise BadInput(f"an agent's {self._player.refusal(actions[0], bout.mask)}")
-        return int(actions[0])
 
 
 def best_agent(game: Game, env_id: str, seat: int | None) -> Agent:

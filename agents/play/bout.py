@@ -121,6 +121,8 @@ class Bout:
     def copy(self) -> "Bout":
         twin = copy.copy(self)
         twin._env = self._env.clone()
+        twin._env.set_step_limit(find(self.opening.env_id).step_limit)
+        twin._env.at_step_limit = self._env.at_step_limit
         twin.moves, twin._half_move = [*self.moves], [*self._half_move]
         return twin
 

@@ -5,7 +5,8 @@ import os
 from dataclasses import asdict
 from pathlib import Path
 
-from card_agents.evaluation.job import Job, name_of
+from card_agents.catalog import name_of
+from card_agents.evaluation.job import Job
 from card_agents.evaluation.match import PlayedGame
 from card_agents.files import FileInUse, as_file_name, check_free, write_new, write_whole
 
@@ -53,14 +54,17 @@ def save_path(given: str, env_id: str) -> Path:
 
 
 def save_evaluated(job: Job, games: list[PlayedGame], folder: Path) -> None:
-    game, agent = job.match.setup.game, name_of(job.match.agent)
+    game, agent = job.match.setup.game, job.name
     short_name = as_file_name(Path(agent).name)[:_LONGEST_NAME]
     for played in games:
-        players, moves = _players(job, played.seats), tuple(move for _, move in played.moves)
+        players, moves = _players(job, played.seats), tuple(played.moves)
         record = Record(job.env_id, asdict(game), players, played.deck, moves, played.forfeit)
         seats = f"-seat{'+'.join(map(str, played.seats))}" if game.seats > 1 else ""
         name = f"{as_file_name(job.env_id)}-{short_name}-seed{played.seed}{seats}.json"
-        write_new(folder / name, record.encode())
+        path, contents = folder / name, record.encode()
+        # A resumed evaluation comes with its earlier games again.
+        if not (path.is_file() and path.read_bytes() == contents):
+            write_new(path, contents)
 
 
 def _players(job: Job, agents_seats: tuple[int, ...]) -> Players:

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from card_agents.catalog import make
-from card_agents.evaluation.job import under_wrappers
+from card_agents.catalog import agent_named
+from card_agents.players.wrapped import under_wrappers
 from card_envs.core.checks import BadInput, quoted
-from card_envs.registry import bare_id, find, setup_for
+from card_envs.registry import bare_id, setup_for
 
 from .bots import Bot, best_agent
 from .bout import Bout, seeded_deck
@@ -67,8 +67,8 @@ class Seating:
         if name is None:
             return Bot(best_agent(self.game, self.env_id, seat), self.game, seat, 0)
         settings = self._settings if self.own is None or seat == own_seat else {}
-        agent = make(name, self.env_id, env_options=self._options, **settings)
-        agent = under_wrappers(agent, self.game, find(self.env_id).wrapper)
+        agent = agent_named(name, self.game, **settings)
+        agent = under_wrappers(agent, self.env_id, self.game)
         return Bot(agent, self.game, seat, (seat - own_seat) % self.game.seats)
 
 

@@ -1,10 +1,8 @@
 """Users' agents by name: `FILE.py:NAME` and `MODULE:NAME`."""
 
 import inspect
-import os
 import re
 import runpy
-import sys
 from collections.abc import Callable
 from functools import cache
 from importlib import import_module
@@ -12,7 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from card_envs.core.checks import BadInput, agents_code, quoted
-from card_envs.engine.models import needed_arguments
+from card_envs.players.models import needed_arguments
+
+from .siblings import modules_beside, search_too
 
 _NAME = re.compile(r"(?P<place>.+\.py|[^\W\d][\w.]*):(?P<member>[^\W\d][\w.]*)")
 
@@ -25,8 +25,20 @@ def maker_of(name: str) -> Callable[..., Any]:
     """What makes the player from its settings. A class, or a function of no arguments, is that."""
     found = load(name)
     if isinstance(found, type) or (inspect.isfunction(found) and not needed_arguments(found)):
-        return found
+        place = name.rpartition(":")[0]
+        return _among_its_modules(found, _file_at(place)) if place.endswith(".py") else found
     return lambda: found
+
+
+def _among_its_modules(maker: Callable[..., Any], file: Path) -> Callable[..., Any]:
+    """A maker may unpickle a network, whose class is then looked up by its module's name."""
+
+    def make(**settings: Any) -> Any:
+        with modules_beside(file):
+            return maker(**settings)
+
+    make.__signature__ = inspect.signature(maker)  # type: ignore[attr-defined]
+    return make
 
 
 def load(name: str) -> Any:
@@ -44,31 +56,30 @@ def load(name: str) -> Any:
     return found
 
 
-def _run_file(place: str) -> dict[str, Any]:
+def _file_at(place: str) -> Path:
     path = Path(place).expanduser().resolve()
     if not path.is_file():
         raise BadInput(f"there is no file {quoted(place)}")
+    return path
+
+
+def _run_file(place: str) -> dict[str, Any]:
+    path = _file_at(place)
     return _run_once(path, path.stat().st_mtime_ns)
 
 
 @cache
 def _run_once(path: Path, version: int) -> dict[str, Any]:
-    _search_too(str(path.parent))
-    # Under a name that cannot be imported, its classes travel to workers whole.
-    return runpy.run_path(str(path), run_name=f"{path.stem}_agents")
+    with modules_beside(path):
+        # Under a name that cannot be imported, its classes travel to workers whole.
+        return runpy.run_path(str(path), run_name=f"{path.stem}_agents")
 
 
 def _import(module: str) -> dict[str, Any]:
-    _search_too(os.getcwd())
+    search_too(Path.cwd())
     try:
         return vars(import_module(module))
     except ModuleNotFoundError as error:
         if not f"{module}.".startswith(f"{error.name}."):
             raise
         raise BadInput(f"there is no module {quoted(module)}") from None
-
-
-def _search_too(folder: str) -> None:
-    """As Python does for a script, but last, so that no installed package is hidden."""
-    if folder not in sys.path:
-        sys.path.append(folder)

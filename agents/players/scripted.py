@@ -22,6 +22,8 @@ class RandomAgent(Agent):
 class HouseAgent(Agent):
     """The policy that the env runs for `opponent=`, reached through the observation."""
 
+    plays_by_chance = False
+
     def choose(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
         assert self.game.house_player
         choose_seen = self.game.house_player.choose_seen

@@ -16,7 +16,7 @@ _RUNS = Path("runs")
 _LOCK = ".lock"
 
 
-def _is_leftover(path: Path) -> bool:
+def is_leftover(path: Path) -> bool:
     return is_draft(path) or path.name == _LOCK
 
 
@@ -25,7 +25,7 @@ def check_unused(folder: Path) -> None:
         raise BadInput(
             f"{folder} already holds a run; go on with --resume {folder}, or choose another --out"
         )
-    if folder.exists() and (not folder.is_dir() or not all(map(_is_leftover, folder.iterdir()))):
+    if folder.exists() and (not folder.is_dir() or not all(map(is_leftover, folder.iterdir()))):
         raise BadInput(f"{folder} exists and is no empty folder; choose another --out")
 
 
@@ -43,12 +43,12 @@ def create_folder(name: str, out: Path | None) -> Path:
 
 
 @contextlib.contextmanager
-def held(folder: Path) -> Iterator[None]:
-    """Keep other runs out of the folder."""
+def held(folder: Path, work: str = "training") -> Iterator[None]:
+    """Keep other processes out of the folder."""
     try:
         lock = FileLock(folder / _LOCK).acquire(timeout=0)
     except Timeout:
-        raise BadInput(f"another process is training in {folder}") from None
+        raise BadInput(f"another process is {work} in {folder}") from None
     try:
         with lock:
             yield

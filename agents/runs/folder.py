@@ -12,7 +12,6 @@ from card_envs.core.checks import BadInput, Misfit, quoted
 from card_envs.core.game import Game
 from card_envs.core.options import Setup
 from card_envs.engine.batch import Batch
-from card_envs.engine.players import Calls
 from card_envs.registry import setup_for, stored_id
 
 from .storage import damaged, newest, read_json, read_tensors, write_tensors
@@ -89,7 +88,7 @@ def load_policy(
     else:
         kind = quoted(notes.kind)
         raise damaged(folder / WEIGHTS, f"holds a network, {kind}, not for {setup.game.name}")
-    batch = Batch(Setup(setup.game, 0, None, "lose"), 1, Calls.ONE_BY_ONE)
+    batch = Batch(Setup(setup.game, 0, None, "lose"), 1)
     batch.reset(seeds=[0])
     try:
         policy_type(setup.game, weights).act(*batch.report()[:2])

@@ -9,8 +9,7 @@ from card_agents.catalog import make
 from card_agents.players.policy import MlpPolicy, Policy
 from card_agents.players.scripted import RandomAgent
 from card_agents.seeds import TUNING
-from card_envs.core.checks import BadInput
-from card_envs.engine.players import Calls, Player, are_legal
+from card_envs.players.player import Player
 from card_envs.registry import make_vector, setup_for
 
 from .recipe import Recipe
@@ -27,7 +26,7 @@ class _Lessons:
         settings, options = recipe.settings, recipe.env_options
         self.steps, self.exploration = settings["n_steps"], exploration
         teacher = make(settings["teacher"], recipe.env_id, env_options=options)
-        self.teacher = Player(teacher, 0, Calls.IN_BATCHES_IF_OFFERED)
+        self.teacher = Player(teacher, role="the teacher")
         self.teacher.check_fit(recipe.game, setup_for(recipe.env_id, options).seat)
         self.explorer = RandomAgent(recipe.game, seed)
         self.env = make_vector(
@@ -36,29 +35,23 @@ class _Lessons:
             autoreset_mode="same_step",
             **options,
         )
-        if self.teacher.reads_history:
-            self.env.batch.make_room_in_logs()
+        self.env.batch.keep_logs()
         self.rows = np.arange(settings["envs"])
         self.seen, self.info = self.env.reset(seed=seed)
-        self.teacher.start_shared(seed)
-        for row in self.rows.tolist():
-            self.teacher.start_table(row, seed + row)
+        self.teacher.reset({row: seed + row for row in self.rows.tolist()})
 
     def collect(self) -> list[np.ndarray]:
         """Observations, masks and the teacher's actions."""
         lessons = []
         for _ in range(self.steps):
             masks = self.info["action_mask"]
-            taught = self.teacher.choose(self.rows, self.seen, masks, self.env.batch)
-            if not (legal := are_legal(taught, masks)).all():
-                last = np.flatnonzero(~legal)[-1]
-                raise BadInput(f"the teacher's {self.teacher.refusal(taught[last], masks[last])}")
+            taught = self.teacher.act(self.env.batch, self.rows)
             lessons.append((self.seen, masks, taught))
             strays = self.explorer.rng.random(len(taught)) < self.exploration
             actions = np.where(strays, self.explorer.choose(self.seen, masks), taught)
             self.seen, _, terminated, truncated, self.info = self.env.step(actions)
-            for row in np.flatnonzero(terminated | truncated).tolist():
-                self.teacher.start_table(row, None)
+            ended = np.flatnonzero(terminated | truncated).tolist()
+            self.teacher.reset(dict.fromkeys(ended), autoreset=True)
         return [np.concatenate(column) for column in zip(*lessons, strict=True)]
 
 

@@ -59,6 +59,15 @@ class Recipe:
         done = {"commands": commands, "steps_done": steps_done}
         write_json(folder / RUN, asdict(self) | done | notes)
 
+    def write_length(self, folder: Path, commands: list[str]) -> None:
+        """Into the folder of a run that is to go on, if it has another."""
+        stored, length = (
+            read_json(folder / RUN, dict),
+            {"steps": self.steps, "minutes": self.minutes},
+        )
+        if stored | length != stored:
+            write_json(folder / RUN, stored | length | {"commands": commands})
+
     def env_seed(self, steps: int) -> int:
         """The seed of the training deals. A resumed run meets new ones."""
         entropy = np.random.SeedSequence([self.seed, steps]).generate_state(1, np.uint64)[0]

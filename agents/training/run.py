@@ -12,7 +12,7 @@ import torch
 
 from card_agents.cores import processor_name
 from card_agents.evaluation import Evaluation
-from card_agents.evaluation.job import Job, Terms
+from card_agents.evaluation.job import Job, Terms, play_all
 from card_agents.kit import kit_for
 from card_agents.players.policy import Learned
 from card_agents.runs.folder import (
@@ -141,7 +141,8 @@ class Run:
             env_id=recipe.env_id, episodes=episodes, seed=seed, env_options=options, quiet=True
         )
         job = Job(self._agent(), terms)
-        return job.sum_up(job.play())
+        play_all([job])
+        return job.sum_up()
 
     def _add_point(self) -> None:
         result = self._evaluate(self.recipe.settings["curve_episodes"], TUNING)

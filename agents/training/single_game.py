@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from gymnasium.envs.registration import EnvSpec
 
-from card_envs.engine.one_game import OneGame
 from card_envs.env import warn_of_unknown
+from card_envs.one_game import OneGame
 from card_envs.render.modes import METADATA
 from card_envs.vector import CardVectorEnv
 
@@ -19,7 +19,7 @@ class SingleGame(OneGame):
 
     def __init__(self, envs: CardVectorEnv, row: int) -> None:
         self._envs, self.batch, self._row = envs, envs.batch, row
-        self.batch.make_room_in_logs()
+        self.batch.keep_logs()
         self.action_space = envs.single_action_space
         self.observation_space = envs.single_observation_space
         self.metadata, self.render_mode = METADATA, envs.render_mode

@@ -1,26 +1,25 @@
 """A batch: any number of tables of one game. Every adapter is a thin layer over this."""
 
+import inspect
 import operator
-from collections.abc import Callable, Collection, Sequence
-from functools import partial
-from typing import Any, NamedTuple
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from gymnasium.error import ResetNeeded
 
 from card_envs.core.cards import deck_text
 from card_envs.core.checks import BadInput, check_choice, check_whole
-from card_envs.core.game import Game
+from card_envs.core.game import MOST_SEATS, Game
 from card_envs.core.options import ON_ILLEGAL, Setup
 from card_envs.core.state import State, whole_deck
 
 from .binding import step_for, table_type
-from .opponents import Lineup, with_agents
-from .players import Calls, illegal_action_text
+from .loops import TALLIES
 from .recycling import array_maker
 from .step_limit import read_step_limit
 from .table import DRAWN_SEAT, FLAGS, HOUSE, MOST_ACTIONS_A_STEP, RANDOM
-from .turns import Turn, moves_in
+from .threads import Threads
 
 _COMPILED = ("compiled", "step_one")
 
@@ -37,17 +36,15 @@ class Report(NamedTuple):
 
 
 class Batch:
-    """With `redeals`, a game that ends before the learner's first turn is dealt again."""
+    """The caller plays every seat. `SeatedBatch` adds the opponents.
+
+    With `redeals`, a game that ends before the learner's first turn is dealt again.
+    """
 
     def __init__(
-        self,
-        setup: Setup,
-        count: int,
-        calls: Calls,
-        step_limit: int | None = None,
-        redeals: bool = True,
+        self, setup: Setup, count: int, step_limit: int | None = None, redeals: bool = True
     ) -> None:
-        self.game, self.seat, self.calls = setup.game, setup.seat, calls
+        self.game, self.seat = setup.game, setup.seat
         self.compiled = step_for(type(self.game))
         self.step_one: Callable[..., Any] = self._first_step_one
         self.tables = np.zeros(count, table_type(type(self.game)))
@@ -56,7 +53,7 @@ class Batch:
         self.tables["seat_option"] = DRAWN_SEAT if setup.seat is None else setup.seat
         self.tables["on_illegal"] = ON_ILLEGAL.index(setup.on_illegal)
         self.tables["step_limit"] = read_step_limit(step_limit)
-        self.tables["redeals"] = redeals
+        self.tables["redeals"] = self._redeals = redeals
         self.logs = np.zeros((count, 0), np.int32)
         self._makers = Report(
             array_maker((count, self.game.layout.size), np.float32),
@@ -67,28 +64,8 @@ class Batch:
             array_maker((FLAGS, count), bool),
         )
         self.ready = False
-        self.has_agents = False
-        self.forfeiting_places: Collection[int] = ()
-        """The opponents whose illegal action loses the game, where another's raises."""
-        self._lineups: dict[int, Lineup] = {}
         self._all_rows = np.arange(count)
         self._unstacked = np.zeros(count, bool)
-        self.set_opponent(setup.opponent)
-
-    def set_opponent(self, opponent: Any, rows: Any = slice(None)) -> None:
-        if self.game.seats == 1 and opponent is not None:
-            raise BadInput(f"{self.game.name} has one seat, and so no opponent")
-        self.opponent = with_agents(self.game, opponent)
-        lineup = Lineup(self.game, self.opponent, self.seat, self.calls)
-        if any(player.reads_history for player in lineup.agents.values()):
-            self.make_room_in_logs()
-        number = max(self._lineups, default=-1) + 1
-        self._lineups[number] = lineup
-        self.tables["next_lineup"][rows] = number
-        self.tables["next_players"][rows] = lineup.players
-        in_use = {*self.tables["lineup"].tolist(), *self.tables["next_lineup"].tolist()}
-        self._lineups = {n: kept for n, kept in self._lineups.items() if n in in_use}
-        self.has_agents = any(each.agents for each in self._lineups.values())
 
     def reset(
         self,
@@ -105,23 +82,20 @@ class Batch:
         seeded = {} if seeds is None else self._seed(rows, seeds)
         self.compiled.restart(self.tables, rows, stacked, self.logs)
         self.ready = True
-        if self.has_agents:
-            self.ready = False
-            for number in np.unique(self.tables["lineup"][rows]).tolist():
-                for player in self._lineups[number].agents.values():
-                    player.start_shared(next(iter(seeded.values()), None))
-            self.ready = True
-            self._let_agents_play(seeded)
-        if decks and self.tables["redeals"][0] and self.tables["state"]["over"][rows].any():
+        self._after_deal(rows, seeded)
+        if decks and self._redeals and self.tables["state"]["over"][rows].any():
             self.ready = False
             raise BadInput("with this deck the game ends before the learner's first turn")
+
+    def _after_deal(self, rows: np.ndarray, seeds: dict[int, int]) -> None:
+        """`seeds` are by row, for those of the tables that were given one."""
 
     def _seed(self, rows: np.ndarray, seeds: Sequence[int | None]) -> dict[int, int]:
         pairs = zip(rows.tolist(), seeds, strict=True)
         seeded = {row: seed for row, seed in pairs if seed is not None}
-        wrapped = [seed % 2**64 for seed in seeded.values()]
-        self.tables["seed"][list(seeded)] = np.array(wrapped, np.uint64)
-        self.tables["episode"][list(seeded)] = 0
+        chosen = np.array(list(seeded), np.int64)
+        self.tables["seed"][chosen] = np.array([s % 2**64 for s in seeded.values()], np.uint64)
+        self.tables["episode"][chosen] = 0
         return seeded
 
     def _stack(self, rows: np.ndarray, decks: Sequence[Sequence[int] | None]) -> np.ndarray:
@@ -148,9 +122,21 @@ class Batch:
 
     def advance(self, actions: np.ndarray, autoreset: bool = False) -> None:
         """Play checked actions, and then the opponents."""
+        self._grow_logs()
         self.compiled.advance(self.tables, actions, autoreset, self.logs)
-        if self.has_agents:
-            self._let_agents_play({})
+
+    def step(self, actions: np.ndarray, autoreset: bool, threads: Threads) -> Report:
+        """`advance` and `report` in one pass over the tables."""
+        self._grow_logs()
+        report = self.blank_report()
+        arguments = self.tables, actions, autoreset, self.logs, tuple(report)
+        threads.run(self.compiled.step, *arguments, np.zeros(TALLIES, np.int64))
+        return report
+
+    def answer(self, rows: np.ndarray, actions: np.ndarray) -> None:
+        """Play actions as an opponent's: unjudged, and not counted as steps. `NO_MOVE` forfeits."""
+        self._grow_logs()
+        self.compiled.answer(self.tables, rows, actions, self.logs)
 
     def _first_step_one(self, *arguments: Any) -> Any:
         """Later steps enter the machine code directly, and Numba no longer checks their types."""
@@ -166,33 +152,6 @@ class Batch:
         who = RANDOM if player == "random" else HOUSE
         self.compiled.play_out(self.tables[row : row + 1], spare, mask, key, who, rewards)
         return rewards
-
-    def _let_agents_play(self, seeds: dict[int, int]) -> None:
-        try:
-            self._ask_until_callers_turn(seeds)
-        except BaseException:
-            self.ready = False  # some games wait for an opponent, and only a reset moves them on
-            raise
-
-    def _ask_until_callers_turn(self, seeds: dict[int, int]) -> None:
-        tables, waiting = self.tables, np.empty_like(self._all_rows)
-        while True:
-            for row in np.flatnonzero(tables["fresh"]).tolist():
-                for player in self._lineups[tables["lineup"][row]].agents.values():
-                    player.start_table(row, seeds.get(row))
-            tables["fresh"] = False
-            if self.logs.size:
-                self.make_room_in_logs()
-            rows = waiting[: self.compiled.find_agents_to_act(tables, waiting)]
-            if not len(rows):
-                return
-            places = (tables["state"]["seat"][rows] - tables["learner"][rows]) % self.game.seats
-            groups = tables["lineup"][rows] * self.game.seats + places
-            for group in np.unique(groups).tolist():
-                lineup, place = divmod(group, self.game.seats)
-                chosen = rows[groups == group]
-                actions = self._lineups[lineup].choose(place, self, chosen)
-                self.compiled.answer(tables, chosen, actions, self.logs)
 
     def show(self, rows: np.ndarray, seats: Any = None) -> tuple[np.ndarray, np.ndarray]:
         """The observations and masks of `seats`, by default the seats to act."""
@@ -218,13 +177,6 @@ class Batch:
     def state(self, row: int = 0) -> State:
         return self.states()[row]
 
-    def turn(self, row: int) -> Turn:
-        game, state = self.game, self.state(row)
-        seat, moves = int(state.seat), [] if state.over else game.legal_moves(state)
-        history = partial(moves_in, self._log(row), game.move_text)
-        seen = self.show(np.array([row]))[0][0]
-        return Turn(seat, seen, game.text(state, seat, "en"), moves, history)
-
     def learners(self) -> np.ndarray:
         return self.tables["learner"].astype(np.int64)
 
@@ -236,11 +188,6 @@ class Batch:
         """Whether each seat has made an illegal action in this game, by table and seat."""
         return self.tables["offenders"][:, None] >> np.arange(self.game.seats) & 1 == 1
 
-    def force(self, row: int, action: int) -> None:
-        """Play an action without judging it, to follow a game from another engine."""
-        self.make_room_in_logs()
-        self.compiled.answer(self.tables, np.array([row]), np.array([action]), self.logs)
-
     def unfinished(self) -> np.ndarray:
         """The rows of the games that are neither over nor at the step limit."""
         rows = np.empty_like(self._all_rows)
@@ -250,31 +197,41 @@ class Batch:
         """What a renderer needs: the game, its state, and the seat whose observation is due."""
         return self.game, self.state(row), int(self.tables["viewer"][row])
 
-    def make_room_in_logs(self) -> None:
-        """For the next step of every table. At first there is none, and so no history."""
+    def keep_logs(self) -> None:
+        """Log the actions of the games dealt from now on. A batch does not unless it is asked."""
         width = self.logs.shape[1]
         if self.tables["logged"].max() + MOST_ACTIONS_A_STEP > width:
             self.logs = np.pad(self.logs, ((0, 0), (0, width + 2 * MOST_ACTIONS_A_STEP)))
 
-    def _log(self, row: int) -> list[int]:
+    def _grow_logs(self) -> None:
+        if self.logs.size:
+            self.keep_logs()
+
+    def log(self, row: int = 0) -> np.ndarray:
+        """A view of the game's actions so far, each as `action * MOST_SEATS + seat`."""
         if self.tables["logged"][row] > self.logs.shape[1]:
             raise RuntimeError(f"a history holds {MOST_ACTIONS_A_STEP} actions a step, and no more")
-        return self.logs[row, : self.tables["logged"][row]].tolist()
+        return self.logs[row, : self.tables["logged"][row]]
 
     def history(self, row: int = 0) -> list[tuple[int, str]]:
-        return moves_in(self._log(row), self.game.move_text)
+        return moves_in(self.log(row), self.game)
 
     def deck(self, row: int = 0) -> str:
         return deck_text(whole_deck(self.state(row)))
 
-    def clone(self) -> "Batch":
-        twin = object.__new__(Batch)
+    def at(self, rows: np.ndarray | slice) -> "Batch":
+        """These tables, for reading alone."""
+        part = object.__new__(Batch)
+        part.game, part.tables, part.ready = self.game, self.tables[rows], True
+        return part
+
+    def clone(self) -> Self:
+        twin = object.__new__(type(self))
         vars(twin).update(vars(self))
         twin.tables = self.tables.view(np.uint8).copy().view(self.tables.dtype)
         twin.logs = self.logs.copy()
-        if self.step_one == self._first_step_one:  # which would never replace the twin's
+        if inspect.ismethod(self.step_one):  # bound to the original
             twin.step_one = twin._first_step_one
-        twin._lineups = {number: lineup.clone() for number, lineup in self._lineups.items()}
         return twin
 
     def __getstate__(self) -> dict[str, Any]:
@@ -288,3 +245,20 @@ class Batch:
         # Ray hands over read-only arrays.
         self.tables = np.require(self.tables, requirements="W").view(table_type(type(self.game)))
         self.logs = np.require(self.logs, requirements="W")
+
+
+def moves_in(log: np.ndarray, game: Game) -> list[tuple[int, str]]:
+    moves, actions = [], []
+    for entry in log.tolist():
+        action, seat = divmod(entry, MOST_SEATS)
+        actions.append(action)
+        if (move := game.move_text(actions)) is not None:
+            moves.append((seat, move))
+            actions = []
+    return moves
+
+
+def illegal_action_text(action: int, mask: np.ndarray) -> str:
+    legal = np.flatnonzero(mask).tolist()
+    shown = ", ".join(map(str, legal[:20])) + (" …" if len(legal) > 20 else "")
+    return f"action {action} is illegal here; the legal actions are {shown}"

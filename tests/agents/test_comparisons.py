@@ -4,6 +4,7 @@ import csv
 import json
 import re
 import shutil
+from dataclasses import asdict
 from itertools import combinations
 
 import gymnasium
@@ -11,7 +12,7 @@ import numpy as np
 import pytest
 
 import card_agents
-from card_agents.evaluation.tournament import rate
+from card_agents.evaluation.ratings import rate
 from tests.support import DATA, shuffled_deck
 
 TEN, JACK, NO_BIDDING = "TenAndHalf-v0", "JackFishingChoice-v0", "DouDizhuNoBidding-v0"
@@ -150,3 +151,72 @@ def test_a_tournament_counts_the_games_of_all_its_meetings_as_one(monkeypatch, c
     monkeypatch.setattr("card_agents.evaluation.progress._QUIET_SECONDS", 0)
     cli("tournament", JACK, "--agent", "random", "top", "greedy", "--episodes", 5)
     assert set(re.findall(r"of (\d+) games played", caplog.text)) == {"30"}
+
+
+def test_per_deal_has_the_columns_of_the_csv_and_stays_out_of_the_json(cli, tmp_path):
+    cli("evaluate", NO_BIDDING, "--agent", "rule", "--episodes", 5, "--per-deal", "g.csv")
+    result, rows = card_agents.evaluate("rule", NO_BIDDING, episodes=5), rows_of(tmp_path / "g.csv")
+    assert list(result.per_deal) == list(rows[0]) and "per_deal" not in asdict(result)
+    for name, column in result.per_deal.items():
+        texts = [row[name] for row in rows]
+        expected = texts if column.dtype.kind == "U" else [float(each or "nan") for each in texts]
+        np.testing.assert_array_equal(column, expected)
+
+
+def never_legal(observation, mask):
+    return mask.argmin()
+
+
+@pytest.mark.parametrize("by", ["win", "reward"])
+@pytest.mark.parametrize("on_illegal", ["ignore", "lose"])
+@pytest.mark.parametrize(
+    ("env_id", "name", "games"),
+    [(NO_BIDDING, "rule", 12), ("DouDizhu-v0", "rule", 36), ("SpiderSolitaire-v0", "random", 6)],
+)
+def test_an_agent_that_never_moves_legally_loses(env_id, name, games, on_illegal, by):
+    for own_name in ("a", "z"):
+        agents, options = {own_name: never_legal, name: name}, {"on_illegal": on_illegal}
+        standings = card_agents.tournament(agents, env_id, episodes=6, env_options=options, by=by)
+        assert standings.cross_table[own_name][name].mean == 0
+        assert standings.illegal == {own_name: games, name: 0}
+
+
+def test_the_order_of_the_agents_moves_nothing():
+    names = ["random", "top", "greedy"]
+    one, other = (card_agents.tournament(each, JACK, episodes=6) for each in (names, names[::-1]))
+    assert one == other and list(other.ratings) == names[::-1]
+
+
+def test_rewards_are_shown_and_can_decide(cli, kuhn_poker):
+    agents = {"bets": lambda seen, mask: 1, "random": "random"}
+    by_win, by_reward = (
+        card_agents.tournament(agents, kuhn_poker, episodes=300, by=by) for by in ("win", "reward")
+    )
+    rewards = [
+        card_agents.evaluate(
+            agents["bets"],
+            kuhn_poker,
+            episodes=300,
+            opponent=card_agents.make("random", kuhn_poker),
+            env_options={"seat": seat},
+        ).per_deal["reward"]
+        for seat in (0, 1)
+    ]
+    assert by_win.reward_table == by_reward.reward_table
+    assert by_win.reward_table["bets"]["random"].mean == pytest.approx(np.mean(rewards))
+    assert by_win.reward_table["random"]["bets"].mean == pytest.approx(-np.mean(rewards))
+    assert by_win.cross_table["bets"]["random"].mean == pytest.approx(np.mean(np.sign(rewards) > 0))
+    share = np.mean(1 + np.sign(np.sum(rewards, axis=0))) / 2
+    assert by_reward.cross_table["bets"]["random"].mean == pytest.approx(share)
+    out = cli("tournament", JACK, "--agent", "top", "random", "--episodes=2", "--by=reward")[1]
+    assert "mean reward" in out and "illegal games" in out and "earned more" in out
+
+
+def test_a_repeated_opponent_fills_the_seats_in_order(cli):
+    command = ["evaluate", NO_BIDDING, "--agent=rule", "--option=seat=0", "--episodes=30", "--json"]
+    (printed,) = json.loads(cli(*command, "--opponent=random", "--opponent=rule")[1])
+    result = card_agents.evaluate(
+        "rule", NO_BIDDING, episodes=30, opponent=["random", "rule"], env_options={"seat": 0}
+    )
+    assert (printed["opponent"], printed["wins"]) == ("random, rule", result.wins)
+    assert "needs 2" in cli(*command, *["--opponent=rule"] * 3)[2]

@@ -1,6 +1,7 @@
 """Config files, TensorBoard's log, charts, and the company that self-play keeps."""
 
 import json
+import shlex
 import shutil
 
 import numpy as np
@@ -178,3 +179,9 @@ def test_a_chart_that_cannot_be_drawn_gets_a_message(cli, tmp_path, arguments, m
     status, _, err = cli("plot", *arguments.split())
     assert (status, message in err) == (2, True)
     assert [path.name for path in tmp_path.iterdir()] == ["run"]
+
+
+def test_the_recorded_command_is_the_one_that_was_typed(cli, tmp_path):
+    typed = ["train", JACK, "--steps=1", "--out", "train", *TINY]
+    cli(*typed)
+    assert run_of(tmp_path / "train")["commands"] == [shlex.join(["card-envs", *typed])]

@@ -2,18 +2,21 @@
 
 import copy
 import json
+import shutil
+import sys
 import threading
+from importlib import import_module
 
 import gymnasium
 import numpy as np
 import pytest
 import torch
 from gymnasium.wrappers import FrameStackObservation, TransformObservation
-from sb3_contrib import MaskablePPO, RecurrentPPO
+from sb3_contrib import ARS, MaskablePPO, RecurrentPPO
 from sb3_contrib.common.maskable.evaluation import evaluate_policy as evaluate_masked
 from stable_baselines3 import DQN, PPO
 from stable_baselines3.common.evaluation import evaluate_policy
-from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize
+from stable_baselines3.common.vec_env import DummyVecEnv, VecFrameStack, VecNormalize
 
 import card_agents
 from card_envs import MaskInObservation, TupleObservation
@@ -61,7 +64,10 @@ def model_of(kind):
     algorithm, policy, wrapper, normalized = KINDS[kind]
     env = VecNormalize(vec_env(wrapper)) if normalized else vec_env(wrapper)
     short = {"buffer_size": 64} if algorithm is DQN else {"n_steps": 64, "n_epochs": 1}
-    model = algorithm(policy, env, seed=0, device="cpu", **short).learn(64)
+    return excited(algorithm(policy, env, seed=0, device="cpu", **short).learn(64))
+
+
+def excited(model):
     for weights in model.policy.parameters():
         torch.nn.init.normal_(weights, std=0.5 * (weights.ndim > 1) + 1e-9)
     return model
@@ -188,3 +194,104 @@ def test_an_id_registered_over_ours_works_as_ours_do(cli):
             card_agents.evaluate("random", "CartPole-v1")
     finally:
         del gymnasium.registry["Halves-v1"], gymnasium.registry["Tuples-v1"]
+
+
+def scores_as_in(env, model, agent, **terms):
+    """`env` deals as an evaluation does, and has the model's own layers around it."""
+    rewards, lengths = evaluate_policy(model, env, DEALS, return_episode_rewards=True, warn=False)
+    result = card_agents.evaluate(agent, TEN, episodes=DEALS, exact=False, trust=True, **terms)
+    assert len(set(lengths)) > 1
+    assert result.per_deal["reward"].tolist() == rewards
+    assert result.per_deal["moves"].tolist() == lengths
+
+
+def frozen_copy(normalizer, env):
+    env = VecNormalize(env, training=False, norm_reward=False)
+    env.obs_rms = normalizer.obs_rms
+    return env
+
+
+@pytest.mark.parametrize("layers", ["stack", "stack around normalizer", "normalizer around stack"])
+def test_a_frame_stack_is_applied(layers, tmp_path):
+    def layered(normalize):
+        env = vec_env()
+        for name in layers.split(" around ")[::-1]:
+            env = VecFrameStack(env, 3) if name == "stack" else normalize(env)
+        return env
+
+    model = excited(
+        PPO("MlpPolicy", layered(VecNormalize), n_steps=64, n_epochs=1, seed=0).learn(64)
+    )
+    model.save(path := tmp_path / "model.zip")
+    if normalizer := model.get_vec_normalize_env():
+        normalizer.save(tmp_path / "vecnormalize.pkl")
+    agents = [model, card_agents.make(path, TEN, trust=True, frame_stack=3)]
+    if layers == "stack around normalizer":
+        agents.append(path)
+    else:
+        with pytest.raises(ValueError, match="frame_stack=N"):
+            card_agents.evaluate(path, TEN, trust=True)
+        (tmp_path / "model").mkdir()
+        (tmp_path / "model/config.yml").write_text("- - - frame_stack\n    - 3\n")
+        agents.append(path)
+    for agent in agents:
+        scores_as_in(layered(lambda env: frozen_copy(normalizer, env)), model, agent)
+
+
+@pytest.mark.parametrize("algorithm", [PPO, DQN])
+def test_another_models_normalization_is_not_used(algorithm, tmp_path):
+    short = {"buffer_size": 64} if algorithm is DQN else {"n_steps": 64, "n_epochs": 1}
+    model = excited(algorithm("MlpPolicy", vec_env(), seed=0, **short).learn(64))
+    model.save(path := tmp_path / "model.zip")
+    other = PPO("MlpPolicy", VecNormalize(vec_env(seat=1)), n_steps=64, n_epochs=1).learn(64)
+    other.get_env().save(tmp_path / "vecnormalize.pkl")
+    scores_as_in(vec_env(), model, path)
+    model_of("normalized").save(path)
+    with pytest.raises(ValueError, match="not the VecNormalize that"):
+        card_agents.evaluate(path, TEN, trust=True)
+
+
+def test_a_normalization_that_a_callback_saved_is_recognized(tmp_path):
+    def save(variables, names):
+        model.save(tmp_path / "model.zip")
+        model.get_env().save(tmp_path / "vecnormalize.pkl")
+        return True
+
+    model = PPO("MlpPolicy", VecNormalize(vec_env()), n_steps=16, batch_size=16, n_epochs=1, seed=0)
+    model.learn(16, save)
+    assert card_agents.make(tmp_path / "model.zip", TEN, trust=True).normalization
+
+
+def test_an_ars_zip_plays(tmp_path):
+    model = excited(ARS("LinearPolicy", vec_env(), seed=0, zero_policy=False))
+    model.save(tmp_path / "ars.zip")
+    scores_as_in(vec_env(), model, tmp_path / "ars.zip")
+
+
+EXTRACTOR = """
+from stable_baselines3.common.torch_layers import FlattenExtractor
+
+class Own(FlattenExtractor):
+    def forward(self, observations):
+        return {sign} * super().forward(observations)
+"""
+
+
+def test_each_zip_gets_the_extractor_beside_it(tmp_path, monkeypatch):
+    monkeypatch.setattr("sys.path", list(sys.path))
+    models = {}
+    for sign in ("1", "-1"):
+        (folder := tmp_path / sign).mkdir()
+        (folder / "own_extractor.py").write_text(EXTRACTOR.format(sign=sign))
+        with pytest.MonkeyPatch.context() as patch:
+            patch.syspath_prepend(folder)
+            own = {"features_extractor_class": import_module("own_extractor").Own}
+            model = excited(PPO("MlpPolicy", vec_env(), policy_kwargs=own, seed=0))
+            model.save(folder / "model.zip")
+            models[folder / "model.zip"] = model
+            del sys.modules["own_extractor"]
+    shutil.copy(tmp_path / "1/model.zip", tmp_path)
+    with pytest.raises(ValueError, match="needs the module own_extractor"):
+        card_agents.make(tmp_path / "model.zip", TEN, trust=True)
+    for path, model in models.items():
+        scores_as_in(vec_env(), model, path)

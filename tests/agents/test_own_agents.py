@@ -1,9 +1,12 @@
 """Agents that think in whole moves, and users' agents by name."""
 
+import asyncio
 import io
 import json
+import pickle
 import shutil
 import sys
+import weakref
 from pathlib import Path
 
 import gymnasium
@@ -192,3 +195,102 @@ def test_an_error_in_a_users_agent_keeps_its_traceback(cli, mine):
     ]:
         status, _, err = cli("evaluate", JACK, "--agent", name)
         assert (status, message in err) == (2, True)
+
+
+@pytest.mark.parametrize("statement", ["import own_policy", "from own_policy import *"])
+def test_two_folders_each_import_their_own_module(cli, mine, monkeypatch, statement):
+    monkeypatch.setattr("card_agents.evaluation.job._DEALS_AT_ONCE", 10)
+    monkeypatch.delitem(sys.modules, "own_policy", raising=False)
+    call = "own_policy.hits" if statement.startswith("import") else "hits"
+    for folder, limit in [("v1", 4), ("v2", 16)]:
+        (mine / folder).mkdir()
+        (mine / folder / "own_policy.py").write_text(f"hits = lambda x: x[:23].argmax() < {limit}")
+        (mine / folder / "agent.py").write_text(f"{statement}\nbot = lambda x, mask: {call}(x)")
+    terms = {"env_id": TEN, "episodes": 40, "exact": False}
+    expected = card_agents.compare(
+        lambda x, mask: x[:23].argmax() < 4, lambda x, mask: x[:23].argmax() < 16, **terms
+    )
+    for workers in (1, 2) if statement.startswith("import") else (1,):
+        gain = card_agents.compare("v1/agent.py:bot", "v2/agent.py:bot", workers=workers, **terms)
+        assert (gain.a.figures, gain.b.figures) == (expected.a.figures, expected.b.figures)
+    (mine / "v2/late.py").write_text("def bot(x, mask):\n    import own_policy")
+    assert "inside the function bot" in cli("evaluate", TEN, "--agent", "v2/late.py:bot")[2]
+
+
+SETTINGS = """
+class Bot:
+    def __init__(self, seed=0, name="a", trust=False, env_id=None):
+        self.name = name
+        print("made with", seed, name, trust, env_id)
+
+    def act(self, observation, mask):
+        return int(self.name == "z")
+"""
+
+
+@pytest.mark.parametrize("command", [["evaluate", "--episodes=3", "--no-exact"], ["watch"]])
+def test_settings_may_have_the_names_of_our_arguments(cli, mine, command):
+    (mine / "bot.py").write_text(SETTINGS)
+    settings = [f"--set={each}" for each in ("seed=7", "name=z", "trust=true", "env_id=x")]
+    status, out, _ = cli(*command, TEN, "--agent", "bot.py:Bot", *settings)
+    assert (status, "made with 7 z True x" in out, "bot.py:Bot" in out) == (0, True, True)
+    (mine / "model.zip").touch()
+    assert cli(*command, TEN, "--agent", "model.zip", "--set=trust=true")[0] == 2
+
+
+def test_a_name_of_the_agents_own_is_left_alone(mine):
+    (mine / "bot.py").write_text(SETTINGS.replace('name="a"', 'name="z"'))
+    result = card_agents.evaluate("bot.py:Bot", TEN, episodes=9, exact=False)
+    assert (result.agent, result.losses) == ("bot.py:Bot", 9)
+
+
+def test_an_agent_may_be_async():
+    class Waits(card_agents.MoveAgent):
+        async def choose_move(self, turn):
+            await asyncio.sleep(0)
+            return turn.legal_moves[0]
+
+    async def waits(observation, mask):
+        return mask.argmax()
+
+    async def in_a_notebook(agent):
+        return card_agents.evaluate(agent, NO_BIDDING, episodes=3).figures
+
+    figures = [asyncio.run(in_a_notebook(each)) for each in (Waits(), waits, first_legal)]
+    assert figures[0] == figures[1] == figures[2]
+
+
+@pytest.mark.parametrize("name", ["mine.py:Longest", "mine.py:first"])
+def test_an_env_with_an_opponent_from_a_file_pickles(mine, name):
+    env = gymnasium.make(NO_BIDDING, opponent=name)
+    env.reset(seed=0)
+    assert play_on(pickle.loads(pickle.dumps(env)), 30) == play_on(env, 30)
+
+
+def test_an_agent_that_remembers_is_copied_for_one_game_at_a_time():
+    alive, most = weakref.WeakSet(), []
+
+    class Counts:
+        remembers = True
+
+        def act(self, observation, action_mask):
+            alive.add(self)
+            most.append(len(alive))
+            return 0
+
+    card_agents.evaluate(Counts(), TEN, episodes=50)
+    card_agents.evaluate("dealer", TEN, episodes=50, opponent=Counts())
+    assert len(most) > 50 and max(most) <= 2
+
+
+def test_an_agent_with_a_reset_gets_its_games_one_after_another():
+    class HitsOnce:
+        def reset(self, seed=None):
+            self.has_hit = False
+
+        def act(self, observation, action_mask):
+            action, self.has_hit = int(not self.has_hit), True
+            return action
+
+    result = card_agents.evaluate(HitsOnce(), TEN, episodes=50)
+    assert result.figures["moves"].mean > 1.4 and result.exact is None

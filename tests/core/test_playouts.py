@@ -38,7 +38,9 @@ def test_playouts_follow_the_seed_see_no_hidden_card_and_change_nothing(env_id):
     env = in_mid_game(env_id, 1, max_episode_steps=300, **shaped)
     twin, rewards = env.clone(), env.playouts(60, seed=1)
     np.testing.assert_array_equal(env.playouts(30, seed=1), rewards[:30])
-    np.testing.assert_array_equal(env.clone(resample=5).playouts(60, seed=1), rewards)
+    world = env.clone(resample=5)
+    world.set_step_limit(300)
+    np.testing.assert_array_equal(world.playouts(60, seed=1), rewards)
     assert (env.playouts(60, seed=2) != rewards).any()
     assert play_on(env, 5) == play_on(twin, 5)
 
@@ -65,3 +67,10 @@ def test_they_stop_at_the_step_limit_and_a_finished_game_earns_nothing():
 def test_wrong_arguments_are_named(arguments, message):
     with pytest.raises(ValueError, match=message):
         in_mid_game(JACK, 0).playouts(**{"n": 1, "seed": 0} | arguments)
+
+
+def test_a_clones_playouts_have_no_step_limit():
+    limited, free = (gymnasium.make("DouDizhu-v0", max_episode_steps=n).unwrapped for n in (2, -1))
+    limited.reset(seed=0), free.reset(seed=0)
+    assert not limited.playouts(20, seed=0).any()
+    np.testing.assert_array_equal(limited.clone().playouts(20, seed=0), free.playouts(20, seed=0))

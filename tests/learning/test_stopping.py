@@ -1,6 +1,7 @@
 """Runs in processes of their own: stopped, killed and side by side."""
 
 import json
+import shlex
 import signal
 import subprocess
 import sys
@@ -64,3 +65,22 @@ def test_each_seed_gives_what_it_gives_alone(cli, tmp_path):
     assert [summary["mean"], *summary["interval"]] == pytest.approx([np.mean(rewards), *interval])
     assert f"{np.mean(rewards):+.4f}" in out
     assert "already holds" in cli(*command, "--seeds", 0, 1, "--set=gamma=0.5", "--out=all")[2]
+
+
+def test_the_printed_command_resumes_lengthened_seeds(cli, tmp_path, monkeypatch):
+    monkeypatch.setenv("CARD_ENVS_THREADS", "1")  # so that the second seed waits
+    (tmp_path / "mine.py").write_text("def bot(observation, mask): return mask.argmax()")
+    named = "--option=opponent=mine.py:bot"
+    assert cli("train", JACK, "--steps=1", *TINY, named, "--seeds", 0, 1, "--out=all")[0] == 0
+    command = [sys.executable, ROOT / "train.py", "--resume=all", "--steps=400000", named]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen(command, **pipes) as process:
+        next(line for line in process.stderr if "steps" in line)
+        process.send_signal(signal.SIGINT)
+        printed = process.communicate()[0].partition("Go on with: card-envs")[2]
+    assert not (tmp_path / "all/summary.json").exists()
+    assert cli(*shlex.split(printed))[0] == 0
+    assert all(run_of(run)["steps_done"] >= 400_000 for run in tmp_path.glob("all/seed-*"))
+    assert (tmp_path / "all/summary.json").exists()
+    assert cli("train", "--resume=all/seed-1", "--steps=410000", named)[0] == 0
+    assert not (tmp_path / "all/summary.json").exists()

@@ -1,11 +1,14 @@
 import json
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from card_agents.decks import LARGEST_DECK_FILE, read_deck
 from card_envs.core.cards import NAMES
 from card_envs.dou_dizhu import DouDizhu
+from card_envs.registry import setup_for
+from tests.support import shuffled_deck
 
 DECK = " ".join(NAMES)
 SYMBOLS = dict(zip("SHCD", "♠♥♣♦", strict=True))
@@ -102,3 +105,16 @@ def test_hands_in_brackets_are_read_as_hands(text, caplog):
 def test_other_groups_are_said_to_be_one_deck(text, caplog):
     assert read_deck(text, DouDizhu()) == DECK
     assert "taken for one deck" in caplog.text
+
+
+def test_a_table_in_mid_game_is_not_taken_for_a_deck_in_silence(caplog):
+    cards, game = shuffled_deck("SpiderSolitaire-v0", 0), setup_for("SpiderSolitaire-v0").game
+
+    def in_lines(sizes):
+        return "\n".join(" ".join(line) for line in np.split(cards, np.cumsum(sizes)))
+
+    assert read_deck(in_lines([13] * 7), game) == " ".join(cards) and not caplog.text
+    read_deck(in_lines([12, 9, 14, 7, 10, 11, 8, 13, 9]), game)
+    assert "not read as the columns" in caplog.text
+    with pytest.raises(ValueError, match="a table with cards face down"):
+        read_deck("## ## 5S 4S\n## KH", game)

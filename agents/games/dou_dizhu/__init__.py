@@ -10,6 +10,7 @@ from card_envs.dou_dizhu import DouDizhu
 from card_envs.dou_dizhu.rules import NOBODY
 
 from .controls import DouDizhuControls
+from .deals import read_hands
 from .dialogue import DouDizhuDialogue
 from .going_out import actions_going_out
 from .outsiders import RLCardRule, douzero_in
@@ -40,6 +41,7 @@ def _sides(game: Game) -> tuple[tuple[int, ...], ...]:
 
 
 KIT = Kit(
+    read_hands=read_hands,
     agents={"search": SearchAgent},
     only_when_named=("search",),
     outside_agents={"rlcard": RLCardRule},

@@ -7,18 +7,16 @@ from typing import Any
 import numpy as np
 
 from card_agents.catalog import agent_named
-from card_envs.core.cards import NAMES
 from card_envs.dou_dizhu import DouDizhu
 from card_envs.dou_dizhu.actions import FIRST_KICKER, KICKER_COPIES, KICKERS, MAIN_CARDS, PASS
-from card_envs.dou_dizhu.counts import RANK_NAMES, RANK_OF_CARD, to_text
+from card_envs.dou_dizhu.counts import RANK_NAMES, to_text
 from card_envs.dou_dizhu.rules import SEATS
-from card_envs.engine.players import Calls, Player, are_legal
 from card_envs.env import CardEnv
+from card_envs.players.player import ONLY_ROW, Calls, Player
 
-from .outsiders import CARD_CODES, POSITIONS, codes_of
+from .deals import RANK_OF_CODE, deck_of
+from .outsiders import POSITIONS, codes_of
 
-_ONLY_ROW = np.zeros(1, np.int64)
-_RANK_OF_CODE = dict(zip(CARD_CODES.tolist(), RANK_NAMES, strict=True))
 _MAIN_PARTS = [Counter(to_text(cards)) for cards in MAIN_CARDS[:PASS]]
 
 
@@ -39,26 +37,22 @@ class DouZeroPlayer:
     def act(self, infoset: Any) -> list[int]:
         batch, player = self._env.batch, self._players[infoset.player_position]
         if len(infoset.card_play_action_seq) < SEATS:
-            player.start_shared(None)
-            player.start_table(0, None)
+            player.reset({0: None})
         self._env.reset(options={"deck": _deck_like(infoset)})
         for move in infoset.card_play_action_seq:  # that engine allows a few more than our rules
             for action in _actions_of(_ranks(move)):
-                batch.force(0, action)
+                batch.answer(ONLY_ROW, np.array([action], np.int64))
         actions: list[int] = []
         while not actions or (text := batch.game.move_text(actions)) is None:
-            seen, masks = batch.show(_ONLY_ROW)
-            chosen = player.choose(_ONLY_ROW, seen, masks, batch)
-            if not are_legal(chosen, masks)[0]:
-                raise ValueError(f"an agent's {player.refusal(chosen[0], masks[0])}")
+            chosen = player.act(batch)
             actions.append(int(chosen[0]))
-            batch.force(0, actions[-1])
+            batch.answer(ONLY_ROW, chosen)
         allowed = infoset.legal_actions
         return codes_of(text) if codes_of(text) in allowed else min(allowed, key=len)
 
 
 def _ranks(codes: list[int]) -> Counter[str]:
-    return Counter(_RANK_OF_CODE[code] for code in codes)
+    return Counter(RANK_OF_CODE[code] for code in codes)
 
 
 def _actions_of(move: Counter[str]) -> list[int]:
@@ -90,11 +84,4 @@ def _deck_like(infoset: Any) -> list[str]:
     gone = sorted(played[0].elements(), key=lambda rank: rank not in kept)
     bottom = [*kept.elements(), *gone][:3]
     hands[0] -= Counter(bottom)
-    dealt = [
-        rank for ranks in zip(*(hand.elements() for hand in hands), strict=True) for rank in ranks
-    ]
-    cards = {
-        name: [NAMES[card] for card in np.flatnonzero(rank == RANK_OF_CARD)]
-        for rank, name in enumerate(RANK_NAMES)
-    }
-    return [cards[rank].pop() for rank in (*dealt, *bottom)]
+    return deck_of([*([*hand.elements()] for hand in hands), bottom])

@@ -23,7 +23,7 @@ from card_envs.dou_dizhu.actions import ACTIONS
 from card_envs.dou_dizhu.batch import whole_moves
 from card_envs.dou_dizhu.counts import RANK_NAMES, RANKS
 from card_envs.dou_dizhu.observation import DOUBLINGS, LAYOUT, MOST_DOUBLINGS
-from card_envs.engine.turns import Turn
+from card_envs.players.turns import Turn
 
 CARD_CODES = np.array([*range(3, 15), 17, 20, 30])
 POSITIONS = ("landlord", "landlord_down", "landlord_up")  # in order of play

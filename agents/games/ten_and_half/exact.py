@@ -7,21 +7,19 @@ from typing import Any
 import numpy as np
 
 from card_agents.evaluation.results import Exact
-from card_envs.core.checks import BadInput
+from card_agents.players.wrapped import Wrapped
+from card_agents.players.wrapped_view import NoFixedPolicy, WrappedView
 from card_envs.core.game import Game
 from card_envs.core.options import Setup
-from card_envs.engine.players import Calls, Player
 from card_envs.jit import compiled
+from card_envs.players.player import Player, stacked
 from card_envs.ten_and_half.dealer import choose_seen
-from card_envs.ten_and_half.rules import ACTIONS, HIT, PLAYER, SEATS
+from card_envs.ten_and_half.rules import ACTIONS, HIT, LIMIT, PLAYER, SEATS
 
 from .tree import Strategy, Tree, openings
 
 _ASKED_AT_ONCE, _ASKED_TWICE = 20_000, 2000
-
-
-class NoFixedPolicy(BadInput):
-    """The player's choice is not a known function of the observation."""
+_MOST_STEPS = LIMIT  # each card adds half a point or more
 
 
 @compiled
@@ -46,10 +44,11 @@ def strategy_of(agent: Any, count: Callable[[int], None] = lambda asked: None) -
         return strategy_of(agent[0], count)
     if isinstance(agent, str):
         return _coin if agent == "random" else documented_dealer
-    player = Player(agent, 0, Calls.IN_BATCHES_IF_OFFERED)
-    if player.sees_the_past:
+    view = WrappedView(agent, _MOST_STEPS) if isinstance(agent, Wrapped) else None
+    player = Player(agent.agent if view else agent)
+    if player.remembers or player.reads_history:
         raise NoFixedPolicy("an agent that remembers has no fixed policy")
-    offers_odds = hasattr(player.agent, "action_probabilities")
+    ask = _stated_chances if hasattr(player.agent, "action_probabilities") else _shown_hits
 
     def hit_chances(observations: np.ndarray) -> np.ndarray:
         chances = []
@@ -57,36 +56,44 @@ def strategy_of(agent: Any, count: Callable[[int], None] = lambda asked: None) -
             observations, range(_ASKED_AT_ONCE, len(observations), _ASKED_AT_ONCE)
         ):
             masks = np.ones((len(part), ACTIONS), np.int8)
-            try:
-                chances.append(
-                    (_stated_chances if offers_odds else _shown_hits)(player, part, masks)
-                )
-            except AttributeError as error:
-                if error.name != "batch":
-                    raise
-                raise NoFixedPolicy("a wrapper reads the game's history") from None
+            chances.append(ask(player, *(view.of(part, masks) if view else (part, masks))))
             count(len(part))
         return np.concatenate(chances)
 
     return hit_chances
 
 
-def _stated_chances(player: Player, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
-    ask = player.agent.action_probabilities
-    seen = player.observed(np.arange(len(masks)), observations, masks)
-    answer = ask(seen, masks) if player.gets_batches else list(map(ask, seen, masks))
-    odds = np.asarray(answer, np.float64)
-    if odds.shape != masks.shape or (odds < 0).any() or not np.allclose(odds.sum(1), 1, atol=1e-4):
+def _as_taken(player: Player, observations: Any) -> Any:
+    """Wrappers give a list of observations."""
+    return (
+        stacked(observations)
+        if player.gets_batches and type(observations) is list
+        else observations
+    )
+
+
+def _stated_chances(player: Player, observations: Any, masks: np.ndarray) -> np.ndarray:
+    ask, observations = player.agent.action_probabilities, _as_taken(player, observations)
+    answer = ask(observations, masks) if player.gets_batches else [*map(ask, observations, masks)]
+    chances = np.asarray(answer, np.float64)
+    is_shaped = chances.shape == masks.shape and (chances >= 0).all()
+    if not (is_shaped and np.allclose(chances.sum(axis=1), 1, atol=1e-4)):
         raise ValueError("action_probabilities must give two chances that add up to 1")
-    return odds[:, HIT] / odds.sum(axis=1)
+    return chances[:, HIT] / chances.sum(axis=1)
 
 
-def _shown_hits(player: Player, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
-    rows = np.arange(len(observations))
+def _shown_hits(player: Player, observations: Any, masks: np.ndarray) -> np.ndarray:
+    def ask(part: slice) -> np.ndarray:
+        own_masks = masks[part].copy()
+        given = _as_taken(player, observations[part].copy())
+        return player.ask(given, own_masks, np.arange(len(own_masks)))
+
     # A batch is asked again whole, since a network's rounding depends on the batch's size.
-    again = rows if player.gets_batches else rows[:: 1 + len(rows) // _ASKED_TWICE]
-    first = player.choose(again, observations[again], masks[again])
-    actions = player.choose(rows, observations, masks)
+    again = (
+        slice(None) if player.gets_batches else slice(None, None, -1 - len(masks) // _ASKED_TWICE)
+    )
+    player.reset({0: 0})  # an agent that counts its turns then gives itself away
+    first, actions = ask(again), ask(slice(None))
     if (first != actions[again]).any():
         raise NoFixedPolicy("an agent that plays by chance must offer action_probabilities")
     return (actions == HIT).astype(np.float64)
@@ -108,7 +115,11 @@ def _odds(game: Game, seat: int, own: Strategy, other: Strategy) -> np.ndarray:
 _odds_of_named = cache(_odds)
 
 
-def benchmark(agent: Any, setup: Setup, count: Callable[[int], None]) -> Exact | None:
+def benchmark(
+    agent: Any, setup: Setup, step_limit: int | None, count: Callable[[int], None]
+) -> Exact | None:
+    if step_limit and step_limit <= _MOST_STEPS:
+        return None
     seats = range(SEATS) if setup.seat is None else [setup.seat]
     best_odds = _odds_of_named if isinstance(setup.opponent, str) else _odds
     try:

@@ -1,20 +1,16 @@
 """What every adapter tells about one of its games."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from card_envs.core.checks import BadInput, quoted
 from card_envs.core.language import IllegalMove
 from card_envs.core.state import State, copy_state
-
-if TYPE_CHECKING:
-    from .batch import Batch
-    from .turns import Turn
+from card_envs.players.opponents import SeatedBatch
+from card_envs.players.turns import Turn, turn_at
 
 
 class OneGame:
-    batch: "Batch"
+    batch: SeatedBatch
     _row = 0
     _resampled = False
 
@@ -50,9 +46,9 @@ class OneGame:
         """
         return self.batch.playouts(self._row, n, seed, player)
 
-    def turn(self) -> "Turn":
+    def turn(self) -> Turn:
         """What a `MoveAgent` in the seat to act is given."""
-        return self.batch.turn(self._row)
+        return turn_at(self.batch, self._row)
 
     def snapshot(self) -> State:
         """A copy of the state, for our own views. It is not public: its fields may change."""

@@ -2,19 +2,18 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 
 from card_envs.core.checks import quoted
 from card_envs.core.game import MOST_SEATS
 from card_envs.core.language import IllegalMove
+from card_envs.engine.batch import Batch, moves_in
+from card_envs.engine.table import NO_MOVE
 
-from .table import NO_MOVE
-
-if TYPE_CHECKING:
-    from .batch import Batch
+from .awaiting import awaited
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,15 +32,16 @@ class Turn:
         return self._read_history()
 
 
-def moves_in(log: list[int], move_text: Callable[[list[int]], str | None]) -> list[tuple[int, str]]:
-    moves, actions = [], []
-    for entry in log:
-        action, seat = divmod(entry, MOST_SEATS)
-        actions.append(action)
-        if (move := move_text(actions)) is not None:
-            moves.append((seat, move))
-            actions = []
-    return moves
+def turn_at(batch: Batch, row: int) -> Turn:
+    game, state = batch.game, batch.state(row)
+    seat, moves = int(state.seat), [] if state.over else game.legal_moves(state)
+    history = partial(moves_in, batch.log(row).copy(), game)
+    observation = batch.show(np.array([row]))[0][0]
+    return Turn(seat, observation, game.text(state, seat, "en"), moves, history)
+
+
+def thinks_in_moves(agent: Any) -> bool:
+    return hasattr(agent, "choose_move") and not hasattr(agent, "act")
 
 
 class MoveQueues:
@@ -52,12 +52,12 @@ class MoveQueues:
         """Why the last answer that was no legal move was refused."""
         self._queues: dict[int, tuple[tuple[int, ...], list[int]]] = {}
 
-    def next_action(self, agent: Any, batch: "Batch", row: int) -> int:
+    def next_action(self, agent: Any, batch: Batch, row: int) -> int:
         table, state = batch.tables[row], batch.state(row)
         episode, logged, seat = int(table["episode"]), int(table["logged"]), int(state.seat)
         expected, actions = self._queues.pop(row, ((), []))
         if not actions or expected != (episode, logged, batch.logs[row, logged - 1]):
-            answer = agent.choose_move(batch.turn(row))
+            answer = awaited(agent.choose_move(turn_at(batch, row)))
             try:
                 if not isinstance(answer, str):
                     raise IllegalMove("a move is text", "着法必须是文字")

@@ -1,0 +1,149 @@
+"""Plays one deal after another in a real env, as an agent's owner would."""
+
+import time
+from typing import Any
+
+import numpy as np
+
+from card_agents.players.guest import Guest, check_wrapped_fit
+from card_agents.players.wrapped import Wrapped, WrappedEnv
+from card_envs.core.checks import BadInput, agents_code
+from card_envs.engine.batch import Batch
+from card_envs.engine.step_limit import NO_LIMIT, read_step_limit
+from card_envs.env import CardEnv
+from card_envs.players.opponents import SeatedBatch
+from card_envs.players.player import NO_MOVE, Player
+
+from .match import Deals, Keep, Match, Outcome, PlayedGame
+
+
+def needs_its_own_loop(agent: Any) -> bool:
+    """Whether it has wrappers, or may keep something from one of its turns to the next."""
+    if isinstance(agent, Wrapped):
+        return True
+    player = Player(agent)
+    keeps_state = hasattr(player.agent, "reset") and not player.gets_batches
+    return player.remembers or player.reads_history or keeps_state
+
+
+class _GameOver(BaseException):
+    """A wrapper has played the game out by itself, and asks for the next."""
+
+
+class _Table(SeatedBatch):
+    """It deals only what the evaluation asks for, and adds up the rewards beneath all wrappers."""
+
+    _step_one: Any = None
+
+    def deal(self, seed: int, deck: list[int] | None) -> None:
+        super().reset(None, [seed], [deck] if deck else None)
+        self.rewards: list[np.ndarray] = []
+        self._is_fresh = True
+
+    def reset(self, rows: Any = None, seeds: Any = None, decks: Any = None) -> None:
+        if not self._is_fresh and self.state().over:
+            raise _GameOver
+        if decks or not self._is_fresh:
+            raise BadInput(
+                "a wrapper chooses its own deals, so the agent would not play the evaluation's; "
+                "leave that wrapper out, and give the deals as decks="
+            )
+        self._is_fresh = False
+
+    def _first_step_one(self, *arguments: Any) -> Any:
+        self._step_one = self._step_one or self.compiled.step_one.machine_code(*arguments)
+        result = self._step_one(*arguments)
+        self.rewards.append(result[2].copy())
+        return result
+
+    def clone(self) -> Any:
+        twin = super().clone()
+        twin.__class__ = SeatedBatch  # type: ignore[assignment]
+        twin.step_one = twin._first_step_one
+        return twin
+
+    def __getstate__(self) -> dict[str, Any]:
+        return super().__getstate__() | {"_step_one": None}
+
+
+class OneByOne:
+    """The env of one side. It serves all deals, since a wrapper may learn from game to game."""
+
+    def __init__(self, match: Match, side: int) -> None:
+        self._match, (self._player, setup) = match, match.seating(side)
+        self._table = table = _Table(setup, 1, step_limit=match.limit, redeals=False)
+        self._guests = [each for each in setup.opponent or () if isinstance(each, Guest)]
+        self._wrapped: WrappedEnv | None = None
+        if isinstance(match.agent, Wrapped):
+            check_wrapped_fit(self._player, setup.game, setup.seat)
+            self._wrapped = WrappedEnv(match.agent, self._player, table)
+            self._core = self._wrapped.core
+            if table.tables["step_limit"][0] == NO_LIMIT and not match.step_limit:
+                table.tables["step_limit"] = read_step_limit(match.limit)
+        else:
+            self._player.check_fit(setup.game, setup.seat)
+            self._core = CardEnv(type(setup.game))
+            self._core.play_at(table)
+
+    def play(self, deals: Deals, keep: Keep) -> None:
+        match, table, side = self._match, self._table, deals.side
+        ended = Batch(match.setup, len(deals.numbers))
+        rewards = np.empty((len(deals.numbers), table.game.seats))
+        games: list[PlayedGame] = []
+        reported, played, due = 0, 0, 0.0
+
+        def report() -> None:
+            nonlocal reported
+            rows, reported = slice(reported, played), played
+            if len(numbers := deals.numbers[rows]):
+                values = match.values_of(side, ended.at(rows), rewards[rows])
+                keep(Outcome(side, numbers, values, games[rows]))
+
+        try:
+            for row, number in enumerate(deals.numbers.tolist()):
+                self._play_game(match.seed + number, deals.decks[row] if deals.decks else None)
+                ended.tables[row] = table.tables[0]
+                rewards[row] = np.sum(table.rewards, axis=0, dtype=np.float64)
+                if match.keeps_games:
+                    games.append(match.game_at(side, number, table, 0))
+                played += 1
+                if time.monotonic() >= due:
+                    report()
+                    due = time.monotonic() + match.seconds_between_reports
+        finally:
+            report()
+
+    def _play_game(self, seed: int, deck: list[int] | None) -> None:
+        self._table.deal(seed, deck)
+        self._player.reset({0: seed})
+        with agents_code():
+            if self._wrapped and not self._table.state().over:
+                self._play_wrapped(self._wrapped, seed)
+            else:
+                self._play_bare()
+        for guest in self._guests:
+            guest.leave(self._table)
+
+    def _play_wrapped(self, wrapped: WrappedEnv, seed: int) -> None:
+        state, done = self._table.state(), False
+        try:
+            observation, info = wrapped.env.reset(seed=seed)
+            while not (done or state.over or self._core.at_step_limit):
+                observation, done, info = wrapped.step(observation, info)
+        except _GameOver:
+            pass
+
+    def _play_bare(self) -> None:
+        core, player, state = self._core, self._player, self._table.state()
+        observation, info = core.reset()
+        while not (state.over or core.at_step_limit):
+            if not player.reads_history:
+                observation, *_, info = core.step(player.ask_one(observation, info["action_mask"]))
+            elif (action := player.act(self._table)[0]) == NO_MOVE:
+                core.forfeit()
+            else:
+                core.step(action)
+
+    def close(self) -> None:
+        for each in (*self._guests, self._wrapped.env if self._wrapped else self._core):
+            each.close()

@@ -1,0 +1,49 @@
+"""Bradley–Terry ratings on Elo's scale, with intervals from a Bayesian bootstrap over deals."""
+
+import math
+from itertools import combinations
+
+import numpy as np
+
+from .results import Figure
+
+_ELO = 400 / math.log(10)
+_RESAMPLES = 2000
+
+
+def rate(agents: int, points: np.ndarray) -> list[Figure]:
+    """Ratings on Elo's scale, with a mean of 0, from the points of each pair on each deal.
+
+    Each pair also gets half a deal won and half a deal lost, which keeps a clean sweep finite. The
+    intervals come from weighing the deals at random, with one weight for a deal in all pairs.
+    """
+    pairs, deals = points.shape
+    rng, shares = np.random.default_rng(0), [(points.sum(axis=1) + 0.5) / (deals + 1)]
+    for _ in range(_RESAMPLES):
+        weights, (won, lost) = rng.exponential(size=(deals,)), rng.gamma(0.5, size=(2, pairs))
+        shares.append((points @ weights + won) / (weights.sum() + won + lost))
+    best, *others = _ELO * _fit(agents, np.array(shares))
+    lows, highs = np.quantile(others, (0.025, 0.975), axis=0)
+    ends = zip(
+        best.tolist(),
+        np.minimum(lows, best).tolist(),
+        np.maximum(highs, best).tolist(),
+        strict=True,
+    )
+    return [Figure(mean, (low, high)) for mean, low, high in ends]
+
+
+def _fit(agents: int, shares: np.ndarray) -> np.ndarray:
+    """The most likely strengths, as log odds, for each row of shares. By Newton's method."""
+    identity = np.eye(agents)
+    signs = np.array([identity[a] - identity[b] for a, b in combinations(range(agents), 2)])
+    strengths = np.zeros((len(shares), agents))
+    for _ in range(100):
+        expected = 1 / (1 + np.exp(-strengths @ signs.T))
+        # Adding a constant holds the mean at 0, which the likelihood leaves open.
+        curvature = np.einsum("rp,pa,pb->rab", expected * (1 - expected), signs, signs) + 1
+        step = np.linalg.solve(curvature, ((shares - expected) @ signs)[..., None])[..., 0]
+        strengths += step / np.maximum(np.abs(step).max(axis=1, keepdims=True), 1)
+        if np.abs(step).max() < 1e-9:
+            break
+    return strengths

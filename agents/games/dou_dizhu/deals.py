@@ -1,0 +1,85 @@
+"""Deals as the field writes them: hands of ranks without suits, and DouZero's card numbers."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from card_envs.core.cards import NAMES
+from card_envs.core.checks import BadInput, listed, quoted
+from card_envs.dou_dizhu import DouDizhu
+from card_envs.dou_dizhu.counts import RANK_NAMES, RANK_OF_CARD
+from card_envs.dou_dizhu.spelling import readings
+
+from .outsiders import CARD_CODES, POSITIONS
+
+RANK_OF_CODE = dict(zip(CARD_CODES.tolist(), RANK_NAMES, strict=True))
+_BOTTOM = "three_landlord_cards"
+_HAND, _BOTTOM_CARDS = 17, 3
+
+
+def read_hands(written: Sequence[str] | Mapping[str, Any], game: DouDizhu) -> list[str] | None:
+    """The deck for one of DouZero's deals, or for groups of ranks. None if they are neither."""
+    if isinstance(written, Mapping):
+        return deck_of(_douzeros_hands(written))
+    hands = [_ranks_in(group) for group in written]
+    if not hands or not all(hands) or sum(map(len, hands)) < _HAND:
+        return None
+    sizes = list(map(len, hands))
+    if sorted(sizes[:3]) == [_HAND, _HAND, _HAND + _BOTTOM_CARDS] and sizes[3:] in ([], [3]):
+        landlord = sizes.index(max(sizes))
+        if landlord and not game.bidding:
+            raise BadInput("without bidding the landlord is seat 0, so its 20 cards come first")
+        bottom = hands[3] if hands[3:] else hands[landlord][_HAND:]
+        hands = [*hands[:3], bottom]
+        hands[landlord] = _without(hands[landlord], bottom)
+    elif sizes != [_HAND, _HAND, _HAND, _BOTTOM_CARDS]:
+        raise BadInput(
+            "cards without suits go in hands, with brackets, bars or semicolons between them: "
+            f"17 + 17 + 17 + 3 or 20 + 17 + 17 cards, not {' + '.join(map(str, sizes[:6]))}"
+        )
+    return deck_of(hands)
+
+
+def _ranks_in(group: str) -> str:
+    """Among a hand's ranks, BJ alone may be the joker or the joker and a jack."""
+    words = group.replace(",", " ").split()
+    if words and all(word.isdecimal() and int(word) in RANK_OF_CODE for word in words):
+        return "".join(RANK_OF_CODE[int(word)] for word in words)
+    options = readings(group)
+    return next((each for each in options if len(each) in (3, 17, 20)), "".join(options[:1]))
+
+
+def _douzeros_hands(deal: Mapping[str, Any]) -> list[str]:
+    hands = []
+    for key, size in zip((*POSITIONS, _BOTTOM), (20, 17, 17, 3), strict=True):
+        codes = deal.get(key)
+        if not isinstance(codes, list | tuple | np.ndarray) or len(codes) != size:
+            raise BadInput(f"{quoted(key)} must be a list of {size} card numbers")
+        for code in codes:
+            if not isinstance(code, int | np.integer) or code not in RANK_OF_CODE:
+                raise BadInput(f"{quoted(code)} is no card; the numbers are {listed(RANK_OF_CODE)}")
+        hands.append("".join(RANK_OF_CODE[code] for code in codes))
+    return [_without(hands[0], hands[3]), *hands[1:]]
+
+
+def _without(hand: str, bottom: str) -> str:
+    if Counter(bottom) - Counter(hand):
+        raise BadInput(f"the bottom cards, {bottom}, are not all among the landlord's 20")
+    return "".join((Counter(hand) - Counter(bottom)).elements())
+
+
+def deck_of(hands: Sequence[Sequence[str]]) -> list[str]:
+    """The deck that deals three hands of ranks and the bottom cards. Suits change no game."""
+    ranks = [rank for one_each in zip(*hands[:3], strict=True) for rank in one_each] + [*hands[3]]
+    cards = {
+        name: [NAMES[card] for card in np.flatnonzero(rank == RANK_OF_CARD)]
+        for rank, name in enumerate(RANK_NAMES)
+    }
+    for name, count in Counter(ranks).items():
+        if count > len(cards[name]):
+            raise BadInput(
+                f"the hands hold {name} {count} times, and a deck has {len(cards[name])}"
+            )
+    return [cards[rank].pop() for rank in ranks]

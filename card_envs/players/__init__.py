@@ -1,0 +1,1 @@
+"""Seats agents and users' models at the engine's tables."""

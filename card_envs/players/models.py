@@ -1,0 +1,80 @@
+"""Users' functions, torch modules and models as agents. It does not import torch."""
+
+import inspect
+import sys
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from card_envs.core.checks import BadInput, Misfit, quoted
+
+from .sb3 import ModelAgent
+
+
+def as_agent(player: Any) -> Any:
+    if not isinstance(player, type):
+        if hasattr(player, "act") or hasattr(player, "choose_move"):
+            return player
+        if hasattr(player, "predict"):
+            return ModelAgent.of(player)
+        if _is_network(player):
+            return NetworkAgent(player)
+        if callable(player):
+            return FunctionAgent(player)
+    raise BadInput(
+        f"{quoted(player)} cannot play; a player is an object with act(observation, action_mask), "
+        "a MoveAgent, a Stable-Baselines3 model, a torch module, or a function of observation "
+        "and mask"
+    )
+
+
+def needed_arguments(function: Callable[..., Any]) -> int:
+    parameters = inspect.signature(function).parameters.values()
+    return sum(each.default is each.empty and each.kind != each.VAR_KEYWORD for each in parameters)
+
+
+def _is_network(player: Any) -> bool:
+    """A module that takes the mask too is called as a function."""
+    torch = sys.modules.get("torch")
+    if torch is None or not isinstance(player, torch.nn.Module):
+        return False
+    return isinstance(player, torch.jit.ScriptModule) or needed_arguments(player.forward) < 2
+
+
+class FunctionAgent:
+    """A plain function of observation and mask, called for one game at a time."""
+
+    batched = False
+
+    def __init__(self, function: Callable[[np.ndarray, np.ndarray], Any]) -> None:
+        self.act = function
+        self.name = getattr(function, "__name__", type(function).__name__)
+
+
+class NetworkAgent:
+    """A torch module from observations to a score for each action. It plays its best legal one."""
+
+    batched = True
+
+    def __init__(self, network: Any) -> None:
+        self.network, self.name = network, type(network).__name__
+
+    def act(self, observation: Any, action_mask: np.ndarray) -> Any:
+        torch, masks = sys.modules["torch"], np.atleast_2d(action_mask)
+        inputs = torch.tensor(np.asarray(observation)).reshape(
+            len(masks), *np.shape(observation)[np.ndim(action_mask) - 1 :]
+        )
+        learning = [each for each in self.network.modules() if each.training]
+        self.network.eval()
+        try:
+            with torch.no_grad():
+                output = self.network(inputs.to(next(self.network.parameters(), torch.zeros(0))))
+        finally:
+            for each in learning:
+                each.training = True
+        if not torch.is_tensor(output) or output.shape != masks.shape or output.isnan().any():
+            got = tuple(output.shape) if torch.is_tensor(output) else type(output).__name__
+            raise Misfit(f"{self.name} must give scores of shape {masks.shape}, no NaN; not {got}")
+        scores = np.nan_to_num(output.cpu().double().numpy())
+        return np.where(masks, scores, -np.inf).argmax(axis=1).reshape(np.shape(action_mask)[:-1])

@@ -1,0 +1,149 @@
+"""The one way to seat an agent: `reset` when games are dealt, and `act` on its turns."""
+
+import copy
+from collections.abc import Mapping
+from enum import Enum, auto
+from typing import Any
+
+import numpy as np
+
+from card_envs.core.checks import BadInput, agents_code, quoted
+from card_envs.core.game import Game
+from card_envs.engine.batch import Batch, illegal_action_text
+from card_envs.engine.table import NO_MOVE
+
+from .awaiting import awaited
+from .models import as_agent
+from .turns import MoveQueues, thinks_in_moves
+
+ONLY_ROW = np.zeros(1, np.int64)
+
+
+class Calls(Enum):
+    """How a caller asks agents for actions. An agent has its say through `batched`."""
+
+    ONE_BY_ONE = auto()
+    IN_BATCHES_IF_OFFERED = auto()
+    IN_BATCHES_UNLESS_REFUSED = auto()
+
+
+class Player:
+    """An agent that holds one place at many tables. One that remembers is copied for each.
+
+    A place counts the seats after the learner's. `role` names the agent in the error that its
+    illegal action raises. With `may_offend`, such an action is returned as `NO_MOVE` instead.
+    """
+
+    def __init__(
+        self,
+        agent: Any,
+        place: int = 0,
+        calls: Calls = Calls.IN_BATCHES_IF_OFFERED,
+        role: str = "an agent",
+        may_offend: bool = False,
+    ) -> None:
+        self.agent, self.place, self.role = as_agent(agent), place, role
+        self.may_offend = may_offend
+        self.remembers = bool(getattr(self.agent, "remembers", False))
+        self.reads_history = thinks_in_moves(self.agent)
+        willing = getattr(self.agent, "batched", calls is Calls.IN_BATCHES_UNLESS_REFUSED)
+        alone = calls is Calls.ONE_BY_ONE or self.remembers or self.reads_history
+        self.gets_batches = bool(willing) and not alone
+        self._queues = MoveQueues() if self.reads_history else None
+        self._copies: dict[int, Any] = {}
+
+    def check_fit(self, game: Game, seat: int | None) -> None:
+        if hasattr(self.agent, "check_fit"):
+            self.agent.check_fit(game, seat)
+
+    def reset(self, seeds: Mapping[int, int | None], autoreset: bool = False) -> None:
+        """Games start at these rows, with these seeds of the env's.
+
+        An agent that serves all tables is reset once, with the first seed, and not by an autoreset.
+        """
+        if self.remembers:
+            for row, seed in seeds.items():
+                # A seeded game must not depend on the games before it.
+                if seed is not None or row not in self._copies:
+                    self._copies[row] = copy.deepcopy(self.agent)
+                self._reset(self._copies[row], seed)
+        elif not autoreset:
+            self._reset(self.agent, next((s for s in seeds.values() if s is not None), None))
+
+    def _reset(self, agent: Any, seed: int | None) -> None:
+        if not hasattr(agent, "reset"):
+            return
+        if seed is not None:
+            # Fixed by the env's seed, but not that seed, which would give the deal away.
+            seed = int(np.random.SeedSequence([seed, self.place]).generate_state(1)[0])
+        with agents_code():
+            awaited(agent.reset(seed=seed))
+
+    def act(self, batch: Batch, rows: np.ndarray = ONLY_ROW) -> np.ndarray:
+        """A legal action for the seat to act at each of these tables."""
+        if self._queues:
+            ask = self._queues.next_action
+            with agents_code():
+                actions = np.array([ask(self.agent_at(row), batch, row) for row in rows.tolist()])
+            if NO_MOVE in actions:
+                self._offend(self._queues.refusal)
+            return actions
+        observations, masks = batch.show(rows)
+        return self.judged(self.ask(observations, masks.copy(), rows), masks)
+
+    def judged(self, actions: np.ndarray, masks: np.ndarray) -> np.ndarray:
+        if len(wrong := np.flatnonzero(masks[np.arange(len(masks)), actions] == 0)):
+            self._offend(illegal_action_text(actions[wrong[0]], masks[wrong[0]]))
+            actions[wrong] = NO_MOVE
+        return actions
+
+    def _offend(self, refusal: str) -> None:
+        if not self.may_offend:
+            raise BadInput(f"{self.role}'s {refusal}")
+
+    def agent_at(self, row: int) -> Any:
+        return self._copies.get(row, self.agent)
+
+    def ask(self, observations: Any, masks: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        """An action within the space for each mask, whether it is legal or not."""
+        with agents_code():
+            if self.gets_batches:
+                answer = awaited(self.agent.act(observations, masks))
+            else:
+                games = zip(map(self.agent_at, rows.tolist()), observations, masks, strict=True)
+                answer = [awaited(agent.act(each, mask)) for agent, each, mask in games]
+        return self._within_space(answer, *masks.shape)
+
+    def ask_one(self, observation: Any, mask: np.ndarray) -> int:
+        """The same for the only table, and quicker. The observation may be of any space."""
+        if self.gets_batches:
+            return int(self.ask(stacked([observation]), mask[None], ONLY_ROW)[0])
+        answer = awaited(self.agent_at(0).act(observation, mask))
+        if isinstance(answer, int | np.integer) and 0 <= answer < len(mask):
+            return int(answer)
+        return int(self._within_space([answer], 1, len(mask))[0])
+
+    def _within_space(self, answer: Any, count: int, size: int) -> np.ndarray:
+        actions = np.asarray(answer)
+        if actions.shape != (count,) or actions.dtype.kind not in "iub":
+            in_batches = f"{count} integers for a batch (or have `batched = False`)"
+            wanted = in_batches if self.gets_batches else "an integer"
+            shown = answer[0] if isinstance(answer, list) and answer else answer
+            raise ValueError(f"an agent must return {wanted}, but returned {quoted(shown)}")
+        if len(outside := actions[(actions < 0) | (actions >= size)]):
+            raise ValueError(f"an agent chose action {outside[0]}; the actions are 0 to {size - 1}")
+        return actions.astype(np.int64)
+
+    def clone(self) -> "Player":
+        """A copy that shares the agent, unless playing changes it."""
+        twin = copy.copy(self)
+        twin._copies, twin._queues = copy.deepcopy((self._copies, self._queues))
+        if hasattr(self.agent, "action_probabilities"):
+            twin.agent = copy.deepcopy(self.agent)
+        return twin
+
+
+def stacked(observations: list[Any]) -> Any:
+    if isinstance(observations[0], dict):
+        return {key: stacked([each[key] for each in observations]) for key in observations[0]}
+    return np.array(observations)

@@ -1,0 +1,204 @@
+"""A Stable-Baselines3 model as an agent. It does not import that library."""
+
+import copy
+import inspect
+import sys
+import warnings
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from card_envs.core.checks import Misfit
+from card_envs.core.game import Game
+
+_MASKED_KEYS = {"observation", "action_mask"}
+
+
+@dataclass(frozen=True)
+class Normalization:
+    """What a `VecNormalize` does to observations, without its env and without updates."""
+
+    moments: Any
+    epsilon: float
+    clip: float
+
+    @classmethod
+    def of(cls, normalizer: Any) -> "Normalization | None":
+        if normalizer is None or not normalizer.norm_obs:
+            return None
+        return cls(normalizer.obs_rms, normalizer.epsilon, normalizer.clip_obs)
+
+    def __call__(self, observation: Any) -> Any:
+        if isinstance(self.moments, dict):
+            scaled = {k: self._scaled(observation[k], each) for k, each in self.moments.items()}
+            return observation | scaled
+        return self._scaled(observation, self.moments)
+
+    def _scaled(self, values: np.ndarray, moments: Any) -> np.ndarray:
+        scaled = (values - moments.mean) / np.sqrt(moments.var + self.epsilon)
+        return scaled.clip(-self.clip, self.clip).astype(np.float32)
+
+
+class ModelAgent:
+    """A policy at its best action, with its normalization, frame stack and recurrent state.
+
+    It holds neither the model's env nor its logger, which may not pickle. `last_observation` is the
+    model's latest from training, which tells what it is used to.
+    """
+
+    batched = True
+    plays_by_chance = False
+
+    def __init__(
+        self,
+        policy: Any,
+        name: str,
+        last_observation: Any = None,
+        normalization: Normalization | None = None,
+        frames: int = 1,
+        stacks_first: bool = False,
+    ) -> None:
+        self.policy, self.name, self._last_observation = policy, name, last_observation
+        self.normalization, self.frames, self._stacks_first = normalization, frames, stacks_first
+        self._is_recurrent = hasattr(policy, "lstm_actor")
+        self.remembers = self._is_recurrent or frames > 1
+        self.takes_masks = "action_masks" in inspect.signature(policy.predict).parameters
+        self._space: Any = getattr(policy, "observation_space", None)
+        self.adds_mask = isinstance(self._space, spaces.Dict) and set(self._space) == _MASKED_KEYS
+        self._lacks_scaling = not normalization and bool(
+            looks_normalized(self._space, last_observation)
+        )
+        self._state: Any = None
+        self._stack: Any = None
+
+    @classmethod
+    def of(cls, model: Any) -> "ModelAgent":
+        is_sb3s = getattr(model.predict, "__module__", "").startswith(("stable_b", "sb3_contrib"))
+        policy, name = getattr(model, "policy", model) if is_sb3s else model, type(model).__name__
+        layers = list(vec_layers_of(model))
+        stacks = [each for each in layers if is_sb3s_own(each, "VecFrameStack")]
+        scalers = [each for each in layers if is_sb3s_own(each, "VecNormalize") and each.norm_obs]
+        if len(stacks) > 1 or len(scalers) > 1:
+            raise Misfit(f"{name} has more than one VecFrameStack or VecNormalize")
+        normalizer = next(iter(scalers), None) or getattr(model, "_vec_normalize_env", None)
+        return cls(
+            *(policy, name, getattr(model, "_last_obs", None), Normalization.of(normalizer)),
+            frames=stacks[0].stacked_obs.n_stack if stacks else 1,
+            stacks_first=bool(stacks and scalers)
+            and layers.index(scalers[0]) < layers.index(stacks[0]),
+        )
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "ModelAgent":
+        """Copies share the policy. Each step replaces the state and the stack."""
+        return copy.copy(self)
+
+    def reset(self, seed: int | None = None) -> None:
+        self._state = self._stack = None
+
+    def act(self, observation: Any, action_mask: np.ndarray) -> Any:
+        if self._lacks_scaling and min(map(np.min, _arrays(observation))) >= 0:
+            raise self._without_scaling()  # its wrapper does not scale them either
+        if self.adds_mask and not isinstance(observation, dict):
+            observation = {"observation": observation, "action_mask": action_mask}
+        steps = [self.normalization, self._stacked if self.frames > 1 else None]
+        for step in filter(None, steps[::-1] if self._stacks_first else steps):
+            observation = step(observation)
+        extras: dict[str, Any] = {"state": self._state} if self._is_recurrent else {}
+        if self.takes_masks:
+            extras["action_masks"] = action_mask.astype(bool)
+        answer = self.policy.predict(observation, deterministic=True, **extras)
+        self._state = answer[1] if self._is_recurrent else None
+        return answer[0]
+
+    def _stacked(self, observation: Any) -> Any:
+        """As `VecFrameStack` does it: the oldest frame first, and zeros before the game's start."""
+
+        def push(stack: Any, frame: Any) -> Any:
+            if isinstance(frame, dict):
+                return {key: push(stack and stack[key], each) for key, each in frame.items()}
+            stack = np.tile(np.zeros_like(frame), self.frames) if stack is None else stack
+            return np.concatenate([stack[..., frame.shape[-1] :], frame], axis=-1)
+
+        self._stack = push(self._stack, observation)
+        return self._stack
+
+    def check_fit(self, game: Game, seat: int | None) -> None:
+        if self._lacks_scaling:
+            raise self._without_scaling()
+        self.check_spaces(game.layout.space(), spaces.Discrete(game.actions))
+
+    def check_spaces(self, given: spaces.Space, actions: spaces.Space) -> None:
+        """Raise unless the policy takes these observations, and gives these actions."""
+        own = self._space
+        if self.adds_mask and not isinstance(given, spaces.Dict):
+            own = own["observation"]
+        if own is not None and shapes_of(own) != shapes_of(given, self.frames):
+            raise Misfit(
+                f"this model was made for another env: it takes observations of shape "
+                f"{shapes_of(own)}, and would get {shapes_of(given, self.frames)}. If it was "
+                "trained under a wrapper, give that to evaluate as wrapper=. For a zip that was "
+                "trained under VecFrameStack, give the setting frame_stack=N"
+            )
+        if (own_actions := getattr(self.policy, "action_space", actions)) != actions:
+            raise Misfit(
+                f"this model was made for another env: it has {own_actions}, not {actions}"
+            )
+        if isinstance(own, spaces.Box) and isinstance(given, spaces.Box) and own is self._space:
+            self._check_bounds(own, given)
+
+    def _check_bounds(self, own: spaces.Box, given: spaces.Box) -> None:
+        if (own.low.min(), own.high.max()) == (given.low.min(), given.high.max()):
+            return
+        message, last = f"{self.name} was made for {own}, and gets {given}", self._last_observation
+        if last is not None and not self.normalization and not _is_within(last, given):
+            raise Misfit(f"{message}; give the wrapper that it was trained under as wrapper=")
+        warnings.warn(message, stacklevel=2)
+
+    def _without_scaling(self) -> Misfit:
+        return Misfit(
+            f"{self.name} was trained on normalized observations; keep its vecnormalize.pkl "
+            "beside the zip, load it with its VecNormalize as env, or give its wrapper"
+        )
+
+
+def vec_layers_of(model: Any) -> Iterator[Any]:
+    """The model's `VecEnv` wrappers from the outside in, and last the `VecEnv` itself."""
+    layer = getattr(model, "env", None)
+    while is_sb3s_own(layer, "VecEnv"):
+        yield layer
+        layer = vars(layer).get("venv")
+
+
+def is_sb3s_own(layer: Any, *kinds: str) -> bool:
+    module = sys.modules.get("stable_baselines3.common.vec_env")
+    return module is not None and isinstance(layer, tuple(getattr(module, k) for k in kinds))
+
+
+def shapes_of(space: Any, frames: int = 1) -> Any:
+    if isinstance(space, spaces.Dict):
+        return {key: shapes_of(each, frames) for key, each in space.items()}
+    return (*space.shape[:-1], space.shape[-1] * frames) if space.shape else space.shape
+
+
+def looks_normalized(space: Any, observation: Any) -> bool | None:
+    """Normalizing moves values below a space's lower bound of 0. None if that cannot be told."""
+    if observation is not None and isinstance(space, spaces.Dict):
+        verdicts = {looks_normalized(space[key], observation[key]) for key in space}
+        return True if True in verdicts else None if None in verdicts else False
+    if observation is None or not isinstance(space, spaces.Box) or space.low.min() < 0:
+        return None
+    if np.min(observation) < 0:
+        return True
+    # The very first observation of a single env is scaled to nearly 0 instead.
+    return False if np.max(observation) > 0.1 else None
+
+
+def _is_within(observation: np.ndarray, space: spaces.Box) -> bool:
+    return bool(space.low.min() <= observation.min() and observation.max() <= space.high.max())
+
+
+def _arrays(observation: Any) -> list[Any]:
+    return list(observation.values()) if isinstance(observation, dict) else [observation]
