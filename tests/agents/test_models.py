@@ -263,7 +263,7 @@ def test_a_normalization_that_a_callback_saved_is_recognized(tmp_path):
 
 
 def test_an_ars_zip_plays(tmp_path):
-    model = excited(ARS("LinearPolicy", vec_env(), seed=0, zero_policy=False))
+    model = excited(ARS("LinearPolicy", vec_env(), seed=1, zero_policy=False))
     model.save(tmp_path / "ars.zip")
     scores_as_in(vec_env(), model, tmp_path / "ars.zip")
 

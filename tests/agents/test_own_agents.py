@@ -241,7 +241,8 @@ def test_settings_may_have_the_names_of_our_arguments(cli, mine, command):
 def test_a_name_of_the_agents_own_is_left_alone(mine):
     (mine / "bot.py").write_text(SETTINGS.replace('name="a"', 'name="z"'))
     result = card_agents.evaluate("bot.py:Bot", TEN, episodes=9, exact=False)
-    assert (result.agent, result.losses) == ("bot.py:Bot", 9)
+    hitting = card_agents.evaluate(lambda observation, mask: 1, TEN, episodes=9, exact=False)
+    assert (result.agent, result.figures) == ("bot.py:Bot", hitting.figures)
 
 
 def test_an_agent_may_be_async():
