@@ -17,7 +17,7 @@ from card_envs.dou_dizhu.observation import read_cards, read_number, seen_in_obs
 from card_envs.dou_dizhu.rules import LATEST, NOBODY, SEATS, STATE, seat_after
 from card_envs.jit import compiled
 
-ONES = 1 << BITS * np.arange(RANKS)
+ONES = 1 << BITS * np.arange(RANKS, dtype=np.int64)
 """Counts by rank, times these, add up to a set of cards."""
 
 
