@@ -119,15 +119,15 @@ def exact_values():
 
 
 def dou_dizhu_features():
-    from card_agents.games.dou_dizhu.critic_features import describe_tables
-    from card_agents.games.dou_dizhu.features import describe
+    from card_agents.games.dou_dizhu.critic_features import critic_features
+    from card_agents.games.dou_dizhu.features import policy_features
 
     for envs, observations, info in batch("DouDizhu-v0", opponent=None):
         moves = whole_moves(observations)
         live = np.flatnonzero(moves.counts)
         yield list(moves), moves.best(moves.cards.sum(axis=1))
-        yield describe(observations[live], moves.of(live))
-        yield describe_tables(observations[live], all_hands(envs)[live], info["seat"][live])
+        yield policy_features(observations[live], moves.of(live))
+        yield critic_features(observations[live], all_hands(envs)[live], info["seat"][live])
 
 
 def spider_tuning_games():

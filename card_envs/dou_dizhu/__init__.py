@@ -53,11 +53,11 @@ class DouDizhu(Game[DouDizhuState]):
 
     @property
     def reward_range(self) -> tuple[float, float]:
-        # The highest score is so far beyond those of real games that it tells nothing.
+        # The highest possible score is too far beyond real scores to be a useful bound.
         return (-1, 1) if self.reward == "win" else (-math.inf, math.inf)
 
     def hidden_cards(self, state: DouDizhuState, seat: int) -> list[int]:
-        """With the others' played cards, since a move shows no suits."""
+        """These include the others' played cards, since a move shows no suits."""
         deck = enumerate(state.deck.tolist())
         return [card for place, card in deck if rules.is_hidden(state, seat, place)]
 

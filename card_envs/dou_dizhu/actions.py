@@ -1,14 +1,14 @@
-"""The actions: the main part of each move, then pass, a kicker of each rank, and the bids.
+"""The action space: the main part of each move, then pass, a kicker of each rank, and the bids.
 
-Main parts are ordered by kind, length and rank, with bombs and the rocket last. The arrays here
-have an entry for every action.
+A move's main part gives its rank, and its kickers are the extra cards, as the 4 in 3334. Main parts
+are ordered by kind, length and rank, with bombs and the rocket last. The arrays are by action.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from .counts import BITS, CHAIN_RANKS, FIELD, RANKS, SMALL, TWO
+from .counts import BITS, CHAIN_RANKS, FIELD, RANK_NAMES, RANKS, SMALL, TWO, from_text
 
 
 class Kind(NamedTuple):
@@ -70,10 +70,6 @@ def _by_action(values: list[int]) -> np.ndarray:
     return np.array(values + [0] * (ACTIONS - PASS), np.int64)
 
 
-def _span(length: int, rank: int) -> int:
-    return sum(1 << BITS * each for each in range(rank, rank + length))
-
-
 KIND = _by_action([kind for kind, _, _ in _MAIN_PARTS])
 LENGTH = _by_action([length for _, length, _ in _MAIN_PARTS])
 RANK = _by_action([rank for _, _, rank in _MAIN_PARTS])
@@ -81,12 +77,12 @@ COPIES = _by_action([KINDS[kind].copies for kind, _, _ in _MAIN_PARTS])
 KICKERS = _by_action([KINDS[kind].kickers * length for kind, length, _ in _MAIN_PARTS])
 KICKER_COPIES = _by_action([KINDS[kind].kicker_copies for kind, _, _ in _MAIN_PARTS])
 
-_SPANS = _by_action([_span(length, rank) for _, length, rank in _MAIN_PARTS])
+_SPANS = _by_action([from_text(RANK_NAMES[rank:][:length]) for _, length, rank in _MAIN_PARTS])
 MAIN_CARDS = _SPANS * COPIES
-OTHER_RANKS = ~(_SPANS * FIELD)
+OTHER_RANKS = ~(_SPANS * FIELD)  # a bit mask of the ranks outside the main part
 NEIGHBOURS = (_SPANS << BITS | _SPANS >> BITS) & CHAIN_RANKS & OTHER_RANKS
 
-# The first action of the next kind, and the first of the next length or kind.
+# One past the last action of the same kind, and one past the last of the same kind and length.
 KIND_END = np.searchsorted(KIND[:PASS], KIND, side="right")
 _SHAPES = KIND * (LONGEST_CHAIN + 1) + LENGTH
 LENGTH_END = np.searchsorted(_SHAPES[:PASS], _SHAPES, side="right")

@@ -15,14 +15,14 @@ from card_envs.jit.rows import for_rows
 from . import DouDizhu
 from .actions import ACTIONS, FIRST_KICKER, KICKER_COPIES, MAIN_CARDS, MOST_KICKERS, NOTHING
 from .counts import RANKS, count, one
-from .legal import Turn, first_move, is_possible, next_action, next_move
+from .legal import TurnState, first_move, is_possible, next_action, next_move
 from .observation import HAND, LAYOUT, TO_ACT, read_turn
 from .rules import SEATS
 
 __all__ = ["LONGEST_MOVE", "WholeMoves", "all_hands", "whole_moves"]
 
 LONGEST_MOVE = 1 + MOST_KICKERS
-_UNSOUND = -1
+_INVALID = -1
 
 
 class WholeMoves(NamedTuple):
@@ -87,9 +87,9 @@ def whole_moves(observations: Any) -> WholeMoves:
         )
     counts = zeros_beside(batch, len(batch), np.int64)
     for_rows(_count_moves, len(batch), batch, counts)
-    if (counts == _UNSOUND).any():
+    if (counts == _INVALID).any():
         raise BadInput(
-            f"observation {counts.tolist().index(_UNSOUND)} shows no turn of Dou Dizhu; "
+            f"observation {counts.tolist().index(_INVALID)} shows no turn of Dou Dizhu; "
             "pass it as the env gave it, neither normalized nor with NaNs"
         )
     starts = starts_of(counts)
@@ -126,17 +126,17 @@ def _count_hands(game: int, states: Array, hands: Array) -> None:
 
 @compiled
 def _count_moves(game: int, observations: Array, counts: Array) -> None:
-    seen, sound = observations[game], True
-    for place in range(len(seen)):
-        sound &= (seen[place] >= 0) & (seen[place] <= 1)
+    observation, valid = observations[game], True
+    for place in range(len(observation)):
+        valid &= (observation[place] >= 0) & (observation[place] <= 1)
     for place in range(HAND, HAND + RANKS):
-        sound = sound and 4 * seen[place] == int(4 * seen[place])
-    if sound and not seen[TO_ACT]:
+        valid = valid and 4 * observation[place] == int(4 * observation[place])
+    if valid and not observation[TO_ACT]:
         return
-    if not (sound and seen[TO_ACT] == 1 and is_possible(read_turn(seen))):
-        counts[game] = _UNSOUND
+    if not (valid and observation[TO_ACT] == 1 and is_possible(read_turn(observation))):
+        counts[game] = _INVALID
         return
-    turn = read_turn(seen)
+    turn = read_turn(observation)
     opening, kickers = first_move(turn)
     while opening < ACTIONS:
         counts[game] += 1
@@ -145,7 +145,7 @@ def _count_moves(game: int, observations: Array, counts: Array) -> None:
 
 @compiled
 def _write_move(
-    turn: Turn, opening: int, kickers: int, actions: np.ndarray, cards: np.ndarray
+    turn: TurnState, opening: int, kickers: int, actions: np.ndarray, cards: np.ndarray
 ) -> None:
     for rank in range(RANKS):
         cards[rank] = count(MAIN_CARDS[opening] + kickers, rank)
@@ -154,12 +154,10 @@ def _write_move(
             actions[step] = NOTHING
             continue
         actions[step] = next_action(turn, opening, kickers)
-        chosen = (
-            0
-            if turn.main == NOTHING
-            else KICKER_COPIES[opening] * one(actions[step] - FIRST_KICKER)
-        )
-        turn = Turn(turn.hand, turn.to_beat, opening, turn.kickers + chosen)
+        chosen = turn.kickers
+        if turn.main != NOTHING:
+            chosen += KICKER_COPIES[opening] * one(actions[step] - FIRST_KICKER)
+        turn = TurnState(turn.hand, turn.to_beat, opening, chosen)
 
 
 @compiled

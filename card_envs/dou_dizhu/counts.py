@@ -1,6 +1,7 @@
-"""A set of cards as one integer: four bits count each rank, with the 3 lowest.
+"""A multiset of cards packed into one 64-bit integer, with four bits for the count of each rank.
 
-Sets add and subtract as numbers do. A set with at most one of each rank serves as a set of ranks.
+The 3 has the lowest bits. Adding and subtracting the integers adds and removes cards, and bit
+tricks work on all ranks at once. With at most one card of each rank, it serves as a set of ranks.
 """
 
 import numpy as np
@@ -35,6 +36,16 @@ CHAIN_RANKS = from_text(RANK_NAMES[:TWO])
 JOKERS = from_text("BR")
 WHOLE_DECK = 4 * EVERY_RANK - 3 * JOKERS
 _LOW_HALVES = 0x0F0F0F0F0F0F0F0F
+ONE_OF_EACH = 1 << BITS * np.arange(RANKS, dtype=np.int64)  # NumPy's default may have 32 bits
+
+
+def from_counts(counts: np.ndarray) -> np.ndarray:
+    return counts @ ONE_OF_EACH
+
+
+def to_counts(cards: np.ndarray | int) -> np.ndarray:
+    """The count of each rank, along a new last axis."""
+    return np.expand_dims(cards, -1) // ONE_OF_EACH & FIELD
 
 
 @inlined
@@ -49,7 +60,7 @@ def count(cards: int, rank: int) -> int:
 
 @inlined
 def _sum_of_fields(fields: int, ones: int, top: int) -> int:
-    """Multiplying by a one in each field adds all up in the top one. It wraps, so is unsigned."""
+    """The product with `ones` has the sum in its top field. It overflows, so it is unsigned."""
     product = np.uint64(fields) * np.uint64(ones)
     return int64(product >> np.uint64(top))
 
@@ -62,13 +73,13 @@ def size(cards: int) -> int:
 
 @inlined
 def at_least(cards: int, copies: int) -> int:
-    """The ranks with that many copies: adding 8 - copies carries those into a field's top bit."""
+    """The ranks with at least that many copies. Adding 8 - copies sets their fields' top bits."""
     return (cards + (8 - copies) * EVERY_RANK) >> 3 & EVERY_RANK
 
 
 @inlined
 def without(cards: int, removed: int) -> int:
-    """Subtract, but to no fewer than none of a rank."""
+    """Saturating subtraction: no count falls below zero."""
     difference = (cards | 8 * EVERY_RANK) - removed
     return difference & 7 * (difference >> 3 & EVERY_RANK)
 

@@ -1,7 +1,7 @@
-"""Which moves a hand can make.
+"""Legal move generation.
 
-A move is its opening action (a main part, pass or a bid) and its kickers. Kickers are chosen from
-low to high, so one sequence of actions makes each move.
+A move is a pair: its `opening`, which is its first action (a main part, a pass or a bid), and its
+packed kickers. Kickers are chosen from low to high, so each move has one sequence of actions.
 """
 
 from typing import NamedTuple
@@ -43,8 +43,8 @@ from .counts import (
 LARGEST_HAND = 20
 
 
-class Turn(NamedTuple):
-    """All that decides which moves are open."""
+class TurnState(NamedTuple):
+    """The part of the state that decides which moves are legal."""
 
     hand: int  # with the cards of a half-chosen move still in it
     to_beat: int  # a main part, NOTHING on the lead, or the highest bid's action in the bidding
@@ -70,8 +70,8 @@ def _kicker_supply(hand: int, main: int) -> int:
 
 
 @inlined
-def _usable(supply: int) -> int:
-    """Both jokers are never kickers together."""
+def _usable_kickers(supply: int) -> int:
+    """How many of these kickers one move can take: it never takes both jokers."""
     return size(supply) - (supply & JOKERS == JOKERS)
 
 
@@ -88,7 +88,7 @@ def kicker_choices(hand: int, main: int, kickers: int) -> int:
     if count(chosen, SMALL):
         supply = 0
     missing, choices = kickers_missing(main, kickers), 0
-    while supply and _usable(supply) >= missing:
+    while supply and _usable_kickers(supply) >= missing:
         rank = lowest(at_least(supply, 1))
         choices += one(rank)
         supply = from_rank(supply, rank + 1)
@@ -97,7 +97,7 @@ def kicker_choices(hand: int, main: int, kickers: int) -> int:
 
 @inlined
 def ranks_held(hand: int, main: int) -> int:
-    """The ranks from which the hand has a main part of this one's kind and length."""
+    """The lowest rank of each main part of this kind and length that the hand holds."""
     copies, length = COPIES[main], LENGTH[main]
     return at_least(hand, copies) if length == 1 else chain_starts(hand, copies, length)
 
@@ -115,7 +115,7 @@ def _next_main(hand: int, to_beat: int, main: int) -> int:
             main = LENGTH_END[main] if held else KIND_END[main]
             continue
         main += lowest(high_enough) - RANK[main]
-        if not KICKERS[main] or _usable(_kicker_supply(hand, main)) >= KICKERS[main]:
+        if not KICKERS[main] or _usable_kickers(_kicker_supply(hand, main)) >= KICKERS[main]:
             return main
         main += 1
     return THE_ROCKET if main == THE_ROCKET and hand & JOKERS == JOKERS else PASS
@@ -140,7 +140,7 @@ def _with_lowest_kickers(hand: int, main: int, kickers: int) -> int:
 
 
 @compiled
-def next_move(turn: Turn, opening: int, kickers: int) -> tuple[int, int]:
+def next_move(turn: TurnState, opening: int, kickers: int) -> tuple[int, int]:
     """The legal whole move after this one. An opening of ACTIONS says that there is none."""
     while kickers != turn.kickers:
         rank = highest(kickers)
@@ -156,14 +156,14 @@ def next_move(turn: Turn, opening: int, kickers: int) -> tuple[int, int]:
 
 
 @compiled
-def first_move(turn: Turn) -> tuple[int, int]:
+def first_move(turn: TurnState) -> tuple[int, int]:
     if turn.main != NOTHING:
         return turn.main, _with_lowest_kickers(turn.hand, turn.main, turn.kickers)
     return next_move(turn, turn.main, turn.kickers)
 
 
 @inlined
-def next_action(turn: Turn, opening: int, kickers: int) -> int:
+def next_action(turn: TurnState, opening: int, kickers: int) -> int:
     """The action that takes the turn one step toward this move."""
     if turn.main == NOTHING:
         return opening
@@ -171,8 +171,8 @@ def next_action(turn: Turn, opening: int, kickers: int) -> int:
 
 
 @compiled
-def is_possible(turn: Turn) -> bool:
-    """Whether a seat could face this turn. The other functions here rely on that."""
+def is_possible(turn: TurnState) -> bool:
+    """Whether this turn can occur in a game. The other functions here assume that it can."""
     if not 0 < size(turn.hand) <= LARGEST_HAND or at_least(turn.hand, 2) & JOKERS:
         return False
     if turn.main == NOTHING:

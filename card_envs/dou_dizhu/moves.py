@@ -21,17 +21,17 @@ from .actions import (
     PASS,
 )
 from .counts import RANK_NAMES, from_text, to_text
-from .legal import Turn, beats, first_move, next_move
+from .legal import TurnState, beats, first_move, next_move
 from .rules import DouDizhuState
 
 
-def _turn(state: DouDizhuState) -> Turn:
-    return Turn(
+def _turn(state: DouDizhuState) -> TurnState:
+    return TurnState(
         int(state.hands[state.seat]), int(state.to_beat), int(state.main), int(state.kickers)
     )
 
 
-def _whole_moves(turn: Turn) -> Iterator[tuple[int, int]]:
+def _whole_moves(turn: TurnState) -> Iterator[tuple[int, int]]:
     move = first_move(turn)
     while move[0] < ACTIONS:
         yield move
@@ -68,7 +68,7 @@ def actions_for(state: DouDizhuState, move: str) -> list[int]:
     return _play_actions(state, _cards_meant(turn, move))
 
 
-def _bid_action(turn: Turn, bid: int | None, move: str) -> int:
+def _bid_action(turn: TurnState, bid: int | None, move: str) -> int:
     open_bids = [action - FIRST_BID for action, _ in _whole_moves(turn)]
     if bid in open_bids:
         return FIRST_BID + bid
@@ -85,7 +85,7 @@ def _bid_action(turn: Turn, bid: int | None, move: str) -> int:
     )
 
 
-def _pass_action(turn: Turn) -> int:
+def _pass_action(turn: TurnState) -> int:
     if turn.main != NOTHING:
         raise _does_not_complete(turn, "pass")
     if turn.to_beat == NOTHING:
@@ -93,25 +93,25 @@ def _pass_action(turn: Turn) -> int:
     return PASS
 
 
-def _cards_meant(turn: Turn, move: str) -> int:
+def _cards_meant(turn: TurnState, move: str) -> int:
     """Of the text's readings, the only one that is a move of this hand."""
-    sound: dict[int, None] = {}
+    valid: dict[int, None] = {}
     faults = []
     for ranks in spelling.readings(move):
         try:
             cards = _cards_in_hand(turn, ranks)
             _split(cards)
-            sound[cards] = None
+            valid[cards] = None
         except IllegalMove as fault:
             faults.append(fault)
-    if len(sound) > 1:
-        one, other, *_ = map(to_text, sound)
+    if len(valid) > 1:
+        one, other, *_ = map(to_text, valid)
         raise IllegalMove(
             f"{quoted(move)} can be read as {one} or as {other}; write the one that you mean",
             f"{quoted(move)} 可能是 {one}，也可能是 {other}，请写明要出哪一个",
         )
-    if sound:
-        return next(iter(sound))
+    if valid:
+        return next(iter(valid))
     if faults:
         raise faults[0]
     raise IllegalMove(
@@ -120,7 +120,7 @@ def _cards_meant(turn: Turn, move: str) -> int:
     )
 
 
-def _cards_in_hand(turn: Turn, word: str) -> int:
+def _cards_in_hand(turn: TurnState, word: str) -> int:
     hand = to_text(turn.hand)
     if lacking := Counter(word) - Counter(hand):
         missing = quoted("".join(sorted(lacking.elements(), key=RANK_NAMES.index)))
@@ -130,7 +130,7 @@ def _cards_in_hand(turn: Turn, word: str) -> int:
 
 def _split(cards: int) -> tuple[int, int]:
     """The main part and the kickers of the move that is made of these cards."""
-    for main, kickers in _whole_moves(Turn(cards, NOTHING, NOTHING, 0)):
+    for main, kickers in _whole_moves(TurnState(cards, NOTHING, NOTHING, 0)):
         if MAIN_CARDS[main] + kickers == cards:
             return main, kickers
     raise IllegalMove(
@@ -157,7 +157,7 @@ def _play_actions(state: DouDizhuState, cards: int) -> list[int]:
     return opening + [FIRST_KICKER + RANK_NAMES.index(name) for name in ranks]
 
 
-def _does_not_complete(turn: Turn, move: str) -> IllegalMove:
+def _does_not_complete(turn: TurnState, move: str) -> IllegalMove:
     chosen, kind = _text(turn.main, turn.kickers), KINDS[KIND[turn.main]]
     return IllegalMove(
         f"{move} does not complete the {kind.english} begun with {chosen}; "

@@ -1,4 +1,4 @@
-"""What a seat sees in Dou Dizhu, and how to read it back.
+"""Dou Dizhu's observation: how it is written from a state, and how agents read it back.
 
 Cards are 15 counts, from the 3 to the big joker, each divided by 4. Seats are relative: the
 observer, the seat after it, the seat before it.
@@ -27,9 +27,10 @@ from .actions import (
     RANK,
 )
 from .counts import BIG, RANKS, WHOLE_DECK, one, size, without
-from .legal import LARGEST_HAND, Turn, kickers_missing
+from .legal import LARGEST_HAND, TurnState, kickers_missing
 from .rules import LATEST, NOBODY, SEATS, DouDizhuState, seat_after, turn_of
 
+NEXT, PREVIOUS = 1, 2  # seats, relative to the observer
 BID_CHOICES = HIGHEST_BID + 1
 MOST_DOUBLINGS = 15  # thirteen bombs, the rocket and a spring
 
@@ -60,10 +61,10 @@ CHOSEN_MAIN = LAYOUT.add("chosen_main", PART)
 KICKERS_MISSING = LAYOUT.add("kickers_missing")
 
 
-class Seen(NamedTuple):
-    """What a player goes by, with seats relative to its own."""
+class Observed(NamedTuple):
+    """The main fields of an observation as integers, with seats relative to the observer."""
 
-    turn: Turn
+    turn: TurnState
     unseen: int
     landlord: int
     to_beat_by: int
@@ -122,17 +123,17 @@ def observe(state: DouDizhuState, seat: int, out: np.ndarray) -> None:
         write_quarters(out, BOTTOM, state.bottom)
     out[BID] = state.bid * (1 / HIGHEST_BID)
     out[DOUBLINGS] = state.doublings * (1 / MOST_DOUBLINGS)
-    out[LANDLORD_MOVES] = min(state.landlord_moves, 2) / 2  # enough to tell if a spring is on
+    out[LANDLORD_MOVES] = min(state.landlord_moves, 2) / 2  # two moves rule out a spring
     _write_seats(state, seat, out)
     _write_moves(state, seat, out)
 
 
 @inlined
-def seen_in_state(state: DouDizhuState) -> Seen:
+def observed_in(state: DouDizhuState) -> Observed:
     seat, hands = state.seat, state.hands
     left = size(hands[seat]), size(hands[seat_after(seat, 1)]), size(hands[seat_after(seat, 2)])
     landlord, to_beat_by = _relative(state.landlord, seat), _relative(state.to_beat_by, seat)
-    return Seen(turn_of(state), _unseen(state, seat), landlord, to_beat_by, left)
+    return Observed(turn_of(state), _unseen(state, seat), landlord, to_beat_by, left)
 
 
 @inlined
@@ -146,6 +147,11 @@ def read_cards(observation: np.ndarray, field: int) -> int:
     for rank in range(RANKS):
         cards += read_number(observation, field + rank, 4) * one(rank)
     return cards
+
+
+def read_counts(observation: np.ndarray, name: str) -> np.ndarray:
+    """A field of cards, with a row of 15 counts for each set of cards in it."""
+    return np.rint(4 * observation[LAYOUT.fields[name]]).astype(np.int64).reshape(-1, RANKS)
 
 
 @inlined
@@ -166,7 +172,7 @@ def _read_main(observation: np.ndarray, field: int) -> int:
 
 
 @compiled
-def read_turn(observation: np.ndarray) -> Turn:
+def read_turn(observation: np.ndarray) -> TurnState:
     if _read_one_hot(observation, LANDLORD, SEATS) == NOBODY:
         to_beat = FIRST_BID + read_number(observation, BID, HIGHEST_BID)
     else:
@@ -174,11 +180,11 @@ def read_turn(observation: np.ndarray) -> Turn:
     main, kickers = _read_main(observation, CHOSEN_MAIN), 0
     if main != NOTHING:
         kickers = without(read_cards(observation, CHOSEN_CARDS), MAIN_CARDS[main])
-    return Turn(read_cards(observation, HAND), to_beat, main, kickers)
+    return TurnState(read_cards(observation, HAND), to_beat, main, kickers)
 
 
 @compiled
-def seen_in_observation(observation: np.ndarray) -> Seen:
+def read_observation(observation: np.ndarray) -> Observed:
     left = (
         read_number(observation, CARDS_LEFT, LARGEST_HAND),
         read_number(observation, CARDS_LEFT + 1, LARGEST_HAND),
@@ -187,7 +193,7 @@ def seen_in_observation(observation: np.ndarray) -> Seen:
     landlord = _read_one_hot(observation, LANDLORD, SEATS)
     to_beat_by = _read_one_hot(observation, TO_BEAT_BY, SEATS)
     unseen = read_cards(observation, UNSEEN)
-    return Seen(read_turn(observation), unseen, landlord, to_beat_by, left)
+    return Observed(read_turn(observation), unseen, landlord, to_beat_by, left)
 
 
 OBSERVATION = Observation(LAYOUT, observe)

@@ -1,26 +1,14 @@
 """Dou Dizhu as a picture: the viewer below, the next seat at the right, the last at the left.
 
-A card of the viewer's hand has the spot (card,). Played cards have no suit: a move names only
-ranks, and the suit that `view.hand` gives up first would tell what else the hand holds.
+A click on a card of the viewer's hand gives the spot (card,). Played cards are drawn without suits:
+`view.hand` gives up suits in a fixed order, so showing them would leak what else a hand holds.
 """
 
 from dataclasses import replace
 from typing import NamedTuple
 
-from card_envs.render.scene import (
-    GOLD,
-    LARGE,
-    MEDIUM,
-    MIDDLE,
-    PALE,
-    WHITE,
-    Card,
-    Label,
-    Scene,
-    Size,
-    fan,
-)
-from card_envs.render.text import count_text, is_to_act, numbered_seat
+from card_envs.render.scene import LARGE, MEDIUM, MIDDLE, PALE, Card, Label, Scene, Size, fan
+from card_envs.render.text import count_text, is_to_act, numbered_seat, seat_colour
 
 from .actions import NOTHING
 from .counts import RANK_NAMES, RANK_OF_CARD
@@ -35,7 +23,7 @@ class _Place(NamedTuple):
     move_y: int
     size: Size
     step: int
-    room: int
+    max_width: int
 
 
 _PLACES = (
@@ -62,11 +50,10 @@ def scene(state: DouDizhuState, seat: int, spectator: bool) -> Scene:
 
 
 def _name(state: DouDizhuState, seat: int, place: _Place) -> Label:
-    facts = [role(state, seat, "en"), count_text(len(hand(state, seat)), "en")]
-    facts.append(f"score {state.scores[seat]:+d}" if state.over else "")
-    text = f"{numbered_seat(seat, 'en')}: {', '.join(filter(None, facts))}"
-    colour = GOLD if is_to_act(state, seat) or state.won[seat] else WHITE
-    return Label(text, place.middle, place.label_y, 28, colour, "center")
+    details = [role(state, seat, "en"), count_text(len(hand(state, seat)), "en")]
+    details.append(f"score {state.scores[seat]:+d}" if state.over else "")
+    text = f"{numbered_seat(seat, 'en')}: {', '.join(filter(None, details))}"
+    return Label(text, place.middle, place.label_y, 28, seat_colour(state, seat), "center")
 
 
 def _hand(
@@ -74,7 +61,7 @@ def _hand(
 ) -> list[Card]:
     cards = hand(state, seat)
     sides = cards if shown else [None] * len(cards)
-    laid = fan(sides, place.middle, place.hand_y, place.size, place.step, place.room)
+    laid = fan(sides, place.middle, place.hand_y, place.size, place.step, place.max_width)
     if not clickable:
         return laid
     return [replace(shape, spot=(card,)) for shape, card in zip(laid, cards, strict=True)]
@@ -93,5 +80,5 @@ def _latest(state: DouDizhuState, seat: int, place: _Place, shown: bool) -> Scen
         words = "No bid" if move == "bid 0" else move.capitalize()
         return [Label(words, place.middle, place.move_y + 42, 36, PALE, "center")]
     cards = [_CARD_OF_RANK[rank] for rank in reversed(move)]
-    laid = fan(cards, place.middle, place.move_y, MEDIUM, 28, place.room)
+    laid = fan(cards, place.middle, place.move_y, MEDIUM, 28, place.max_width)
     return [replace(card, suited=False, marked=seat == state.to_beat_by) for card in laid]

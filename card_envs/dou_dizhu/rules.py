@@ -29,13 +29,13 @@ from .actions import (
     THE_ROCKET,
 )
 from .counts import BITS, EVERY_RANK, RANK_OF_CARD, RANKS, count, one, without
-from .legal import Turn, kicker_choices, kickers_missing, next_opening, ranks_held
+from .legal import TurnState, kicker_choices, kickers_missing, next_opening, ranks_held
 
 SEATS = 3
 CARDS = 54
 DEALT = 51  # card i of these goes to seat i mod 3; the rest are the bottom cards
 NOBODY = -1
-LATEST = 6
+LATEST = 6  # how many of the latest moves a state keeps
 
 
 class DouDizhuState(State):
@@ -47,16 +47,16 @@ class DouDizhuState(State):
     doublings: Int8
     landlord_moves: Int8
     to_beat_by: Int8
-    to_beat: Int16  # this, `main` and `kickers` are as in `Turn`
+    to_beat: Int16  # this, `main` and `kickers` are as in `TurnState`
     main: Int16
     scores: Annotated[Array, np.int32, SEATS]
-    # The rest are sets of cards, as `counts.py` packs them.
+    # The rest are cards, packed as in `counts.py`.
     kickers: Int64
     to_beat_cards: Int64
     hands: Annotated[Array, np.int64, SEATS]
     played: Annotated[Array, np.int64, SEATS]
     bottom: Int64
-    # Newest first: 0 for a pass, and NOTHING before the first move.
+    # The latest moves, newest first: 0 for a pass, and NOTHING before the first move.
     latest: Annotated[Array, np.int64, LATEST]
 
 
@@ -67,8 +67,10 @@ def seat_after(seat: int, places: int) -> int:
 
 
 @inlined
-def turn_of(state: DouDizhuState) -> Turn:
-    return Turn(state.hands[state.seat], int64(state.to_beat), int64(state.main), state.kickers)
+def turn_of(state: DouDizhuState) -> TurnState:
+    return TurnState(
+        state.hands[state.seat], int64(state.to_beat), int64(state.main), state.kickers
+    )
 
 
 @inlined
@@ -239,13 +241,13 @@ def forfeit(state: DouDizhuState) -> None:
 
 @formula
 def is_hidden(state: DouDizhuState, seat: int, place: int) -> bool:
-    """Whether the seat has not seen this place of the deck."""
+    """Whether the card at this place of the deck is hidden from the seat."""
     return place % SEATS != seat if place < DEALT else state.landlord == NOBODY
 
 
 @compiled
 def _pick(pool: int, ranks: int, stream: Stream) -> int:
-    """A random card of these ranks. Bit i of the pool stands for card i."""
+    """A random card of these ranks, by rejection sampling. Bit i of the pool stands for card i."""
     while True:
         card = below(stream, CARDS)
         if pool >> card & 1 and count(ranks, RANK_OF_CARD[card]):

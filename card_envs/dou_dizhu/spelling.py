@@ -1,4 +1,4 @@
-"""The ways in which people and other programs write Dou Dizhu's moves."""
+"""Parses the ways in which people and other programs write Dou Dizhu's moves."""
 
 import re
 from itertools import product
@@ -24,10 +24,10 @@ _COPIES = {"对": 2, "对子": 2, "一对": 2} | {
     for number in numbers
     for unit in "个张"
 }
-# A count and a rank, which may be written out too: 对3 and 对33 are one pair.
+# A count and then a rank, which may be repeated: 对3 and 对33 both mean one pair.
 _COUNTED = re.compile(rf"({'|'.join(_COPIES)}) ?([2-9TJQKA二三四五六七八九十])(\2*)")
-_SURE_SUITS = re.compile(r"(?<=[2-9TJQKA])[SHC]|[♠♥♣♦♤♡♧♢]|黑桃|红桃|红心|梅花|草花|方块|方片")
 _DIAMONDS = re.compile(r"(?<=[2-9TJQKA])D")
+_OTHER_SUITS = re.compile(r"(?<=[2-9TJQKA])[SHC]|[♠♥♣♦♤♡♧♢]|黑桃|红桃|红心|梅花|草花|方块|方片")
 _FILLERS = re.compile(r"^出|[ ,、;+带]")
 
 
@@ -51,12 +51,12 @@ def readings(move: str) -> list[str]:
     text = re.sub(r"\b([BR])J\b", r"\1", as_typed(move).upper(), flags=re.ASCII)
     for word, ranks in _WORDS.items():
         text = text.replace(word, ranks)
-    text, suits = _SURE_SUITS.subn(" ", _COUNTED.sub(_written_out, text))
+    text, suits = _OTHER_SUITS.subn(" ", _COUNTED.sub(_written_out, text))
     # D is diamonds after a rank, and DouZero's big joker anywhere.
     text, diamonds = _DIAMONDS.subn(" ", text)
     text = text.replace("D", "R ") + " "
     jokers = ["", "R"] if diamonds and not suits else [""]
-    # Among other letters, BJ is a joker, or a joker and a jack.
+    # Inside a longer word, BJ may mean the small joker, or that joker and a jack. So may RJ.
     found = (
         text.replace("BJ", small).replace("RJ", big) + joker
         for small, big, joker in product(("BJ", "B"), ("RJ", "R"), jokers)

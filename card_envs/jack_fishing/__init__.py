@@ -52,11 +52,11 @@ class JackFishing(Game[JackFishingState]):
         return -1, 1
 
     def hidden_cards(self, state: JackFishingState, seat: int) -> list[int]:
-        seen = rules.cards_seen(state, seat)
+        visible = rules.visible_cards(state, seat)
         return [
             rules.pile_card(state, owner, depth)
             for owner in range(rules.SEATS)
-            for depth in range(seen if owner == seat else 0, state.pile_sizes[owner])
+            for depth in range(visible if owner == seat else 0, state.pile_sizes[owner])
         ]
 
     def blank_state(self) -> JackFishingState:

@@ -1,4 +1,4 @@
-"""The documented player, `top`, who always plays the top card."""
+"""The default opponent, `top`, which always plays the top card."""
 
 import numpy as np
 

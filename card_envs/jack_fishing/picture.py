@@ -1,24 +1,12 @@
 """Jack Fishing as a picture: the row between two piles, with the viewer's below.
 
-The viewer's playable cards have the spot (number,), as in the move `play 1`.
+A click on a playable card gives the spot (number,), with the number of the move `play 1`.
 """
 
 from dataclasses import replace
 
-from card_envs.render.scene import (
-    GOLD,
-    LARGE,
-    MEDIUM,
-    MIDDLE,
-    PALE,
-    WHITE,
-    Card,
-    Label,
-    Scene,
-    fan,
-    pile,
-)
-from card_envs.render.text import count_text, is_to_act, numbered_seat
+from card_envs.render.scene import LARGE, MEDIUM, MIDDLE, PALE, Card, Label, Scene, fan, pile
+from card_envs.render.text import count_text, numbered_seat, seat_colour
 
 from .rules import JackFishingState
 from .view import hand, last_catch, row
@@ -43,12 +31,11 @@ def _side(state: JackFishingState, seat: int, near: bool, shown: bool) -> Scene:
     size, cards = int(state.pile_sizes[seat]), hand(state, seat) if shown else []
     name = f"{numbered_seat(seat, 'en')}: {count_text(size, 'en')}"
     name += ", wins" if state.won[seat] else ""
-    colour = GOLD if is_to_act(state, seat) or state.won[seat] else WHITE
     shapes = pile(size - len(cards), _PILE_X, y, (1,) if near and not cards else None)
-    shapes.append(Label(name, _PILE_X - 8, label_y, 32, colour))
+    shapes.append(Label(name, _PILE_X - 8, label_y, 32, seat_colour(state, seat)))
     for place, card in enumerate(cards):
         shapes.append(Card(card, _HAND_X + 94 * place, y, spot=(place + 1,) if near else None))
     if seat == state.last_seat and (catch := last_catch(state)):
-        shapes += fan(catch, _CATCH_MIDDLE, y + 18, MEDIUM, 40, room=460)
+        shapes += fan(catch, _CATCH_MIDDLE, y + 18, MEDIUM, 40, width=460)
         shapes.append(Label(f"took {len(catch)} cards", _CATCH_MIDDLE, label_y, 28, PALE, "center"))
     return shapes

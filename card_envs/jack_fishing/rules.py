@@ -16,7 +16,7 @@ ACTIONS = 3  # action i plays the pile's card i, counted from 0 at the top
 CARDS = 54
 RANKS = JOKER + 1
 LONGEST_ROW = RANKS  # no rank lies in the row twice
-RING = 64  # a pile is a ring, so that cards leave at the top and come in at the bottom
+RING = 64  # a pile is a ring buffer, since cards leave at the top and come in at the bottom
 
 
 class JackFishingState(State):
@@ -60,7 +60,7 @@ def _take_from_pile(state: JackFishingState, seat: int, depth: int) -> int:
 
 @inlined
 def catch_size(rank: int, row_length: int, match: int) -> int:
-    """The cards that one of `rank` takes, itself too. `match` is its rank's place, or -1."""
+    """The size of a card's catch, itself included. `match` is as `_place_in_row` gives it."""
     if rank == JACK:
         return row_length + 1 if row_length > 0 else 0
     return row_length + 1 - match if match >= 0 else 0
@@ -75,7 +75,7 @@ def _place_in_row(state: JackFishingState, rank: int) -> int:
 
 
 @inlined
-def cards_seen(state: JackFishingState, seat: int) -> int:
+def visible_cards(state: JackFishingState, seat: int) -> int:
     """How many of its top cards a seat may look at."""
     return min(state.hand_size, state.pile_sizes[seat]) if state.hand_size > 1 else 0
 
@@ -113,20 +113,21 @@ def apply(state: JackFishingState, action: int) -> None:
 
 @compiled
 def resample(state: JackFishingState, stream: Stream) -> None:
-    """Every face-down card counts as hidden, also one that a good memory could place."""
+    """Shuffle all face-down cards, even those that a player with perfect recall could place."""
     seat, other = state.seat, 1 - state.seat
-    seen, own, others = cards_seen(state, seat), state.pile_sizes[seat], state.pile_sizes[other]
-    hidden = state.deck[: own - seen + others]
+    visible = visible_cards(state, seat)
+    own, others = state.pile_sizes[seat], state.pile_sizes[other]
+    hidden = state.deck[: own - visible + others]
     for depth in range(others):
         hidden[depth] = pile_card(state, other, depth)
-    for depth in range(seen, own):
-        hidden[others + depth - seen] = pile_card(state, seat, depth)
+    for depth in range(visible, own):
+        hidden[others + depth - visible] = pile_card(state, seat, depth)
     sort_cards(hidden)
     shuffle(stream, hidden)
     for depth in range(others):
         state.piles[other, _slot(state, other, depth)] = hidden[depth]
-    for depth in range(seen, own):
-        state.piles[seat, _slot(state, seat, depth)] = hidden[others + depth - seen]
+    for depth in range(visible, own):
+        state.piles[seat, _slot(state, seat, depth)] = hidden[others + depth - visible]
 
 
 RULES = Rules(

@@ -4,11 +4,11 @@ from card_envs.core.cards import JACK, rank_of
 from card_envs.core.language import Language, say
 from card_envs.render.text import aligned, cards_text, count_text, numbered_seat, turn_mark
 
-from .rules import SEATS, JackFishingState, cards_seen, pile_card
+from .rules import SEATS, JackFishingState, pile_card, visible_cards
 
 
 def hand(state: JackFishingState, seat: int) -> list[int]:
-    return [pile_card(state, seat, depth) for depth in range(cards_seen(state, seat))]
+    return [pile_card(state, seat, depth) for depth in range(visible_cards(state, seat))]
 
 
 def row(state: JackFishingState) -> list[int]:

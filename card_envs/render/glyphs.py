@@ -1,4 +1,4 @@
-"""Letters, in the font that comes inside pygame, and symbols, which are outlines of our own."""
+"""Text in pygame's built-in font, and suit symbols drawn as polygons."""
 
 import math
 from functools import lru_cache
@@ -9,18 +9,18 @@ from .scene import Colour
 
 Outline = list[tuple[float, float]]  # within the square from -1 to 1, with y downward
 
-_TURN = [math.tau * step / 72 for step in range(72)]
+_ANGLES = [math.tau * step / 72 for step in range(72)]
 
 
 def _disc(x: float, y: float, radius: float) -> Outline:
-    return [(x + radius * math.cos(angle), y + radius * math.sin(angle)) for angle in _TURN]
+    return [(x + radius * math.cos(angle), y + radius * math.sin(angle)) for angle in _ANGLES]
 
 
 def _heart() -> Outline:
     def depth(t: float) -> float:
         return 13 * math.cos(t) - 5 * math.cos(2 * t) - 2 * math.cos(3 * t) - math.cos(4 * t)
 
-    return [(0.94 * math.sin(t) ** 3, -(depth(t) + 2.5) / 14.5) for t in _TURN]
+    return [(0.94 * math.sin(t) ** 3, -(depth(t) + 2.5) / 14.5) for t in _ANGLES]
 
 
 _STEM: Outline = [(0, 0), (0.12, 0.7), (0.38, 1), (-0.38, 1), (-0.12, 0.7)]
@@ -29,8 +29,8 @@ _CLUB = [_disc(0, -0.55, 0.44), _disc(-0.52, 0.2, 0.44), _disc(0.52, 0.2, 0.44),
 _DIAMOND: Outline = [(0, -1), (0.78, 0), (0, 1), (-0.78, 0)]
 _CROWN: Outline = [(-0.8, 0.6), (-1, -0.5), (-0.42, 0), (0, -0.8), (0.42, 0), (1, -0.5), (0.8, 0.6)]
 _STAR: Outline = [
-    (reach * math.sin(math.tau * corner / 10), -reach * math.cos(math.tau * corner / 10))
-    for corner, reach in enumerate([1, 0.42] * 5)
+    (radius * math.sin(math.tau * corner / 10), -radius * math.cos(math.tau * corner / 10))
+    for corner, radius in enumerate([1, 0.42] * 5)
 ]
 
 _SYMBOLS = {

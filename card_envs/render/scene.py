@@ -1,4 +1,4 @@
-"""What a picture is made of. A scene lists its shapes from back to front."""
+"""A scene is a display list: the shapes of a picture, from back to front."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -16,7 +16,7 @@ PALE: Colour = (176, 214, 190)
 GOLD: Colour = (255, 208, 84)
 
 Point: TypeAlias = tuple[int, int]
-# What a shape stands for when it is clicked: numbers that its game's picture explains.
+# The id that a click on a shape reports. Each game's `picture.py` says what its numbers mean.
 Spot: TypeAlias = tuple[int, ...]
 
 
@@ -102,16 +102,16 @@ def spot_at(scene: Scene, point: Point) -> Spot | None:
 
 
 def fan(
-    cards: Sequence[int | None], middle: int, y: int, size: Size, step: int, room: int = WIDTH - 40
+    cards: Sequence[int | None], middle: int, y: int, size: Size, step: int, width: int = WIDTH - 40
 ) -> list[Card]:
-    """Cards from left to right, `step` apart or as much closer as `room` demands."""
+    """Cards from left to right, `step` apart, or closer if they would exceed `width`."""
     gaps = max(len(cards) - 1, 1)
-    step = min(step, (room - size.width) // gaps)
+    step = min(step, (width - size.width) // gaps)
     left = middle - (step * (len(cards) - 1) + size.width) // 2
     return [Card(card, left + place * step, y, size) for place, card in enumerate(cards)]
 
 
 def pile(count: int, x: int, y: int, spot: Spot | None = None) -> Scene:
-    """Face-down cards, as thick as their number suggests."""
+    """A face-down pile, with one card drawn for every six."""
     layers = range(-(-count // 6))
     return [Slot(x, y), *(Card(None, x - 2 * up, y - 2 * up, spot=spot) for up in layers)]

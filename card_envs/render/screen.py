@@ -30,8 +30,8 @@ class Screen:
             return window
         try:
             pygame.display.init()
-            room = _SHARE_OF_DESKTOP * pygame.display.get_desktop_sizes()[0][1]
-            scale = min(room / self.height, 1) if self.is_visible() else 1
+            max_height = _SHARE_OF_DESKTOP * pygame.display.get_desktop_sizes()[0][1]
+            scale = min(max_height / self.height, 1) if self.is_visible() else 1
             pygame.display.set_caption(self.title)
             return pygame.display.set_mode((WIDTH * scale, self.height * scale), pygame.RESIZABLE)
         except pygame.error as error:
@@ -52,7 +52,7 @@ class Screen:
     def events(self, seconds: float) -> list[Event]:
         """What the mouse has done, after waiting up to `seconds` for anything to happen."""
         self.open()
-        # A wait of 0 would be for ever.
+        # To pygame, a timeout of 0 means no timeout.
         raw = [pygame.event.wait(max(round(1000 * seconds), 1)), *pygame.event.get()]
         return [event for event in map(self._translate, raw) if event]
 

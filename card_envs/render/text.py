@@ -1,4 +1,4 @@
-"""What the games' text views share, so that they look alike and line up in both languages."""
+"""How all games write cards and seats, so that they look alike and line up in both languages."""
 
 from collections.abc import Iterable, Sequence
 
@@ -7,6 +7,8 @@ from rich.cells import cell_len, set_cell_size
 from card_envs.core.cards import BIG_JOKER, NAMES, SMALL_JOKER
 from card_envs.core.language import Language, say
 from card_envs.core.state import State
+
+from .scene import GOLD, WHITE, Colour
 
 FACE_DOWN = "##"
 _CHINESE_JOKERS = {SMALL_JOKER: "小王", BIG_JOKER: "大王"}
@@ -32,12 +34,16 @@ def turn_mark(state: State, seat: int) -> str:
     return "> " if is_to_act(state, seat) else "  "
 
 
+def seat_colour(state: State, seat: int) -> Colour:
+    return GOLD if is_to_act(state, seat) or state.won[seat] else WHITE
+
+
 def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
-    """Rows of equal length as lines. A column with nothing in it is left out."""
+    """A table's rows as lines with aligned columns. An empty column is left out."""
     widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
 
     def line(row: Sequence[str]) -> str:
         cells = zip(row, widths, strict=True)
-        return "  ".join(set_cell_size(cell, room) for cell, room in cells if room)
+        return "  ".join(set_cell_size(cell, width) for cell, width in cells if width)
 
     return [line(row).rstrip() for row in rows]

@@ -1,11 +1,11 @@
-"""The documented dealer, who can sit in either seat."""
+"""The documented dealer, who hits exactly when behind. It is the default opponent."""
 
 import numpy as np
 
 from card_envs.core.game import HousePlayer
 from card_envs.jit import compiled, inlined
 
-from .observation import OTHER_TOTAL, OWN_TOTAL, total_seen
+from .observation import OTHER_TOTAL, OWN_TOTAL, read_total
 from .rules import HIT, STAND, TenAndHalfState
 
 
@@ -21,8 +21,8 @@ def choose(state: TenAndHalfState) -> int:
 
 @compiled
 def choose_seen(observation: np.ndarray, mask: np.ndarray) -> int:
-    own_total = total_seen(observation, OWN_TOTAL)
-    return _hit_when_behind(own_total, total_seen(observation, OTHER_TOTAL))
+    own_total = read_total(observation, OWN_TOTAL)
+    return _hit_when_behind(own_total, read_total(observation, OTHER_TOTAL))
 
 
 HOUSE_PLAYER = HousePlayer("dealer", choose_seen, choose)

@@ -1,4 +1,4 @@
-"""What a seat sees in Ten and a Half."""
+"""Ten and a Half's observation."""
 
 import numpy as np
 
@@ -8,7 +8,7 @@ from card_envs.jit import inlined
 
 from .rules import LIMIT, VALUES, TenAndHalfState
 
-BUST = LIMIT + 1  # the one place of all totals over the limit
+BUST = LIMIT + 1  # all totals over the limit share this place of the one-hot field
 MOST_OF_A_VALUE = np.array([16] + [4] * (VALUES - 1), np.float32)
 _SHARE_OF_A_CARD = 1 / MOST_OF_A_VALUE
 
@@ -31,7 +31,7 @@ def observe(state: TenAndHalfState, seat: int, out: np.ndarray) -> None:
 
 
 @inlined
-def total_seen(observation: np.ndarray, field: int) -> int:
+def read_total(observation: np.ndarray, field: int) -> int:
     for total in range(BUST):
         if observation[field + total]:
             return total

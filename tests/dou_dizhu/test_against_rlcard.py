@@ -74,7 +74,7 @@ def test_rare_kinds_have_the_same_answers(lead):
 
 
 def test_the_actions_reach_each_of_the_27472_moves_once():
-    whole_deck = legal.Turn(counts.WHOLE_DECK, actions.NOTHING, actions.NOTHING, 0)
+    whole_deck = legal.TurnState(counts.WHOLE_DECK, actions.NOTHING, actions.NOTHING, 0)
     found = list(moves._whole_moves(whole_deck))
     texts = [counts.to_text(actions.MAIN_CARDS[main] + kickers) for main, kickers in found]
     assert len(texts) + 1 == 27_472
@@ -85,7 +85,7 @@ def test_the_actions_reach_each_of_the_27472_moves_once():
 
 
 def test_every_move_has_rlcards_kind_and_rank():
-    whole_deck = legal.Turn(counts.WHOLE_DECK, actions.NOTHING, actions.NOTHING, 0)
+    whole_deck = legal.TurnState(counts.WHOLE_DECK, actions.NOTHING, actions.NOTHING, 0)
     classes = {}
     for main, kickers in moves._whole_moves(whole_deck):
         [(kind, weight)] = CARD_TYPE[0][counts.to_text(actions.MAIN_CARDS[main] + kickers)]

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 import card_agents
-from card_agents.games.dou_dizhu import features, odds
-from card_envs.dou_dizhu import counts, planning
+from card_agents.games.dou_dizhu import features, probabilities
+from card_envs.dou_dizhu import counts, decomposition
 from card_envs.dou_dizhu import house_player as house
 from card_envs.dou_dizhu.actions import MAIN_PART, PAIR, SOLO
 from card_envs.dou_dizhu.batch import whole_moves
@@ -31,8 +31,8 @@ def move_of(agent, env):
         ("3455667789", 2),
     ],
 )
-def test_a_hand_is_planned_into_few_moves(hand, fewest):
-    assert planning.plan_hand(counts.from_text(hand))[1] == fewest
+def test_a_hand_is_decomposed_into_few_moves(hand, fewest):
+    assert decomposition.decompose(counts.from_text(hand))[1] == fewest
 
 
 def test_rule_plays_alike_inside_the_env_and_as_an_agent():
@@ -85,25 +85,25 @@ def test_with_bidding_equal_players_score_nothing_over_the_three_seats():
     )
 
 
-def test_the_odds_of_being_beaten_agree_with_dealing_the_cards():
+def test_the_probability_of_being_beaten_agrees_with_dealing_the_cards():
     pool, rng = "33456778899TJJQKKAA22R", np.random.default_rng(0)
-    table = np.zeros(odds.ODDS_SHAPE[1:], np.float32)
-    odds.fill_odds(table, 0, counts.from_text(pool), 8)
+    table = np.zeros(probabilities.HOLDINGS_SHAPE[1:], np.float32)
+    probabilities.fill_holdings(table, 0, counts.from_text(pool), 8)
     hands = ["".join(rng.permutation(list(pool))[:8]) for _ in range(4000)]
     for kind, rank, beaters in ((SOLO, "2", ["R"]), (PAIR, "K", ["AA", "22"])):
         dealt = np.mean([any(h.count(b[0]) >= len(b) for b in beaters) for h in hands])
         main = int(MAIN_PART[kind, 1, counts.RANK_NAMES.index(rank)])
-        assert odds.beating_chance(table, 8, main) == pytest.approx(dealt, abs=0.03)
+        assert probabilities.p_beats(table, 8, main) == pytest.approx(dealt, abs=0.03)
 
 
-def test_a_move_is_described_alike_at_each_of_its_steps():
+def test_a_move_has_the_same_features_at_each_of_its_steps():
     env, observation, _ = all_seats(NO_BIDDING, deck_with("333444"))
     before = whole_moves(observation[None])
     main = env.actions_for(
         next(move for move in env.legal_moves() if len(move) == 8 and "333444" in move)
     )[0]
     later = env.step(main)[0][None]
-    position, moves, _ = features.describe(observation[None], before)
-    position_later, moves_later, _ = features.describe(later, whole_moves(later))
+    position, moves, _ = features.policy_features(observation[None], before)
+    position_later, moves_later, _ = features.policy_features(later, whole_moves(later))
     np.testing.assert_array_equal(position, position_later)
     np.testing.assert_array_equal(moves[before.actions[:, 0] == main], moves_later)

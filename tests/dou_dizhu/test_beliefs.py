@@ -15,7 +15,7 @@ from card_agents.games.dou_dizhu.beliefs.network import draw_hands
 from card_agents.games.dou_dizhu.beliefs.training import unknown_cards
 from card_agents.games.dou_dizhu.scorer import card_player
 from card_agents.games.dou_dizhu.search.agent import _shipped_beliefs
-from card_agents.games.dou_dizhu.search.playing_on import decisions
+from card_agents.games.dou_dizhu.search.rollouts import decisions
 from tests.dou_dizhu.deals import NO_BIDDING
 
 

@@ -1,4 +1,4 @@
-"""The search's exact parts against plain ones on RLCard's moves, and its guesses."""
+"""The search's solvers against plain ones on RLCard's moves, and its sampling and inference."""
 
 import itertools
 from collections import Counter
@@ -12,13 +12,13 @@ from rlcard.games.doudizhu.utils import CARD_TYPE
 import card_agents
 from card_agents.deals import new_deals
 from card_agents.games.dou_dizhu.scorer import card_player
-from card_agents.games.dou_dizhu.search import guessing
-from card_agents.games.dou_dizhu.search.agent import _shipped_beliefs, sure_move
-from card_agents.games.dou_dizhu.search.history import History, weigh
-from card_agents.games.dou_dizhu.search.playing_on import observations_of, play_on
-from card_agents.games.dou_dizhu.search.solving import new_memory, solve
+from card_agents.games.dou_dizhu.search.agent import _shipped_beliefs, forced_win
+from card_agents.games.dou_dizhu.search.determinization import Determinizer
+from card_agents.games.dou_dizhu.search.inference import History, importance_weights
+from card_agents.games.dou_dizhu.search.rollouts import observations_of, roll_out
+from card_agents.games.dou_dizhu.search.solvers import new_transposition_table, solve
 from card_envs.dou_dizhu.batch import whole_moves
-from card_envs.dou_dizhu.counts import size, to_text
+from card_envs.dou_dizhu.counts import from_counts, size, to_text
 from card_envs.dou_dizhu.observation import BID, BIDS
 from tests.dou_dizhu.deals import (
     BIDDING,
@@ -71,7 +71,7 @@ def landlord_wins(hands, seat, last, passed):
 
 
 @cache
-def is_sure(own, deals, seat, last, passed):
+def is_forced_win(own, deals, seat, last, passed):
     """`deals` are all that seat `own` must still reckon with. Its partner passes."""
     if "" in (hands := min(deals)):
         return hands[own] == ""
@@ -83,7 +83,7 @@ def is_sure(own, deals, seat, last, passed):
         for move in [""] if partner else answers(hands[seat], last):
             outcomes.setdefault(move, set()).add(with_move(hands, seat, move))
     return (any if seat == own else all)(
-        is_sure(own, frozenset(then), (seat + 1) % 3, *after(move, last, passed))
+        is_forced_win(own, frozenset(then), (seat + 1) % 3, *after(move, last, passed))
         for move, then in outcomes.items()
     )
 
@@ -119,23 +119,23 @@ def endgames():
 def test_open_endgames_are_solved_as_by_plain_minimax(endgames):
     states = np.concatenate([each for each, _ in endgames], dtype=endgames[0][0].dtype)
     solved = np.empty(len(states), bool)
-    solve(states, new_memory(), solved)
+    solve(states, new_transposition_table(), solved)
     plain = [landlord_wins(tuple(map(to_text, s["hands"])), *table_of(s)) for s in states]
     assert solved.tolist() == plain
     assert 0.2 < solved.mean() < 0.8
 
 
-def test_a_win_is_called_sure_just_when_it_is_in_every_possible_deal(endgames):
+def test_a_win_is_called_forced_just_when_it_is_in_every_possible_deal(endgames):
     longer_wins = 0
     for (state,), seen in endgames[::4]:
         (own, last, passed), deals = table_of(state), frozenset(possible_deals(state))
         moves = whole_moves(seen[None])
-        row = sure_move(guessing.Guesser(seen), moves)
-        assert (row >= 0) == is_sure(own, deals, own, last, passed)
+        row = forced_win(Determinizer(seen), moves)
+        assert (row >= 0) == is_forced_win(own, deals, own, last, passed)
         if row >= 0:
-            move = to_text(moves.cards[row] @ guessing.ONES)
+            move = to_text(from_counts(moves.cards[row]))
             then = frozenset(with_move(hands, own, move) for hands in deals)
-            assert is_sure(own, then, (own + 1) % 3, *after(move, last, passed))
+            assert is_forced_win(own, then, (own + 1) % 3, *after(move, last, passed))
             longer_wins += move != to_text(state["hands"][own])
     assert longer_wins > 20
 
@@ -153,30 +153,30 @@ def test_with_the_rocket_and_a_pair_it_lets_nobody_go_out():
     assert info["rewards"][0] == 1
 
 
-@pytest.mark.parametrize("is_fair", [True, False])
+@pytest.mark.parametrize("is_uniform", [True, False])
 @pytest.mark.parametrize("env_id", [BIDDING, NO_BIDDING])
-def test_each_guess_shows_the_seat_what_it_sees(env_id, is_fair):
-    rng, checked, beliefs = np.random.RandomState(0), 0, None if is_fair else _shipped_beliefs()
+def test_each_determinization_gives_the_same_observation(env_id, is_uniform):
+    rng, checked, beliefs = np.random.RandomState(0), 0, None if is_uniform else _shipped_beliefs()
     for _, observations, _ in random_steps(env_id, 4, 80):
         for seen in observations[whole_moves(observations).counts > 0]:
-            deals, times = guessing.Guesser(seen).deal(6, rng, beliefs)
+            deals, counts = Determinizer(seen).sample(6, rng, beliefs)
             shown = observations_of(deals, np.arange(len(deals)))
             if not deals["bidding"][0]:  # the card player is not told the bids
                 shown[:, BIDS : BID + 1] = seen[BIDS : BID + 1]
-            assert (shown == seen).all() and times.sum() == 6
+            assert (shown == seen).all() and counts.sum() == 6
             checked += len(deals)
     assert checked > 1000
 
 
-def test_games_that_share_their_answers_end_as_they_do_alone():
+def test_games_that_share_evaluations_end_as_they_do_alone():
     player = card_player("trained-v0")
     deal = new_deals(player.game, range(1))
     seen = observations_of(deal, np.arange(1))[0]
-    together, _ = guessing.Guesser(seen).deal(40, np.random.RandomState(0))
+    together, _ = Determinizer(seen).sample(40, np.random.RandomState(0))
     alone = together.copy()
-    play_on(together, player)
+    roll_out(together, player)
     for row in range(len(alone)):
-        play_on(alone[row : row + 1], player)
+        roll_out(alone[row : row + 1], player)
     assert np.mean((together["played"] == alone["played"]).all(axis=1)) > 0.9  # but for rounding
 
 
@@ -204,12 +204,14 @@ def test_a_history_is_pieced_together_and_never_invented(seat):
             assert with_gaps.moves == moves[: max(len(with_gaps.moves), 6)]
 
 
-def test_no_guess_explains_the_moves_better_than_the_true_deal():
+def test_no_determinization_explains_the_moves_better_than_the_true_deal():
     beaten = []
     for seen, state, moves in list(turns_of(1, 4))[3::3]:
-        deals, _ = guessing.Guesser(seen).deal(20, np.random.RandomState(0))
+        deals, _ = Determinizer(seen).sample(20, np.random.RandomState(0))
         deals["hands"][-1] = np.roll(state["hands"][0], -1)
-        rows, weights = weigh(deals, np.ones(len(deals)), moves, card_player("trained-v1"), 20)
+        rows, weights = importance_weights(
+            deals, np.ones(len(deals)), moves, card_player("trained-v1"), 20
+        )
         assert weights[rows == len(deals) - 1] == pytest.approx([1], abs=0.01)
         beaten.append(np.mean(weights < 0.1))
     assert np.mean(beaten) > 0.5

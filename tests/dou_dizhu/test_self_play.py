@@ -47,9 +47,9 @@ def test_the_agent_scores_moves_as_the_network_that_it_came_from(bfloat16):
     trainer.bfloat16 = bfloat16
     trainer.advance(0)
     observations = trainer.observations[whole_moves(trainer.observations).counts > 0].numpy()
-    described = features.describe(observations, whole_moves(observations))
+    move_features = features.policy_features(observations, whole_moves(observations))
     scores = trainer.policy().score(observations, whole_moves(observations))
-    theirs = trainer.actor(*map(torch.from_numpy, described)).detach().flatten()
+    theirs = trainer.actor(*map(torch.from_numpy, move_features)).detach().flatten()
     np.testing.assert_allclose(scores, theirs, atol=1e-4)
 
 
@@ -92,9 +92,9 @@ def test_a_bid_earns_what_the_game_pays_once_it_is_played_out():
     assert step.ended.any() and not step.rewards[~step.ended].any()
     for row in step.ended.nonzero()[:, 0].tolist():
         env, *_ = all_seats(BIDDING, seed=trainer.env_seed + row, reward="score")
-        seen, _, over, _, info = play(env, "bid 3")
+        observation, _, over, _, info = play(env, "bid 3")
         while not over:
-            seen, _, over, _, info = env.step(agent.act(seen, info["action_mask"]))
+            observation, _, over, _, info = env.step(agent.act(observation, info["action_mask"]))
         assert step.rewards[row].tolist() == info["rewards"].tolist()
 
 

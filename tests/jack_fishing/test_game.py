@@ -107,17 +107,22 @@ def test_trained_beats_greedy_and_top():
     assert result.wins > 1.5 * result.losses
 
 
-def test_the_facts_of_a_card_are_what_playing_it_brings():
+def test_the_features_of_a_card_are_what_playing_it_brings():
     env = gymnasium.make(CHOICE, opponent=None).unwrapped
     seen, info = env.reset(seed=0)
     for step in range(300):
-        facts, before = scorer.describe(seen[None], info["action_mask"][None])[0], env.snapshot()
+        features, before = (
+            scorer.card_features(seen[None], info["action_mask"][None])[0],
+            env.snapshot(),
+        )
         for action in np.flatnonzero(info["action_mask"]):
             twin = env.clone()
             twin.step(action)
             catch = twin.snapshot().pile_sizes[info["seat"]] + 1 - before.pile_sizes[info["seat"]]
-            assert facts[action, scorer._CATCH :][:6].sum() == min(catch, 6)
-            assert facts[action, scorer._ROW_LEFT :][:6].sum() == min(twin.snapshot().row_length, 6)
+            assert features[action, scorer._CATCH :][:6].sum() == min(catch, 6)
+            assert features[action, scorer._ROW_LEFT :][:6].sum() == min(
+                twin.snapshot().row_length, 6
+            )
         seen, _, over, _, info = env.step(step % info["action_mask"].sum())
         if over:
             seen, info = env.reset()

@@ -4,7 +4,7 @@ import pytest
 
 import card_agents
 from benchmarks import hint_chances
-from card_agents.games.ten_and_half.chart import hit_shares
+from card_agents.games.ten_and_half.chart import hit_probabilities
 from card_envs.registry import setup_for
 from tests.support import shuffled_deck
 
@@ -33,12 +33,12 @@ def test_the_known_expected_rewards(agent, default, ten_is_half):
 
 
 @pytest.mark.parametrize(
-    ("ten_is_half", "odds"),
+    ("ten_is_half", "outcomes"),
     [(False, (0.419700, 0.270422, 0.309878)), (True, (0.408103, 0.230269, 0.361628))],
 )
-def test_the_known_odds_of_optimal_play(ten_is_half, odds):
+def test_the_known_outcome_probabilities_of_optimal_play(ten_is_half, outcomes):
     found = exact("optimal", ten_is_half=ten_is_half)
-    assert (found.wins, found.draws, found.losses) == pytest.approx(odds, abs=1e-6)
+    assert (found.wins, found.draws, found.losses) == pytest.approx(outcomes, abs=1e-6)
 
 
 def test_the_dealers_seat_mirrors_the_players():
@@ -75,12 +75,12 @@ def test_the_trained_agent_is_near_the_optimum():
 
 
 def test_the_chart_shows_each_policy():
-    shares = hit_shares({"dealer": card_agents.make("dealer", ID)}, setup_for(ID))
-    own, other = np.indices(shares["dealer"].shape)
-    met = ~np.isnan(shares["dealer"])
-    assert np.allclose(shares["dealer"][met], (own < other)[met])
+    charts = hit_probabilities({"dealer": card_agents.make("dealer", ID)}, setup_for(ID))
+    own, other = np.indices(charts["dealer"].shape)
+    met = ~np.isnan(charts["dealer"])
+    assert np.allclose(charts["dealer"][met], (own < other)[met])
     # Ahead of a bust dealer, optimal play stands; behind one who stands, it hits.
-    assert (shares["optimal"][10, -1], shares["optimal"][10, 16]) == (0, 1)
+    assert (charts["optimal"][10, -1], charts["optimal"][10, 16]) == (0, 1)
 
 
 def test_optimal_wins_as_often_as_its_hint_says():

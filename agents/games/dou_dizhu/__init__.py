@@ -17,7 +17,7 @@ from .scorer import SHIPPED, Bidder, WholeMoveScorer
 from .search.agent import QuickSearch, SearchAgent
 from .settings import METHODS
 
-_BIDS_FOR_SCORE = 1
+_BIDS_FOR_SCORE = 1  # `trained-v1` learned its bids with reward="score"
 
 
 def _figures(states: np.recarray, seat: int) -> dict[str, np.ndarray]:
@@ -26,7 +26,7 @@ def _figures(states: np.recarray, seat: int) -> dict[str, np.ndarray]:
     as_peasant = ~as_landlord & (states["landlord"] != NOBODY)
     return {
         "score": score,
-        # DouZero's average difference in points: both peasants' scores count, as one side's.
+        # DouZero's average difference in points: a peasant counts the score of its whole side.
         "adp": np.where(states["bidding"], np.nan, np.where(as_peasant, 2 * score, score)),
         "landlord_win_rate": np.where(as_landlord, won, np.nan),
         "landlord_score": np.where(as_landlord, score, np.nan),

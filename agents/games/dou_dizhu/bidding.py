@@ -1,4 +1,4 @@
-"""Self-play for the bids alone. A step is one bid, and a fixed network plays each game out."""
+"""PPO for the bids alone. A step is one bid, whose return is a rollout of a frozen card policy."""
 
 import numpy as np
 import torch
@@ -27,12 +27,12 @@ class BiddingSelfPlay(WholeMoveSelfPlay):
         """A game ends for the learner as soon as it has a landlord."""
         rewards, settled = self.info["rewards"], ~in_bidding(self.observations) & ~ended
         if decisions:
-            rewards += torch.from_numpy(self._play_out(decisions.envs[settled[decisions.envs]]))
+            rewards += torch.from_numpy(self._roll_out(decisions.envs[settled[decisions.envs]]))
         self.observations, self.info = self.envs.reset(options={"reset_mask": settled})
         return Step(decisions, rewards, ended | settled)
 
-    def _play_out(self, chosen: Tensor) -> np.ndarray:
-        """What each seat earns in copies of the chosen games. The others give zeros."""
+    def _roll_out(self, chosen: Tensor) -> np.ndarray:
+        """Each seat's reward in a rollout of the chosen games, and zeros for the other games."""
         batch, player = self.envs.batch.clone(), self.policy()
         states, actions = batch.states(), np.zeros(self.envs.num_envs, np.int64)
         states["over"] = ~np.isin(np.arange(len(states)), chosen)

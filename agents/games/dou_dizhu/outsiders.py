@@ -21,8 +21,8 @@ from card_envs.core.checks import BadInput
 from card_envs.core.game import Game
 from card_envs.dou_dizhu.actions import ACTIONS
 from card_envs.dou_dizhu.batch import whole_moves
-from card_envs.dou_dizhu.counts import RANK_NAMES, RANKS
-from card_envs.dou_dizhu.observation import DOUBLINGS, LAYOUT, MOST_DOUBLINGS
+from card_envs.dou_dizhu.counts import RANK_NAMES
+from card_envs.dou_dizhu.observation import DOUBLINGS, LAYOUT, MOST_DOUBLINGS, read_counts
 from card_envs.engine.turns import Turn
 
 CARD_CODES = np.array([*range(3, 15), 17, 20, 30])
@@ -44,12 +44,11 @@ def _codes(counts: np.ndarray) -> list[int]:
 
 
 def _cards(observation: np.ndarray, field: str) -> list[list[int]]:
-    counts = (4 * observation[LAYOUT.fields[field]]).astype(int)
-    return list(map(_codes, counts.reshape(-1, RANKS)))
+    return list(map(_codes, read_counts(observation, field)))
 
 
 def _landlords_place(observation: np.ndarray) -> int | None:
-    """How many seats after the observer's, or None in the bidding."""
+    """How many seats after the observer the landlord sits, or None in the bidding."""
     places = np.flatnonzero(observation[LAYOUT.fields["landlord"]])
     return int(places[0]) if len(places) else None
 
@@ -68,22 +67,23 @@ class RLCardRule(Agent):
         names = vars(module) | {"random": SimpleNamespace(choice=self._draw)}
         act = FunctionType(module.RLCardAgent.act.__code__, names)
         moves, actions = whole_moves(observations), self._bidder.choose(observations, masks)
-        for row, seen in enumerate(observations):
-            if (place := _landlords_place(seen)) is not None and moves.counts[row]:
+        for row, observation in enumerate(observations):
+            if (place := _landlords_place(observation)) is not None and moves.counts[row]:
                 own = slice(*moves.starts[row : row + 2])
                 legal = list(map(_codes, moves.cards[own]))
-                move = act(module.RLCardAgent(POSITIONS[-place]), self._infoset(seen, place, legal))
+                infoset = self._infoset(observation, place, legal)
+                move = act(module.RLCardAgent(POSITIONS[-place]), infoset)
                 actions[row] = moves.actions[own][legal.index(move), 0]
         return actions
 
     @staticmethod
-    def _infoset(seen: np.ndarray, place: int, legal: list[list[int]]) -> SimpleNamespace:
-        """In new lists, since the agent changes them."""
+    def _infoset(observation: np.ndarray, place: int, legal: list[list[int]]) -> SimpleNamespace:
+        """The lists are new, since the agent changes them."""
         return SimpleNamespace(
-            player_hand_cards=_cards(seen, "hand")[0],
-            last_move=_cards(seen, "to_beat_cards")[0],
-            last_two_moves=_cards(seen, "latest_cards")[:2],
-            last_pid="landlord" if seen[LAYOUT.fields["to_beat_by"]][place] else "a peasant",
+            player_hand_cards=_cards(observation, "hand")[0],
+            last_move=_cards(observation, "to_beat_cards")[0],
+            last_two_moves=_cards(observation, "latest_cards")[:2],
+            last_pid="landlord" if observation[LAYOUT.fields["to_beat_by"]][place] else "a peasant",
             legal_actions=legal,
         )
 
@@ -127,7 +127,7 @@ def _load_network(path: Path, position: str) -> Any:
 
 
 class DouZero(MoveAgent):
-    """Three networks in DouZero's format, with its own features, choosing among our legal moves."""
+    """DouZero's three Q-networks (Zha and others, 2021), acting greedily over our legal moves."""
 
     def __init__(self, folder: Path, game: Game, seed: int | None = None) -> None:
         self.game, self._bidder = game, HouseAgent(game)
@@ -156,21 +156,21 @@ def codes_of(move: str) -> list[int]:
 
 
 def _infoset(turn: Turn, landlords_place: int) -> SimpleNamespace:
-    seen = turn.observation
+    observation = turn.observation
     positions = [POSITIONS[(place - landlords_place) % 3] for place in range(3)]
     moves = [codes_of(move) for _, move in turn.history if not move.startswith("bid")]
-    played = dict(zip(positions, _cards(seen, "played"), strict=True))
+    played = dict(zip(positions, _cards(observation, "played"), strict=True))
     return SimpleNamespace(
         player_position=positions[0],
-        player_hand_cards=_cards(seen, "hand")[0],
-        other_hand_cards=_cards(seen, "unseen")[0],
+        player_hand_cards=_cards(observation, "hand")[0],
+        other_hand_cards=_cards(observation, "unseen")[0],
         legal_actions=list(map(codes_of, turn.legal_moves)),
-        last_move=_cards(seen, "to_beat_cards")[0],
+        last_move=_cards(observation, "to_beat_cards")[0],
         last_move_dict={each: [[], *moves[at::3]][-1] for at, each in enumerate(POSITIONS)},
         played_cards=played,
         num_cards_left_dict={
             each: (20 if each == "landlord" else 17) - len(played[each]) for each in POSITIONS
         },
         card_play_action_seq=moves,
-        bomb_num=round(float(seen[DOUBLINGS]) * MOST_DOUBLINGS),
+        bomb_num=round(float(observation[DOUBLINGS]) * MOST_DOUBLINGS),
     )

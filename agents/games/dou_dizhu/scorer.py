@@ -1,4 +1,9 @@
-"""The learned agents: networks for all seats, which score each legal whole move."""
+"""The trained policies, in NumPy: one network for all seats scores each legal whole move.
+
+As in DouZero (Zha and others, 2021), the move is an input of the network and not one of its
+outputs. Unlike there, the scores are a policy's logits rather than action values, the inputs are
+engineered features, and the position is encoded once for all of its moves.
+"""
 
 from functools import cache
 from pathlib import Path
@@ -6,23 +11,22 @@ from typing import Any
 
 import numpy as np
 
-from card_agents.players.policy import Policy, Weights, run_layers
+from card_agents.players.policy import Policy, run_layers
 from card_agents.runs.folder import WEIGHTS
 from card_agents.runs.storage import read_tensors
-from card_envs.core.game import Game
 from card_envs.dou_dizhu import DouDizhu
 from card_envs.dou_dizhu.batch import WholeMoves, whole_moves
 from card_envs.dou_dizhu.observation import BID, BIDS, LANDLORD
 from card_envs.dou_dizhu.rules import HIGHEST_BID, SEATS
 
-from .features import describe
+from .features import policy_features
 
 SHIPPED = Path(__file__).with_name("weights")
 _NO_MOVE = -1e30  # finite, so that a finished game still has a best action
 
 
 class WholeMoveScorer(Policy):
-    """An action is as good as its best move, or when drawing, as likely as all of its moves."""
+    """An action's logit is the max over the moves that it leads to, or log-sum-exp if sampling."""
 
     kind = "move_scorer"
 
@@ -39,9 +43,9 @@ class WholeMoveScorer(Policy):
         return logits
 
     def score(self, observations: np.ndarray, moves: WholeMoves) -> np.ndarray:
-        """For each move. Every game must have one."""
-        positions, described, games = describe(observations, moves)
-        hidden = described @ self.weights["move.weight"].T
+        """The logit of each move. Every game must have a move."""
+        positions, move_features, games = policy_features(observations, moves)
+        hidden = move_features @ self.weights["move.weight"].T
         hidden += run_layers(self.weights, "position.", positions)[games]
         return run_layers(self.weights, "head.", np.maximum(hidden, 0, out=hidden))[:, 0]
 
@@ -61,12 +65,7 @@ class Bidder(WholeMoveScorer):
     """Its own weights only bid. A shipped network plays the cards, and is not told the bids."""
 
     kind = "bidder"
-
-    def __init__(
-        self, game: Game, weights: Weights, seed: int | None = None, deterministic: bool = True
-    ) -> None:
-        super().__init__(game, weights, seed, deterministic)
-        self.player = "trained-v1"  # stored runs learned to bid for it, so it never changes
+    player = "trained-v1"  # stored runs learned their bids for this card player, so it is fixed
 
     def score(self, observations: np.ndarray, moves: WholeMoves) -> np.ndarray:
         bids = in_bidding(observations)

@@ -1,6 +1,7 @@
-"""Self-play for Dou Dizhu, with each whole move as a choice.
+"""Self-play PPO for Dou Dizhu, with an asymmetric actor-critic.
 
-The actor sees its seat's observation. The critic sees all hands, and is only used in training.
+The actor chooses among whole moves from its seat's observation. The critic sees all hands, as in
+PerfectDou (Yang and others, 2022), and is used only in training.
 """
 
 import torch
@@ -16,8 +17,8 @@ from card_envs.dou_dizhu.batch import LONGEST_MOVE, all_hands, whole_moves
 from card_envs.dou_dizhu.observation import BID, DOUBLINGS, MOST_DOUBLINGS
 from card_envs.dou_dizhu.rules import HIGHEST_BID, SEATS
 
-from .critic_features import TABLE_SIZE, describe_tables
-from .features import MOVE_SIZE, POSITION_SIZE, describe
+from .critic_features import CRITIC_SIZE, critic_features
+from .features import MOVE_SIZE, POSITION_SIZE, policy_features
 from .scorer import WholeMoveScorer, in_bidding
 
 
@@ -41,7 +42,7 @@ class WholeMoveSelfPlay(OwnPpo):
 
     def build(self) -> nn.Module:
         self.actor = Actor(self.settings["position_layers"], self.settings["move_layers"])
-        self.critic = Critic(TABLE_SIZE, self.settings["critic_layers"], SEATS)
+        self.critic = Critic(CRITIC_SIZE, self.settings["critic_layers"], SEATS)
         return nn.ModuleDict({"actor": self.actor, "critic": self.critic})
 
     def shipped_for(self) -> Game:
@@ -50,24 +51,25 @@ class WholeMoveSelfPlay(OwnPpo):
     def offer(self, free: Tensor) -> Offer:
         moves = whole_moves(self.observations)
         envs = rows_where(free & (moves.counts > 1))
-        # One more row, for the finished games at the end, which have no move.
+        # The extra row keeps the index in range if the last games are finished and have no move.
         forced = torch.cat([moves.actions, self.queued[:1]])[moves.starts[:-1]]
-        moves, seen = moves.of(envs), self.observations[envs]
-        actor_input = describe(seen, moves)
-        critic_input = describe_tables(seen, all_hands(self.envs)[envs], self.info["seat"][envs])
-        bidding = in_bidding(seen)
+        moves, observations = moves.of(envs), self.observations[envs]
+        actor_input = policy_features(observations, moves)
+        hands, seats = all_hands(self.envs)[envs], self.info["seat"][envs]
+        critic_input = critic_features(observations, hands, seats)
+        bidding = in_bidding(observations)
         return Offer(
             *(envs, actor_input[-1], moves.actions, forced, actor_input, critic_input),
-            stakes=self._stakes(seen, bidding),
+            stakes=self._stakes(observations, bidding),
             entropy_factors=1 + bidding * (self.settings.get("bid_entropy", 1.0) - 1.0),
         )
 
-    def _stakes(self, seen: Tensor, bidding: Tensor) -> Tensor | float:
-        """So that a game of many bombs does not drown the rest."""
+    def _stakes(self, observations: Tensor, bidding: Tensor) -> Tensor | float:
+        """Each game's unit of value, so that a game with many bombs does not dominate the loss."""
         if vars(self.recipe.game)["reward"] == "win":
             return 1.0
-        bids = HIGHEST_BID * seen[:, BID].masked_fill(bidding, 1)
-        return (2 * bids * 2 ** (MOST_DOUBLINGS * seen[:, DOUBLINGS]))[:, None]
+        bids = HIGHEST_BID * observations[:, BID].masked_fill(bidding, 1)
+        return (2 * bids * 2 ** (MOST_DOUBLINGS * observations[:, DOUBLINGS]))[:, None]
 
     def policy(self) -> WholeMoveScorer:
         return WholeMoveScorer(self.recipe.game, weights_of(self.actor))

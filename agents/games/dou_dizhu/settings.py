@@ -21,7 +21,7 @@ class BiddingSettings(AllSeats):
 
 
 class SelfPlaySettings(BiddingSettings):
-    bid_entropy: Annotated[Weight, "a factor on `ent_coef` for bids: no bid, no play to learn"]
+    bid_entropy: Annotated[Weight, "a factor on `ent_coef` for bids, to keep them explored"]
 
 
 class BeliefSettings(Common):
@@ -44,6 +44,6 @@ METHODS = {
     "beliefs": Method(
         f"{__package__}.beliefs.training:BeliefTrainer",
         BeliefSettings,
-        "the network with which Dou Dizhu's search guesses the unseen cards",
+        "the belief network, from which Dou Dizhu's search samples the hidden hands",
     ),
 }

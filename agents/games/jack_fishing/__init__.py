@@ -18,8 +18,8 @@ _WEIGHTS = Path(__file__).with_name("weights")
 
 
 class _SelfPlaySettings(SelfPlaySettings):
-    card_bonus: Annotated[Weight, "what training pays for the logarithm of the piles' ratio"]
-    jack_bonus: Annotated[Weight, "what it pays for each jack more than the other pile holds"]
+    card_bonus: Annotated[Weight, "the shaping reward for the log ratio of the two piles' sizes"]
+    jack_bonus: Annotated[Weight, "the shaping reward for each jack more than the other pile holds"]
 
 
 def _check_learnable(game: JackFishing) -> None:
@@ -37,7 +37,7 @@ KIT = Kit(
     policies=(CardScorer,),
     methods={
         "selfplay": SELF_PLAY._replace(
-            trainer=f"{__name__}.selfplay:SelfPlayForCards", settings=_SelfPlaySettings
+            trainer=f"{__name__}.selfplay:CardScorerPpo", settings=_SelfPlaySettings
         )
     },
     episodes=10_000,

@@ -1,6 +1,9 @@
-"""Self-play for Jack Fishing. A game lasts hundreds of turns, so each card won or lost counts.
+"""PPO for Jack Fishing, with an asymmetric critic and shaped rewards.
 
-Jacks count most, since a seat that holds one is hard to finish off.
+The critic also sees where the hidden jacks lie. A game lasts hundreds of turns, so training adds
+potential-based shaping (Ng, Harada and Russell, 1999), where the potential is a seat's lead in
+cards and in jacks. A seat that holds a jack is hard to finish off. Unlike theirs, our shaping is
+undiscounted and the final potential is not zero, so it can change which policy is best.
 """
 
 import torch
@@ -16,49 +19,47 @@ from card_envs.jack_fishing.rules import SEATS, pile_card
 from card_envs.jit import compiled
 from card_envs.jit.rows import for_rows
 
-from .scorer import CARD_FACTS, TABLE_FACTS, CardScorer, describe
+from .scorer import CARD_FEATURES, SHARED_FEATURES, CardScorer, card_features
 
 _JACKS = 4
-_NEAR = 8  # cards from the top of a pile
-_PILE_FACTS = _JACKS + _NEAR
+_NEAR = 8  # how many cards from the top of each pile the critic looks at
+_PILE_FEATURES = _JACKS + _NEAR
 
 
 @compiled
-def _find_jacks(row: int, states: Array, facts: Array) -> None:
-    """For each pile, a one for each of its jacks, then for those near the top at their depth."""
+def _find_jacks(row: int, states: Array, features: Array) -> None:
+    """For each pile, its thermometer-coded number of jacks, and which top cards are jacks."""
     for seat in range(SEATS):
         found = 0
         for depth in range(states[row].pile_sizes[seat]):
             if rank_of(pile_card(states[row], seat, depth)) == JACK:
-                facts[row, seat, found] = 1
+                features[row, seat, found] = 1
                 found += 1
                 if depth < _NEAR:
-                    facts[row, seat, _JACKS + depth] = 1
+                    features[row, seat, _JACKS + depth] = 1
 
 
-class SelfPlayForCards(OwnPpo):
-    """The critic also knows where the jacks lie."""
-
+class CardScorerPpo(OwnPpo):
     def build(self) -> nn.Module:
         widths = self.settings["layers"]
-        self.actor = layers(CARD_FACTS, *widths, 1)
-        self.critic = Critic(TABLE_FACTS + SEATS * _PILE_FACTS, widths, SEATS)
-        self.leads: Tensor | float = 0.0
+        self.actor = layers(CARD_FEATURES, *widths, 1)
+        self.critic = Critic(SHARED_FEATURES + SEATS * _PILE_FEATURES, widths, SEATS)
+        self.potentials: Tensor | float = 0.0
         return nn.ModuleDict({"actor": self.actor, "critic": self.critic})
 
     def _jacks(self) -> Tensor:
-        facts = self.observations.new_zeros((self.envs.num_envs, SEATS, _PILE_FACTS))
-        for_rows(_find_jacks, len(facts), self.envs.states(), facts)
-        return facts
+        features = self.observations.new_zeros((self.envs.num_envs, SEATS, _PILE_FEATURES))
+        for_rows(_find_jacks, len(features), self.envs.states(), features)
+        return features
 
     def offer(self, free: Tensor) -> Offer:
         masks = self.info["action_mask"]
         envs = rows_where(free & (masks[:, 1] != 0))
-        facts, seats = describe(self.observations[envs], masks[envs]), self.info["seat"][envs]
+        features = card_features(self.observations[envs], masks[envs])
         games, actions = masks[envs].nonzero(as_tuple=True)
-        jacks = self._jacks()
-        tables = [facts[:, 0, :TABLE_FACTS], jacks[envs, seats], jacks[envs, 1 - seats]]
-        inputs = (facts[games, actions],), (torch.hstack(tables), seats)
+        jacks, seats = self._jacks(), self.info["seat"][envs]
+        state = [features[:, 0, :SHARED_FEATURES], jacks[envs, seats], jacks[envs, 1 - seats]]
+        inputs = (features[games, actions],), (torch.hstack(state), seats)
         return Offer(envs, games, actions[:, None], torch.zeros_like(self.queued), *inputs)
 
     def policy(self) -> CardScorer:
@@ -67,6 +68,6 @@ class SelfPlayForCards(OwnPpo):
     def outcome(self, decisions: Decisions | None, ended: Tensor) -> Step:
         cards = self.envs.states().field("pile_sizes").float()
         jacks = self._jacks()[:, :, :_JACKS].sum(dim=2)
-        worth = self.settings["card_bonus"] * cards.log1p() + self.settings["jack_bonus"] * jacks
-        before, self.leads = self.leads, worth - worth.flip(1)
-        return Step(decisions, self.info["rewards"] + self.leads - before, ended)
+        held = self.settings["card_bonus"] * cards.log1p() + self.settings["jack_bonus"] * jacks
+        before, self.potentials = self.potentials, held - held.flip(1)
+        return Step(decisions, self.info["rewards"] + self.potentials - before, ended)

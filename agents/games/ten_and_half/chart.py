@@ -17,16 +17,16 @@ from .exact import strategy_of, walk
 from .tree import observations_of
 
 
-def hit_shares(agents: Mapping[str, Any], setup: Setup) -> dict[str, np.ndarray]:
-    """Each agent's chance of a hit by own total and other total, and optimal play's.
+def hit_probabilities(agents: Mapping[str, Any], setup: Setup) -> dict[str, np.ndarray]:
+    """For each agent and for optimal play, the probability of a hit by own and other total.
 
-    A cell averages over the cards that can be out, all agents with the same weights. It is NaN if
-    its totals never meet.
+    A cell averages over the positions with those totals. All agents get the same weights, the
+    reach probabilities of uniform play. A cell is NaN if its totals never occur together.
     """
     seat = setup.seat or PLAYER
-    tree, root_chances = walk(setup.game, seat, None, strategy_of(setup.opponent))
+    tree, roots = walk(setup.game, seat, None, strategy_of(setup.opponent))
     states, best = tree.decisions(seat)
-    reach = tree.reach(root_chances, seat)
+    reach = tree.reach(roots, seat)
     totals = np.minimum(states["totals"], BUST).astype(int)
     cells, size = totals[:, seat] * (BUST + 1) + totals[:, 1 - seat], LIMIT * (BUST + 1)
     weights = np.bincount(cells, reach, size)
@@ -44,13 +44,13 @@ def hit_shares(agents: Mapping[str, Any], setup: Setup) -> dict[str, np.ndarray]
 
 def draw_charts(agents: Mapping[str, Any], setup: Setup, file_type: str) -> bytes:
     check_type(file_type)
-    shares = hit_shares(agents, setup)
+    charts = hit_probabilities(agents, setup)
     own, other = ("Dealer", "Player") if setup.seat else ("Player", "Dealer")
-    figure = Figure(figsize=(4.6 * len(shares) + 1, 4.6), layout="constrained")
+    figure = Figure(figsize=(4.6 * len(charts) + 1, 4.6), layout="constrained")
     colours = colormaps["RdBu_r"].with_extremes(bad="0.85")
-    panels = figure.subplots(1, len(shares), squeeze=False)[0]
-    for axes, (name, share) in zip(panels, shares.items(), strict=True):
-        image = axes.imshow(share, colours, vmin=0, vmax=1, origin="lower")
+    panels = figure.subplots(1, len(charts), squeeze=False)[0]
+    for axes, (name, chart) in zip(panels, charts.items(), strict=True):
+        image = axes.imshow(chart, colours, vmin=0, vmax=1, origin="lower")
         ticks = range(0, LIMIT, 2)
         axes.set_xticks([*ticks, BUST], [*map(points, ticks), "bust"], fontsize=8)
         axes.set_yticks(ticks, map(points, ticks), fontsize=8)

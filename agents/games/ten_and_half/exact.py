@@ -101,7 +101,7 @@ def walk(game: Game, seat: int, own: Strategy, other: Strategy) -> tuple[Tree, n
 def _odds(game: Game, seat: int, own: Strategy, other: Strategy) -> np.ndarray:
     """The chances that `seat` wins, draws and loses."""
     tree, chances = walk(game, seat, own, other)
-    odds = chances @ tree.odds
+    odds = chances @ tree.root_outcomes
     return odds if seat == PLAYER else odds[::-1]
 
 

@@ -1,4 +1,4 @@
-"""The player who cannot do better against the documented dealer."""
+"""The agent `optimal`: the exact best response to the documented dealer, found by expectimax."""
 
 from functools import cache
 from typing import Any
@@ -19,7 +19,7 @@ _ONLY_PLAYER = "the agent 'optimal' plays seat 0 alone; seat 1 has 'dealer' and 
 
 @cache
 def _solved(game: Game) -> dict[int, int]:
-    """The best action by a position's key, as far as any agent has needed it."""
+    """A transposition table that all agents share: the best action by a position's key."""
     return {}
 
 
@@ -38,9 +38,9 @@ class OptimalAgent(Agent):
         return np.array([best[key] for key in wanted])
 
     def win_chance(self, observation: Any, action_mask: Any) -> float:
-        """It is exact."""
+        """The exact probability, against the documented dealer."""
         states = positions(self.game, self.as_batch(observation, action_mask)[0])
-        return float(Tree(states, (None, documented_dealer)).odds[0, WIN])
+        return float(Tree(states, (None, documented_dealer)).root_outcomes[0, WIN])
 
     def check_fit(self, game: Game, seat: int | None) -> None:
         if game != self.game:

@@ -1,6 +1,9 @@
-"""The game tree of Ten and a Half, walked a layer at a time with the env's own rules.
+"""Expectimax by backward induction, over the whole game tree of Ten and a Half.
 
-Positions that look the same are merged within a layer, and the players answer a layer at once.
+A forward pass expands the tree one depth at a time with the env's own rules. It merges equal
+positions (transpositions) within a layer, and asks each seat's policy about a whole layer at once.
+A backward pass then averages over the cards and over each fixed policy. Where a seat has no policy
+it takes the better action, which gives that seat's best response.
 """
 
 from collections.abc import Callable, Sequence
@@ -20,7 +23,7 @@ from card_envs.ten_and_half.observation import (
     OTHER_TOTAL,
     OWN_TOTAL,
     observe,
-    total_seen,
+    read_total,
 )
 from card_envs.ten_and_half.rules import (
     DEALER,
@@ -35,19 +38,19 @@ from card_envs.ten_and_half.rules import (
     start,
 )
 
-# Gives the chance of a hit for each observation. None plays the best action instead.
+# Gives the probability of a hit for each observation. None stands for the best response.
 Strategy = Callable[[np.ndarray], np.ndarray] | None
 
-WIN, DRAW, LOSS = range(3)  # the columns of an array of odds, for the player
-_TIE = 1e-12
+WIN, DRAW, LOSS = range(3)  # the columns of an array of outcome probabilities, for the player
+_TIE = 1e-12  # action values closer than this differ only by rounding
 
 
 class _Layer(NamedTuple):
     states: np.ndarray
-    hit_chance: np.ndarray  # NaN where the best action is to be found
+    p_hit: np.ndarray  # NaN where the best action is to be found
     parents: np.ndarray  # this and the rest have an entry for each edge to the next layer
     actions: np.ndarray
-    chances: np.ndarray
+    probabilities: np.ndarray
     children: np.ndarray
 
 
@@ -58,56 +61,51 @@ class Tree:
         self.layers: list[_Layer] = []
         states = roots
         while len(states):
-            hit_chance = _ask(states, strategies)
-            parents, actions, chances, children = _edges(states, hit_chance)
+            p_hit = _hit_probabilities(states, strategies)
+            parents, actions, probabilities, children = _edges(states, p_hit)
             _, firsts, merged = np.unique(keys(children), return_index=True, return_inverse=True)
-            self.layers.append(_Layer(states, hit_chance, parents, actions, chances, merged))
+            self.layers.append(_Layer(states, p_hit, parents, actions, probabilities, merged))
             states = take_states(children, firsts)
-        self.odds = self._solve()
+        self.root_outcomes = self._backward_induction()
 
-    def _solve(self) -> np.ndarray:
-        """Fill in the best actions, standing on ties, and return the roots' odds."""
-        odds = np.zeros((0, 3))
+    def _backward_induction(self) -> np.ndarray:
+        """Fill in the best actions, standing on ties. Returns each root's P(win, draw, loss)."""
+        outcomes = np.zeros((0, 3))
         for layer in reversed(self.layers):
-            states, hit = layer.states, layer.hit_chance
+            states, hit = layer.states, layer.p_hit
             slots = 2 * layer.parents + layer.actions
-            after = np.stack(
-                [
-                    np.bincount(slots, layer.chances * column[layer.children], 2 * len(states))
-                    for column in odds.T
-                ],
-                axis=1,
-            ).reshape(len(states), 2, 3)
-            worth = after[:, :, WIN] - after[:, :, LOSS]
-            gain = (worth[:, HIT] - worth[:, STAND]) * np.where(states["seat"] == PLAYER, 1, -1)
-            np.copyto(hit, gain > _TIE, where=np.isnan(hit))
-            odds = hit[:, None] * after[:, HIT] + (1 - hit[:, None]) * after[:, STAND]
+            by_edge = (layer.probabilities * column[layer.children] for column in outcomes.T)
+            sums = [np.bincount(slots, each, 2 * len(states)) for each in by_edge]
+            after = np.stack(sums, axis=1).reshape(len(states), 2, 3)  # by state, action, outcome
+            q = after[:, :, WIN] - after[:, :, LOSS]
+            advantage = (q[:, HIT] - q[:, STAND]) * np.where(states["seat"] == PLAYER, 1, -1)
+            np.copyto(hit, advantage > _TIE, where=np.isnan(hit))
+            outcomes = hit[:, None] * after[:, HIT] + (1 - hit[:, None]) * after[:, STAND]
             over, won = states["over"], states["won"][states["over"]]
-            odds[over] = np.stack([won[:, PLAYER], ~won.any(axis=1), won[:, DEALER]], axis=1)
-        return odds
+            outcomes[over] = np.stack([won[:, PLAYER], ~won.any(axis=1), won[:, DEALER]], axis=1)
+        return outcomes
 
     def decisions(self, seat: int) -> tuple[np.ndarray, np.ndarray]:
-        """The positions in which `seat` acts, and its chance of a hit in each."""
+        """The positions in which `seat` acts, and its probability of a hit in each."""
         states = np.concatenate([layer.states for layer in self.layers], dtype=STATE)
         acts = ~states["over"] & (states["seat"] == seat)
-        return states[acts], np.concatenate([layer.hit_chance for layer in self.layers])[acts]
+        return states[acts], np.concatenate([layer.p_hit for layer in self.layers])[acts]
 
-    def reach(self, root_chances: np.ndarray, seat: int) -> np.ndarray:
-        """The chance of meeting each of `decisions(seat)`, were `seat` to toss a coin."""
-        found, chances = [], root_chances
+    def reach(self, root_probabilities: np.ndarray, seat: int) -> np.ndarray:
+        """The reach probability of each of `decisions(seat)`, if `seat` acts uniformly."""
+        found, reach = [], root_probabilities
         for layer in self.layers:
             own = layer.states["seat"] == seat
-            found.append(chances[own & ~layer.states["over"]])
-            hit = np.where(own, 0.5, layer.hit_chance)[layer.parents]
+            found.append(reach[own & ~layer.states["over"]])
+            hit = np.where(own, 0.5, layer.p_hit)[layer.parents]
             taken = np.where(layer.actions == HIT, hit, 1 - hit)
-            chances = np.bincount(layer.children, chances[layer.parents] * taken * layer.chances)
+            reach = np.bincount(layer.children, reach[layer.parents] * taken * layer.probabilities)
         return np.concatenate(found)
 
 
 def openings(game: Game) -> tuple[np.ndarray, np.ndarray]:
-    """The position after each first card, and its chance."""
-    states = np.zeros(len(game.cards), STATE)
-    states[:] = game.blank_state()
+    """The position after each first card, and its probability."""
+    states = np.full(len(game.cards), game.blank_state(), STATE)
     states["stacked"], states["deck"][:, 0] = True, game.cards
     for state in states:
         start(state)
@@ -116,8 +114,7 @@ def openings(game: Game) -> tuple[np.ndarray, np.ndarray]:
 
 def positions(game: Game, observations: np.ndarray) -> np.ndarray:
     """The positions in which the player sees `observations`."""
-    states = np.zeros(len(observations), STATE)
-    states[:] = game.blank_state()
+    states = np.full(len(observations), game.blank_state(), STATE)
     _read_observations(observations, states)
     return states
 
@@ -129,31 +126,31 @@ def observations_of(states: np.ndarray) -> np.ndarray:
 
 
 def keys(states: np.ndarray) -> np.ndarray:
-    """A number that is equal for positions with the same future."""
+    """Transposition keys: equal for positions with the same future."""
     found = np.empty(len(states), np.int64)
     _fill_keys(states, found)
     return found
 
 
-def _ask(states: np.ndarray, strategies: Sequence[Strategy]) -> np.ndarray:
-    hit_chance = np.full(len(states), np.nan)
+def _hit_probabilities(states: np.ndarray, strategies: Sequence[Strategy]) -> np.ndarray:
+    p_hit = np.full(len(states), np.nan)
     for seat, strategy in enumerate(strategies):
         rows = np.flatnonzero(~states["over"] & (states["seat"] == seat))
         if strategy is not None and len(rows):
-            hit_chance[rows] = strategy(observations_of(take_states(states, rows)))
-    return hit_chance
+            p_hit[rows] = strategy(observations_of(take_states(states, rows)))
+    return p_hit
 
 
-def _edges(states: np.ndarray, hit_chance: np.ndarray) -> tuple[np.ndarray, ...]:
+def _edges(states: np.ndarray, p_hit: np.ndarray) -> tuple[np.ndarray, ...]:
     live, left = ~states["over"], states["left"]
-    standers = np.flatnonzero(live & (hit_chance != 1))
-    hitters, values = np.nonzero(left * (live & (hit_chance != 0))[:, None])
+    standers = np.flatnonzero(live & (p_hit != 1))
+    hitters, values = np.nonzero(left * (live & (p_hit != 0))[:, None])
     parents = np.concatenate([standers, hitters])
     actions = np.repeat([STAND, HIT], [len(standers), len(hitters)])
-    card_chances = left[hitters, values] / left.sum(axis=1)[hitters]
+    p_card = left[hitters, values] / left.sum(axis=1)[hitters]
     children = take_states(states, parents)
     _apply_all(children, actions, np.concatenate([np.zeros_like(standers), values]))
-    return parents, actions, np.concatenate([np.ones(len(standers)), card_chances]), children
+    return parents, actions, np.concatenate([np.ones(len(standers)), p_card]), children
 
 
 @compiled
@@ -174,11 +171,11 @@ def _observe_all(states: np.ndarray, observations: np.ndarray) -> None:
 @compiled
 def _read_observations(observations: np.ndarray, states: np.ndarray) -> None:
     for row in range(len(states)):
-        seen, state = observations[row], states[row]
-        state.totals[PLAYER] = total_seen(seen, OWN_TOTAL)
-        state.totals[DEALER] = total_seen(seen, OTHER_TOTAL)
+        observation, state = observations[row], states[row]
+        state.totals[PLAYER] = read_total(observation, OWN_TOTAL)
+        state.totals[DEALER] = read_total(observation, OTHER_TOTAL)
         for value in range(VALUES):
-            state.left[value] = round(seen[CARDS_LEFT + value] * MOST_OF_A_VALUE[value])
+            state.left[value] = round(observation[CARDS_LEFT + value] * MOST_OF_A_VALUE[value])
 
 
 @compiled

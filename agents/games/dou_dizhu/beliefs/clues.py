@@ -10,7 +10,7 @@ from card_envs.dou_dizhu import observation as fields
 from card_envs.dou_dizhu.actions import FIRST_BOMB, KIND, LENGTH, MAIN_CARDS, NOTHING, RANK, TRIO
 from card_envs.dou_dizhu.counts import RANKS, count, without
 from card_envs.dou_dizhu.legal import LARGEST_HAND
-from card_envs.dou_dizhu.observation import read_cards, seen_in_observation
+from card_envs.dou_dizhu.observation import read_cards, read_observation
 from card_envs.dou_dizhu.rules import LATEST, SEATS
 from card_envs.jit import compiled, inlined, int64
 from card_envs.jit.rows import for_rows
@@ -100,7 +100,7 @@ def _write_deeds(out: Array, observation: Array, landlord: int) -> None:
 @compiled
 def _write_clues(row: int, observations: Array, clues: Array, pools: Array) -> None:
     observation, out = observations[row], clues[row]
-    seen = seen_in_observation(observation)
+    seen = read_observation(observation)
     known = known_cards(observation, seen)
     pool = without(seen.unseen, known)
     _write_deeds(out[BY_RANK:], observation, seen.landlord)

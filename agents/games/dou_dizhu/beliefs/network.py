@@ -7,7 +7,7 @@ from math import comb
 
 import numpy as np
 
-from card_agents.games.dou_dizhu.odds import MOST_UNSEEN
+from card_agents.games.dou_dizhu.probabilities import MOST_UNSEEN
 from card_agents.players.policy import Weights, run_layers
 from card_envs.dou_dizhu.counts import RANKS
 from card_envs.dou_dizhu.legal import LARGEST_HAND

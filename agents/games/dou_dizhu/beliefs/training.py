@@ -9,12 +9,12 @@ import torch
 from card_agents.catalog import agent_named
 from card_agents.deals import new_deals
 from card_agents.games.dou_dizhu.search.agent import QuickSearch
-from card_agents.games.dou_dizhu.search.guessing import counts_of
-from card_agents.games.dou_dizhu.search.playing_on import decisions
+from card_agents.games.dou_dizhu.search.rollouts import decisions
 from card_agents.training.muon import Muon
 from card_agents.training.recipe import Recipe
 from card_agents.training.trainer import Trainer, movement, weights_of
 from card_envs.dou_dizhu import DouDizhu
+from card_envs.dou_dizhu.counts import to_counts
 from card_envs.dou_dizhu.rules import NOBODY, SEATS
 
 from .learner import Learner
@@ -33,9 +33,9 @@ class Round(NamedTuple):
 
 def unknown_cards(states: np.ndarray, rows: np.ndarray) -> np.ndarray:
     seats = (states["seat"][rows] + 1) % SEATS
-    known = counts_of(states["bottom"][rows]) - counts_of(states["played"][rows, seats])
+    known = to_counts(states["bottom"][rows]) - to_counts(states["played"][rows, seats])
     is_landlord = states["landlord"][rows] == seats
-    return counts_of(states["hands"][rows, seats]) - is_landlord[:, None] * known.clip(0)
+    return to_counts(states["hands"][rows, seats]) - is_landlord[:, None] * known.clip(0)
 
 
 class BeliefTrainer(Trainer):

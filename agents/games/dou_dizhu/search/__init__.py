@@ -1,1 +1,1 @@
-"""The agent `search`: guesses of the unseen cards, played out or solved."""
+"""The agent `search`: determinized Monte Carlo search on top of the trained policy."""

@@ -1,4 +1,9 @@
-"""The player who tries the network's best moves against guesses of the unseen cards."""
+"""The agent `search`: decision-time planning by determinization, on top of the trained policy.
+
+It plays a forced win if `solvers.py` proves one. Otherwise it samples the hidden hands
+(`determinization.py`), weights the samples by the others' moves (`inference.py`), and compares the
+policy's best moves by rollouts (`monte_carlo.py`). It leaves the bidding to the policy.
+"""
 
 import os
 from functools import cache
@@ -12,26 +17,26 @@ from card_agents.games.dou_dizhu.beliefs.network import KIND, draw_hands
 from card_agents.games.dou_dizhu.scorer import SHIPPED, in_bidding
 from card_agents.players.policy import SearchGuide, Weights
 from card_agents.runs.folder import weights_in
-from card_envs.core.checks import Misfit, check_whole
+from card_envs.core.checks import check_whole
 from card_envs.core.game import Game
 from card_envs.dou_dizhu.actions import NOTHING
 from card_envs.dou_dizhu.batch import WholeMoves, whole_moves
-from card_envs.dou_dizhu.counts import RANKS
+from card_envs.dou_dizhu.counts import RANKS, from_counts
 
-from .guessing import ONES, Guesser
-from .history import History
-from .solving import first_sure_move, new_memory
-from .trials import Trials
+from .determinization import Determinizer
+from .inference import History
+from .monte_carlo import MonteCarloSearch
+from .solvers import first_forced_win, new_transposition_table
 
 _MOST_NODES = 10**7
 _QUICK_NODES = 500
-_RIVAL_MOVES_IN_A_PROOF = 5000
+_PROOF_BUDGET = 5000  # the opponents' moves that the proof of a forced win may try
 
 
 class Choice(NamedTuple):
     position: bytes
     actions: np.ndarray
-    is_sure: bool
+    is_forced_win: bool
 
 
 @cache
@@ -40,9 +45,9 @@ def _shipped_beliefs() -> Weights:
 
 
 class SearchAgent(Searcher):
-    """It plays for the win. `nodes` is about how often it asks the network, for an open choice.
+    """It plays for the win. `nodes` is roughly the number of network evaluations for one decision.
 
-    `beliefs` is the folder of a run of the method `beliefs`.
+    `beliefs` is a run folder of `--algo beliefs`, to use in place of the shipped belief network.
     """
 
     def __init__(
@@ -54,18 +59,17 @@ class SearchAgent(Searcher):
     ) -> None:
         super().__init__(game, seed)
         self.nodes = check_whole("nodes", nodes, 1, _MOST_NODES)
-        self.network = agent_named("trained", game)
+        self.policy = agent_named("trained", game)
         self.beliefs = None if beliefs is None else weights_in(beliefs, KIND, "beliefs")
         self.reset()
 
     def reset(self, seed: int | None = None) -> None:
         super().reset(seed)
         self._history = History()
-        self._last_choice: Choice | None = None  # for the hint that follows it
+        self._last_choice: Choice | None = None  # so that `win_chance` need not search again
 
     def check_fit(self, game: Game, seat: int | None) -> None:
-        if game.variant != self.game.variant:
-            raise Misfit(f"this agent was made for {self.game.variant}, not {game.variant}")
+        self.policy.check_fit(game, seat)
 
     def choose_one(self, observation: np.ndarray, mask: np.ndarray) -> int:
         if np.count_nonzero(mask) > 1 and not mask.all():
@@ -74,41 +78,36 @@ class SearchAgent(Searcher):
         return int(mask.argmax())
 
     def win_chance(self, observation: Any, action_mask: Any) -> float:
-        (seen,), (mask,) = self.as_batch(observation, action_mask)
+        (observation,), (mask,) = self.as_batch(observation, action_mask)
         choice = self._last_choice
-        if choice is None or choice.position != seen.tobytes() + mask.tobytes():
-            choice = self._decide(seen, mask)
-        if choice.is_sure:
+        if choice is None or choice.position != observation.tobytes() + mask.tobytes():
+            choice = self._decide(observation, mask)
+        if choice.is_forced_win:
             return 1.0
-        return self._trials(Guesser(seen)).chance(choice.actions)
+        return self._monte_carlo(Determinizer(observation)).win_probability(choice.actions)
 
-    def _decide(self, seen: np.ndarray, mask: np.ndarray) -> Choice:
-        self._history.update(seen)
-        (moves, odds), best, is_sure = self._by_rank(seen, mask), 0, False
-        if not in_bidding(seen[None])[0]:
-            guesser = Guesser(seen)
-            best = sure_move(guesser, moves)
-            if not (is_sure := best != NOTHING):
-                best = self._trials(guesser).best(moves.actions, odds)
-        choice = Choice(seen.tobytes() + mask.tobytes(), moves.actions[best], is_sure)
-        self._last_choice = choice
-        return choice
+    def _decide(self, observation: np.ndarray, mask: np.ndarray) -> Choice:
+        self._history.update(observation)
+        (moves, log_ratios), best, is_forced_win = self._ranked(observation, mask), 0, False
+        if not in_bidding(observation[None])[0]:
+            determinizer = Determinizer(observation)
+            best = forced_win(determinizer, moves)
+            if not (is_forced_win := best != NOTHING):
+                best = self._monte_carlo(determinizer).best(moves.actions, log_ratios)
+        position = observation.tobytes() + mask.tobytes()
+        self._last_choice = Choice(position, moves.actions[best], is_forced_win)
+        return self._last_choice
 
-    def _trials(self, guesser: Guesser) -> Trials:
-        return Trials(
-            guesser,
-            self._history.moves,
-            self.network,
-            self.beliefs or _shipped_beliefs(),
-            self.nodes,
-        )
+    def _monte_carlo(self, determinizer: Determinizer) -> MonteCarloSearch:
+        beliefs = self.beliefs or _shipped_beliefs()
+        return MonteCarloSearch(determinizer, self._history.moves, self.policy, beliefs, self.nodes)
 
-    def _by_rank(self, seen: np.ndarray, mask: np.ndarray) -> tuple[WholeMoves, np.ndarray]:
-        """The moves that the mask allows, best first, and their log odds to the best."""
-        moves = whole_moves(seen[None])
+    def _ranked(self, observation: np.ndarray, mask: np.ndarray) -> tuple[WholeMoves, np.ndarray]:
+        """The moves that the mask allows, best first, and log π(move) / π(best move) for each."""
+        moves = whole_moves(observation[None])
         allowed = mask[moves.actions[:, 0]] != 0
         self.check_found(allowed.any(keepdims=True), mask[None])
-        scores = self.network.score(seen[None], moves)
+        scores = self.policy.score(observation[None], moves)
         order = np.argsort(-scores, kind="stable")
         order = order[allowed[order]]
         ranked = WholeMoves(np.array([0, len(order)]), moves.actions[order], moves.cards[order])
@@ -116,6 +115,8 @@ class SearchAgent(Searcher):
 
 
 class QuickSearch(SearchGuide):
+    """What a belief network's run folder plays as: the search with a small budget."""
+
     kind = KIND
 
     def new_search(self) -> Agent:
@@ -126,16 +127,17 @@ class QuickSearch(SearchGuide):
         return search
 
 
-def sure_move(guesser: Guesser, moves: WholeMoves) -> int:
+def forced_win(determinizer: Determinizer, moves: WholeMoves) -> int:
     """The first row of `moves` that wins however the unseen cards lie, or NOTHING."""
-    state, cards = guesser.deal(1, np.random.RandomState(0))[0], moves.cards @ ONES
-    main = int(state["main"][0])
+    state = determinizer.sample(1, np.random.RandomState(0))[0]  # any determinization will do
+    main, cards = int(state["main"][0]), from_counts(moves.cards)
     openings = moves.actions[:, 0].astype(int) if main == NOTHING else np.full(len(cards), main)
     if len(going_out := np.flatnonzero(cards == state["hands"][0, 0])):
         return int(going_out[0])
-    # First the wins in which no rival plays again, which need no limit.
-    for budget in (0, _RIVAL_MOVES_IN_A_PROOF):
-        arguments = guesser.known, openings, cards, new_memory(), np.array([budget])
-        if (sure := first_sure_move(state[0], *arguments)) != NOTHING:
-            return sure
+    # A budget of 0 finds every win in which no opponent plays again, however long the proof.
+    for budget in (0, _PROOF_BUDGET):
+        scratch = new_transposition_table(), np.array([budget])
+        row = first_forced_win(state[0], determinizer.known, openings, cards, *scratch)
+        if row != NOTHING:
+            return row
     return NOTHING

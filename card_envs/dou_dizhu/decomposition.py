@@ -1,8 +1,8 @@
-"""Plans a hand into few and strong moves.
+"""Hand decomposition: splits a hand into few and strong moves, by depth-first search over chains.
 
-Every way to take chains out of the hand is tried. What is left falls into bombs, trios, pairs and
-solos, and the lowest of those go along as kickers. A plan's cost counts about 10 for each lead
-that it needs, less for each move that is likely to win the lead back.
+Every way to take chains out of the hand is tried. The rest falls into bombs, trios, pairs and
+solos, and the lowest pairs and solos become kickers. A decomposition's cost is a heuristic: about
+10 for each move that needs the lead, and less for a move that is likely to win the lead back.
 """
 
 from typing import NamedTuple
@@ -26,6 +26,8 @@ from .actions import (
 )
 from .counts import CHAIN_RANKS, JOKERS, at_least, chain_starts, from_rank, lowest, size
 
+# The cost of each move. The first three tables are by rank, and the fourth by action. No script
+# fits them, and they must not change: `rule` and the shipped networks' features depend on them.
 SOLO_COST = np.array([12, 12, 12, 11, 11, 10, 10, 9, 8, 7, 5, 2, -3, -6, -9])
 PAIR_COST = np.array([11, 11, 10, 10, 9, 8, 7, 6, 5, 3, 1, -2, -8])
 TRIO_COST = np.array([9, 9, 8, 8, 7, 6, 5, 4, 3, 2, 0, -3, -11])
@@ -35,11 +37,11 @@ ROCKET_COST = -20
 
 FIRST_CHAIN = int(FIRST_OF_KIND[SOLO_CHAIN])
 CHAINS_END = int(FIRST_OF_KIND[PLANE_WITH_SOLOS])
-CHAIN_BITS = 8  # a plan's chains are a stack of actions in one integer
+CHAIN_BITS = 8  # a decomposition's chains are a stack of actions in one integer
 TOP_CHAIN = 2**CHAIN_BITS - 1
 
 
-class HandPlan(NamedTuple):
+class Decomposition(NamedTuple):
     cost: int
     moves: int
     chains: int
@@ -86,7 +88,7 @@ def _give_trio_kicker(pairs: int, solos: int) -> tuple[int, int]:
 
 
 @compiled
-def _plan_around(chains: int, rest: int) -> HandPlan:
+def _with_chains(chains: int, rest: int) -> Decomposition:
     cost = moves = 0
     bombs = at_least(rest, 4)
     trios = at_least(rest, 3) - bombs
@@ -109,7 +111,7 @@ def _plan_around(chains: int, rest: int) -> HandPlan:
         pairs, solos = _give_trio_kicker(pairs, solos)
     cost += _total(TRIO_COST, trios) + _total(PAIR_COST, pairs) + _total(SOLO_COST, solos)
     moves += size(bombs + trios + pairs + solos)
-    return HandPlan(cost, moves, chains, bombs, trios, pairs, solos)
+    return Decomposition(cost, moves, chains, bombs, trios, pairs, solos)
 
 
 @inlined
@@ -124,20 +126,20 @@ def _next_chain(cards: int, chain: int) -> int:
 
 
 @compiled
-def plan_hand(hand: int) -> tuple[HandPlan, int]:
-    """The cheapest plan for up to 20 cards, and the fewest moves of any plan."""
+def decompose(hand: int) -> tuple[Decomposition, int]:
+    """The cheapest decomposition of up to 20 cards, and the fewest moves that any has."""
     chains, chain = 0, FIRST_CHAIN
-    best = _plan_around(chains, hand)
+    best = _with_chains(chains, hand)
     fewest = best.moves
     while True:
         chain = _next_chain(hand, chain)
         if chain < CHAINS_END:
             chains = chains << CHAIN_BITS | chain
             hand -= MAIN_CARDS[chain]
-            plan = _plan_around(chains, hand)
-            fewest = min(fewest, plan.moves)
-            if (plan.cost, plan.moves) < (best.cost, best.moves):
-                best = plan
+            parts = _with_chains(chains, hand)
+            fewest = min(fewest, parts.moves)
+            if (parts.cost, parts.moves) < (best.cost, best.moves):
+                best = parts
         elif chains:
             chain = chains & TOP_CHAIN
             chains >>= CHAIN_BITS

@@ -1,0 +1,109 @@
+"""Monte Carlo rollout search (Tesauro and Galperin, 1996), over weighted determinizations.
+
+The policy's best moves are the candidates, and all are rolled out in the same determinizations.
+As in successive halving, weak candidates drop out early, but we drop just those that trail the
+policy's own move. That move stands unless another beats it by a margin.
+
+Only the endgame adds perfect-information Monte Carlo (Ginsberg, 2001), which solves each
+determinization with all hands open. Real players see only their own, so rollouts weigh more.
+"""
+
+import zlib
+
+import numpy as np
+
+from card_agents.games.dou_dizhu.scorer import WholeMoveScorer
+from card_agents.players.policy import Weights
+from card_envs.core.state import take_states
+
+from .determinization import Determinizer
+from .inference import importance_weights
+from .rollouts import make_moves, roll_out
+from .solvers import new_transposition_table, solve
+
+# These constants are heuristic, and no script fits them.
+# The cards left in all hands at which the search and the endgame begin. Earlier in a game,
+# determinizations are too inaccurate to help.
+_SEARCH_FROM, _ENDGAME_FROM = 42, 18
+_SOLVER_WEIGHT = 0.2  # the exact result's share of an endgame's value; the rollout has the rest
+_CANDIDATES, _ENDGAME_CANDIDATES = 5, 12
+_LEAST_LOG_RATIO = -16  # before the endgame, moves that the policy rates lower are no candidates
+# The nodes of the budget that one determinization costs when screened, sampled and rolled out.
+_SCREEN_COST, _SAMPLE_COST, _ROLLOUT_COST = 400, 4, 90
+_LEAST_WEIGHT = 0.01  # relative to the heaviest; a lighter determinization is not rolled out
+# To replace the policy's move, a candidate's win rate must be higher by the sum of these three.
+_MARGIN = 0.005
+_PRIOR_MARGIN = 0.001  # for each unit by which its log probability is lower
+_NOISE_MARGIN = 0.5  # divided by the effective sample size
+_ROUNDING = 1e-9
+
+
+class MonteCarloSearch:
+    def __init__(
+        self,
+        determinizer: Determinizer,
+        history: list[int],
+        policy: WholeMoveScorer,
+        beliefs: Weights,
+        nodes: int,
+    ) -> None:
+        self.determinizer, self.history, self.nodes = determinizer, history, nodes
+        self.policy, self.beliefs = policy, beliefs
+        # Unlike `default_rng`, it gives the same numbers in every version of NumPy.
+        self.rng = np.random.RandomState(zlib.crc32(determinizer.observation.tobytes()))
+
+    def best(self, actions: np.ndarray, log_ratios: np.ndarray) -> int:
+        """The row of the move to play. `log_ratios` are log π(move) / π(first move), descending."""
+        is_endgame = self.determinizer.cards_left <= _ENDGAME_FROM
+        if is_endgame:
+            rows = np.arange(min(len(actions), _ENDGAME_CANDIDATES))
+        else:
+            rows = np.flatnonzero(log_ratios[:_CANDIDATES] > _LEAST_LOG_RATIO)
+        if len(rows) == 1 or self.determinizer.cards_left > _SEARCH_FROM:
+            return 0
+        if not is_endgame:  # a small sample screens out positions that are clearly won or lost
+            values = self._values(self._sample(_SCREEN_COST)[0], actions[rows])
+            if values[0].all() or not values.any():
+                return 0
+        samples, weights, inverse_ess = self._weighted_sample()
+        wins = np.zeros(len(actions))
+        for part in np.array_split(np.arange(len(samples)), [1 + len(samples) // 3]):
+            if len(part) and len(rows) > 1:
+                values = self._values(take_states(samples, part), actions[rows], is_endgame)
+                wins[rows] += values @ weights[part]
+                rows = rows[wins[rows] >= wins[0] - _ROUNDING]
+        gains = wins - wins[0] - _NOISE_MARGIN * inverse_ess - _MARGIN + _PRIOR_MARGIN * log_ratios
+        gains[0] = 0
+        return int(rows[gains[rows].argmax()])
+
+    def win_probability(self, actions: np.ndarray) -> float:
+        """For one move, from a new sample: the sample that chose the move would be biased."""
+        self.rng = np.random.RandomState(self.rng.randint(2**31))
+        samples, counts = self._sample(self.determinizer.cards_left)
+        return float(self._values(samples, actions[None])[0] @ counts / counts.sum())
+
+    def _sample(self, cost: int) -> tuple[np.ndarray, np.ndarray]:
+        return self.determinizer.sample(1 + self.nodes // cost, self.rng, self.beliefs)
+
+    def _weighted_sample(self) -> tuple[np.ndarray, np.ndarray, float]:
+        """Determinizations, heaviest first; normalized weights; 1 / the effective sample size."""
+        samples, counts = self._sample(_SAMPLE_COST)
+        shuffled, most = self.rng.permutation(len(samples)), 1 + self.nodes // _ROLLOUT_COST
+        samples, counts = take_states(samples, shuffled), counts[shuffled]
+        rows, weights = importance_weights(samples, counts, self.history, self.policy, most)
+        kept = np.flatnonzero(weights[:most] >= _LEAST_WEIGHT * weights[0])
+        weights = weights[kept] / weights[kept].sum()
+        return take_states(samples, rows[kept]), weights, weights @ (weights / counts[rows[kept]])
+
+    def _values(self, samples: np.ndarray, actions: np.ndarray, solves: bool = False) -> np.ndarray:
+        """By move and determinization: from 0 for a loss to 1 for a win."""
+        games = take_states(samples, np.tile(np.arange(len(samples)), len(actions)))
+        make_moves(games, np.arange(len(games)), actions.repeat(len(samples), axis=0))
+        seat, solver_weight = samples["seat"][0], _SOLVER_WEIGHT * solves
+        landlord_wins = np.zeros(len(games), bool)
+        if solves:
+            solve(games, new_transposition_table(), landlord_wins)
+        values = solver_weight * (landlord_wins == (games["landlord"] == seat))
+        roll_out(games, self.policy)
+        values += (1 - solver_weight) * games["won"][:, seat]
+        return values.reshape(len(actions), -1)

@@ -1,0 +1,162 @@
+"""Two exact solvers. Both are depth-first AND/OR searches with a transposition table.
+
+`solve` is minimax on win or loss with all hands open: the "double dummy" solver of
+perfect-information Monte Carlo. `first_forced_win` proves a win with the hands hidden, by letting
+an opponent play any unseen cards that it could hold and making the partner always pass.
+
+`solve` counts seats from the one to act, and `first_forced_win` from the observer. `passes` is 1
+if one seat has already passed on the move `to_beat`.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from card_agents.games.dou_dizhu.going_out import move_going_out
+from card_envs.core.chance import branch
+from card_envs.core.records import Array
+from card_envs.dou_dizhu.actions import ACTIONS, MAIN_CARDS, NOTHING, PASS
+from card_envs.dou_dizhu.counts import size, without
+from card_envs.dou_dizhu.legal import TurnState, first_move, next_move
+from card_envs.dou_dizhu.rules import SEATS, DouDizhuState, seat_after
+from card_envs.jit import compiled, inlined, int64
+
+PARTNER = -1  # stands in for the partner's number of cards
+_SLOTS = 2**15  # each slot of the table holds a position's hash, with the result as its lowest bit
+_UNKNOWN = -1
+_ONE = np.uint64(1)
+
+
+def new_transposition_table() -> np.ndarray:
+    return np.zeros(_SLOTS, np.uint64)
+
+
+@inlined
+def _key(first: int, second: int, third: int, rest: int) -> Any:
+    return branch(branch(branch(branch(0, first), second), third), rest)
+
+
+@inlined
+def _probe(table: Array, key: Any) -> int:
+    entry = table[key % np.uint64(_SLOTS)]
+    return int64(entry & _ONE) if entry | _ONE == key | _ONE else _UNKNOWN
+
+
+@inlined
+def _store(table: Array, key: Any, wins: bool) -> bool:
+    table[key % np.uint64(_SLOTS)] = key & ~_ONE | np.uint64(wins)
+    return wins
+
+
+@inlined
+def _trick_after(opening: int, to_beat: int, passes: int) -> tuple[int, int]:
+    """The new `to_beat` and `passes`."""
+    if opening != PASS:
+        return opening, 0
+    return (NOTHING, 0) if passes else (to_beat, 1)
+
+
+@compiled
+def _side_to_act_wins(
+    table: Array, hands: tuple[int, int, int], landlord: int, to_beat: int, passes: int
+) -> bool:
+    key = _key(hands[0], hands[1], hands[2], (to_beat + 1) * 8 + landlord * 2 + passes)
+    stored = _probe(table, key)
+    if stored != _UNKNOWN:
+        return stored == 1
+    turn = TurnState(hands[0], to_beat, int64(NOTHING), 0)
+    if move_going_out(turn)[0] < ACTIONS:
+        return True
+    opening, kickers = first_move(turn)
+    while opening < ACTIONS:
+        later = hands[1], hands[2], turn.hand - MAIN_CARDS[opening] - kickers
+        then, passed = _trick_after(opening, to_beat, passes)
+        next_wins = _side_to_act_wins(table, later, seat_after(landlord, 2), then, passed)
+        if next_wins == (landlord == 2):  # at 2, the next seat is the mover's partner
+            return _store(table, key, True)
+        opening, kickers = next_move(turn, opening, kickers)
+    return _store(table, key, False)
+
+
+@compiled
+def solve(states: Array, table: Array, landlord_wins: Array) -> None:
+    """Who wins each state under perfect play. No state may be in the middle of a move."""
+    for row in range(len(states)):
+        state = states[row]
+        if state.over:
+            landlord_wins[row] = state.won[state.landlord]
+            continue
+        seat, after = state.seat, seat_after(state.seat, 1)
+        hands = state.hands[seat], state.hands[after], state.hands[seat_after(seat, 2)]
+        landlord, passes = (state.landlord - seat) % SEATS, int64(state.to_beat_by == after)
+        wins = _side_to_act_wins(table, hands, landlord, state.to_beat, passes)
+        landlord_wins[row] = wins == (landlord == 0)
+
+
+@compiled
+def _is_forced_win(
+    table: Array,
+    budget: Array,
+    cards: tuple[int, int, int],
+    left: tuple[int, int],
+    seat: int,
+    to_beat: int,
+    passes: int,
+) -> bool:
+    """Whether seat 0 goes out first, whichever unseen cards its opponents hold.
+
+    `cards` are its hand, the unseen cards, and the bottom cards that the landlord must still hold.
+    Each opponent's move costs one unit of `budget`. Once that is spent, such a move is a loss.
+    """
+    hand, unseen, known = cards
+    if hand == 0:
+        return True
+    trick = ((to_beat + 1) * 4 + seat) * 2 + passes
+    key = _key(hand, unseen, known, (trick * 32 + left[0] + 1) * 32 + left[1] + 1)
+    stored = _probe(table, key)
+    if stored != _UNKNOWN:
+        return stored == 1
+    held = left[seat - 1] if seat else size(hand)
+    if held == PARTNER and to_beat == NOTHING:
+        return False
+    turn = TurnState(unseen if seat else hand, to_beat, int64(NOTHING), 0)
+    opening, kickers = (int64(PASS), 0) if held == PARTNER else first_move(turn)
+    while opening < ACTIONS:
+        played = MAIN_CARDS[opening] + kickers
+        count, rest, others = size(played), (hand - played, unseen, known), left
+        if seat and played:
+            if count > held:  # other kickers would not make it shorter, so skip them
+                opening, kickers = next_move(turn, opening, 0)
+                continue
+            if size(without(played, known)) > held - size(known):
+                opening, kickers = next_move(turn, opening, kickers)
+                continue
+            if count == held or budget[0] == 0:
+                return _store(table, key, False)
+            budget[0] -= 1
+            rest = hand, unseen - played, without(known, played)
+            others = (held - count, left[1]) if seat == 1 else (left[0], held - count)
+        then, passed = _trick_after(opening, to_beat, passes)
+        wins = _is_forced_win(table, budget, rest, others, seat_after(seat, 1), then, passed)
+        if wins == (seat == 0):  # seat 0 needs one winning move, and the others one refutation
+            return _store(table, key, wins)
+        opening, kickers = next_move(turn, opening, kickers)
+    return _store(table, key, seat > 0)
+
+
+@compiled
+def first_forced_win(
+    state: DouDizhuState, known: int, openings: Array, cards: Array, table: Array, budget: Array
+) -> int:
+    """The first of these moves of seat 0 that wins however the others' cards lie, or NOTHING."""
+    hands, landlord = state.hands, state.landlord
+    left = (
+        PARTNER if landlord == 2 else size(hands[1]),
+        PARTNER if landlord == 1 else size(hands[2]),
+    )
+    for move in range(len(openings)):
+        rest = hands[0] - cards[move], hands[1] + hands[2], known
+        to_beat, passes = _trick_after(openings[move], state.to_beat, int64(state.to_beat_by == 1))
+        if _is_forced_win(table, budget, rest, left, 1, to_beat, passes):
+            return move
+    return NOTHING
