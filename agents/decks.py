@@ -18,6 +18,7 @@ from card_envs.core.game import Game
 
 LARGEST_DECK_FILE = 64 * 1024
 _LARGEST_FILE_OF_DECKS = 64 * 1024 * 1024
+_MOST_HEADINGS = 3
 
 Decks = str | os.PathLike[str] | Sequence[str | Sequence[str] | Mapping[str, Any]]
 
@@ -27,7 +28,7 @@ _FACE_DOWN = re.compile(r"^\W*(##[\s,;]+)+(?=\S)(\S+)", re.MULTILINE)
 _PUNCTUATION = re.compile(r"""["'“”‘’\[\](){}【】|。\x1a]|\.(?=\s|$)""")
 _BRACKETS, _LINE_ENDS, _BARS = r"[\[\](){}【】]", r"[\r\n]", "[|;]"
 # Between hands of ranks, the surest sign first.
-_BETWEEN_HANDS = (_BRACKETS, _BARS, _LINE_ENDS, r'["\']', r"[\t/]", ",", r"\s")
+_BETWEEN_HANDS = (_BRACKETS, _BARS, _LINE_ENDS, r"[\t/]", ",", r'["\']', r"\s")
 _ONE_WORD_OR_PATH = re.compile(r"[^\s,;|，；、]+|.*([/\\].*|\.[A-Za-z]{2,4})")
 _JSON_OBJECTS = re.compile(r'\s*\[?\s*\{\s*"[^"]*"\s*:')
 _RANKS_OR_NUMBERS = re.compile(r"[\dTJQKABRXD]+", re.IGNORECASE)
@@ -52,19 +53,21 @@ def read_deck(given: str, game: Game) -> str:
 
 def read_decks(given: Decks, game: Game, trust: bool = False) -> list[list[int]]:
     """A list of decks, or a file of them."""
-    is_file = isinstance(given, str | os.PathLike)
-    named = _in_file(Path(given), trust) if is_file else _numbered("deck", given)  # type: ignore[arg-type]
+    if isinstance(given, str | os.PathLike):
+        source, (named, heading) = given, _in_file(Path(given), trust)
+    else:
+        source, named, heading = "decks", _numbered("deck", given), []
     decks, tell_once = [], cache(notice)
     for place, deck in named.items():
         try:
             if isinstance(deck, Mapping):
                 deck = _from_object(deck, game)
-            text = _parse(deck, game, tell_once) if isinstance(deck, str) else deck
+            text = _parse(deck, game, tell_once, heading) if isinstance(deck, str) else deck
             decks.append(parse_deck(text, game.cards))
         except BadInput as error:
             raise BadInput(f"{place}: {error}") from None
     if not decks:
-        raise BadInput(f"{given if is_file else 'decks'} holds no deck")
+        raise BadInput(f"{source} holds no deck")
     return decks
 
 
@@ -72,20 +75,22 @@ def _numbered(word: str, decks: Any) -> dict[str, Any]:
     return {f"{word} {number}": deck for number, deck in enumerate(decks, 1)}
 
 
-def _in_file(path: Path, trust: bool) -> dict[str, Any]:
-    """Its decks, each under the words that say where it stands."""
+def _in_file(path: Path, trust: bool) -> tuple[dict[str, Any], list[str]]:
+    """Its decks, each under the words that say where it stands, and the names of its columns."""
     if path.is_file() and _is_pickle(path):
-        return _numbered(f"{path}, deal", _unpickled(path, trust))
+        return _numbered(f"{path}, deal", _unpickled(path, trust)), []
     text = read_text(path, "file of decks", _LARGEST_FILE_OF_DECKS)
     if _JSON_OBJECTS.match(text):
-        return _numbered(f"{path}, deal", _json_objects(text, str(path)))
+        return _numbered(f"{path}, deal", _json_objects(text, str(path))), []
     lines = _numbered(f"{path}, line", re.split(r"\r\n|\r|\n", text))
     named = {place: line for place, line in lines.items() if _words(line)}
-    for place, line in list(named.items())[:1]:
-        if len(named) > 1 and _is_heading(_words(line)):
-            notice(f"{place} has no card, and is taken for a heading")
-            del named[place]
-    return named
+    heading: list[str] = []
+    for place, line in list(named.items())[:-1][:_MOST_HEADINGS]:
+        if not _is_heading(_words(line)):
+            break
+        notice(f"{place} has no card, and is taken for a heading")
+        heading = _words(named.pop(place))
+    return named, heading
 
 
 def _is_heading(words: list[str]) -> bool:
@@ -126,7 +131,7 @@ def _json_objects(text: str, name: str) -> list[Any]:
 
 
 def _from_object(deal: Mapping[str, Any], game: Game) -> list[str]:
-    if not (deck := kit_for(game).read_hands(deal, game)):
+    if not (deck := kit_for(game).read_hands(deal, game, ())):
         raise BadInput(f"{game.name} takes a deck as its cards, and no object with hands")
     return deck
 
@@ -135,7 +140,9 @@ def _words(text: str) -> list[str]:
     return card_words(_PUNCTUATION.sub(" ", _COMMENT.sub("", text)))
 
 
-def _parse(text: str, game: Game, tell: Callable[[str], None] = notice) -> str:
+def _parse(
+    text: str, game: Game, tell: Callable[[str], None] = notice, heading: Sequence[str] = ()
+) -> str:
     if _JSON_OBJECTS.match(text):
         first, *others = _json_objects(text, "the deal")
         if others:
@@ -147,7 +154,9 @@ def _parse(text: str, game: Game, tell: Callable[[str], None] = notice) -> str:
         )
     text = plain_text(_COMMENT.sub("", text))
     with_suits = [word for word in _words(text) if card_named(word) is not None]
-    if len(with_suits) <= 2 and (deck := _from_ranks(text, game)):  # the jokers have no suit
+    if len(with_suits) <= 2 and (
+        deck := _from_ranks(text, game, heading)
+    ):  # the jokers have no suit
         tell("the deal is read as a hand for each seat, from seat 0")
         return " ".join(deck)
     cards = parse_deck(_PUNCTUATION.sub(" ", text), game.cards)
@@ -186,10 +195,11 @@ def _group_sizes(text: str, between: str) -> list[int]:
     return [len(group.split()) for group in _groups(text, between)]
 
 
-def _from_ranks(text: str, game: Game) -> list[str] | None:
-    splits = (_groups(text, between) for between in _BETWEEN_HANDS)
-    hands = next((groups for groups in splits if 1 < len(groups) <= game.seats + 1), None)
-    return kit_for(game).read_hands(hands or [" ".join(_words(text))], game)
+def _from_ranks(text: str, game: Game, heading: Sequence[str]) -> list[str] | None:
+    splits = [_groups(text, between) for between in _BETWEEN_HANDS]
+    counts = range(game.seats, max(game.seats + 1, len(heading)) + 1)
+    hands = next((groups for groups in splits if len(groups) in counts), splits[0])
+    return kit_for(game).read_hands(hands, game, heading)
 
 
 def _places_of_hands(sizes: list[int], game: Game) -> list[int]:

@@ -63,8 +63,9 @@ class Kit:
     exact: "Callable[[Any, Setup, int | None, Callable[[int], None]], Exact | None] | None" = None
     """An agent's exact figures under a step limit, in a game small enough to walk. It reports the
     positions asked."""
-    read_hands: Callable[[Any, Any], list[str] | None] = lambda written, game: None
-    """The deck for a deal in the game's own notation: groups of text, or an object of JSON."""
+    read_hands: Callable[[Any, Any, Sequence[str]], list[str] | None] = lambda *arguments: None
+    """The deck for a deal in the game's own notation, which is groups of text or an object of JSON.
+    It is given the game too, and the names of the groups' columns."""
     chart: Callable[[Mapping[str, Any], Setup, str], bytes] | None = None
     """Draws agents' policies for `evaluate --chart`, as a file of the given type."""
     winning_actions: Callable[[Any], WinningActions | None] = lambda game: None

@@ -57,8 +57,10 @@ def lines(write):
         lines(lambda hands: " | ".join(map(ranks, hands)).replace("T", "10")),
         lines(lambda hands: ";".join(map(ranks, hands)).replace("B", "X").replace("R", "D")),
         lines(json.dumps),
+        "My deals\nnumber,landlord,landlord_up,landlord_down\n"
+        + lines(lambda hands: f'1,"{ranks(hands[0])}",{ranks(hands[2])},{ranks(hands[1])}'),
     ],
-    ids=range(13),
+    ids=range(14),
 )
 def test_each_seat_gets_its_hand(tmp_path, text):
     (tmp_path / "deals").write_text(text, "utf-8-sig")
@@ -98,9 +100,10 @@ HANDS = [ranks(DEALS[0][key]) for key in KEYS]
         (DEALS[0] | {"landlord_up": DEALS[0]["landlord_down"]}, "times, and a deck has"),
         (" ".join(HANDS[::-1]), "landlord is seat 0"),
         (" ".join("".join(HANDS)), "go in hands"),
+        (" ".join(HANDS) + "?", "is no hand of the ranks"),
         (" ".join(HANDS)[:-1], r"not 20 \+ 17 \+ 16"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_a_faulty_deal_is_refused_with_its_place(deal, message):
     with pytest.raises(ValueError, match=f"deck 2: .*{message}"):

@@ -19,13 +19,18 @@ _BOTTOM = "three_landlord_cards"
 _HAND, _BOTTOM_CARDS = 17, 3
 
 
-def read_hands(written: Sequence[str] | Mapping[str, Any], game: DouDizhu) -> list[str] | None:
+def read_hands(
+    written: Sequence[str] | Mapping[str, Any], game: DouDizhu, heading: Sequence[str]
+) -> list[str] | None:
     """The deck for one of DouZero's deals, or for groups of ranks. None if they are neither."""
     if isinstance(written, Mapping):
         return deck_of(_douzeros_hands(written))
+    written = _in_order_of_play(written, heading)
     hands = [_ranks_in(group) for group in written]
-    if not hands or not all(hands) or sum(map(len, hands)) < _HAND:
+    if max(map(len, hands), default=0) < _HAND:
         return None
+    if not all(hands):
+        raise BadInput(f"{quoted(written[hands.index('')])} is no hand of the ranks {RANK_NAMES}")
     sizes = list(map(len, hands))
     if sorted(sizes[:3]) == [_HAND, _HAND, _HAND + _BOTTOM_CARDS] and sizes[3:] in ([], [3]):
         landlord = sizes.index(max(sizes))
@@ -40,6 +45,15 @@ def read_hands(written: Sequence[str] | Mapping[str, Any], game: DouDizhu) -> li
             f"17 + 17 + 17 + 3 or 20 + 17 + 17 cards, not {' + '.join(map(str, sizes[:6]))}"
         )
     return deck_of(hands)
+
+
+def _in_order_of_play(groups: Sequence[str], heading: Sequence[str]) -> Sequence[str]:
+    """Columns with DouZero's names may come in any order. Its own has the last seat second."""
+    names = [name.lower().removeprefix("landlord_") for name in heading]
+    if len(names) != len(groups) or not {"landlord", "down", "up"} <= set(names):
+        return groups
+    wanted = "landlord", "down", "up", _BOTTOM, "bottom"
+    return [groups[names.index(name)] for name in wanted if name in names]
 
 
 def _ranks_in(group: str) -> str:
@@ -58,7 +72,7 @@ def _douzeros_hands(deal: Mapping[str, Any]) -> list[str]:
         if not isinstance(codes, list | tuple | np.ndarray) or len(codes) != size:
             raise BadInput(f"{quoted(key)} must be a list of {size} card numbers")
         for code in codes:
-            if not isinstance(code, int | np.integer) or code not in RANK_OF_CODE:
+            if not isinstance(code, int | float | np.integer) or code not in RANK_OF_CODE:
                 raise BadInput(f"{quoted(code)} is no card; the numbers are {listed(RANK_OF_CODE)}")
         hands.append("".join(RANK_OF_CODE[code] for code in codes))
     return [_without(hands[0], hands[3]), *hands[1:]]
