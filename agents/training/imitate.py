@@ -1,6 +1,11 @@
-"""Learns a scripted agent's policy from its play."""
+"""Behaviour cloning (Pomerleau, 1989): an MLP learns a teacher's actions by cross-entropy.
 
-from typing import Any
+A clone of the teacher's own games would never learn to recover from a mistake. So a share of the
+actions played are random, while every label is the teacher's. That is noise injection as in DART
+(Laskey et al., 2017), but with a fixed share. Each round's examples are fitted and then dropped.
+"""
+
+from collections.abc import Iterator
 
 import numpy as np
 import torch
@@ -14,13 +19,14 @@ from card_envs.engine.players import Calls, Player, are_legal
 from card_envs.registry import make_vector, setup_for
 
 from .recipe import Recipe
-from .trainer import Trainer, layers, movement, weights_of
+from .supervised import Examples, SupervisedTrainer, concatenated
+from .trainer import layers, weights_of
 
 _CHECKED_ROLLOUTS = 8
 _EXCLUDED = -1e9  # the logit of an illegal action
 
 
-class _Lessons:
+class _Demonstrations:
     """The teacher's decisions, in games where a share of the actions played are random."""
 
     def __init__(self, recipe: Recipe, seed: int, exploration: float) -> None:
@@ -39,65 +45,58 @@ class _Lessons:
         if self.teacher.reads_history:
             self.env.batch.make_room_in_logs()
         self.rows = np.arange(settings["envs"])
-        self.seen, self.info = self.env.reset(seed=seed)
+        self.observations, self.info = self.env.reset(seed=seed)
         self.teacher.start_shared(seed)
         for row in self.rows.tolist():
             self.teacher.start_table(row, seed + row)
 
-    def collect(self) -> list[np.ndarray]:
+    def collect(self) -> Examples:
         """Observations, masks and the teacher's actions."""
-        lessons = []
+        steps = []
         for _ in range(self.steps):
             masks = self.info["action_mask"]
-            taught = self.teacher.choose(self.rows, self.seen, masks, self.env.batch)
+            taught = self.teacher.choose(self.rows, self.observations, masks, self.env.batch)
             if not (legal := are_legal(taught, masks)).all():
                 last = np.flatnonzero(~legal)[-1]
                 raise BadInput(f"the teacher's {self.teacher.refusal(taught[last], masks[last])}")
-            lessons.append((self.seen, masks, taught))
-            strays = self.explorer.rng.random(len(taught)) < self.exploration
-            actions = np.where(strays, self.explorer.choose(self.seen, masks), taught)
-            self.seen, _, terminated, truncated, self.info = self.env.step(actions)
+            steps.append((self.observations, masks, taught))
+            is_random = self.explorer.rng.random(len(taught)) < self.exploration
+            actions = np.where(is_random, self.explorer.choose(self.observations, masks), taught)
+            self.observations, _, terminated, truncated, self.info = self.env.step(actions)
             for row in np.flatnonzero(terminated | truncated).tolist():
                 self.teacher.start_table(row, None)
-        return [np.concatenate(column) for column in zip(*lessons, strict=True)]
+        return concatenated(steps)
 
 
-class ImitationTrainer(Trainer):
+class ImitationTrainer(SupervisedTrainer):
     def __init__(self, recipe: Recipe, steps: int, device: str | None = None) -> None:
         super().__init__(recipe, steps, device)
-        self.lessons = _Lessons(recipe, self.env_seed, self.settings["exploration"])
+        self.demonstrations = _Demonstrations(recipe, self.env_seed, self.settings["exploration"])
         self.network = layers(
             recipe.game.layout.size, *self.settings["layers"], recipe.game.actions
         ).to(self.device)
         self.optimizer = torch.optim.Adam(self.network.parameters())
 
-    def advance(self, progress: float) -> int:
-        lessons = self.lessons.collect()
-        seen, masks, taught = (torch.from_numpy(each).to(self.device) for each in lessons)
+    def collect(self, seeds: range) -> Examples:
+        return self.demonstrations.collect()
 
-        def logits(rows: Any) -> torch.Tensor:
-            return self.network(seen[rows]).masked_fill(masks[rows] == 0, _EXCLUDED)
+    def losses(self, batch: Examples) -> Iterator[torch.Tensor]:
+        taught = torch.from_numpy(batch[2]).to(self.device)
+        yield torch.nn.functional.cross_entropy(self._logits(batch), taught)
 
-        first_step = slice(self.settings["envs"])
-        before, losses = logits(first_step).detach().softmax(dim=1), []
-        self.set_learning_rate(self.settings["learning_rate"] * (1 - progress))
-        for _ in range(self.settings["n_epochs"]):
-            for batch in torch.randperm(len(taught)).split(self.settings["batch_size"]):
-                loss = torch.nn.functional.cross_entropy(logits(batch), taught[batch])
-                self.optimizer.zero_grad()
-                loss.backward()
-                self.optimizer.step()
-                losses.append(loss.detach())
-        self.measures = movement(before, logits(first_step).detach().softmax(dim=1))
-        self.measures["loss"] = torch.stack(losses).mean().item()
-        return len(taught)
+    def probabilities(self, examples: Examples) -> torch.Tensor:
+        return self._logits(examples).softmax(dim=1)
+
+    def _logits(self, examples: Examples) -> torch.Tensor:
+        observations, masks = (torch.from_numpy(each).to(self.device) for each in examples[:2])
+        return self.network(observations).masked_fill(masks == 0, _EXCLUDED)
 
     def policy(self) -> Policy:
         return MlpPolicy(self.recipe.game, weights_of(self.network))
 
     def findings(self) -> dict[str, float]:
         """The share of the teacher's decisions, on deals not trained on, that the agent repeats."""
-        lessons, policy = _Lessons(self.recipe, TUNING, 0.0), self.policy()
-        rollouts = (lessons.collect() for _ in range(_CHECKED_ROLLOUTS))
-        agreed = np.concatenate([policy.act(seen, masks) == a for seen, masks, a in rollouts])
+        demonstrations, policy = _Demonstrations(self.recipe, TUNING, 0.0), self.policy()
+        rollouts = (demonstrations.collect() for _ in range(_CHECKED_ROLLOUTS))
+        agreed = np.concatenate([policy.act(*inputs) == taught for *inputs, taught in rollouts])
         return {"agreement": float(agreed.mean()), "decisions_checked": len(agreed)}

@@ -9,9 +9,9 @@ import torch
 
 import card_agents
 from card_agents.deals import new_deals
-from card_agents.games.dou_dizhu.beliefs.clues import clues_of
-from card_agents.games.dou_dizhu.beliefs.learner import Learner
+from card_agents.games.dou_dizhu.beliefs.features import features_of
 from card_agents.games.dou_dizhu.beliefs.network import draw_hands
+from card_agents.games.dou_dizhu.beliefs.torch_network import TorchBeliefs
 from card_agents.games.dou_dizhu.beliefs.training import unknown_cards
 from card_agents.games.dou_dizhu.scorer import card_player
 from card_agents.games.dou_dizhu.search.agent import _shipped_beliefs
@@ -23,19 +23,19 @@ from tests.dou_dizhu.deals import NO_BIDDING
 def positions():
     player = card_player("trained-v1")
     states = new_deals(player.game, range(30))
-    found = [(seen, unknown_cards(states, rows)) for rows, seen in decisions(states, player)]
+    found = [(each, unknown_cards(states, rows)) for rows, each in decisions(states, player)]
     return [np.concatenate(each) for each in zip(*found, strict=True)]
 
 
-def log_chances(weights, observations, hands):
-    network = Learner([len(weights[f"reader.{layer}.bias"]) for layer in (0, 2)])
+def log_likelihood(weights, observations, hands):
+    network = TorchBeliefs([len(weights[f"reader.{layer}.bias"]) for layer in (0, 2)])
     network.load_state_dict({name: torch.tensor(each) for name, each in weights.items()})
     true = torch.from_numpy(hands[..., None])
     return network(observations, hands).gather(2, true).sum(dim=(1, 2)).detach().numpy()
 
 
-def fair_log_chances(observations, hands):
-    pools = clues_of(observations)[1].tolist()
+def log_uniform(observations, hands):
+    pools = features_of(observations)[1].tolist()
     return np.log(
         [
             prod(map(comb, pool, hand)) / comb(sum(pool), sum(hand))
@@ -44,24 +44,26 @@ def fair_log_chances(observations, hands):
     )
 
 
-def test_a_blank_network_deals_fairly(positions):
+def test_a_blank_network_deals_uniformly(positions):
     blank = {name: 0 * each for name, each in _shipped_beliefs().items()}
-    assert log_chances(blank, *positions) == pytest.approx(fair_log_chances(*positions), abs=1e-3)
+    assert log_likelihood(blank, *positions) == pytest.approx(log_uniform(*positions), abs=1e-3)
 
 
 def test_the_shipped_network_makes_the_true_hands_likelier(positions):
-    gain = log_chances(_shipped_beliefs(), *positions) - fair_log_chances(*positions)
+    gain = log_likelihood(_shipped_beliefs(), *positions) - log_uniform(*positions)
     assert gain.mean() > 1.5
 
 
-def test_hands_are_drawn_as_often_as_the_learner_expects(positions):
+def test_hands_are_drawn_as_often_as_the_torch_network_expects(positions):
     observations, hands = positions
     draws = np.random.default_rng(0).random((4000, 15))
     for row in np.flatnonzero((hands.sum(axis=1) == 3) | (hands.sum(axis=1) == 2))[:5]:
         drawn = draw_hands(_shipped_beliefs(), observations[row], hands[row].sum(), draws)
-        seen, times = zip(*Counter(map(tuple, drawn)).items(), strict=True)
-        chances = log_chances(_shipped_beliefs(), observations[[row] * len(seen)], np.array(seen))
-        assert np.array(times) / len(draws) == pytest.approx(np.exp(chances), abs=0.03)
+        distinct, times = zip(*Counter(map(tuple, drawn)).items(), strict=True)
+        expected = log_likelihood(
+            _shipped_beliefs(), observations[[row] * len(distinct)], np.array(distinct)
+        )
+        assert np.array(times) / len(draws) == pytest.approx(np.exp(expected), abs=0.03)
 
 
 def test_a_run_learns_and_serves_the_search(cli, positions, monkeypatch):
@@ -70,4 +72,4 @@ def test_a_run_learns_and_serves_the_search(cli, positions, monkeypatch):
     small = ["--set=layers=[32,32]", "--set=batch_size=128", "--set=learning_rate=0.01"]
     assert cli("train", NO_BIDDING, "--algo=beliefs", "--out=beliefs", *few, *small)[0] == 0
     weights = card_agents.make("search", NO_BIDDING, beliefs="beliefs").beliefs
-    assert np.mean(log_chances(weights, *positions) - fair_log_chances(*positions)) > 0.2
+    assert np.mean(log_likelihood(weights, *positions) - log_uniform(*positions)) > 0.2

@@ -1,1 +1,1 @@
-"""The network that guesses where the unseen cards lie, from the play so far."""
+"""The belief model: a network that samples the unseen hands, given the play so far."""

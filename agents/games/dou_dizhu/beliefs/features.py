@@ -1,4 +1,4 @@
-"""What the network is told: the cards, and rank by rank what each seat did in its latest turns."""
+"""The belief model's input: the cards, and for each rank what each seat did in recent turns."""
 
 import numpy as np
 
@@ -15,29 +15,29 @@ from card_envs.dou_dizhu.rules import LATEST, SEATS
 from card_envs.jit import compiled, inlined, int64
 from card_envs.jit.rows import for_rows
 
-_FADING = 0.85  # for each move since
+_DECAY = 0.85  # an event's feature is multiplied by this for each later move
 _SHAPES = 4  # solos, pairs, trios with or without kickers, and all else
 
-_DEEDS = Layout()
-_LED = _DEEDS.add("led", _SHAPES)
-_ANSWERED = _DEEDS.add("answered_with", _SHAPES)
-_SKIPPED = _DEEDS.add("answered_a_rival_with_a_higher_rank", _SHAPES)
-_PASSED = _DEEDS.add("passed_a_rival_with_a_lower_rank", _SHAPES)
-_PASSED_PARTNER = _DEEDS.add("passed_the_partner_with_a_lower_rank")
-_KICKER = _DEEDS.add("kicker")
-_PLAYED = _DEEDS.add("cards_played")
-_DEED_COUNT = _DEEDS.size
-RANK_CLUES = SEATS * _DEED_COUNT
+_EVENTS = Layout()
+_LED = _EVENTS.add("led", _SHAPES)
+_ANSWERED = _EVENTS.add("answered_with", _SHAPES)
+_SKIPPED = _EVENTS.add("answered_an_opponent_with_a_higher_rank", _SHAPES)
+_PASSED = _EVENTS.add("passed_an_opponent_with_a_lower_rank", _SHAPES)
+_PASSED_PARTNER = _EVENTS.add("passed_the_partner_with_a_lower_rank")
+_KICKER = _EVENTS.add("kicker")
+_PLAYED = _EVENTS.add("cards_played")
+_EVENT_COUNT = _EVENTS.size
+RANK_FEATURES = SEATS * _EVENT_COUNT
 
-CLUES = Layout()
-BY_RANK = CLUES.add("deeds_by_seat_and_rank", RANK_CLUES * RANKS)
-_HAND = CLUES.add("hand", DECK)
-_POOL = CLUES.add("cards_to_guess", DECK)
-_KNOWN = CLUES.add("bottom_cards_in_landlords_hand", RANKS)
-_LEFT = CLUES.add("cards_left", SEATS * LARGEST_HAND)
-_LANDLORD = CLUES.add("landlord", SEATS)
-_LATEST = CLUES.add("latest_two_moves", 2 * RANKS)
-_BIDS = CLUES.add("bids", SEATS * fields.BID_CHOICES)
+FEATURES = Layout()
+BY_RANK = FEATURES.add("events_by_seat_and_rank", RANK_FEATURES * RANKS)
+_HAND = FEATURES.add("hand", DECK)
+_POOL = FEATURES.add("cards_to_sample", DECK)
+_KNOWN = FEATURES.add("bottom_cards_in_landlords_hand", RANKS)
+_LEFT = FEATURES.add("cards_left", SEATS * LARGEST_HAND)
+_LANDLORD = FEATURES.add("landlord", SEATS)
+_LATEST = FEATURES.add("latest_two_moves", 2 * RANKS)
+_BIDS = FEATURES.add("bids", SEATS * fields.BID_CHOICES)
 
 
 @inlined
@@ -46,31 +46,31 @@ def _shape(main: int) -> int:
 
 
 @inlined
-def _mark_cards(out: Array, deed: int, cards: int, weight: float) -> None:
+def _mark_cards(out: Array, event: int, cards: int, weight: float) -> None:
     for rank in range(RANKS):
         if count(cards, rank):
-            out[deed * RANKS + rank] = weight
+            out[event * RANKS + rank] = weight
 
 
 @inlined
-def _mark_between(out: Array, deed: int, low: int, high: int, weight: float) -> None:
+def _mark_between(out: Array, event: int, low: int, high: int, weight: float) -> None:
     for rank in range(low + 1, high):
-        out[deed * RANKS + rank] = weight
+        out[event * RANKS + rank] = weight
 
 
 @inlined
-def _mark_move(out: Array, cards: int, to_beat: int, of_a_rival: bool, weight: float) -> None:
+def _mark_move(out: Array, cards: int, to_beat: int, of_opponent: bool, weight: float) -> None:
     main = main_part(cards)
     if main != NOTHING:
-        deed = _LED if to_beat == NOTHING else _ANSWERED
-        _mark_cards(out, deed + _shape(main), MAIN_CARDS[main], weight)
+        event = _LED if to_beat == NOTHING else _ANSWERED
+        _mark_cards(out, event + _shape(main), MAIN_CARDS[main], weight)
         _mark_cards(out, _KICKER, cards - MAIN_CARDS[main], weight)
     if to_beat == NOTHING:
         return
     if main == NOTHING:
-        deed = _PASSED + _shape(to_beat) if of_a_rival else _PASSED_PARTNER
-        _mark_between(out, deed, RANK[to_beat], RANKS, weight)
-    elif of_a_rival:
+        event = _PASSED + _shape(to_beat) if of_opponent else _PASSED_PARTNER
+        _mark_between(out, event, RANK[to_beat], RANKS, weight)
+    elif of_opponent:
         reached = RANK[main] if KIND[main] == KIND[to_beat] else RANKS
         _mark_between(out, _SKIPPED + _shape(to_beat), RANK[to_beat], reached, weight)
 
@@ -81,29 +81,29 @@ def _latest(observation: Array, age: int) -> int:
 
 
 @compiled
-def _write_deeds(out: Array, observation: Array, landlord: int) -> None:
-    """The oldest move in sight counts as a lead."""
+def _write_events(out: Array, observation: Array, landlord: int) -> None:
+    """The oldest move that the observation shows counts as a lead."""
     to_beat, to_beat_by = int64(NOTHING), 0
     for age in range(LATEST - 1, -1, -1):
         cards, seat = _latest(observation, age), SEATS - 1 - age % SEATS
         to_beat = NOTHING if seat == to_beat_by else to_beat
-        of_a_rival = seat == landlord or to_beat_by == landlord
-        _mark_move(out[seat * _DEED_COUNT * RANKS :], cards, to_beat, of_a_rival, _FADING**age)
+        of_opponent = seat == landlord or to_beat_by == landlord
+        _mark_move(out[seat * _EVENT_COUNT * RANKS :], cards, to_beat, of_opponent, _DECAY**age)
         if cards:
             to_beat, to_beat_by = main_part(cards), seat
     for seat in range(SEATS):
         for rank in range(RANKS):
             played = observation[fields.PLAYED + seat * RANKS + rank]
-            out[(seat * _DEED_COUNT + _PLAYED) * RANKS + rank] = 2 * played
+            out[(seat * _EVENT_COUNT + _PLAYED) * RANKS + rank] = 2 * played
 
 
 @compiled
-def _write_clues(row: int, observations: Array, clues: Array, pools: Array) -> None:
-    observation, out = observations[row], clues[row]
+def _write_features(row: int, observations: Array, features: Array, pools: Array) -> None:
+    observation, out = observations[row], features[row]
     seen = seen_in_observation(observation)
     known = known_cards(observation, seen)
     pool = without(seen.unseen, known)
-    _write_deeds(out[BY_RANK:], observation, seen.landlord)
+    _write_events(out[BY_RANK:], observation, seen.landlord)
     write_copies(out, _HAND, seen.turn.hand, 4)
     write_copies(out, _POOL, pool, 4)
     write_copies(out, _KNOWN, known, 1)
@@ -118,9 +118,9 @@ def _write_clues(row: int, observations: Array, clues: Array, pools: Array) -> N
         pools[row, rank] = count(pool, rank)
 
 
-def clues_of(observations: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For seats that are to play. Also, by rank, the cards that either other seat may hold."""
-    clues = np.zeros((len(observations), CLUES.size), np.float32)
+def features_of(observations: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For seats on turn. Also returns the pools: by rank, the cards whose holder is unknown."""
+    features = np.zeros((len(observations), FEATURES.size), np.float32)
     pools = np.zeros((len(observations), RANKS), np.int64)
-    for_rows(_write_clues, len(clues), observations, clues, pools)
-    return clues, pools
+    for_rows(_write_features, len(features), observations, features, pools)
+    return features, pools
