@@ -73,7 +73,9 @@ def main() -> None:
     parser.add_argument("--suits", type=int, nargs="+", default=[1, 2, 4])
     parser.add_argument("--build", default="any_suit")
     parser.add_argument("--deal-on-empty", action="store_true")
-    parser.add_argument("--nodes", type=int, nargs="+", default=[None], help="efforts of search")
+    parser.add_argument(
+        "--nodes", type=int, nargs="+", default=[None], help="node budgets of search"
+    )
     parser.add_argument("--network", metavar="DIR", help="a `value` run for search")
     parser.add_argument("--judge", metavar="DIR", help="a `judge` run for search")
     parser.add_argument("--episodes", type=int, default=1000)

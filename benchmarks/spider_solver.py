@@ -2,8 +2,8 @@
 
     python benchmarks/spider_solver.py --deals 200
 
-It searches depth first through every legal move, with the env's own rules, and meets no position
-twice. A deal is lost only if no position is left to try, and open if `--nodes` run out first.
+It is a depth-first search of every legal move, with the env's own rules and a transposition table.
+A deal is lost only if no position is left to try, and open if `--nodes` run out first.
 """
 
 import argparse
@@ -53,9 +53,9 @@ def next_action(state: SpiderState, first: int) -> int:
 @allocating
 def search(path: np.ndarray, nodes: int) -> tuple[int, int, int]:
     """From `path[0]`: the verdict's number, the most cards turned, and the positions met."""
-    met, untried = np.zeros(nodes * 3 // 2 + 1, np.uint64), np.zeros(len(path), np.int64)
+    transpositions, untried = np.zeros(nodes * 3 // 2 + 1, np.uint64), np.zeros(len(path), np.int64)
     depth = count = turned = 0
-    is_new(met, key_of(path[0]))
+    is_new(transpositions, key_of(path[0]))
     while depth >= 0:
         action = next_action(path[depth], untried[depth])
         if action == ACTIONS:
@@ -66,7 +66,7 @@ def search(path: np.ndarray, nodes: int) -> tuple[int, int, int]:
         untried[depth], path[depth + 1] = action + 1, path[depth]
         state = path[depth + 1]
         rules.apply(state, action)
-        if is_new(met, key_of(state)):
+        if is_new(transpositions, key_of(state)):
             count, turned = count + 1, max(turned, rules.FIRST_FACE_DOWN - state.face_down.sum())
             if state.won[0]:
                 return 1, turned, count

@@ -132,18 +132,19 @@ def dou_dizhu_features():
 
 def spider_tuning_games():
     from card_agents.deals import new_deals
-    from card_agents.games.spider.judge.facts import facts_of
-    from card_agents.games.spider.judge.network import judge_of, judge_weights
-    from card_agents.games.spider.search.tuning_games import play_games, second_tries
-    from card_agents.games.spider.value_net.network import net_of, value_weights
+    from card_agents.games.spider.judge.features import features_of
+    from card_agents.games.spider.judge.network import judge_of
+    from card_agents.games.spider.run_folders import judge_weights, value_weights
+    from card_agents.games.spider.search.training_games import play_games, restart_states
+    from card_agents.games.spider.value_net.network import quantized
 
     game = setup_for("SpiderSolitaire2Suit-v0").game
-    net, judge = net_of(value_weights(game)), judge_of(judge_weights(game))
+    net, judge = quantized(value_weights(game)), judge_of(judge_weights(game))
     states = new_deals(game, range(3))
     for _ in range(2):
         goals, games = play_games(game, net, judge, states, 300)
-        yield goals["counts"], facts_of(goals["sight"].copy()), games["steps"], games["runs"]
-        states = second_tries(games, range(3))
+        yield goals["counts"], features_of(goals["goal"].copy()), games["steps"], games["runs"]
+        states = restart_states(games, range(3))
 
 
 TRAININGS = {

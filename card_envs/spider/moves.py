@@ -46,7 +46,7 @@ def actions_for(state: SpiderState, move: str) -> list[int]:
     count = int(numbers[3]) if numbers[3] else _natural_count(state, source, target)
     _check_count(state, source, count)
     if not rules.can_move(state, source, target, count):
-        raise _misfit(state, source, target, count)
+        raise _does_not_fit(state, source, target, count)
     return [rules.move_action(source, target, count)]
 
 
@@ -92,7 +92,7 @@ def _check_count(state: SpiderState, source: int, count: int) -> None:
         )
 
 
-def _misfit(state: SpiderState, source: int, target: int, count: int) -> IllegalMove:
+def _does_not_fit(state: SpiderState, source: int, target: int, count: int) -> IllegalMove:
     card, onto = state.columns[source, state.lengths[source] - count], state.last_cards[target]
     if rank_of(onto) == ACE:
         english, chinese = "nothing goes on an ace", "A 上不能放牌"

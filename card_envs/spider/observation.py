@@ -1,4 +1,4 @@
-"""What the player sees in Spider Solitaire."""
+"""The observation of Spider Solitaire, and how to rebuild a table from one."""
 
 import numpy as np
 
@@ -30,7 +30,7 @@ LAST_SUIT = LAYOUT.add("last_suit", COLUMNS)
 DEALS_LEFT = LAYOUT.add("deals_left")
 RUNS = LAYOUT.add("runs", 4)
 
-_KINDS = 52
+_DISTINCT_CARDS = 52
 
 
 def _shares(most: int) -> np.ndarray:
@@ -39,7 +39,7 @@ def _shares(most: int) -> np.ndarray:
 
 
 def _by_card(values: np.ndarray) -> np.ndarray:
-    return np.pad(values, (0, NO_CARD + 1 - _KINDS))
+    return np.pad(values, (0, NO_CARD + 1 - _DISTINCT_CARDS))
 
 
 _FACE_DOWN_VALUE = _shares(MOST_FACE_DOWN)
@@ -53,14 +53,14 @@ _RUNS_VALUE = _shares(RUNS_TO_WIN)
 
 @inlined
 def _write_cards(state: SpiderState, out: np.ndarray) -> None:
-    """A block runs past its column's end, into places that are written later."""
+    """Writes whole SIMD blocks. What spills past a column's end is overwritten later."""
     written = int64(FACE_UP_CARDS)
     for column in range(COLUMNS):
         cards, first = state.columns[column], int64(state.face_down[column])
         face_up = int64(state.lengths[column]) - first
-        write_block(out, written, cards, first, _KINDS)
+        write_block(out, written, cards, first, _DISTINCT_CARDS)
         for done in range(BLOCK, face_up, BLOCK):
-            write_block(out, written + done, cards, first + done, _KINDS)
+            write_block(out, written + done, cards, first + done, _DISTINCT_CARDS)
         written += face_up
     for place in range(BLOCK):
         out[np.uint64(written + place)] = 0
@@ -109,7 +109,7 @@ def read(observation: np.ndarray, state: SpiderState) -> bool:
         for place in range(face_down):
             state.columns[column, place] = 0
         for place in range(face_down, face_down + face_up):
-            card = _count(observation[FACE_UP_CARDS + cards_read], _KINDS) - 1
+            card = _count(observation[FACE_UP_CARDS + cards_read], _DISTINCT_CARDS) - 1
             state.columns[column, place] = max(card, 0)
             cards_read += 1
         state.face_down[column], state.lengths[column] = face_down, face_down + face_up

@@ -49,13 +49,13 @@ class SpiderState(State):
     deals_left: UInt8
     runs: UInt8
     runs_of_suit: Annotated[Array, np.uint8, 4]
-    progress: UInt8  # as last paid for; kept only for the shaped reward
+    progress: UInt8  # the potential of the shaped reward; without that reward it is not kept
     lengths: Annotated[Array, np.uint8, COLUMNS]  # with the face-down cards, which come first
     face_down: Annotated[Array, np.uint8, COLUMNS]
     tails: Annotated[Array, np.uint8, COLUMNS]  # the length of each column's tail
     last_cards: Annotated[Array, np.uint8, COLUMNS]  # NO_CARD for an empty column
     columns: Annotated[Array, np.uint8, COLUMNS, MOST_FACE_DOWN + MOST_FACE_UP]
-    spare: Annotated[Array, np.uint8, FIRST_FACE_DOWN + DEALS * COLUMNS]  # room for `resample`
+    spare: Annotated[Array, np.uint8, FIRST_FACE_DOWN + DEALS * COLUMNS]  # scratch for `resample`
 
 
 @inlined
@@ -79,7 +79,7 @@ def continues_run(card: int, below: int) -> bool:
 
 @inlined
 def count_onto(last_card: int, target_card: int, same_suit: bool) -> int:
-    """How long a run that ends in `last_card` must be to go on `target_card`. Under 1: none can."""
+    """The length of the run ending in `last_card` that fits `target_card`, or under 1 if none."""
     if same_suit and suit_of(last_card) != suit_of(target_card):
         return 0
     return rank_of(target_card) - rank_of(last_card)
@@ -141,7 +141,7 @@ def fill_mask(state: SpiderState, mask: np.ndarray) -> None:
         card = int64(state.last_cards[column])
         ranks |= (rank_of(card) if card != NO_CARD else 0) << _FIELD_BITS * column
         empty |= int64(card == NO_CARD) << column
-    # Five sources share the fields, a bit each, since the end of every loop is mispredicted.
+    # Five sources share one loop, a bit each in every field, since loop exits are mispredicted.
     for first in (0, COLUMNS // 2):
         pairs = 0
         for source in range(first, first + COLUMNS // 2):
@@ -163,7 +163,7 @@ def fill_mask(state: SpiderState, mask: np.ndarray) -> None:
 
 @inlined
 def _has_move(state: SpiderState) -> bool:
-    """For a table that is not bare."""
+    """Assumes that some card is on the table."""
     for target in range(COLUMNS):
         found = state.lengths[target] == 0
         for source in range(COLUMNS):
@@ -263,7 +263,7 @@ def apply(state: SpiderState, action: int) -> None:
         state.progress = progress
     if state.runs == RUNS_TO_WIN:
         state.over = state.won[0] = True
-    elif state.deals_left == 0:  # before that, only an empty column stops a deal, and it is a move
+    elif state.deals_left == 0:  # until then a deal is legal, or else a move to an empty column
         state.over = not _has_move(state)
 
 

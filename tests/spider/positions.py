@@ -35,8 +35,8 @@ def easy_deck(suits):
 
 def hidden_places():
     """The places in a deck of the cards that are not seen at the start."""
-    seen = np.cumsum([6] * 4 + [5] * 6) - 1
-    return np.setdiff1d(np.arange(104), seen)
+    face_up = np.cumsum([6] * 4 + [5] * 6) - 1
+    return np.setdiff1d(np.arange(104), face_up)
 
 
 class Position:
@@ -58,15 +58,15 @@ class Position:
         state.runs_of_suit[:] = [finished.count(suit) for suit in SUITS]
         self.check()
 
-    def seen(self):
-        seen, mask = np.zeros(observation.LAYOUT.size, np.float32), np.zeros(1081, np.int8)
-        observation.observe(self.state, 0, seen)
+    def observe(self):
+        observed, mask = np.zeros(observation.LAYOUT.size, np.float32), np.zeros(1081, np.int8)
+        observation.observe(self.state, 0, observed)
         rules.fill_mask(self.state, mask)
-        return seen, mask
+        return observed, mask
 
     def check(self):
-        (seen, mask), moves = self.seen(), self.model.legal_moves()
-        assert seen == pytest.approx(self.model.observation(), abs=1e-6)
+        (observed, mask), moves = self.observe(), self.model.legal_moves()
+        assert observed == pytest.approx(self.model.observation(), abs=1e-6)
         assert np.flatnonzero(mask).tolist() == sorted(map(action_of, moves))
         assert self.state.over == (not moves)
 

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 import card_agents
-from card_agents.games.spider.move_policy import facts
-from card_agents.games.spider.move_policy.choices import choices_in
-from card_agents.games.spider.search import stairs
+from card_agents.games.spider.move_policy import features
+from card_agents.games.spider.move_policy.candidates import candidates_in
+from card_agents.games.spider.search import supermoves
 from card_envs.spider import Spider
 from tests.spider.model import action_of
 from tests.spider.positions import DOCUMENTED, FOUR_SUITS, ONE_SUIT, TWO_SUITS, Position, run
@@ -17,11 +17,11 @@ QUICK = {"nodes": 300}
 
 
 def actions_in(env, agent, steps, seed=0):
-    seen, info = env.reset(seed=seed)
+    observation, info = env.reset(seed=seed)
     actions, over = [], False
     while len(actions) < steps and not over:
-        actions.append(agent.act(seen, info["action_mask"]))
-        seen, _, over, _, info = env.step(actions[-1])
+        actions.append(agent.act(observation, info["action_mask"]))
+        observation, _, over, _, info = env.step(actions[-1])
     return actions
 
 
@@ -37,7 +37,7 @@ def whole_position(*columns, **options):
 def play_to_the_end(table, agent, steps):
     moves = []
     while not table.state.over and len(moves) < steps:
-        moves.append(table.game.move_text([agent.act(*table.seen())]))
+        moves.append(table.game.move_text([agent.act(*table.observe())]))
         table.play(moves[-1])
     return moves
 
@@ -78,7 +78,7 @@ def test_search_repeats_whatever_it_played_before(nodes):
     assert actions_in(env, agent, 40) == first
 
 
-def test_looking_ahead_changes_some_plans_and_keeps_them_legal():
+def test_determinization_changes_some_plans_and_keeps_them_legal():
     env = gymnasium.make(TWO_SUITS, on_illegal="raise")
     plain, ahead = (card_agents.make("search", TWO_SUITS, nodes=n) for n in (5_000, 500_000))
     assert actions_in(env, plain, 100) != actions_in(env, ahead, 100)
@@ -86,25 +86,25 @@ def test_looking_ahead_changes_some_plans_and_keeps_them_legal():
 
 def test_a_copy_of_search_goes_on_with_its_plan():
     env, agent = gymnasium.make(TWO_SUITS), card_agents.make("search", TWO_SUITS, **QUICK)
-    seen, info = env.reset(seed=4)
+    observation, info = env.reset(seed=4)
     for _ in range(60):
         twins = copy.deepcopy(agent), pickle.loads(pickle.dumps(agent))
-        action = agent.act(seen, info["action_mask"])
-        assert [twin.act(seen, info["action_mask"]) for twin in twins] == [action] * 2
-        seen, *_, info = env.step(action)
+        action = agent.act(observation, info["action_mask"])
+        assert [twin.act(observation, info["action_mask"]) for twin in twins] == [action] * 2
+        observation, *_, info = env.step(action)
 
 
 def test_search_plans_again_when_its_hint_is_not_taken():
     env, agent = gymnasium.make(TWO_SUITS), card_agents.make("search", TWO_SUITS, **QUICK)
-    seen, info = env.reset(seed=5)
+    observation, info = env.reset(seed=5)
     for _ in range(25):
         mask = info["action_mask"]
-        hint = card_agents.make("search", TWO_SUITS, **QUICK).act(seen, mask)
-        assert agent.act(seen, mask) == agent.act(seen, mask) == hint
+        hint = card_agents.make("search", TWO_SUITS, **QUICK).act(observation, mask)
+        assert agent.act(observation, mask) == agent.act(observation, mask) == hint
         others = [action for action in np.flatnonzero(mask) if action != hint]
         if not others:
             break
-        seen, *_, info = env.step(others[0])
+        observation, *_, info = env.step(others[0])
 
 
 def test_search_moves_a_stair_of_mixed_suits_through_empty_columns():
@@ -124,8 +124,8 @@ def test_runs_are_split_to_fill_the_table_for_a_deal(name):
 @pytest.mark.parametrize(("runs", "spares"), [(1, 0), (2, 1), (4, 2), (7, 3), (13, 4), (13, 8)])
 def test_a_stair_unfolds_into_moves_of_one_run(runs, spares):
     pegs = [list(range(runs, 0, -1)), *([] for _ in range(spares + 1))]
-    moves = np.zeros((stairs.MOST_STEPS, 4), np.int64)
-    steps = stairs.unfold(0, 1, runs, np.arange(2, 2 + spares), moves)
+    moves = np.zeros((supermoves.MOST_STEPS, 4), np.int64)
+    steps = supermoves.unfold(0, 1, runs, np.arange(2, 2 + spares), moves)
     for source, target, *_ in moves[:steps]:
         assert not pegs[target] or pegs[target][-1] == pegs[source][-1] + 1
         pegs[target].append(pegs[source].pop())
@@ -133,23 +133,28 @@ def test_a_stair_unfolds_into_moves_of_one_run(runs, spares):
     assert steps == 2 * runs - 1 or runs > spares + 1
 
 
-def test_the_facts_of_a_move():
+def test_the_features_of_a_move():
     table = whole_position("2S 3S|8S 7S", "KS 9S", "AS", "JS|QS 6S 5S 4S 10S")
-    seen, mask = table.seen()
-    choices = choices_in(Spider(suits=1), seen[None], mask[None])
-    moves = [table.game.move_text([action]) for action in choices.actions]
+    observation, mask = table.observe()
+    candidates = candidates_in(Spider(suits=1), observation[None], mask[None])
+    moves = [table.game.move_text([action]) for action in candidates.actions]
     assert moves == ["1 2 2", "1 5 2", "2 4 1", "2 5 1", "4 5 1"]
-    fact = choices.facts[0]
-    assert fact[facts.TURNS] == fact[facts.JOINS] == fact[facts.SOURCE_FACE_DOWN + 2] == 1
-    assert fact[facts.FILLS] == fact[facts.EMPTIES] == fact[facts.SPLITS] == 0
+    feature = candidates.features[0]
+    assert (
+        feature[features.TURNS]
+        == feature[features.JOINS]
+        == feature[features.SOURCE_FACE_DOWN + 2]
+        == 1
+    )
+    assert feature[features.FILLS] == feature[features.EMPTIES] == feature[features.SPLITS] == 0
 
 
 @pytest.mark.parametrize("name", ["search", "greedy", "trained"])
 def test_an_observation_of_no_table_is_refused(name):
     agent, rng = card_agents.make(name, ONE_SUIT), np.random.default_rng(0)
-    for seen in (np.zeros(159), np.ones(159), rng.random(159)):
+    for observation in (np.zeros(159), np.ones(159), rng.random(159)):
         with pytest.raises(ValueError, match="shows no table"):
-            agent.act(seen, np.ones(1081))
+            agent.act(observation, np.ones(1081))
 
 
 def test_search_refuses_bad_settings_and_other_rules():

@@ -5,27 +5,27 @@ import shutil
 import gymnasium
 import numpy as np
 import pytest
-from safetensors.numpy import load_file
 
 import card_agents
 from benchmarks import spider_results
 from card_agents.deals import new_deals
 from card_agents.games.spider.judge.network import judge_of
-from card_agents.games.spider.search import tuning_games as selfplay
-from card_agents.games.spider.search.planning import choose_goal, grove_for, new_plan
+from card_agents.games.spider.run_folders import SHIPPED, judge_weights, value_weights
+from card_agents.games.spider.search import training_games
+from card_agents.games.spider.search.planning import choose_goal, new_plan, thread_tree
 from card_agents.games.spider.search.tree import STEP_COST
-from card_agents.games.spider.tuning import lambda_returns
-from card_agents.games.spider.value_net import features, learner
+from card_agents.games.spider.td_training import lambda_returns
+from card_agents.games.spider.value_net import features, torch_network
 from card_agents.games.spider.value_net import network as value
 from card_envs.core.chance import branch
 from card_envs.spider import Spider, rules
-from tests.spider.positions import ONE_SUIT, TWO_SUITS
+from tests.spider.positions import FOUR_SUITS, ONE_SUIT, TWO_SUITS
 
 NO_JUDGE = judge_of(None)
 
 
 def shipped_net(game):
-    return value.net_of(value.value_weights(game))
+    return value.quantized(value_weights(game))
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -34,38 +34,40 @@ def test_the_search_adds_up_the_same_value_as_the_network_in_floats(seed):
     net, state, plan = shipped_net(game), game.blank_state(), new_plan()
     state["deck"], state["shuffler"]["position"] = game.cards, branch(seed, 0)
     rules.start(state)
-    choose_goal(grove_for(game), net, state, plan, (50, 200), plan, True)
-    steps = int(grove_for(game)["nodes"]["steps"][0, plan.node])
-    goals, _ = selfplay.play_games(game, net, NO_JUDGE, new_deals(game, range(seed, seed + 1)), 200)
-    in_floats = learner.Learner(load_file(value.file_for(game)))(goals[:1]).item()
-    assert (plan.value + steps * STEP_COST) / value.ONE == pytest.approx(in_floats, abs=0.05)
+    choose_goal(thread_tree(game), net, state, plan, (50, 200), plan, True)
+    steps = int(thread_tree(game)["nodes"]["steps"][0, plan.node])
+    examples, _ = training_games.play_games(
+        game, net, NO_JUDGE, new_deals(game, range(seed, seed + 1)), 200
+    )
+    in_floats = torch_network.TorchValueNetwork(value_weights(game))(examples[:1]).item()
+    assert (plan.value + steps * STEP_COST) / value.LOGIT == pytest.approx(in_floats, abs=0.05)
 
 
 @pytest.mark.parametrize("suits", [1, 4])
-def test_the_learner_takes_up_a_shipped_network_unchanged(suits):
-    weights = load_file(value.file_for(Spider(suits)))
-    for name, again in learner.Learner(weights).weights().items():
+def test_torch_takes_up_a_shipped_network_unchanged(suits):
+    weights = value_weights(Spider(suits))
+    for name, again in torch_network.TorchValueNetwork(weights).weights().items():
         np.testing.assert_allclose(again, weights[name], atol=1e-5)
 
 
 def test_the_units_of_a_rank_see_what_the_next_rank_s_see_one_rank_higher():
-    ties, _ = learner.rank_ties()
-    feet = ties[features.FOOT : features.FOOT + features.RANKS]
-    assert np.array_equal(feet[1:, 1:], feet[:-1, :-1])
-    assert np.flatnonzero(feet[:, 5]).tolist() == [4, 5, 6, 7]
+    ties, _ = torch_network.rank_ties()
+    lows = ties[features.LOW_RANK : features.LOW_RANK + features.RANKS]
+    assert np.array_equal(lows[1:, 1:], lows[:-1, :-1])
+    assert np.flatnonzero(lows[:, 5]).tolist() == [4, 5, 6, 7]
 
 
-def test_a_second_try_shows_the_same_table_and_hides_the_cards_anew():
+def test_a_restart_shows_the_same_table_and_hides_the_cards_anew():
     game = Spider(suits=2)
     deals = new_deals(game, range(8))
-    _, games = selfplay.play_games(game, shipped_net(game), NO_JUDGE, deals, 100)
-    crux = games["crux"][games["certainty"].argmin(), 0]
-    tries = selfplay.second_tries(games, range(8))
-    assert len({each["deck"].tobytes() for each in (crux, *tries[::2])}) == 5
-    for each in tries[::2]:
+    _, games = training_games.play_games(game, shipped_net(game), NO_JUDGE, deals, 100)
+    closest = games["closest"][games["margin"].argmin(), 0]
+    restarts = training_games.restart_states(games, range(8))
+    assert len({each["deck"].tobytes() for each in (closest, *restarts[::2])}) == 5
+    for each in restarts[::2]:
         assert sorted(each["deck"]) == sorted(game.cards)
         for field in ("lengths", "face_down", "last_cards", "deals_left"):
-            assert np.array_equal(each[field], crux[field])
+            assert np.array_equal(each[field], closest[field])
 
 
 def test_lambda_returns_stop_at_the_end_of_a_game():
@@ -76,8 +78,8 @@ def test_lambda_returns_stop_at_the_end_of_a_game():
 def test_a_value_run_serves_the_search_and_the_move_scorer(cli, tmp_path):
     few = ["--set=envs=20", "--set=curve_episodes=1", "--set=final_episodes=1", "--steps=1"]
     assert cli("train", ONE_SUIT, "--algo=value", "--out=value", *few)[0] == 0
-    weights = value.value_weights(Spider(1), "value")
-    assert not np.allclose(weights["features"], learner.first_weights(0)["features"])
+    weights = value_weights(Spider(1), "value")
+    assert not np.allclose(weights["features"], torch_network.initial_weights(0)["features"])
     own, usual = (
         card_agents.evaluate(
             card_agents.make("search", ONE_SUIT, nodes=300, **net), ONE_SUIT, episodes=20
@@ -96,15 +98,34 @@ def test_a_value_run_serves_the_search_and_the_move_scorer(cli, tmp_path):
         card_agents.make("search", ONE_SUIT, network="moves")
 
 
+@pytest.mark.parametrize(
+    ("folder", "suits"),
+    [
+        ("value/suits_1", 1),
+        ("value/suits_2_and_4", 4),
+        *((f"judge/suits_{n}", n) for n in (1, 2, 4)),
+    ],
+)
+def test_a_shipped_network_is_a_run_folder_like_any_other(folder, suits):
+    env_id, is_judge = {1: ONE_SUIT, 2: TWO_SUITS, 4: FOUR_SUITS}[suits], "judge" in folder
+    expected = (judge_weights if is_judge else value_weights)(Spider(suits))
+    setting = {"judge" if is_judge else "network": SHIPPED / folder}
+    search = card_agents.make("search", env_id, **setting)
+    np.testing.assert_equal(search.networks.weights[is_judge], expected)
+    alone = card_agents.make(str(SHIPPED / folder), env_id)
+    np.testing.assert_equal(alone.weights, expected)
+    assert card_agents.evaluate(alone, env_id, episodes=2).figures["cards_turned"].mean > 10
+
+
 def test_cards_turned_are_counted_from_the_deal():
     result = card_agents.evaluate("greedy", TWO_SUITS, episodes=3)
     env, agent = gymnasium.make(TWO_SUITS), card_agents.make("greedy", TWO_SUITS)
     turned = []
     for seed in range(3):
-        (seen, info), over = env.reset(seed=seed), [False]
+        (observation, info), over = env.reset(seed=seed), [False]
         while not any(over):
-            seen, _, *over, info = env.step(agent.act(seen, info["action_mask"]))
-        turned.append(44 - round(5 * seen[104:114].sum()))
+            observation, _, *over, info = env.step(agent.act(observation, info["action_mask"]))
+        turned.append(44 - round(5 * observation[104:114].sum()))
     assert result.figures["cards_turned"].mean == pytest.approx(np.mean(turned))
 
 

@@ -25,10 +25,10 @@ def twins(seed, **options):
 def played(seed, steps):
     env = gymnasium.make(FOUR_SUITS).unwrapped
     agent = card_agents.make("greedy", FOUR_SUITS)
-    seen, info = env.reset(seed=seed)
+    observed, info = env.reset(seed=seed)
     for _ in range(steps):
-        seen, _, _, _, info = env.step(agent.act(seen, info["action_mask"]))
-    return env, seen
+        observed, _, _, _, info = env.step(agent.act(observed, info["action_mask"]))
+    return env, observed
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -44,10 +44,10 @@ def test_in_mid_game_too(seed):
     env, _ = played(seed, 25)
     twin = env.clone(resample=seed)
     assert not np.array_equal(env.snapshot().columns, twin.snapshot().columns)
-    seen = np.zeros((2, observation.LAYOUT.size), np.float32)
-    for each, out in zip((env, twin), seen, strict=True):
+    observed = np.zeros((2, observation.LAYOUT.size), np.float32)
+    for each, out in zip((env, twin), observed, strict=True):
         observation.observe(each.snapshot(), 0, out)
-    np.testing.assert_equal(*seen)
+    np.testing.assert_equal(*observed)
     np.testing.assert_equal(env.action_masks(), twin.action_masks())
 
 
@@ -74,8 +74,8 @@ def test_resampling_keeps_the_hidden_cards_and_mixes_them_evenly():
 
 @pytest.mark.parametrize("steps", [0, 20, 45])
 def test_the_table_can_be_read_back_from_the_observation(steps):
-    env, seen = played(2, steps)
+    env, observed = played(2, steps)
     game, state = Spider(), Spider().blank_state()
-    assert observation.read(seen, state)
+    assert observation.read(observed, state)
     assert game.text(state, 0, "en") == game.text(env.snapshot(), 0, "en")
     assert game.legal_moves(state) == env.legal_moves()

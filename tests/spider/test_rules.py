@@ -83,7 +83,7 @@ def test_the_longest_column_loses_no_card():
     stair = " ".join(name + "SH"[place % 2] for place, name in enumerate(reversed(RANKS)))
     table = Position("2C 3C 4C 5C 6C|" + " ".join([stair] * 6)[:-3], "AS", "9D")
     table.play("2 1 1")
-    assert table.state.lengths[0] == 83 and (table.seen()[0][:104] > 0).sum() == 79
+    assert table.state.lengths[0] == 83 and (table.observe()[0][:104] > 0).sum() == 79
 
 
 def test_an_illegal_action_loses():

@@ -13,9 +13,8 @@ from .dialogue import SpiderDialogue
 from .methods import METHODS
 from .move_policy.greedy import GreedyAgent
 from .move_policy.scorer import MoveScorer
+from .run_folders import SHIPPED
 from .search.agent import JudgedSearch, QuickSearch, SearchAgent
-
-_WEIGHTS = Path(__file__).with_name("weights")
 
 
 def _figures(states: np.recarray, seat: int) -> dict[str, np.ndarray]:
@@ -27,9 +26,9 @@ KIT = Kit(
     agents={"greedy": GreedyAgent, "search": SearchAgent},
     best=("search",),
     trained={
-        Spider(suits=1).variant: shipped_in(_WEIGHTS / "SpiderSolitaire1Suit-v0"),
-        Spider(suits=2).variant: shipped_in(_WEIGHTS / "SpiderSolitaire2Suit-v0"),
-        Spider(suits=4).variant: shipped_in(_WEIGHTS / "SpiderSolitaire-v0"),
+        Spider(suits=1).variant: shipped_in(SHIPPED / "SpiderSolitaire1Suit-v0"),
+        Spider(suits=2).variant: shipped_in(SHIPPED / "SpiderSolitaire2Suit-v0"),
+        Spider(suits=4).variant: shipped_in(SHIPPED / "SpiderSolitaire-v0"),
     },
     policies=(MoveScorer, QuickSearch, JudgedSearch),
     methods=METHODS,

@@ -9,7 +9,7 @@ from card_envs.spider.picture import STOCK, column_at
 from card_envs.spider.rules import COLUMNS, continues_run
 from card_envs.spider.view import face_up_cards
 
-_SHAKE = 6  # a press that moves no farther is a click
+_DRAG_THRESHOLD = 6  # in pixels; a press that moves no farther is a click
 
 
 class SpiderControls(Controls):
@@ -47,7 +47,7 @@ class SpiderControls(Controls):
         return _text(spot, (spot[0] + 1) % COLUMNS) if spot[1] else None
 
     def drag(self, spot: Spot | None, point: Point) -> None:
-        if self._grip and (self._offset or math.dist(point, self._grip) > _SHAKE):
+        if self._grip and (self._offset or math.dist(point, self._grip) > _DRAG_THRESHOLD):
             self._offset = (point[0] - self._grip[0], point[1] - self._grip[1])
 
     def release(self, point: Point) -> str | None:
@@ -63,7 +63,7 @@ class SpiderControls(Controls):
         return _text(picked, target) if target != picked[0] and point[1] < HEIGHT else None
 
     def _move(self, picked: Spot, target: int) -> str | None:
-        """If the picked cards do not fit the target, as many of their column as do."""
+        """Moves the picked cards, or if they do not fit, as many of their column as do."""
         if target == picked[0]:
             return None
         move = _text(picked, target)
@@ -71,15 +71,15 @@ class SpiderControls(Controls):
         return any_count if self.bout.allows(any_count) and not self.bout.allows(move) else move
 
     def _best_move(self, picked: Spot) -> str | None:
-        """Onto the card's own suit, else onto any card, else to an empty column."""
+        """Prefers the card's own suit, then any other card, then an empty column."""
         card = face_up_cards(self.bout.state, picked[0])[-picked[1]]
 
-        def appeal(target: int) -> int:
+        def preference(target: int) -> int:
             cards = face_up_cards(self.bout.state, target)
             return 1 + continues_run(card, cards[-1]) if cards else 0
 
         targets = [each for each in range(COLUMNS) if self.bout.allows(_text(picked, each))]
-        return _text(picked, max(targets, key=appeal)) if targets else None
+        return _text(picked, max(targets, key=preference)) if targets else None
 
     def suggest(self, move: str) -> None:
         if move != "deal" and not self._grip:

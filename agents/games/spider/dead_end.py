@@ -1,4 +1,4 @@
-"""Tells a game in which no moves can ever turn a card or finish a run."""
+"""Detects, by depth-first search, that no moves can ever turn a card or finish a run again."""
 
 import numpy as np
 
@@ -15,7 +15,7 @@ _SLOTS = 4 * _MOST_POSITIONS
 
 @inlined
 def _key(state: SpiderState) -> Bits:
-    """The same for any order of the columns."""
+    """A hash of the face-up cards that is the same for any order of the columns."""
     total = np.uint64(0)
     for column in range(COLUMNS):
         key = branch(0, state.face_down[column])
@@ -27,7 +27,7 @@ def _key(state: SpiderState) -> Bits:
 
 @inlined
 def is_new(keys: Array, key: Bits) -> bool:
-    """Adds an odd key to a hash set, which starts as zeros and must never fill up."""
+    """Adds an odd key to a transposition table, which starts as zeros and must never fill up."""
     slot = int64(key >> np.uint64(8)) % len(keys)
     while keys[slot] and keys[slot] != key:
         slot = (slot + 1) % len(keys)
@@ -37,7 +37,7 @@ def is_new(keys: Array, key: Bits) -> bool:
 
 @compiled
 def _leads_nowhere(state: SpiderState, keys: Array, path: Array) -> bool:
-    """A depth-first walk of every legal move. One that shows no card can be taken back."""
+    """Tries every legal move in place, and backtracks by moving the same cards back."""
     progress, depth, action, positions = (state.runs, state.face_down.sum()), 0, 0, 0
     is_new(keys, _key(state))
     while action < DEAL or depth:
@@ -62,7 +62,7 @@ def _leads_nowhere(state: SpiderState, keys: Array, path: Array) -> bool:
 
 
 def is_dead_end(state: SpiderState) -> bool:
-    """False where the positions are too many to be sure. It reads no face-down card."""
+    """Also False if there are too many positions to try. No face-down card affects the answer."""
     if state.over or state.deals_left:
         return False
     keys, path = np.zeros(_SLOTS, np.uint64), np.empty(_MOST_POSITIONS, np.int64)

@@ -28,9 +28,9 @@ Nodes = Annotated[
 class MovesSettings(OwnPpoSettings):
     step_cost: Annotated[Weight, "what each move costs in training"]
     turn_bonus: Annotated[Weight, "what a card turned earns, beyond the shaped reward"]
-    run_bonus: Annotated[Weight, "the same for a finished run"]
+    run_bonus: Annotated[Weight, "what a finished run earns, beyond the shaped reward"]
     longest_game: Annotated[Count, "the steps after which a training game counts as lost"]
-    repeats: Annotated[Count, "the returns to a recent position after which it does too"]
+    repeats: Annotated[Count, "the returns to a recent position after which it counts as lost"]
     value_net: Annotated[
         Name,
         "the value network that helps to describe each move: `search` for that agent's, the "
@@ -74,13 +74,13 @@ METHODS = {
         unstored=_unstored_by_moves,
     ),
     "value": Method(
-        f"{__package__}.tuning:ValueTrainer",
+        f"{__package__}.td_training:ValueTrainer",
         ValueSettings,
         "TD(λ) for the network that values positions for Spider's search",
     ),
     "judge": Method(
-        f"{__package__}.tuning:JudgeTrainer",
+        f"{__package__}.td_training:JudgeTrainer",
         JudgeSettings,
-        "the same for the network that judges that search's best goals",
+        "TD(λ) for the network that reranks that search's best goals",
     ),
 }

@@ -1,1 +1,1 @@
-"""The network that gives a second opinion on the best goals of a search."""
+"""The judge: a slower, more accurate network that reranks the best goals of a search."""

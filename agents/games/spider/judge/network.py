@@ -1,59 +1,40 @@
-"""The judge corrects the value network's log odds. It is worth its time for a few goals only.
+"""A Deep Sets network (Zaheer et al., 2017), whose output is added to the value network's.
 
-One layer reads each column, one each rank and one each suit, all knowing the setting. Their sums
-go through two more. Every sum has a fixed order, so each processor gives the same floats.
+It has three sets: the columns, the ranks and the suits. One layer embeds each element of a set,
+given the context, and the sums of the embeddings go through two more layers. Every sum has a fixed
+order, so each processor gives the same floats.
 """
 
-import os
-from pathlib import Path
 from typing import Annotated
 
 import numpy as np
 
 from card_agents.games.spider.value_net.features import RANKS
-from card_agents.games.spider.value_net.network import ONE
+from card_agents.games.spider.value_net.network import LOGIT
 from card_agents.players.policy import Weights
-from card_agents.runs.folder import weights_in
-from card_agents.runs.storage import read_tensors
 from card_envs.core.records import Array, Flag, Record, record_type
 from card_envs.jit import compiled, inlined, int64
 from card_envs.jit.layer import layer
-from card_envs.spider import Spider
 from card_envs.spider.rules import COLUMNS
 
-from .facts import (
-    COLUMN_FACTS,
-    FIRST_COLUMN,
-    FIRST_RANK,
-    FIRST_SUIT,
-    OWN_FACTS,
-    RANK_FACTS,
-    SETTING_FACTS,
-    STAIR_FACTS,
-    STAIRS_TOLD,
-    SUIT_FACTS,
-    Sheet,
-    write_facts,
-)
-from .survey import SUITS, Sight
+from . import features
+from .counts import SUITS, Goal
+from .features import COLUMN_FEATURES, CONTEXT_FEATURES, RANK_FEATURES, SUIT_FEATURES
 
 COLUMN_UNITS, RANK_UNITS, SUIT_UNITS, WIDE, NARROW = 64, 32, 16, 64, 32
-SUMS = COLUMN_UNITS + RANK_UNITS + SUIT_UNITS
-SUM_SCALE = 0.35
-_MOST_CORRECTION = 20.0
-
-KIND = "spider_judge"
-FOLDER = Path(__file__).with_name("weights")
+POOLED = COLUMN_UNITS + RANK_UNITS + SUIT_UNITS
+POOL_SCALE = 0.35
+_MOST_CORRECTION = 20.0  # in log odds
 
 
 class Judge(Record):
-    """Matrices have a row for each input. The setting stands in for most biases."""
+    """Matrices have a row for each input. `setting` maps the context to most layers' biases."""
 
-    setting: Annotated[Array, np.float32, SETTING_FACTS, SUMS + WIDE]
-    column: Annotated[Array, np.float32, COLUMN_FACTS, COLUMN_UNITS]
-    rank: Annotated[Array, np.float32, RANK_FACTS, RANK_UNITS]
-    suit: Annotated[Array, np.float32, SUIT_FACTS, SUIT_UNITS]
-    wide: Annotated[Array, np.float32, SUMS, WIDE]
+    setting: Annotated[Array, np.float32, CONTEXT_FEATURES, POOLED + WIDE]
+    column: Annotated[Array, np.float32, COLUMN_FEATURES, COLUMN_UNITS]
+    rank: Annotated[Array, np.float32, RANK_FEATURES, RANK_UNITS]
+    suit: Annotated[Array, np.float32, SUIT_FEATURES, SUIT_UNITS]
+    wide: Annotated[Array, np.float32, POOLED, WIDE]
     narrow: Annotated[Array, np.float32, WIDE, NARROW]
     narrow_bias: Annotated[Array, np.float32, NARROW]
     last: Annotated[Array, np.float32, NARROW]
@@ -64,19 +45,17 @@ _JUDGE = record_type(Judge)
 SHAPES = {name: _JUDGE[name].shape for name in _JUDGE.names or () if _JUDGE[name].shape}
 
 
-class Bench(Record):
-    """Room to work in."""
-
-    sight: Sight
-    sheet: Sheet
-    setting: Annotated[Array, np.float32, SUMS + WIDE]
+class JudgeScratch(Record):
+    goal: Goal
+    encoding: features.Encoding
+    biases: Annotated[Array, np.float32, POOLED + WIDE]
     units: Annotated[Array, np.float32, WIDE]
-    sums: Annotated[Array, np.float32, SUMS]
+    pooled: Annotated[Array, np.float32, POOLED]
     wide: Annotated[Array, np.float32, WIDE]
 
 
 def judge_of(weights: Weights | None) -> Judge:
-    """Without weights, one who leaves every value as it is."""
+    """Without weights, the judge leaves every value as it is."""
     judge = np.zeros(1, _JUDGE)
     if weights is not None:
         judge["is_present"] = True
@@ -87,48 +66,42 @@ def judge_of(weights: Weights | None) -> Judge:
     return judge[0]
 
 
-def judge_weights(game: Spider, run: str | os.PathLike[str] | None = None) -> Weights:
-    """Those in the folder of a `judge` run, by default the ones that ship for this game."""
-    if run is None:
-        return read_tensors(FOLDER / f"suits_{game.suits}.safetensors")[0]
-    return weights_in(run, KIND, "judge")
-
-
 @inlined
-def _read_part(
-    bench: Bench, first: int, count: int, weights: Array, place: int, width: int
-) -> None:
-    facts = bench.sheet.facts[first : first + count]
-    layer(bench.units, bench.setting[place:], facts, weights)
-    for unit in range(width):
-        bench.sums[place + unit] += max(bench.units[unit], np.float32(0)) * np.float32(SUM_SCALE)
+def _pool(scratch: JudgeScratch, first: int, count: int, weights: Array, at: int) -> None:
+    """Embed the element with `count` features from `first` on, and add it to its set's sum."""
+    inputs = scratch.encoding.features[first : first + count]
+    layer(scratch.units, scratch.biases[at:], inputs, weights)
+    for unit in range(weights.shape[1]):
+        activation = max(scratch.units[unit], np.float32(0))
+        scratch.pooled[at + unit] += activation * np.float32(POOL_SCALE)
 
 
 @compiled
-def judged_value(judge: Judge, bench: Bench) -> int:
-    """Of `bench.sight`."""
-    write_facts(bench.sheet, bench.sight)
-    for unit in range(SUMS + WIDE):
-        bench.setting[unit] = 0
-    facts = bench.sheet.facts
-    layer(bench.setting, bench.setting, facts[:SETTING_FACTS], judge.setting)
-    for unit in range(SUMS):
-        bench.sums[unit] = 0
+def judged_value(judge: Judge, scratch: JudgeScratch) -> int:
+    """The corrected value of `scratch.goal`."""
+    encoding = scratch.encoding
+    features.encode(encoding, scratch.goal)
+    for unit in range(POOLED + WIDE):
+        scratch.biases[unit] = 0
+    layer(scratch.biases, scratch.biases, encoding.features[:CONTEXT_FEATURES], judge.setting)
+    for unit in range(POOLED):
+        scratch.pooled[unit] = 0
     for column in range(COLUMNS):
-        told = OWN_FACTS + STAIR_FACTS * min(bench.sheet.survey.counts.stairs[column], STAIRS_TOLD)
-        _read_part(bench, FIRST_COLUMN + column * COLUMN_FACTS, told, judge.column, 0, COLUMN_UNITS)
+        stairs = min(encoding.table.counts.stairs[column], features.DETAILED_STAIRS)
+        used = features.SUMMARY_FEATURES + features.STAIR_FEATURES * stairs  # the rest are zeros
+        _pool(scratch, features.FIRST_COLUMN + column * COLUMN_FEATURES, used, judge.column, 0)
     for rank in range(RANKS):
-        first = FIRST_RANK + rank * RANK_FACTS
-        _read_part(bench, first, RANK_FACTS, judge.rank, COLUMN_UNITS, RANK_UNITS)
+        first = features.FIRST_RANK + rank * RANK_FEATURES
+        _pool(scratch, first, RANK_FEATURES, judge.rank, COLUMN_UNITS)
     for suit in range(SUITS):
-        first = FIRST_SUIT + suit * SUIT_FACTS
-        _read_part(bench, first, SUIT_FACTS, judge.suit, SUMS - SUIT_UNITS, SUIT_UNITS)
-    layer(bench.wide, bench.setting[SUMS:], bench.sums, judge.wide)
+        first = features.FIRST_SUIT + suit * SUIT_FEATURES
+        _pool(scratch, first, SUIT_FEATURES, judge.suit, POOLED - SUIT_UNITS)
+    layer(scratch.wide, scratch.biases[POOLED:], scratch.pooled, judge.wide)
     for unit in range(WIDE):
-        bench.wide[unit] = max(bench.wide[unit], np.float32(0))
-    layer(bench.units, judge.narrow_bias, bench.wide, judge.narrow)
+        scratch.wide[unit] = max(scratch.wide[unit], np.float32(0))
+    layer(scratch.units, judge.narrow_bias, scratch.wide, judge.narrow)
     correction = 0.0
     for unit in range(NARROW):
-        correction += max(bench.units[unit], np.float32(0)) * judge.last[unit]
+        correction += max(scratch.units[unit], np.float32(0)) * judge.last[unit]
     correction = min(max(correction, -_MOST_CORRECTION), _MOST_CORRECTION)
-    return bench.sight.value + int64(correction * ONE)
+    return scratch.goal.value + int64(correction * LOGIT)

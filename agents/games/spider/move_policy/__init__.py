@@ -1,1 +1,1 @@
-"""The agents that score single moves: `greedy`, and `trained` with its PPO."""
+"""The agents that score each candidate move and do not search: `greedy` and `trained`."""

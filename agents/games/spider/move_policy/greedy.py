@@ -1,4 +1,4 @@
-"""The player who looks one move ahead."""
+"""The agent `greedy`: a one-ply heuristic that scores each candidate move by its features."""
 
 from typing import cast
 
@@ -8,24 +8,25 @@ from card_agents.agent import Agent
 from card_agents.games.spider.value_net.features import RANKS
 from card_envs.spider import Spider
 
-from . import facts
-from .choices import choices_in
+from . import features
+from .candidates import candidates_in
 
 
-def _gains(choices: np.ndarray) -> np.ndarray:
-    """No move gains if its reverse does, so the player moves on to the deal, which gains 0."""
-    fact = choices.T
-    joins = fact[facts.JOINS] - fact[facts.SPLITS]
-    uncovers = fact[facts.EMPTIES] == 0
-    frees = uncovers & ((fact[facts.LEAVES_FIT] == 0) | (fact[facts.FILLS] == 1))
-    gains = 8 * joins + 4 * fact[facts.TURNS] + 2 * frees - fact[facts.FILLS] - 0.5
-    gains += fact[facts.HEAD_RANK : facts.HEAD_RANK + RANKS].argmax(axis=0) / 100
-    return np.where(fact[facts.IS_DEAL], 0, gains)
+def _gains(candidates: np.ndarray) -> np.ndarray:
+    """A move and its reverse never both gain, so the agent comes to the deal, which gains 0."""
+    feature = candidates.T
+    joins = feature[features.JOINS] - feature[features.SPLITS]
+    uncovers = feature[features.EMPTIES] == 0
+    frees = uncovers & ((feature[features.LEAVES_FIT] == 0) | (feature[features.FILLS] == 1))
+    gains = 8 * joins + 4 * feature[features.TURNS] + 2 * frees - feature[features.FILLS] - 0.5
+    gains += feature[features.HIGH_RANK : features.HIGH_RANK + RANKS].argmax(axis=0) / 100
+    return np.where(feature[features.IS_DEAL], 0, gains)
 
 
 class GreedyAgent(Agent):
     """Continues a run, else turns a card, else uncovers one, else deals. High cards go first."""
 
     def choose(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
-        choices = choices_in(cast(Spider, self.game), observations, masks)
-        return np.where(masks, choices.spread(_gains(choices.facts)), -np.inf).argmax(axis=1)
+        candidates = candidates_in(cast(Spider, self.game), observations, masks)
+        gains = candidates.scatter(_gains(candidates.features))
+        return np.where(masks, gains, -np.inf).argmax(axis=1)

@@ -1,37 +1,32 @@
-"""The network of `trained`: it scores each move by its facts, and searches nothing."""
+"""The policy of `trained`: an MLP gives each candidate move a logit, from its features."""
 
 from functools import cached_property
 from typing import cast
 
 import numpy as np
 
-from card_agents.games.spider.value_net.network import SharedNet
+from card_agents.games.spider.value_net.network import quantized
 from card_agents.players.policy import Policy, run_layers
 from card_envs.spider import Spider
 
-from .choices import choices_in
-from .outlook import NetArrays
+from .afterstates import NetArrays
+from .candidates import candidates_in
 
 VALUE_NET = "value_"
-"""What the names of the value network's weights begin with, in a policy that has one."""
+"""The prefix of the value network's tensors, in a policy that keeps a copy of it."""
 
 
 class MoveScorer(Policy):
     kind = "spider_moves"
 
     @cached_property
-    def _value_net(self) -> SharedNet | None:
-        names = [name for name in self.weights if name.startswith(VALUE_NET)]
-        own = {name.removeprefix(VALUE_NET): self.weights[name] for name in names}
-        return SharedNet(own) if own else None
-
-    @property
     def value_net(self) -> NetArrays | None:
-        if self._value_net is None:
+        names = [name for name in self.weights if name.startswith(VALUE_NET)]
+        if not names:
             return None
-        net = self._value_net.net
+        net = quantized({name.removeprefix(VALUE_NET): self.weights[name] for name in names})
         return net.features, net.outputs, net.biases
 
     def logits(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
-        choices = choices_in(cast(Spider, self.game), observations, masks, self.value_net)
-        return choices.spread(run_layers(self.weights, "", choices.facts)[:, 0])
+        candidates = candidates_in(cast(Spider, self.game), observations, masks, self.value_net)
+        return candidates.scatter(run_layers(self.weights, "", candidates.features)[:, 0])

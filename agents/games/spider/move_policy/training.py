@@ -1,4 +1,7 @@
-"""Trains the `MoveScorer` on its own games, with each sensible move as a choice."""
+"""Trains `MoveScorer` by PPO (Schulman et al., 2017), with a softmax over the candidate moves.
+
+Rewards are shaped, and a game that cycles counts as lost.
+"""
 
 import warnings
 from functools import cached_property
@@ -8,7 +11,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from card_agents.games.spider.value_net.network import value_weights
+from card_agents.games.spider.run_folders import value_weights
 from card_agents.training.ppo import OwnPpo
 from card_agents.training.recipe import Recipe
 from card_agents.training.rollouts import Decisions, Offer, Step, rows_where
@@ -17,21 +20,21 @@ from card_envs.spider import Spider
 from card_envs.spider.observation import LAYOUT
 from card_envs.spider.rules import FIRST_FACE_DOWN
 
-from .choices import choices_in
-from .facts import FACTS_SIZE, TABLE_FACTS
-from .outlook import OUTLOOK
+from .afterstates import AFTERSTATE_FEATURES
+from .candidates import candidates_in
+from .features import MOVE_FEATURES, TABLE_FEATURES
 from .scorer import VALUE_NET, MoveScorer
 
-_LONGEST_CIRCLE = 12
-_MARKING = np.random.default_rng(0).random(LAYOUT.size)  # sums an observation up in one number
+_LONGEST_CYCLE = 12
+_PROJECTION = np.random.default_rng(0).random(LAYOUT.size)  # hashes an observation to one number
 
 
 class MoveScorerTrainer(OwnPpo):
     def build(self) -> nn.Module:
         source, widths = self.settings["value_net"], self.settings["layers"]
-        self.game, more = cast(Spider, self.recipe.game), OUTLOOK if source else 0
-        self.actor = layers(FACTS_SIZE + more, *widths, 1)
-        self.critic = layers(TABLE_FACTS + more, *widths, 1)
+        self.game, more = cast(Spider, self.recipe.game), AFTERSTATE_FEATURES if source else 0
+        self.actor = layers(MOVE_FEATURES + more, *widths, 1)
+        self.critic = layers(TABLE_FEATURES + more, *widths, 1)
         if source:
             # A resumed run has the value network in its checkpoint.
             run = source if self.is_new and source != "search" else None
@@ -41,9 +44,9 @@ class MoveScorerTrainer(OwnPpo):
 
     def __init__(self, recipe: Recipe, steps: int, device: str | None = None) -> None:
         super().__init__(recipe, steps, device)
-        self.marking = torch.tensor(_MARKING, device=self.envs.device)
-        self.bonuses = self.marking.new_zeros(self.envs.num_envs)
-        self.recent = self.marking.new_zeros((self.envs.num_envs, _LONGEST_CIRCLE))
+        self.projection = torch.tensor(_PROJECTION, device=self.envs.device)
+        self.bonuses = self.projection.new_zeros(self.envs.num_envs)
+        self.recent = self.projection.new_zeros((self.envs.num_envs, _LONGEST_CYCLE))
         self.repeats = torch.zeros_like(self.bonuses)
 
     @cached_property
@@ -56,19 +59,21 @@ class MoveScorerTrainer(OwnPpo):
         return {"reward": "shaped", "on_illegal": "lose", "max_episode_steps": limit}
 
     def offer(self, free: Tensor) -> Offer:
-        envs = rows_where(free & ~self._goes_in_circles())
-        seen, masks = self.observations[envs], self.info["action_mask"][envs]
-        tables, rows, actions, facts = choices_in(self.game, seen, masks, self.value_net)
+        envs = rows_where(free & ~self._is_cycling())
+        observed, masks = self.observations[envs], self.info["action_mask"][envs]
+        tables, rows, actions, inputs = candidates_in(self.game, observed, masks, self.value_net)
         choosing, games = rows.unique_consecutive(return_inverse=True)
-        # An illegal action gives up the games that are left without a choice.
+        # An illegal action gives up the games that have no candidate or that cycle.
         forced = self.info["action_mask"].argmin(dim=1, keepdim=True)
-        return Offer(envs[choosing], games, actions[:, None], forced, (facts,), (tables[choosing],))
+        return Offer(
+            envs[choosing], games, actions[:, None], forced, (inputs,), (tables[choosing],)
+        )
 
-    def _goes_in_circles(self) -> Tensor:
-        """A player that draws its moves gets out of a circle. The finished agent never would."""
-        marks = (self.observations.double() @ self.marking)[:, None]
-        self.repeats = ~self.finished * (self.repeats + (self.recent == marks).any(dim=1))
-        self.recent = torch.hstack([marks, self.recent[:, :-1]])
+    def _is_cycling(self) -> Tensor:
+        """Sampling would escape a cycle, but the finished, deterministic agent never would."""
+        hashes = (self.observations.double() @ self.projection)[:, None]
+        self.repeats = ~self.finished * (self.repeats + (self.recent == hashes).any(dim=1))
+        self.recent = torch.hstack([hashes, self.recent[:, :-1]])
         return self.repeats >= self.settings["repeats"]
 
     def advance(self, progress: float) -> int:

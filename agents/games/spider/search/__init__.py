@@ -1,1 +1,1 @@
-"""The agent `search`, which plans its way to the next unknown card."""
+"""The agent `search`. Start with `agent.py`, which says how the other modules fit together."""

@@ -1,86 +1,91 @@
-"""The player who plans the way to the next unknown card, and then plans again."""
+"""The agent `search`: online replanning by best-first search, with a learned value function.
 
-import os
+A plan ends at a goal, which is a position where a card turns or a deal is made. The agent searches
+the face-up cards for goals (`planning.py`, `best_first.py`), has the judge rerank the best ones
+(`reranking.py`), and with enough nodes compares those on samples of the next unknown cards
+(`determinization.py`). It plays until a new card shows (`route.py`), and then plans again.
+"""
+
 from typing import Any, cast
 
 import numpy as np
 
 from card_agents.agent import Agent, Searcher
-from card_agents.games.spider.judge.network import KIND as JUDGE_KIND
-from card_agents.games.spider.judge.network import judge_of, judge_weights
-from card_agents.games.spider.seeing import check_same_rules, table_seen
-from card_agents.games.spider.value_net.network import (
-    FINISH,
-    KIND,
-    ONE,
-    TURN,
-    SharedNet,
-    value_weights,
-)
+from card_agents.games.spider import run_folders
+from card_agents.games.spider.judge.network import judge_of
+from card_agents.games.spider.observing import check_same_rules, observed_state
+from card_agents.games.spider.run_folders import RunFolder, judge_weights, value_weights
+from card_agents.games.spider.value_net.network import FINISH_HEAD, LOGIT, TURN_HEAD, quantized
 from card_agents.players.policy import SearchGuide, Weights
 from card_envs.core.checks import check_whole
 from card_envs.core.game import Game
+from card_envs.core.records import Array
 from card_envs.core.state import copy_state
 from card_envs.jit import compiled, int64
 from card_envs.spider import Spider, rules
 from card_envs.spider.observation import observe
 from card_envs.spider.rules import SpiderState
 
-from .lookahead import best_rival, chance_with
-from .planning import PLAN, STAKES, Plan, chance_of, choose_goal, doubt_of, grove_for, new_plan
-from .route import play_out
-from .shortlist import shortlist
-from .tree import NONE, SORTS
+from . import planning
+from .determinization import best_candidate, plan_probability
+from .planning import PLAN, Plan, choose_goal, new_plan, thread_tree, win_probability
+from .reranking import rerank
+from .route import extract_actions
+from .tree import BUCKETS, NONE
 
-# By suits. Games of one suit are seldom in doubt, so few of their plans use so many.
+# By suits. The budget shrinks with the uncertainty, so few plans of one suit use all of theirs.
 _DEFAULT_NODES = {1: 1_500_000, 2: 300_000, 4: 200_000}
-# By suits, in log odds: how much more often the default search wins than the judge expects.
-_BETTER_ODDS = {1: 0.6, 2: 0.4, 4: 0.55}
+# By suits, the log odds that `win_chance` adds to the judge's value. Each was fitted to 1,000 or
+# more games of the default search, and must be fitted again if the networks change.
+_CALIBRATION = {1: 0.6, 2: 0.4, 4: 0.55}
 _MOST_NODES = 10**8
-_FIRST_LOOK = 2_000  # nodes, which tell how much more a plan deserves
-_LOOKAHEAD_FROM = 8_000  # nodes; with fewer, all go to one search
-_OWN_SHARE = 0.15  # of the nodes, for the search that finds the rivals
-_NODES_A_JUDGMENT = 60
-_EARLY_DEAL_EFFORT = 500, 500
-_TO_DEAL_EARLY = 0.01  # the least gain in the chance of a win
-_SHARE_OF_A_TURN = 0.3  # one unknown card is less work to guess than a deal's ten
-_HIGHEST_STAKE = 2  # after the last deal, the search of each guess is larger too
-_QUICK_NODES = 500
+# These divide the budget. How their values were chosen was not written down.
+_PROBE_NODES = 2_000  # for the first estimate of the win probability
+_NODES_PER_RERANKED = 60  # the judge sees one more goal for so many nodes of the search
+_DETERMINIZE_FROM = 8_000  # nodes; with fewer, all go to the search for goals
+_SEARCH_SHARE = 0.15  # of the nodes, for that search when determinization follows
+_TURN_FACTOR = 0.3  # on the nodes for determinization, if it samples one card and not a deal's ten
+_LARGEST_FACTOR = 2  # caps `BUDGET_FACTORS` there, since each sample's search applies them again
+_EARLY_DEAL_BUDGET = 500, 500  # for the search that considers a deal while a card could be turned
+_EARLY_DEAL_GAIN = 0.01  # the least gain in win probability for which it makes that deal
+_QUICK_NODES = 500  # for a run folder that plays as an agent by itself
 _NO_ACTION = -1
 
 
 @compiled
-def _follow(
-    plans: np.ndarray, states: np.ndarray, seen: np.ndarray, mask: np.ndarray, room: np.ndarray
-) -> int:
+def _follow(plans: Array, states: Array, observation: Array, mask: Array, scratch: Array) -> int:
     """The plan's next action, if the table is the expected one. In a lost game, any action."""
     plan, state = plans[0], states[0]
-    for place in range(len(room)):
-        room[place] = 0
-    observe(state, 0, room)
-    for place in range(len(room)):
-        if room[place] != seen[place]:
+    for place in range(len(scratch)):
+        scratch[place] = 0
+    observe(state, 0, scratch)
+    for place in range(len(scratch)):
+        if scratch[place] != observation[place]:
             return _NO_ACTION
     if plan.node == NONE:
         action = int64(mask.argmax())
-    elif plan.made < plan.length:
-        action = plan.actions[plan.made]
+    elif plan.played < plan.length:
+        action = plan.actions[plan.played]
     else:
         return _NO_ACTION
     if not (mask[action] and rules.is_legal(state, action)):
         return _NO_ACTION
-    plan.made += 1
+    plan.played += 1
     rules.apply(state, action)
     return action
 
 
-class Networks(SharedNet):
+class Networks:
+    """The copies of an agent, one for each game, share these."""
+
     def __init__(self, value: Weights, judge: Weights | None) -> None:
-        super().__init__(value)
-        self._judge_weights, self.judge = judge, judge_of(judge)
+        self.weights, self.net, self.judge = (value, judge), quantized(value), judge_of(judge)
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "Networks":
+        return self
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Networks, (self.weights, self._judge_weights)
+        return Networks, self.weights
 
 
 class SearchAgent(Searcher):
@@ -94,22 +99,22 @@ class SearchAgent(Searcher):
         game: Game,
         seed: int | None = None,
         nodes: int | None = None,
-        network: str | os.PathLike[str] | None = None,
-        judge: str | os.PathLike[str] | None = None,
+        network: RunFolder = None,
+        judge: RunFolder = None,
     ) -> None:
         super().__init__(game, seed)
         nodes = _DEFAULT_NODES[cast(Spider, game).suits] if nodes is None else nodes
         self.nodes = check_whole("nodes", nodes, 1, _MOST_NODES)
-        # A judge corrects the shipped value network, so another comes without one unless asked.
+        # A judge corrects the shipped value network, so another network gets none by default.
         judges = None if network and not judge else judge_weights(cast(Spider, game), judge)
         self.networks = Networks(value_weights(cast(Spider, game), network), judges)
         self.reset()
 
     def reset(self, seed: int | None = None) -> None:
         super().reset(seed)
-        # Arrays of one record each, which are quicker than records to pass to compiled code.
+        # Arrays of one struct each, which are quicker than structs to pass to compiled code.
         self._plan, self._expected = np.zeros(1, PLAN), np.zeros(1, rules.STATE)
-        self._room = np.zeros(self.game.layout.size, np.float32)
+        self._scratch = np.zeros(self.game.layout.size, np.float32)
 
     def check_fit(self, game: Game, seat: int | None) -> None:
         check_same_rules(self, game)
@@ -118,57 +123,55 @@ class SearchAgent(Searcher):
         game, plan = cast(Spider, self.game), self._plan[0]
         if game.build == "same_suit":  # the network has never seen that game
             return None
-        if plan.node == NONE or plan.head == FINISH:
-            return chance_with(plan, self._expected[0])
-        return chance_of(plan.value + int(_BETTER_ODDS[game.suits] * ONE))
+        if plan.node == NONE or plan.head == FINISH_HEAD:
+            return plan_probability(plan, self._expected[0])
+        return win_probability(plan.value + int(_CALIBRATION[game.suits] * LOGIT))
 
     def choose_one(self, observation: np.ndarray, mask: np.ndarray) -> int:
-        action = _follow(self._plan, self._expected, observation, mask, self._room)
+        action = _follow(self._plan, self._expected, observation, mask, self._scratch)
         if action == _NO_ACTION:
-            table = table_seen(self.game, observation, mask)
+            table = observed_state(self.game, observation, mask)
             if not np.array_equal(table.lengths, self._expected[0].lengths):
-                self._plan["waiting"] = 0  # its plan was not followed
+                self._plan["deferred_count"] = 0  # its plan was not followed
             self._expected[0] = table
             self._plan[0] = self._make_plan(self._expected[0])
-            action = _follow(self._plan, self._expected, observation, mask, self._room)
+            action = _follow(self._plan, self._expected, observation, mask, self._scratch)
         return int(mask.argmax()) if action == _NO_ACTION else action
 
     def _make_plan(self, state: SpiderState) -> Plan:
-        grove, net, judge = (
-            grove_for(cast(Spider, self.game)),
-            self.networks.net,
-            self.networks.judge,
-        )
-        looks_ahead = self.nodes >= _LOOKAHEAD_FROM
-        own_nodes = int(self.nodes * _OWN_SHARE) if looks_ahead else self.nodes
-        effort, plan = (min(self.nodes, _FIRST_LOOK), own_nodes), new_plan()
-        early_deal = self._early_deal(state) if looks_ahead else None
-        choose_goal(grove, net, state, plan, effort, self._plan[0], True)
-        listed = shortlist(grove, judge, plan, min(1 + own_nodes // _NODES_A_JUDGMENT, SORTS))
-        chance = chance_of(plan.value)
-        if early_deal and listed and chance_of(early_deal.value) > chance + _TO_DEAL_EARLY:
+        trees = thread_tree(cast(Spider, self.game))
+        net, judge = self.networks.net, self.networks.judge
+        determinizes = self.nodes >= _DETERMINIZE_FROM
+        search_nodes = int(self.nodes * _SEARCH_SHARE) if determinizes else self.nodes
+        budget, plan = (min(self.nodes, _PROBE_NODES), search_nodes), new_plan()
+        early_deal = self._early_deal(state) if determinizes else None
+        choose_goal(trees, net, state, plan, budget, self._plan[0], True)
+        ranked = rerank(trees, judge, plan, min(1 + search_nodes // _NODES_PER_RERANKED, BUCKETS))
+        to_beat = win_probability(plan.value) + _EARLY_DEAL_GAIN
+        if early_deal and ranked and win_probability(early_deal.value) > to_beat:
             return early_deal
-        nodes = self.nodes * doubt_of(plan.value) * min(STAKES[state.deals_left], _HIGHEST_STAKE)
-        nodes *= _SHARE_OF_A_TURN if plan.head == TURN else 1
-        if looks_ahead and listed > 1 and nodes >= _LOOKAHEAD_FROM / 2:
-            return best_rival(grove, net, judge, state, plan.head, listed, int(nodes))
-        play_out(grove, copy_state(state), plan)
+        factor = min(planning.BUDGET_FACTORS[state.deals_left], _LARGEST_FACTOR)
+        nodes = self.nodes * planning.uncertainty(plan.value) * factor
+        nodes *= _TURN_FACTOR if plan.head == TURN_HEAD else 1
+        if determinizes and ranked > 1 and nodes >= _DETERMINIZE_FROM / 2:
+            return best_candidate(trees, net, judge, state, plan.head, ranked, int(nodes))
+        extract_actions(trees, copy_state(state), plan)
         return plan
 
     def _early_deal(self, state: SpiderState) -> Plan | None:
         """The best plan that deals although a card may yet be turned."""
         if not (state.deals_left and state.face_down.any()):
             return None
-        grove, plan = grove_for(cast(Spider, self.game)), new_plan()
-        choose_goal(grove, self.networks.net, state, plan, _EARLY_DEAL_EFFORT, plan, False)
-        if not shortlist(grove, self.networks.judge, plan, 2):
+        trees, plan = thread_tree(cast(Spider, self.game)), new_plan()
+        choose_goal(trees, self.networks.net, state, plan, _EARLY_DEAL_BUDGET, plan, False)
+        if not rerank(trees, self.networks.judge, plan, 2):
             return None
-        play_out(grove, copy_state(state), plan)
+        extract_actions(trees, copy_state(state), plan)
         return plan
 
 
 class QuickSearch(SearchGuide):
-    kind = KIND
+    kind = run_folders.VALUE_KIND
 
     def new_search(self) -> Agent:
         search = SearchAgent(self.game, nodes=_QUICK_NODES)
@@ -177,9 +180,9 @@ class QuickSearch(SearchGuide):
 
 
 class JudgedSearch(SearchGuide):
-    kind = JUDGE_KIND
+    kind = run_folders.JUDGE_KIND
 
     def new_search(self) -> Agent:
         search = SearchAgent(self.game, nodes=_QUICK_NODES)
-        search.networks = Networks(search.networks.weights, self.weights)
+        search.networks = Networks(search.networks.weights[0], self.weights)
         return search

@@ -1,4 +1,8 @@
-"""Plans: the best way to turn a card, or else to deal."""
+"""Chooses a plan's goal: the best way to turn a card, or else the best position to deal from.
+
+A search's budget is a pair of node counts: those of a short probe, and the most that it may use.
+It goes on from the probe with a share of the latter, which is the `uncertainty` of the result.
+"""
 
 import math
 import threading
@@ -7,47 +11,48 @@ from typing import Annotated
 
 import numpy as np
 
-from card_agents.games.spider.value_net.features import KINDS
-from card_agents.games.spider.value_net.network import DEAL, FINISH, ONE, TURN, Net
+from card_agents.games.spider.value_net.features import DISTINCT_CARDS
+from card_agents.games.spider.value_net.network import DEAL_HEAD, FINISH_HEAD, LOGIT, TURN_HEAD, Net
 from card_envs.core.records import Array, Int64, Record, new_record, record_type
 from card_envs.jit import compiled, inlined
 from card_envs.spider import Spider
 from card_envs.spider.rules import COLUMNS, SpiderState
 
-from . import stairs
-from .exploring import explore, retrace, set_out
-from .tree import LOSS, NONE, ROOT, TREE, Grove, Tree, plant
+from . import supermoves
+from .best_first import continue_search, start_search, warm_start
+from .tree import LOSS, NONE, ROOT, Tree, TreeArray, set_root
 
 LONGEST_PLAN = 256
-# By the deals left, a factor on the nodes: the later a choice, the more hangs on it.
-STAKES = np.array([3, 1.6, 1.3, 1, 0.6, 0.3])
-_LAST_CHANCE = 8  # times the nodes, before a game is given up
+# Factors on the budget, by the deals left: the later a choice, the more depends on it. How they
+# were fitted was not written down.
+BUDGET_FACTORS = np.array([3, 1.6, 1.3, 1, 0.6, 0.3])
+_LAST_RESORT = 8  # a factor on the budget of the last search before a game is given up
 LARGEST_SEARCH = 100_000  # nodes; the tree has room for the searches of one plan at this size
-_NODES_TO_FILL = 1000  # enough to fill every column, however small the effort
-# The cost of an empty column: none, or more than anything is worth when it stops the deal.
-_FREE, _FILL_COST = 0, 8 * ONE
+_NODES_TO_FILL = 1000  # enough to fill every column, however small the budget
+# The cost of an empty column: none as a rule, and enough to outweigh all else if it blocks a deal.
+_FREE, _FILL_COST = 0, 8 * LOGIT
 
 
 class Plan(Record):
-    head: Int64
-    node: Int64  # its goal
+    head: Int64  # of the value network
+    node: Int64  # its goal, or NONE if nothing is left to try
     value: Int64
     first_node: Int64  # of the search that found the goal
-    kind: Int64
+    signature: Int64
     length: Int64
-    made: Int64
+    played: Int64
     actions: Annotated[Array, np.int16, LONGEST_PLAN + 1]
-    # The moves toward its goal that wait for the new card, which the next search starts with.
-    waiting: Int64
-    rest: Annotated[Array, np.uint16, LONGEST_PLAN]
-    # Room to work in.
+    # The moves toward the goal that wait for the new card, last first. They start the next search.
+    deferred_count: Int64
+    deferred: Annotated[Array, np.uint16, LONGEST_PLAN]
+    # Scratch buffers.
     path: Annotated[Array, np.int32, LONGEST_PLAN]
     spares: Annotated[Array, np.int64, COLUMNS]
-    moves: Annotated[Array, np.int64, stairs.MOST_STEPS, 4]
+    moves: Annotated[Array, np.int64, supermoves.MOST_STEPS, 4]
 
 
 PLAN = record_type(Plan)
-
+Budget = tuple[int, int]
 _threads = threading.local()
 
 
@@ -57,15 +62,15 @@ def new_plan() -> Plan:
 
 @cache
 def _copies(game: Spider) -> np.ndarray:
-    return np.bincount(game.cards, minlength=KINDS)
+    return np.bincount(game.cards, minlength=DISTINCT_CARDS)
 
 
-def grove_for(game: Spider) -> Grove:
+def thread_tree(game: Spider) -> TreeArray:
     """This thread's tree. It is large, and holds nothing from one plan to the next."""
-    if not hasattr(_threads, "grove"):
-        _threads.grove = np.zeros(1, TREE)
-    _threads.grove["pool"]["census"]["copies"] = _copies(game)
-    return _threads.grove
+    if not hasattr(_threads, "trees"):
+        _threads.trees = np.zeros(1, record_type(Tree))
+    _threads.trees["pool"]["encoder"]["copies"] = _copies(game)
+    return _threads.trees
 
 
 @inlined
@@ -76,82 +81,75 @@ def _consider(tree: Tree, plan: Plan, node: int) -> None:
 
 
 @compiled
-def chance_of(value: int) -> float:
-    return 1 / (1 + math.exp(-value / ONE))
+def win_probability(value: int) -> float:
+    return 1 / (1 + math.exp(-value / LOGIT))
 
 
 @compiled
-def doubt_of(value: int) -> float:
-    """A better plan adds the more to the chance of a win, the nearer that chance is to a half."""
-    return 4 * chance_of(value) * (1 - chance_of(value))
+def uncertainty(value: int) -> float:
+    """4p(1 − p), which is in proportion to what better log odds add to the win probability p."""
+    return 4 * win_probability(value) * (1 - win_probability(value))
 
 
 @compiled
 def _search(
-    tree: Tree,
-    net: Net,
-    start: int,
-    head: int,
-    empty_cost: int,
-    effort: tuple[int, int],
-    moves: Array,
+    tree: Tree, net: Net, start: int, head: int, empty_cost: int, budget: Budget, moves: Array
 ) -> None:
-    """`effort` is the nodes of a first look, and those of a search that is wholly in doubt."""
-    first_look, most = effort
-    most = min(int(most * STAKES[tree.deals_left]), LARGEST_SEARCH)
-    set_out(tree, net, start, head, empty_cost, max(first_look, most))
-    retrace(tree, net, moves)
+    probe, most = budget
+    most = min(int(most * BUDGET_FACTORS[tree.deals_left]), LARGEST_SEARCH)
+    start_search(tree, net, start, head, empty_cost, max(probe, most))
+    warm_start(tree, net, moves)
     for is_first in (True, False):
-        doubt = 1.0 if tree.best == NONE or head == FINISH else doubt_of(tree.best_value)
-        explore(tree, net, first_look if is_first else int(most * doubt))
+        share = 1.0 if tree.best == NONE or head == FINISH_HEAD else uncertainty(tree.best_value)
+        continue_search(tree, net, probe if is_first else int(most * share))
 
 
 @compiled
-def _consider_dealing(tree: Tree, net: Net, plan: Plan, effort: tuple[int, int]) -> None:
-    _search(tree, net, ROOT, DEAL, _FREE, effort, plan.rest[:0])
+def _consider_dealing(tree: Tree, net: Net, plan: Plan, budget: Budget) -> None:
+    no_moves = plan.deferred[:0]
+    _search(tree, net, ROOT, DEAL_HEAD, _FREE, budget, no_moves)
     _consider(tree, plan, tree.best)
-    if tree.best != tree.tidiest:
-        nodes = max(effort[1] // 4, _NODES_TO_FILL)
-        _search(tree, net, tree.tidiest, DEAL, _FILL_COST, (_NODES_TO_FILL, nodes), plan.rest[:0])
+    if tree.best != tree.best_unturned:
+        filling = _NODES_TO_FILL, max(budget[1] // 4, _NODES_TO_FILL)
+        _search(tree, net, tree.best_unturned, DEAL_HEAD, _FILL_COST, filling, no_moves)
         _consider(tree, plan, tree.best)
 
 
 @compiled
-def _consider_last_moves(tree: Tree, net: Net, plan: Plan, effort: tuple[int, int]) -> None:
-    """With no deal left and no card that can be turned, tidy up: it may end in a win."""
-    set_out(tree, net, ROOT, FINISH, _FREE, min(effort[1] * _LAST_CHANCE, LARGEST_SEARCH))
-    for times in (1, _LAST_CHANCE):
-        explore(tree, net, min(effort[1] * times, LARGEST_SEARCH))
+def _consider_last_moves(tree: Tree, net: Net, plan: Plan, budget: Budget) -> None:
+    """With no deal left and no card that can be turned, search by the heuristic for a win."""
+    start_search(tree, net, ROOT, FINISH_HEAD, _FREE, min(budget[1] * _LAST_RESORT, LARGEST_SEARCH))
+    for times in (1, _LAST_RESORT):
+        continue_search(tree, net, min(budget[1] * times, LARGEST_SEARCH))
         _consider(tree, plan, tree.best)
-        if plan.node == NONE and tree.tidiest != ROOT:
-            _consider(tree, plan, tree.tidiest)
+        if plan.node == NONE and tree.best_unturned != ROOT:
+            _consider(tree, plan, tree.best_unturned)
         if plan.node != NONE:
             return
 
 
 @compiled
 def choose_goal(
-    grove: Grove,
+    trees: TreeArray,
     net: Net,
     state: SpiderState,
     plan: Plan,
-    effort: tuple[int, int],
+    budget: Budget,
     earlier: Plan,
     may_turn: bool,
 ) -> None:
-    """Set the plan's head, node and value. The node is NONE if nothing is left to try.
-
-    `earlier` is the plan that led to `state`.
-    """
-    tree = grove[0]
-    plant(tree, net, state)
+    """Set the plan's head, node and value. `earlier` is the plan that led to `state`."""
+    tree = trees[0]
+    set_root(tree, net, state)
     plan.node, plan.value = NONE, LOSS
     if may_turn and state.face_down.any():
-        _search(tree, net, ROOT, TURN, _FREE, effort, earlier.rest[: earlier.waiting])
+        _search(
+            tree, net, ROOT, TURN_HEAD, _FREE, budget, earlier.deferred[: earlier.deferred_count]
+        )
         _consider(tree, plan, tree.best)
     if plan.node != NONE:
         return
     if state.deals_left:
-        _consider_dealing(tree, net, plan, effort)
+        _consider_dealing(tree, net, plan, budget)
     else:
-        _consider_last_moves(tree, net, plan, effort)
+        _consider_last_moves(tree, net, plan, budget)

@@ -1,48 +1,31 @@
-"""The positions that can be reached with the cards in sight, and their values.
+"""The search tree: the positions that the face-up cards allow, and their values.
 
-A card that turns up is unknown, so its column is left alone from then on.
+A card that a move turns is unknown, so no later move in the tree uses its column.
 """
 
 from typing import Annotated
 
 import numpy as np
 
-from card_agents.games.spider.judge.network import Bench
-from card_agents.games.spider.value_net.features import (
-    FINISHED,
-    RANKS,
-    landing_feature,
-    list_setting,
-    room_feature,
-    take_census,
-)
-from card_agents.games.spider.value_net.network import DEAL, FLOORS, ONE, UNITS, Net, sum_listed
-from card_envs.core.records import (
-    Array,
-    Bits,
-    Flag,
-    Int16,
-    Int32,
-    Int64,
-    Record,
-    UInt8,
-    UInt16,
-    record_type,
-)
+from card_agents.games.spider.judge.network import JudgeScratch
+from card_agents.games.spider.value_net import features, network
+from card_agents.games.spider.value_net.features import RANKS
+from card_agents.games.spider.value_net.network import DEAL_HEAD, LOGIT, UNITS, Net
+from card_envs.core.records import Array, Bits, Flag, Int16, Int32, Int64, Record, UInt8, UInt16
 from card_envs.jit import compiled, inlined, int64
 from card_envs.spider.rules import COLUMNS, FULL_RUN, RUNS_TO_WIN, SpiderState, may_deal
 
 from . import columns, frontier
-from .columns import EMPTY, Pool, is_turning, valued, with_cards
+from .columns import EMPTY, Pool, is_turning, with_accumulator, with_cards
 from .frontier import Frontier
-from .stairs import IMPOSSIBLE, STEPS
+from .supermoves import IMPOSSIBLE, STEPS
 
 ROOT, NONE = 0, -1
-WIN, LOSS = 200 * ONE, -400 * ONE
-FAMILIES = 1024
-OF_A_KIND = 4  # the most goals of one kind that the judge sees
-SORTS = 251 * OF_A_KIND
-STEP_COST = ONE // 500  # keeps games within the step limit
+WIN, LOSS = 200 * LOGIT, -400 * LOGIT
+STEP_COST = LOGIT // 500  # taken off a value for each action, to keep games within the step limit
+FAMILIES = 1024  # see `priority.py`
+SIGNATURES, BUCKETS_PER_SIGNATURE = 251, 4  # see `reranking.py`
+BUCKETS = SIGNATURES * BUCKETS_PER_SIGNATURE
 
 
 class Node(Record):
@@ -50,67 +33,66 @@ class Node(Record):
     columns: Annotated[Array, np.uint16, COLUMNS]
     parent: Int32
     value: Int32  # less the cost of its steps
-    steps: Int16
-    source: UInt8
+    steps: Int16  # the game's actions from the root to here
+    source: UInt8  # of the move from the parent
     target: UInt8
     count: UInt8
-    runs: UInt8
-    empty: UInt8
-    turned: UInt8
-    # For the order of the search.
-    promise: Int32
-    peak: Int32
-    doubt: Int32
-    touched: UInt16
+    runs: UInt8  # finished
+    empty: UInt8  # columns
+    turned: UInt8  # cards since the root
+    priority: Int32
+    peak: Int32  # the highest optimistic value on the path
+    penalty: Int32
+    touched: UInt16  # a bit for each column that the moves since that peak have used
     family: UInt16
-    expanded: Flag
+    partly_expanded: Flag
 
 
-class Listed(Record):
+class Ranked(Record):
     node: Int32
     value: Int32
 
 
 class Tree(Record):
-    setting: Annotated[Array, np.int32, UNITS]  # the hidden layer's part that all positions share
-    units: Annotated[Array, np.int32, UNITS]  # that, with the columns of the node in focus
+    context: Annotated[Array, np.int32, UNITS]  # the accumulator's part that all positions share
+    accumulator: Annotated[Array, np.int32, UNITS]  # that, plus the columns of the node `focus`
     outputs: Annotated[Array, np.int32, UNITS]
     bias: Int64
     focus: Int64
-    head: Int64
+    head: Int64  # of the value network
     empty_cost: Int64
     deals_left: Int64
     deal_on_empty: Flag
     cards: Int64  # on the table, with the finished runs
     best: Int64  # the best node that is a goal
     best_value: Int64
-    tidiest: Int64  # the best node that turns no card
-    first_node: Int64  # the first that was valued by this head
+    best_unturned: Int64  # the best node that turns no card
+    first_node: Int64  # of the current search; a plan's searches share the tree
     size: Int64
-    takers: Annotated[Array, np.uint16, RANKS]  # a bit for each column that ends up to this rank
+    # By rank, a bit for each column whose last card has that rank or a lower one.
+    takers: Annotated[Array, np.uint16, RANKS]
     moves: Annotated[Array, np.uint16, COLUMNS * (COLUMNS + FULL_RUN)]
-    family_values: Annotated[Array, np.int32, FAMILIES]  # the best of each
-    landings: Annotated[Array, np.uint16, 2**RANKS]  # `landing_feature`, or 0 until it is needed
-    best_of_sorts: Annotated[Array, np.int32, SORTS]
-    listed: Annotated[Array, Listed, SORTS + 2]
-    bench: Bench
+    family_values: Annotated[Array, np.int32, FAMILIES]  # the best in each family
+    landings: Annotated[Array, np.uint16, 2**RANKS]  # caches `landing_feature`; 0 is a miss
+    best_in_bucket: Annotated[Array, np.int32, BUCKETS]
+    ranked: Annotated[Array, Ranked, BUCKETS + 2]
+    judge_scratch: JudgeScratch
     nodes: Annotated[Array, Node, frontier.CAPACITY]
     pool: Pool
     frontier: Frontier
 
 
-TREE = record_type(Tree)
-# An array of one tree. Python takes a millisecond to pass so large a record by itself.
-Grove = np.ndarray
+# An array of one tree. Python takes a millisecond to pass so large a struct by itself.
+TreeArray = np.ndarray
 
 
 @compiled
-def plant(tree: Tree, net: Net, state: SpiderState) -> None:
-    """Start anew, with the table of `state` as the root."""
+def set_root(tree: Tree, net: Net, state: SpiderState) -> None:
+    """Empty the tree, and make the table of `state` its root."""
     pool, root = tree.pool, tree.nodes[ROOT]
-    take_census(pool.census, state)
-    list_setting(pool.census, state)
-    sum_listed(pool.census, net.features, tree.setting)
+    features.count_cards(pool.encoder, state)
+    features.encode_context(pool.encoder, state)
+    network.accumulate(pool.encoder, net.features, tree.context)
     columns.clear(pool)
     for ranks in range(len(tree.landings)):
         tree.landings[ranks] = 0
@@ -126,7 +108,7 @@ def plant(tree: Tree, net: Net, state: SpiderState) -> None:
 
 
 @inlined
-def aim(tree: Tree, net: Net, head: int, empty_cost: int) -> None:
+def select_head(tree: Tree, net: Net, head: int, empty_cost: int) -> None:
     """Value positions by one of the network's heads from now on."""
     tree.head, tree.empty_cost, tree.first_node = head, empty_cost, tree.size
     tree.bias = net.biases[head, tree.deals_left]
@@ -136,7 +118,8 @@ def aim(tree: Tree, net: Net, head: int, empty_cost: int) -> None:
 
 @inlined
 def is_goal(tree: Tree, node: Node) -> bool:
-    if tree.head == DEAL:
+    """Whether a plan may end here, with a deal, a turned card or a win."""
+    if tree.head == DEAL_HEAD:
         return may_deal(tree.deal_on_empty, node.empty, tree.cards - node.runs * FULL_RUN)
     return node.turned > 0 or node.runs == RUNS_TO_WIN
 
@@ -150,49 +133,44 @@ def last_ranks(tree: Tree, node: Node) -> int:
 
 
 @inlined
-def landing_of(tree: Tree, node: Node) -> int:
+def position_features(tree: Tree, node: Node) -> tuple[int, int, int]:
     ranks = last_ranks(tree, node)
     if tree.landings[ranks] == 0:
-        tree.landings[ranks] = landing_feature(tree.pool.census, ranks)
-    return tree.landings[ranks]
+        tree.landings[ranks] = features.landing_feature(tree.pool.encoder, ranks)
+    space = features.space_feature(node.empty, node.turned)
+    return space, int64(tree.landings[ranks]), features.FINISHED + node.runs
 
 
 @compiled
 def _focus(tree: Tree, net: Net, number: int) -> None:
     tree.focus = number
     for unit in range(UNITS):
-        tree.units[unit] = tree.setting[unit]
+        tree.accumulator[unit] = tree.context[unit]
     for column in tree.nodes[number].columns:
-        units = valued(tree.pool, net, column).units
+        part = with_accumulator(tree.pool, net, column).accumulator
         for unit in range(UNITS):
-            tree.units[unit] += units[unit]
+            tree.accumulator[unit] += part[unit]
 
 
 @compiled
 def value_of(tree: Tree, net: Net, node: Node, near: int) -> int:
-    """`near` is a node that differs from this one at most in the two columns of its move."""
+    """An incremental update from the node `near`, which is this one or its parent."""
     if node.runs == RUNS_TO_WIN:
         return WIN
     if tree.focus != near:
         _focus(tree, net, near)
-    pool, before = tree.pool, tree.nodes[near].columns
-    lost, lost_too = pool.columns[before[node.source]], pool.columns[before[node.target]]
-    gained = valued(pool, net, node.columns[node.source])
-    gained_too = valued(pool, net, node.columns[node.target])
-    room = net.features[room_feature(node.empty, node.turned)]
-    landing, finished = net.features[landing_of(tree, node)], net.features[FINISHED + node.runs]
-    total = np.int32(0)
-    for unit in range(UNITS):
-        level = tree.units[unit] + room[unit] + landing[unit] + finished[unit]
-        level += gained.units[unit] + gained_too.units[unit]
-        level -= lost.units[unit] + lost_too.units[unit]
-        total = np.int32(total + max(np.int32(level), FLOORS[unit]) * tree.outputs[unit])
-    return int64(total) + tree.bias - node.steps * STEP_COST - node.empty * tree.empty_cost
+    pool, old, new = tree.pool, tree.nodes[near].columns, node.columns
+    removed = pool.columns[old[node.source]].accumulator, pool.columns[old[node.target]].accumulator
+    source = with_accumulator(pool, net, new[node.source])
+    added = source.accumulator, with_accumulator(pool, net, new[node.target]).accumulator
+    active, before = position_features(tree, node), tree.accumulator
+    value = network.forward(net.features, tree.outputs, before, removed, added, active, None)
+    return value + tree.bias - node.steps * STEP_COST - node.empty * tree.empty_cost
 
 
 @inlined
-def grow(tree: Tree, number: int, source: int, target: int, count: int) -> bool:
-    """Write a node's child after the last node, unless the move fails or leads nowhere new."""
+def make_child(tree: Tree, number: int, source: int, target: int, count: int) -> bool:
+    """Write a child after the last node. False for an impossible move or a transposition."""
     pool, parent = tree.pool, tree.nodes[number]
     giver, old_target = pool.columns[parent.columns[source]], parent.columns[target]
     steps = STEPS[giver.runs[count], parent.empty - (old_target == EMPTY)]
@@ -206,7 +184,7 @@ def grow(tree: Tree, number: int, source: int, target: int, count: int) -> bool:
     turned = is_turning(new_source) + is_turning(new_target)
     key = parent.key + pool.columns[new_source].key + pool.columns[new_target].key
     key -= giver.key + pool.columns[old_target].key
-    if (turned and tree.head == DEAL) or not frontier.is_new(tree.frontier, key):
+    if (turned and tree.head == DEAL_HEAD) or not frontier.is_new(tree.frontier, key):
         return False
     node = tree.nodes[tree.size]
     for place in range(COLUMNS):

@@ -1,1 +1,1 @@
-"""The network that values positions for the search."""
+"""The value network, which is the evaluation function of the search."""

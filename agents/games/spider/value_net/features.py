@@ -1,220 +1,195 @@
-"""What the search's value network is told about a position: a list of features, with repeats.
+"""The value network's input: a sparse list of active features, which may repeat.
 
-A stair is a stretch of face-up cards of which each could be put on the one before, so it is made
-of runs. Its head is its highest card and its foot the lowest. Suits are never named, since they
-are all alike.
+Most features describe one column, so that a move changes only those of two columns. None names a
+suit, since the suits are interchangeable. `stairs.py` defines stairs, depths and bases.
 """
 
 from typing import Annotated
 
 import numpy as np
 
+from card_agents.games.spider.stairs import BASES, column_parser
 from card_envs.core.cards import card_of, rank_of, suit_of
 from card_envs.core.layout import Layout
 from card_envs.core.records import Array, Flag, Int64, Record
 from card_envs.jit import compiled, inlined
-from card_envs.spider.rules import (
-    COLUMNS,
-    DEALS,
-    FIRST_FACE_DOWN,
-    FULL_RUN,
-    MOST_FACE_DOWN,
-    RUNS_TO_WIN,
-    SpiderState,
-    continues_run,
-    count_onto,
-)
+from card_envs.spider import rules
+from card_envs.spider.rules import COLUMNS, FIRST_FACE_DOWN, FULL_RUN, RUNS_TO_WIN, SpiderState
 
 RANKS = FULL_RUN
-KINDS = 4 * RANKS
-DEPTHS = MOST_FACE_DOWN + 1
+DISTINCT_CARDS = 4 * RANKS
+FACE_DOWN_COUNTS = rules.MOST_FACE_DOWN + 1
 
-# Counts are capped, so that each of these is the number of levels told apart.
-STAIR_COUNTS, RUN_COUNTS, COVERS, SHARES, SURPLUSES, GAPS = 7, 12, 3, 6, 7, 5
+# Each count is one-hot, and is capped at this many levels.
+STAIR_COUNTS, RUN_COUNTS, DEPTHS, SHARES, SURPLUSES, GAPS = 7, 12, 3, 6, 7, 5
 EMPTY_COUNTS, TURNED_COUNTS, LANDINGS, ORPHAN_COUNTS = 5, 4, 12, 16
-ON_TABLE, ON_FACE_DOWN, ON_HIGHER, ON_LOWER = range(4)
-BASES = 4
 
 FEATURES = Layout()
 # Of a column.
-STAIRS = FEATURES.add("face_down, stairs", DEPTHS * STAIR_COUNTS)
-RUNS = FEATURES.add("face_down, runs", DEPTHS * RUN_COUNTS)
+STAIRS = FEATURES.add("face_down, stairs", FACE_DOWN_COUNTS * STAIR_COUNTS)
+RUNS = FEATURES.add("face_down, runs", FACE_DOWN_COUNTS * RUN_COUNTS)
 LAST_RANK = FEATURES.add("base of last stair, last rank", BASES * RANKS)
-LAST_WANTED = FEATURES.add("unseen cards that fit the last", SHARES)
+LAST_FITS = FEATURES.add("unseen cards that fit the last", SHARES)
 LAST_SURPLUS = FEATURES.add("surplus of the last rank", SURPLUSES)
 TAIL = FEATURES.add("tail length", FULL_RUN)
 # Of each stair.
 STAIR = FEATURES.add("stair")
-HEAD = FEATURES.add("stairs on top, base, head rank", COVERS * BASES * RANKS)
-HEAD_HOPE = FEATURES.add("stairs on top, base, unseen cards that take it", COVERS * BASES * SHARES)
-HEAD_SURPLUS = FEATURES.add("stairs on top, surplus of cards that take it", COVERS * SURPLUSES)
-STAIR_RUNS = FEATURES.add("stairs on top, base, runs", COVERS * BASES * STAIR_COUNTS)
-FOOT = FEATURES.add("stairs on top, foot rank", COVERS * RANKS)
-BURIED = FEATURES.add("stairs on top, cards", COVERS * FULL_RUN)
+HIGH_RANK = FEATURES.add("depth, base, high rank", DEPTHS * BASES * RANKS)
+HIGH_TAKERS = FEATURES.add("depth, base, unseen cards that take it", DEPTHS * BASES * SHARES)
+HIGH_SURPLUS = FEATURES.add("depth, surplus of cards that take it", DEPTHS * SURPLUSES)
+STAIR_RUNS = FEATURES.add("depth, base, runs", DEPTHS * BASES * STAIR_COUNTS)
+LOW_RANK = FEATURES.add("depth, low rank", DEPTHS * RANKS)
+STAIR_LENGTH = FEATURES.add("depth, cards", DEPTHS * FULL_RUN)
 # Of each run.
 RUN = FEATURES.add("run")
-SPAN = FEATURES.add("head rank, length", RANKS * (RANKS + 1) // 2)
+SPAN = FEATURES.add("high rank, length", RANKS * (RANKS + 1) // 2)
 RUN_GAPS = FEATURES.add("ranks of its suit out of sight, length", GAPS * FULL_RUN)
-RUN_COVER = FEATURES.add("stairs on top, length", COVERS * FULL_RUN)
+RUN_DEPTH = FEATURES.add("depth, length", DEPTHS * FULL_RUN)
 # Of a position.
-ROOM = FEATURES.add("empty columns, cards turned", EMPTY_COUNTS * TURNED_COUNTS)
+SPACE = FEATURES.add("empty columns, cards turned", EMPTY_COUNTS * TURNED_COUNTS)
 LANDING = FEATURES.add("unseen cards with a place to go", LANDINGS)
 FINISHED = FEATURES.add("finished runs", RUNS_TO_WIN + 1)
-# Of all positions that can be reached without seeing a new card.
-DEALS_LEFT = FEATURES.add("deals left", DEALS + 1)
+# The context, which stays the same until a new card is seen.
+DEALS_LEFT = FEATURES.add("deals left", rules.DEALS + 1)
 FACE_DOWN = FEATURES.add("face-down cards", FIRST_FACE_DOWN // 3 + 1)
 SUIT_GAPS = FEATURES.add("ranks of a suit out of sight", GAPS)
 ORPHANS = FEATURES.add("cards with no higher one to go on", ORPHAN_COUNTS)
 UNSEEN = FEATURES.add("unseen cards of a rank, rank", SHARES * RANKS)
 
 
-class Census(Record):
+class Encoder(Record):
+    """The card counts that features depend on, and a buffer of the active features."""
+
     same_suit: Flag
-    copies: Annotated[Array, np.int8, KINDS]  # of each card in the whole deck
-    unseen: Annotated[Array, np.int8, KINDS]
+    copies: Annotated[Array, np.int8, DISTINCT_CARDS]  # of each card in the whole deck
+    unseen: Annotated[Array, np.int8, DISTINCT_CARDS]
     unseen_total: Int64
     unseen_of_rank: Annotated[Array, np.int64, RANKS + 1]
-    shown_of_rank: Annotated[Array, np.int64, RANKS + 1]
-    share: Annotated[Array, np.int64, RANKS + 1]  # the level of each rank among the unseen cards
-    surplus: Annotated[Array, np.int64, RANKS + 1]  # of a rank's face-up cards over the next lower
-    gaps: Annotated[Array, np.int64, 4]
-    listed: Int64
-    list: Annotated[Array, np.uint16, 1024]  # the features last listed
+    face_up_of_rank: Annotated[Array, np.int64, RANKS + 1]
+    share: Annotated[Array, np.int64, RANKS + 1]  # a rank's share of the unseen cards, as a level
+    surplus: Annotated[Array, np.int64, RANKS + 1]  # in face-up cards, over the next lower rank
+    gaps: Annotated[Array, np.int64, 4]  # by suit, the ranks with no face-up card
+    active_count: Int64
+    active: Annotated[Array, np.uint16, 1024]
 
 
 @inlined
-def _note(census: Census, feature: int) -> None:
-    census.list[census.listed] = feature
-    census.listed += 1
+def _activate(encoder: Encoder, feature: int) -> None:
+    encoder.active[encoder.active_count] = feature
+    encoder.active_count += 1
 
 
 @compiled
-def take_census(census: Census, state: SpiderState) -> None:
-    """Count the cards in sight and out of it."""
-    for card in range(KINDS):
-        census.unseen[card] = census.copies[card] - state.runs_of_suit[suit_of(card)]
+def count_cards(encoder: Encoder, state: SpiderState) -> None:
+    for card in range(DISTINCT_CARDS):
+        encoder.unseen[card] = encoder.copies[card] - state.runs_of_suit[suit_of(card)]
     for column in range(COLUMNS):
         for place in range(state.face_down[column], state.lengths[column]):
-            census.unseen[state.columns[column, place]] -= 1
-    census.same_suit = state.same_suit
-    census.unseen_total = 0
+            encoder.unseen[state.columns[column, place]] -= 1
+    encoder.same_suit = state.same_suit
+    encoder.unseen_total = 0
     for suit in range(4):
-        census.gaps[suit] = 0
+        encoder.gaps[suit] = 0
     for rank in range(RANKS):
-        unseen = shown = 0
+        unseen = face_up = 0
         for suit in range(4):
             card = card_of(rank, suit)
-            in_sight = census.copies[card] - state.runs_of_suit[suit] - census.unseen[card]
-            census.gaps[suit] = min(census.gaps[suit] + (in_sight <= 0), GAPS - 1)
-            unseen += max(census.unseen[card], 0)
-            shown += in_sight
-        census.unseen_of_rank[rank], census.shown_of_rank[rank] = unseen, shown
-        census.unseen_total += unseen
+            in_sight = encoder.copies[card] - state.runs_of_suit[suit] - encoder.unseen[card]
+            encoder.gaps[suit] = min(encoder.gaps[suit] + (in_sight <= 0), GAPS - 1)
+            unseen += max(encoder.unseen[card], 0)
+            face_up += in_sight
+        encoder.unseen_of_rank[rank], encoder.face_up_of_rank[rank] = unseen, face_up
+        encoder.unseen_total += unseen
     for rank in range(1, RANKS):
-        surplus = census.shown_of_rank[rank] - census.shown_of_rank[rank - 1]
-        census.surplus[rank] = min(max(surplus + SURPLUSES // 2, 0), SURPLUSES - 1)
+        surplus = encoder.face_up_of_rank[rank] - encoder.face_up_of_rank[rank - 1]
+        encoder.surplus[rank] = min(max(surplus + SURPLUSES // 2, 0), SURPLUSES - 1)
     for rank in range(RANKS):
-        share = -(-2 * RANKS * census.unseen_of_rank[rank] // max(census.unseen_total, 1))
-        census.share[rank] = min(share, SHARES - 1)
+        share = -(-2 * RANKS * encoder.unseen_of_rank[rank] // max(encoder.unseen_total, 1))
+        encoder.share[rank] = min(share, SHARES - 1)
 
 
 @compiled
-def list_setting(census: Census, state: SpiderState) -> None:
+def encode_context(encoder: Encoder, state: SpiderState) -> None:
     face_down = orphans = 0
     for column in range(COLUMNS):
         face_down += state.face_down[column]
     for rank in range(RANKS - 1):
-        orphans += max(census.shown_of_rank[rank] - census.shown_of_rank[rank + 1], 0)
-    _note(census, DEALS_LEFT + state.deals_left)
-    _note(census, FACE_DOWN + min(face_down, FIRST_FACE_DOWN) // 3)
-    _note(census, ORPHANS + min(orphans, ORPHAN_COUNTS - 1))
+        orphans += max(encoder.face_up_of_rank[rank] - encoder.face_up_of_rank[rank + 1], 0)
+    _activate(encoder, DEALS_LEFT + state.deals_left)
+    _activate(encoder, FACE_DOWN + min(face_down, FIRST_FACE_DOWN) // 3)
+    _activate(encoder, ORPHANS + min(orphans, ORPHAN_COUNTS - 1))
     for suit in range(4):
-        _note(census, SUIT_GAPS + census.gaps[suit])
+        _activate(encoder, SUIT_GAPS + encoder.gaps[suit])
     for rank in range(RANKS):
-        _note(census, UNSEEN + census.share[rank] * RANKS + rank)
+        _activate(encoder, UNSEEN + encoder.share[rank] * RANKS + rank)
 
 
 @inlined
-def room_feature(empty_columns: int, turned: int) -> int:
+def space_feature(empty_columns: int, turned: int) -> int:
     level = min(empty_columns, EMPTY_COUNTS - 1)
-    return ROOM + level * TURNED_COUNTS + min(turned, TURNED_COUNTS - 1)
+    return SPACE + level * TURNED_COUNTS + min(turned, TURNED_COUNTS - 1)
 
 
 @compiled
-def landing_feature(census: Census, last_ranks: int) -> int:
-    """`last_ranks` has a bit for each rank that ends a column."""
-    welcome = 0
+def landing_feature(encoder: Encoder, last_ranks: int) -> int:
+    """The share of unseen cards that fit a last card. `last_ranks` has a bit for each rank."""
+    landing_cards = 0
     for rank in range(RANKS - 1):
-        welcome += census.unseen_of_rank[rank] * (last_ranks >> (rank + 1) & 1)
-    return LANDING + welcome * LANDINGS // (census.unseen_total + 1)
+        landing_cards += encoder.unseen_of_rank[rank] * (last_ranks >> (rank + 1) & 1)
+    return LANDING + landing_cards * LANDINGS // (encoder.unseen_total + 1)
 
 
 @inlined
-def _list_run(census: Census, head: int, length: int, cover: int) -> None:
-    rank = rank_of(head)
-    _note(census, RUN)
-    _note(census, SPAN + rank * (rank + 1) // 2 + length - 1)
-    _note(census, RUN_GAPS + census.gaps[suit_of(head)] * FULL_RUN + length - 1)
-    _note(census, RUN_COVER + cover * FULL_RUN + length - 1)
+def _encode_run(encoder: Encoder, depth: int, high: int, length: int) -> None:
+    rank = rank_of(high)
+    _activate(encoder, RUN)
+    _activate(encoder, SPAN + rank * (rank + 1) // 2 + length - 1)
+    _activate(encoder, RUN_GAPS + encoder.gaps[suit_of(high)] * FULL_RUN + length - 1)
+    _activate(encoder, RUN_DEPTH + min(depth, DEPTHS - 1) * FULL_RUN + length - 1)
 
 
 @inlined
-def _list_stair(census: Census, head: int, foot: int, runs: int, cover: int, base: int) -> None:
-    setting = cover * BASES + base
-    _note(census, STAIR)
-    _note(census, HEAD + setting * RANKS + head)
-    _note(census, HEAD_HOPE + setting * SHARES + census.share[head + 1])
-    _note(census, HEAD_SURPLUS + cover * SURPLUSES + census.surplus[head + 1])
-    _note(census, STAIR_RUNS + setting * STAIR_COUNTS + min(runs - 1, STAIR_COUNTS - 1))
-    _note(census, FOOT + cover * RANKS + foot)
-    _note(census, BURIED + cover * FULL_RUN + head - foot)
+def _encode_stair(
+    encoder: Encoder, depth: int, high_card: int, low_card: int, runs: int, base: int, gap: int
+) -> None:
+    high, low, depth = rank_of(high_card), rank_of(low_card), min(depth, DEPTHS - 1)
+    place = depth * BASES + base
+    _activate(encoder, STAIR)
+    _activate(encoder, HIGH_RANK + place * RANKS + high)
+    _activate(encoder, HIGH_TAKERS + place * SHARES + encoder.share[high + 1])
+    _activate(encoder, HIGH_SURPLUS + depth * SURPLUSES + encoder.surplus[high + 1])
+    _activate(encoder, STAIR_RUNS + place * STAIR_COUNTS + min(runs - 1, STAIR_COUNTS - 1))
+    _activate(encoder, LOW_RANK + depth * RANKS + low)
+    _activate(encoder, STAIR_LENGTH + depth * FULL_RUN + high - low)
+    if depth == 0:
+        _activate(encoder, LAST_RANK + base * RANKS + low)
+        _activate(encoder, LAST_FITS + (encoder.share[low - 1] if low else 0))
+        _activate(encoder, LAST_SURPLUS + encoder.surplus[low])
 
 
-@inlined
-def _list_end(census: Census, rank: int, base: int) -> None:
-    _note(census, LAST_RANK + base * RANKS + rank)
-    _note(census, LAST_WANTED + (census.share[rank - 1] if rank else 0))
-    _note(census, LAST_SURPLUS + census.surplus[rank])
+_parse_column = column_parser(_encode_run, _encode_stair)
 
 
 @compiled
-def list_column(census: Census, face_down: int, cards: np.ndarray) -> None:
+def encode_column(encoder: Encoder, face_down: int, cards: np.ndarray) -> None:
     """`cards` are the face-up ones, from the column's end inward."""
-    stairs = runs = run_start = stair_start = runs_before_stair = 0
-    for place in range(len(cards)):
-        card, innermost = cards[place], place == len(cards) - 1
-        if not innermost and continues_run(card, cards[place + 1]):
-            continue
-        cover = min(stairs, COVERS - 1)
-        _list_run(census, card, place + 1 - run_start, cover)
-        if runs == 0:
-            _note(census, TAIL + place)
-        runs, run_start = runs + 1, place + 1
-        if innermost:
-            base = ON_FACE_DOWN if face_down else ON_TABLE
-        elif count_onto(card, cards[place + 1], census.same_suit) == 1:
-            continue
-        else:
-            base = ON_HIGHER if rank_of(cards[place + 1]) > rank_of(card) else ON_LOWER
-        foot = rank_of(cards[stair_start])
-        _list_stair(census, rank_of(card), foot, runs - runs_before_stair, cover, base)
-        if stairs == 0:
-            _list_end(census, foot, base)
-        stairs, stair_start, runs_before_stair = stairs + 1, place + 1, runs
-    _note(census, STAIRS + face_down * STAIR_COUNTS + min(stairs, STAIR_COUNTS - 1))
-    _note(census, RUNS + face_down * RUN_COUNTS + min(runs, RUN_COUNTS - 1))
+    stairs, runs, tail = _parse_column(encoder, face_down, cards, encoder.same_suit)
+    if tail:
+        _activate(encoder, TAIL + tail - 1)
+    _activate(encoder, STAIRS + face_down * STAIR_COUNTS + min(stairs, STAIR_COUNTS - 1))
+    _activate(encoder, RUNS + face_down * RUN_COUNTS + min(runs, RUN_COUNTS - 1))
 
 
-def tidiness() -> np.ndarray:
-    """A rough worth of each feature, in log odds of a win. Tuning starts from it."""
+def heuristic_weights() -> np.ndarray:
+    """A rough linear evaluation, in log odds of a win. Training starts from it."""
     run, stair, empty_column, finished_run, landing = -0.17, -0.05, 0.5, 0.25, 0.03
-    face_down = -0.5 * np.arange(DEPTHS) ** 0.8
+    face_down = -0.5 * np.arange(FACE_DOWN_COUNTS) ** 0.8
     by_column = np.repeat(face_down[:, None], STAIR_COUNTS, axis=1)
     by_column[1:, 0] = face_down[:-1] + run + stair  # a card that is about to turn
     by_column[0, 0] = empty_column
-    worth = np.zeros(FEATURES.size, np.float32)
-    worth[RUN], worth[STAIR] = run, stair
-    worth[STAIRS : STAIRS + by_column.size] = by_column.ravel()
-    worth[LANDING : LANDING + LANDINGS] = landing * np.arange(LANDINGS)
-    worth[FINISHED : FINISHED + RUNS_TO_WIN + 1] = finished_run * np.arange(RUNS_TO_WIN + 1)
-    return worth
+    weights = np.zeros(FEATURES.size, np.float32)
+    weights[RUN], weights[STAIR] = run, stair
+    weights[STAIRS : STAIRS + by_column.size] = by_column.ravel()
+    weights[LANDING : LANDING + LANDINGS] = landing * np.arange(LANDINGS)
+    weights[FINISHED : FINISHED + RUNS_TO_WIN + 1] = finished_run * np.arange(RUNS_TO_WIN + 1)
+    return weights

@@ -1,4 +1,8 @@
-"""Moving a stair of several runs, as a tower of Hanoi with the empty columns for pegs."""
+"""Supermoves, as in FreeCell: a stair of several runs moves by way of the empty columns.
+
+The cheapest way is found by a recursion like that of the tower of Hanoi. Park some runs in a spare
+column, move the others, and put the parked ones back on top.
+"""
 
 import numpy as np
 
@@ -9,19 +13,19 @@ IMPOSSIBLE = 1000
 
 
 def _cheapest_ways() -> tuple[np.ndarray, np.ndarray]:
-    """By runs and spare columns: the steps that it takes, and the runs to set aside first."""
+    """By runs and spare columns: the fewest steps that it takes, and the runs to park first."""
     steps = np.full((FULL_RUN + 1, COLUMNS), IMPOSSIBLE)
-    aside = np.zeros_like(steps)
+    parked = np.zeros_like(steps)
     steps[1] = 1
     for spares in range(1, COLUMNS):
         fewer = steps[:, spares - 1]
         for runs in range(2, FULL_RUN + 1):
             ways = [(2 * fewer[part] + fewer[runs - part], part) for part in range(1, runs)]
-            steps[runs, spares], aside[runs, spares] = min([*ways, (IMPOSSIBLE, 0)])
-    return steps, aside
+            steps[runs, spares], parked[runs, spares] = min([*ways, (IMPOSSIBLE, 0)])
+    return steps, parked
 
 
-STEPS, _ASIDE = _cheapest_ways()
+STEPS, _PARKED = _cheapest_ways()
 MOST_STEPS = int(STEPS[STEPS < IMPOSSIBLE].max())
 SOURCE, TARGET, RUNS, SPARES = range(4)
 
@@ -39,7 +43,7 @@ def unfold(source: int, target: int, runs: int, spares: np.ndarray, moves: np.nd
     for step in range(steps):
         while moves[step, RUNS] > 1:
             source, target, runs, left = moves[step]
-            part, spare = _ASIDE[runs, left], spares[left - 1]
+            part, spare = _PARKED[runs, left], spares[left - 1]
             second = step + STEPS[part, left - 1]
             third = second + STEPS[runs - part, left - 1]
             _put(moves[step], source, spare, part, left - 1)

@@ -1,4 +1,4 @@
-"""How Spider's agents get a table to think about: from the observation alone."""
+"""Rebuilds a state from an observation, which is all that Spider's agents are given."""
 
 import numpy as np
 
@@ -18,14 +18,14 @@ NO_TABLE = (
 
 @compiled
 def fits_mask(state: SpiderState, mask: np.ndarray) -> bool:
-    """Whether the mask has a move of this table, or is that of a finished game."""
+    """Whether the mask allows a legal move, or is all ones, as it is for a finished game."""
     for action in range(ACTIONS):
         if mask[action] and is_legal(state, action):
             return True
     return bool(mask.all())
 
 
-def table_seen(game: Game, observation: np.ndarray, mask: np.ndarray) -> SpiderState:
+def observed_state(game: Game, observation: np.ndarray, mask: np.ndarray) -> SpiderState:
     state = game.blank_state()
     if not (read(observation, state) and fits_mask(state, mask)):
         raise ValueError(NO_TABLE)
