@@ -10,7 +10,7 @@ from card_envs.dou_dizhu import observation as fields
 from card_envs.dou_dizhu.actions import FIRST_BOMB, KIND, LENGTH, MAIN_CARDS, NOTHING, RANK, TRIO
 from card_envs.dou_dizhu.counts import RANKS, count, without
 from card_envs.dou_dizhu.legal import LARGEST_HAND
-from card_envs.dou_dizhu.observation import read_cards, seen_in_observation
+from card_envs.dou_dizhu.observation import read_cards, read_observation
 from card_envs.dou_dizhu.rules import LATEST, SEATS
 from card_envs.jit import compiled, inlined, int64
 from card_envs.jit.rows import for_rows
@@ -100,15 +100,15 @@ def _write_events(out: Array, observation: Array, landlord: int) -> None:
 @compiled
 def _write_features(row: int, observations: Array, features: Array, pools: Array) -> None:
     observation, out = observations[row], features[row]
-    seen = seen_in_observation(observation)
-    known = known_cards(observation, seen)
-    pool = without(seen.unseen, known)
-    _write_events(out[BY_RANK:], observation, seen.landlord)
-    write_copies(out, _HAND, seen.turn.hand, 4)
+    observed = read_observation(observation)
+    known = known_cards(observation, observed)
+    pool = without(observed.unseen, known)
+    _write_events(out[BY_RANK:], observation, observed.landlord)
+    write_copies(out, _HAND, observed.turn.hand, 4)
     write_copies(out, _POOL, pool, 4)
     write_copies(out, _KNOWN, known, 1)
     for seat in range(SEATS):
-        for cards in range(seen.cards_left[seat]):
+        for cards in range(observed.cards_left[seat]):
             out[_LEFT + seat * LARGEST_HAND + cards] = 1
     for age in range(2):
         write_copies(out, _LATEST + age * RANKS, _latest(observation, age), 1)
