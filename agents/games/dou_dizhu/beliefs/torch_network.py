@@ -31,15 +31,11 @@ class TorchBeliefs(nn.Module):
         features, pools = features_of(observations)
         ranks, wanted = np.arange(RANKS), hands.cumsum(axis=1)
         uniform = uniform_logits(pools, pools.cumsum(axis=1) - pools, wanted)
-        inputs = (
-            features,
-            by_rank(features),
-            ranks * COUNTS + pools,
-            split_code(pools, hands, ranks),
-        )
+        codes = ranks * COUNTS + pools, split_code(pools, hands, ranks)
+        inputs = features, by_rank(features), *codes, wanted, uniform
         device = self.rank_clues.weight.device
         whole, of_rank, offered, dealt, still_wanted, prior = (
-            torch.from_numpy(each).to(device) for each in (*inputs, wanted, uniform)
+            torch.from_numpy(each).to(device) for each in inputs
         )
         biases, context = self.reader(whole).split([RANKS * COUNTS, _WIDTH], dim=1)
         higher = torch.ones(RANKS, RANKS, device=device).triu(1) @ self.dealt(dealt)

@@ -143,9 +143,8 @@ def choose_goal(
     set_root(tree, net, state)
     plan.node, plan.value = NONE, LOSS
     if may_turn and state.face_down.any():
-        _search(
-            tree, net, ROOT, TURN_HEAD, _FREE, budget, earlier.deferred[: earlier.deferred_count]
-        )
+        deferred = earlier.deferred[: earlier.deferred_count]
+        _search(tree, net, ROOT, TURN_HEAD, _FREE, budget, deferred)
         _consider(tree, plan, tree.best)
     if plan.node != NONE:
         return

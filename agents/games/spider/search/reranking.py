@@ -14,7 +14,7 @@ from card_envs.spider.rules import COLUMNS
 from .columns import is_turning, shows_a_card
 from .planning import Plan
 from .tree import (
-    BUCKETS_PER_SIGNATURE,
+    BUCKETS_EACH,
     NONE,
     ROOT,
     SIGNATURES,
@@ -64,9 +64,7 @@ def _fill_buckets(tree: Tree, plan: Plan) -> None:
     for number in range(plan.first_node, tree.size):
         node = tree.nodes[number]
         if node.value >= least and is_goal(tree, node):
-            bucket = (
-                signature_of(tree, node) * BUCKETS_PER_SIGNATURE + number % BUCKETS_PER_SIGNATURE
-            )
+            bucket = signature_of(tree, node) * BUCKETS_EACH + number % BUCKETS_EACH
             best = tree.best_in_bucket[bucket]
             if best == NONE or node.value > tree.nodes[best].value:
                 tree.best_in_bucket[bucket] = number
@@ -86,7 +84,7 @@ def _insert(tree: Tree, length: int, most: int, number: int, value: int) -> int:
 @compiled
 def rerank(trees: TreeArray, judge: Judge, plan: Plan, most: int) -> int:
     """Put up to `most` goals in `tree.ranked`, and the best in `plan`. Returns their number."""
-    tree, length = trees[0], 0
+    tree = trees[0]
     if plan.node == NONE or plan.head == FINISH_HEAD or plan.value >= WIN:
         return 0
     _fill_buckets(tree, plan)

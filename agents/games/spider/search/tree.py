@@ -24,8 +24,8 @@ ROOT, NONE = 0, -1
 WIN, LOSS = 200 * LOGIT, -400 * LOGIT
 STEP_COST = LOGIT // 500  # taken off a value for each action, to keep games within the step limit
 FAMILIES = 1024  # see `priority.py`
-SIGNATURES, BUCKETS_PER_SIGNATURE = 251, 4  # see `reranking.py`
-BUCKETS = SIGNATURES * BUCKETS_PER_SIGNATURE
+SIGNATURES, BUCKETS_EACH = 251, 4  # see `reranking.py`
+BUCKETS = SIGNATURES * BUCKETS_EACH
 
 
 class Node(Record):

@@ -10,17 +10,9 @@ from torch import nn
 from card_agents.players.policy import Weights
 from card_envs.spider import rules
 
+from . import features as fields
 from . import network
-from .features import (
-    FEATURES,
-    HIGH_RANK,
-    LAST_RANK,
-    LOW_RANK,
-    RANKS,
-    SPAN,
-    UNSEEN,
-    heuristic_weights,
-)
+from .features import FEATURES, RANKS, SPAN, heuristic_weights
 from .network import GENERAL_UNITS, HEADS, LEARNED_HEADS, UNITS, UNITS_PER_RANK, WATCHED_RANKS
 
 WEIGHT_DECAY = 0.1
@@ -35,7 +27,7 @@ def rank_ties() -> tuple[np.ndarray, np.ndarray]:
     """
     ranks, kinds = np.full(FEATURES.size, -1), np.arange(FEATURES.size)
     for field in FEATURES.fields.values():
-        if field.start in (LAST_RANK, HIGH_RANK, LOW_RANK, UNSEEN):
+        if field.start in (fields.LAST_RANK, fields.HIGH_RANK, fields.LOW_RANK, fields.UNSEEN):
             ranks[field] = np.arange(field.stop - field.start) % RANKS
             kinds[field] -= ranks[field]
     high_ranks = np.repeat(np.arange(RANKS), np.arange(1, RANKS + 1))
@@ -91,10 +83,8 @@ class TorchValueNetwork(nn.Module):
         self.biases = nn.Parameter(initial["biases"][:LEARNED_HEADS] / self.BIAS_RATE)
         self.floors = torch.tensor(network.FLOORS).float()
         self.tidiness = features[:, :1]
-        self.last_outputs, self.last_biases = (
-            initial["outputs"][LEARNED_HEADS:],
-            initial["biases"][LEARNED_HEADS:],
-        )
+        self.last_outputs = initial["outputs"][LEARNED_HEADS:]
+        self.last_biases = initial["biases"][LEARNED_HEADS:]
         for name in ("ties", "paces", "floors", "tidiness", "last_outputs", "last_biases"):
             self.register_buffer(name, vars(self).pop(name))
 
