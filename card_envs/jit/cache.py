@@ -1,9 +1,12 @@
-"""Keeps machine code on disk. Whatever goes wrong with that costs only time."""
+"""The compile cache: machine code on disk. Any failure of it costs only the time to compile."""
 
+import atexit
 import hashlib
 import logging
 import os
 import pickle
+import time
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -14,26 +17,32 @@ from numba.core import caching, compiler, serialize
 from .fingerprint import fingerprint
 
 _CHECKSUM_SIZE = hashlib.sha256().digest_size
+_KEY_LENGTH = 32
+_SECONDS_KEPT_UNUSED = 30 * 24 * 3600
 
 
 def cache_folder() -> Path:
-    if numbas := os.environ.get("NUMBA_CACHE_DIR"):
-        return Path(numbas, "card-envs")
+    if parent := os.environ.get("NUMBA_CACHE_DIR"):
+        return Path(parent, "card-envs")
     return platformdirs.user_cache_path("card-envs", appauthor=False)
 
 
 class DiskCache(caching.NullCache):
-    """A file for each function and signature, named by their fingerprint."""
+    """A file for each function and signature, named by their fingerprint.
+
+    A file's modification time is the time of its last use.
+    """
 
     def __init__(self, dispatcher: Any) -> None:
         self._dispatcher = dispatcher
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         target_context.refresh()
-        try:
-            contents = self._path(sig, target_context).read_bytes()
-        except OSError:
-            contents = b""
+        contents = b""
+        with suppress(OSError):
+            path = self._path(sig, target_context)
+            contents = path.read_bytes()
+            os.utime(path)
         checksum, payload = contents[:_CHECKSUM_SIZE], contents[_CHECKSUM_SIZE:]
         if checksum == hashlib.sha256(payload).digest():
             return compiler.CompileResult._rebuild(target_context, *pickle.loads(payload))
@@ -44,12 +53,12 @@ class DiskCache(caching.NullCache):
         return None
 
     def save_overload(self, sig: Any, cres: Any) -> None:
-        if cres.library.has_dynamic_globals:  # addresses that hold in this process alone
+        if cres.library.has_dynamic_globals:  # their addresses are valid only in this process
             return
         payload = serialize.dumps(cres._reduce())
         try:
             path = self._path(sig, cres.target_context)
-            # A reader that meets half a file, or two writers' mix, goes by the checksum.
+            # No lock is needed: the checksum exposes a partial or interleaved write.
             path.write_bytes(hashlib.sha256(payload).digest() + payload)
         except OSError as error:
             _say_once(
@@ -63,8 +72,24 @@ class DiskCache(caching.NullCache):
         # The files are code, so another user's are never trusted.
         if hasattr(os, "getuid") and folder.stat().st_uid != os.getuid():
             raise PermissionError(0, "it belongs to another user")
+        _prune_at_exit(folder)
         key = fingerprint(self._dispatcher, sig, target_context.codegen().magic_tuple())
-        return folder / f"{self._dispatcher.py_func.__name__.strip('<>')}-{key[:32]}.bin"
+        return folder / f"{self._dispatcher.py_func.__name__.strip('<>')}-{key[:_KEY_LENGTH]}.bin"
+
+
+@cache
+def _prune_at_exit(folder: Path) -> None:
+    """By then this process has marked every file that it needs as used."""
+    atexit.register(_remove_unused, folder.absolute())
+
+
+def _remove_unused(folder: Path) -> None:
+    cutoff = time.time() - _SECONDS_KEPT_UNUSED
+    with suppress(OSError):
+        for path in folder.glob(f"*-{'?' * _KEY_LENGTH}.bin"):
+            with suppress(OSError):  # another process may be pruning too
+                if path.stat().st_mtime < cutoff:
+                    path.unlink()
 
 
 @cache

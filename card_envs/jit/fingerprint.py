@@ -1,10 +1,13 @@
-"""A hash of all that Numba reads to compile a function, whichever package it is in.
+"""A hash of everything that Numba reads to compile a function, whichever package it is in.
 
-That is the function's code, and the value of every global and closure variable that the code names,
-and so on through the functions among those. Numba's own cache looks at one file's date.
+It covers the function's bytecode and the value of every global and closure variable that it names,
+recursively through the functions among those. It leaves out comments and docstrings. Numba's own
+cache checks only the date of the function's file, and so misses a change in what it calls.
 """
 
+import ast
 import hashlib
+import opcode
 import sys
 from collections.abc import Iterator
 from enum import EnumMeta
@@ -22,8 +25,11 @@ from numba.core.extending import _Intrinsic
 
 from . import checking
 
-# Their versions stand for their contents.
+# These are hashed by their version, and their code is not followed.
 _LIBRARIES = {"numba", "llvmlite", "numpy", *sys.stdlib_module_names}
+# The modules of this package that shape the machine code of every function.
+_COMPILER_MODULES = ("cache", "checking", "dispatch")
+_READS_A_CONSTANT = frozenset(opcode.hasconst)
 
 
 def fingerprint(*values: Any) -> str:
@@ -38,7 +44,7 @@ def functions_used(function: Any) -> list[Dispatcher]:
     walk = _Walk()
     for _ in walk.pieces(function):
         pass
-    return [value for _, value in walk.met.values() if isinstance(value, Dispatcher)]
+    return [value for _, value in walk.visited.values() if isinstance(value, Dispatcher)]
 
 
 @cache
@@ -46,14 +52,47 @@ def _toolchain() -> bytes:
     config: Any = numba.config
     versions = sys.version, numba.__version__, llvmlite.__version__, np.__version__
     settings = config.OPT, config.BOUNDSCHECK
-    own_code = [path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))]
+    own_code = [_source(str(Path(__file__).with_stem(name))) for name in _COMPILER_MODULES]
     return hashlib.sha256(repr((versions, settings, own_code)).encode()).digest()
 
 
 @cache
-def _source(module_name: str) -> bytes:
-    path = Path(getattr(sys.modules.get(module_name), "__file__", None) or "")
-    return hashlib.sha256(path.read_bytes()).digest() if path.is_file() else b""
+def _source(path: str) -> bytes:
+    """A hash of a module's syntax tree, without its docstrings."""
+    source = Path(path).read_bytes() if Path(path).is_file() else b""
+    try:
+        tree = ast.parse(source)
+    except (SyntaxError, ValueError):  # an extension module
+        return hashlib.sha256(source).digest()
+    _remove_docstrings(tree)
+    return hashlib.sha256(ast.dump(tree, annotate_fields=False).encode()).digest()
+
+
+def _remove_docstrings(node: Any) -> None:
+    if hasattr(node, "body"):
+        node.body = [
+            statement
+            for statement in node.body
+            if not (isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant))
+        ]
+        for statement in node.body:
+            _remove_docstrings(statement)
+
+
+@cache
+def _without_docstring(code: CodeType) -> tuple[bytes, tuple[int, ...]]:
+    """The bytecode with its constants renumbered by first use, and their original indices.
+
+    A docstring is a constant that no instruction reads, but it shifts the indices of the others.
+    """
+    if len(code.co_consts) > 256:  # an index then spans several instructions
+        return code.co_code, tuple(range(len(code.co_consts)))
+    bytecode = bytearray(code.co_code)
+    indices: dict[int, int] = {}
+    for place in range(0, len(bytecode), 2):
+        if bytecode[place] in _READS_A_CONSTANT:
+            bytecode[place + 1] = indices.setdefault(bytecode[place + 1], len(indices))
+    return bytes(bytecode), tuple(indices)
 
 
 def is_library(module_name: str | None) -> bool:
@@ -67,7 +106,7 @@ def names_in(code: CodeType) -> list[str]:
 
 class _Walk:
     def __init__(self) -> None:
-        self.met: dict[int, tuple[int, Any]] = {}
+        self.visited: dict[int, tuple[int, Any]] = {}
 
     def pieces(self, value: Any, names: tuple[str, ...] = ()) -> Iterator[Any]:
         """`names` are those that the code at hand may look up in a module."""
@@ -86,19 +125,21 @@ class _Walk:
             yield getattr(value, "fields", None)
             yield from self.pieces(value.types)
         elif isinstance(value, CodeType):
-            yield value.co_qualname, value.co_code, value.co_names, value.co_varnames
+            bytecode, constants = _without_docstring(value)
+            yield value.co_qualname, bytecode, value.co_names, value.co_varnames
+            # The checked build has line numbers in its messages.
             yield value.co_exceptiontable, checking.is_on() and list(value.co_lines())
-            yield from self.pieces(value.co_consts)
+            yield from self.pieces([value.co_consts[index] for index in constants])
         elif isinstance(value, Dispatcher | _Intrinsic | FunctionType | type):
             yield from self._once(value)
         else:
             yield sorted(map(repr, value)) if isinstance(value, frozenset) else value
 
     def _once(self, value: Any) -> Iterator[Any]:
-        if id(value) in self.met:
-            yield self.met[id(value)][0]
+        if id(value) in self.visited:
+            yield self.visited[id(value)][0]
             return
-        self.met[id(value)] = len(self.met), value
+        self.visited[id(value)] = len(self.visited), value
         if isinstance(value, Dispatcher):
             yield sorted(value.targetoptions.items()), value.locals
             yield from self._function(value.py_func)
@@ -107,8 +148,9 @@ class _Walk:
         elif is_library(value.__module__):
             yield value.__module__, value.__qualname__
         else:
-            # A class or plain function can mean more to Numba than it shows, through `@overload`.
-            yield value.__qualname__, _source(value.__module__)
+            # An `@overload` elsewhere in its module may define what Numba compiles for it.
+            module = sys.modules.get(value.__module__)
+            yield value.__qualname__, _source(getattr(module, "__file__", None) or "")
             if isinstance(value, FunctionType):
                 yield from self._function(value)
             else:
@@ -126,5 +168,5 @@ class _Walk:
         for name in names:
             if name in namespace:
                 yield name
-                # Leaving the name out ends the walk through modules that import each other.
+                # Dropping the name stops an endless walk through modules that import each other.
                 yield from self.pieces(namespace[name], tuple(n for n in names if n != name))

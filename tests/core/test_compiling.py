@@ -2,15 +2,17 @@
 
 import importlib
 import os
+import re
 import shutil
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import numba
 import pytest
 
-from card_envs.jit import cache
+from card_envs.jit import cache, fingerprint
 from tests.support import ROOT
 
 
@@ -67,6 +69,7 @@ def load(tmp_path, monkeypatch):
             (tmp_path / f"{name}.py").write_text(header + text)
             monkeypatch.delitem(sys.modules, name, raising=False)
         importlib.invalidate_caches()
+        fingerprint._source.cache_clear()
         return importlib.import_module("outer").outer
 
     return run
@@ -81,6 +84,12 @@ def load(tmp_path, monkeypatch):
         ("X = (0, (0.5, N))", "inner.X[1][1]"),
         ("import math\nX = math.floor(N.5)\n@compiled\ndef f(x=X): return x", "inner.f()"),
         ("def g(x): return compiled(lambda: x)\nf = g(N)", "inner.f()"),
+        ("@compiled\ndef f():\n 'Doc.'\n a, b = 1, 2\n c = 1\n c = 2\n return N", "inner.f()"),
+        (
+            "from numba.extending import overload\ndef f(): pass\n"
+            "@overload(f)\ndef _f(): return lambda: N",
+            "inner.f()",
+        ),
         ("import numba\nf = numba.njit(lambda: N)", "inner.f()"),
         ("import enum\nclass E(enum.IntEnum): A = N", "inner.E.A + 0"),
         (
@@ -94,6 +103,72 @@ def test_a_change_in_anything_that_is_compiled_is_noticed(load, inner, used):
     for value, hits in ((1, 0), (2, 0), (1, 1)):
         function = load(inner=inner.replace("N", str(value)), outer=outer)
         assert (function(), function.stats.cache_hits.total()) == (value, hits)
+
+
+DOCUMENTED = """
+from typing import NamedTuple
+from numba.extending import register_jitable
+{0}
+class Pair(NamedTuple):
+    {0}
+    a: int
+    b: int
+@register_jitable
+def plain(x):
+    {0}
+    return x + 1
+@compiled
+def outer():
+    {0}
+    nothing = None
+    return plain(Pair(b=2, a=4).a) + (2 if nothing is None else 0)
+"""
+
+
+def test_a_changed_comment_or_docstring_compiles_nothing(load):
+    for hits, note in zip((0, 1, 1, 1), ("", "# A comment.", "'Doc.'", "'Other.'"), strict=True):
+        moved = "# One more line.\n" * len(note)
+        function = load(outer=moved + DOCUMENTED.format(note))
+        assert (function(), function.stats.cache_hits.total()) == (7, hits)
+
+
+def test_nor_does_one_in_the_package_itself(tmp_path):
+    package = tmp_path / "card_envs"
+    shutil.copytree(ROOT / "card_envs", package, ignore=shutil.ignore_patterns("__pycache__"))
+    code = """
+import gymnasium
+from numba.core import event
+with event.install_recorder("numba:compile") as compiles:
+    env = gymnasium.make("card_envs:TenAndHalf-v0")
+    env.reset(seed=0)
+    env.step(0)
+print(len(compiles.buffer))
+"""
+    python(code, tmp_path, PYTHONDONTWRITEBYTECODE="1")
+    for path in package.rglob("*.py"):
+        text = re.sub(r'(?m)^( *""")(?=[A-Z`])', r"\1Reworded. ", path.read_text("utf-8"))
+        path.write_text("# A new comment.\n" + text, "utf-8")
+    assert python(code, tmp_path, PYTHONDONTWRITEBYTECODE="1") == ["0"]
+
+
+def test_files_that_went_unused_for_thirty_days_are_removed(tmp_path):
+    folder = tmp_path / "card-envs"
+
+    def call(*names):
+        code = "from card_envs.jit import compiled\n" + "".join(
+            f"@compiled\ndef {name}(): pass\n{name}()\nprint({name}.stats.cache_hits.total())\n"
+            for name in names
+        )
+        return python(code, tmp_path, NUMBA_CACHE_DIR=str(tmp_path))
+
+    call("used", "recent", "unused")
+    (folder / "notes.bin").touch()
+    for path in folder.iterdir():
+        then = time.time() - (29 if path.name.startswith("recent") else 31) * 24 * 3600
+        os.utime(path, (then, then))
+    assert call("new", "used") == ["0", "1"]
+    kept = sorted(path.stem.partition("-")[0] for path in folder.iterdir())
+    assert kept == ["new", "notes", "recent", "used"]
 
 
 SIMPLE = "@compiled\ndef inner(): return 7\n@compiled\ndef outer(): return inner()"
