@@ -5,6 +5,6 @@ from pathlib import Path
 
 project = tomllib.loads(Path("pyproject.toml").read_text("utf-8"))["project"]
 for requirement in project["dependencies"]:
-    name, _, version = requirement.partition(">=")
+    name, _, version = requirement.partition(",")[0].partition(">=")
     if name != "torch":
         print(f"{name}=={version}")
