@@ -2,7 +2,7 @@
 
     python benchmarks/gpu_speed.py [--device cuda] [--envs 1024 16384 262144] [--updates 20]
 
-It needs the extra `cuda`. With `--device cpu` it measures the same through tensors on the CPU.
+It needs the extra `cuda` or `cuda12`. With `--device cpu` it measures the tensor env on the CPU.
 """
 
 import argparse
@@ -26,13 +26,13 @@ LARGE_NETWORKS = {
 
 
 def clock(device: torch.device) -> float:
-    """The time once the device has done all that it was given."""
+    """The time after the device has finished its queued work."""
     if device.type == "cuda":
         torch.cuda.synchronize(device)
     return time.perf_counter()
 
 
-def steps_a_second(env_id: str, count: int, device: torch.device) -> float:
+def steps_per_second(env_id: str, count: int, device: torch.device) -> float:
     """Random games, replayed from a list. A step that only resets is timed and not counted."""
     seating: dict[str, Any] = {"opponent": None} if "DouDizhu" in env_id else {}
     envs: Any = gymnasium.make_vec(f"card_envs:{env_id}", count, device=device, **seating)
@@ -51,7 +51,7 @@ def steps_a_second(env_id: str, count: int, device: torch.device) -> float:
     return (CALLS * count - resets) / statistics.median(seconds)
 
 
-def training_steps_a_second(envs: int, updates: int, device: torch.device) -> float:
+def training_steps_per_second(envs: int, updates: int, device: torch.device) -> float:
     """Play and learning together, after an update that compiles."""
     changes = LARGE_NETWORKS | {"envs": envs, "n_steps": 24}
     recipe = make_recipe("DouDizhuNoBidding-v0", {}, "selfplay", changes=changes)
@@ -73,9 +73,9 @@ def main() -> None:
     try:
         for env_id in GAMES:
             for count in arguments.envs:
-                rate = steps_a_second(env_id, count, device)
+                rate = steps_per_second(env_id, count, device)
                 print(f"{env_id} × {count:,}: {rate:,.0f} steps a second", flush=True)
-        rate = training_steps_a_second(arguments.training_envs, arguments.updates, device)
+        rate = training_steps_per_second(arguments.training_envs, arguments.updates, device)
     except ValueError as error:
         parser.error(str(error))
     print(f"training × {arguments.training_envs:,}: {rate:,.0f} steps a second")

@@ -1,12 +1,13 @@
-"""The vector env with `device=`, which takes and gives torch tensors."""
+"""The vector env with `device=`, which takes and gives torch tensors, and a wrapper for it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
 import torch
-from gymnasium.vector import AutoresetMode
+from gymnasium.vector import AutoresetMode, VectorEnv, VectorWrapper
 from torch import Tensor
 
 from card_envs.core.checks import BadInput, listed, quoted
@@ -15,13 +16,36 @@ from card_envs.engine.batch import Report
 from card_envs.engine.gpu_tables import GpuTables
 from card_envs.engine.kernels import DEAL_CHOSEN, STEP, STEP_OR_DEAL
 from card_envs.engine.memory import check_fits_gpu
-from card_envs.engine.table import ILLEGAL, SUCCESS, TERMINATED, TRUNCATED
+from card_envs.engine.table import TERMINATED, TRUNCATED
 from card_envs.jit import arrays
-from card_envs.jit.arrays import Records
+from card_envs.jit.arrays import TensorStructs, only_where
 from card_envs.jit.rows import for_rows
 from card_envs.vector import CardVectorEnv, info_of
 
 Seeds = int | Sequence[int | None] | None
+
+
+class GpuFailure(BadInput):
+    """A GPU is there, but it or its libraries do not work."""
+
+
+@contextmanager
+def gpu_failures(device: torch.device | str) -> Iterator[None]:
+    """Turns an error into a `GpuFailure` of one line. CUDA's libraries raise every kind."""
+    try:
+        yield
+    except BadInput:
+        raise
+    except Exception as error:
+        cause = f"{type(error).__name__}: {error}".splitlines()[0]
+        if isinstance(error, ImportError):
+            cause += f" ({_install_command()} installs versions that fit)"
+        raise GpuFailure(f"the GPU {quoted(str(device))} failed with {cause}") from error
+
+
+def _install_command() -> str:
+    extra = "cuda12" if (torch.version.cuda or "").startswith("12.") else "cuda"
+    return f"pip install 'card-envs[{extra}]'"
 
 
 def env_type(device: Any) -> type["TensorEnv"]:
@@ -33,7 +57,7 @@ def why_no_gpu() -> str | None:
     if not torch.cuda.is_available():
         return "torch finds no GPU" if torch.version.cuda else "this torch was built without CUDA"
     if not find_spec("numba_cuda"):
-        return "the extra is missing: pip install 'card-envs[cuda]'"
+        return f"the extra is missing: {_install_command()}"
     return None
 
 
@@ -48,7 +72,8 @@ def _read_device(name: Any) -> torch.device:
         return device
     if reason := why_no_gpu():
         raise BadInput(f"the games cannot run on {quoted(str(name))}, since {reason}")
-    index = torch.cuda.current_device() if device.index is None else device.index
+    with gpu_failures(device):
+        index = torch.cuda.current_device() if device.index is None else device.index
     if index >= torch.cuda.device_count():
         raise BadInput(
             f"there is no {quoted(str(name))}; the last GPU is {torch.cuda.device_count() - 1}"
@@ -57,8 +82,9 @@ def _read_device(name: Any) -> torch.device:
 
 
 class TensorEnv(CardVectorEnv):
-    """The games run on the CPU. The reward is float32, and in the same-step mode `final_obs` and
-    `final_info` come at every step, as tensors with zeros for the games that go on."""
+    """The games run on the CPU. The reward is float32."""
+
+    _finals_are_dense = True
 
     def __init__(self, *arguments: Any, device: Any, **options: Any) -> None:
         self.device = _read_device(device)
@@ -70,29 +96,22 @@ class TensorEnv(CardVectorEnv):
         return _as_tensors(super().reset(seed=_as_numpy(seed), options=_as_numpy(options)))
 
     def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
-        seen, reward, terminated, truncated, info = super().step(_as_numpy(actions))
-        if self._mode is AutoresetMode.SAME_STEP:
-            finished, last_seen = terminated | truncated, np.zeros_like(seen)
-            if "final_obs" in info:
-                last_seen[finished] = np.stack(info["final_obs"][finished])
-            last_info = info.get("final_info") or {k: np.zeros_like(v) for k, v in info.items()}
-            info |= {"final_obs": last_seen, "_final_obs": finished.copy()}
-            info |= {"final_info": last_info, "_final_info": finished}
-        return _as_tensors((seen, reward.astype(np.float32), terminated, truncated, info))
+        observations, reward, *rest = super().step(_as_numpy(actions))
+        return _as_tensors((observations, reward.astype(np.float32), *rest))
 
     def action_masks(self) -> Any:
         return torch.from_numpy(super().action_masks())
 
-    def states(self) -> Records:
+    def states(self) -> TensorStructs:
         kind, tables = self.batch.states().dtype, self.batch.tables
         rows = tables.view(np.uint8).reshape(len(tables), -1)[:, : kind.itemsize]
-        return Records(torch.from_numpy(rows), kind)
+        return TensorStructs(torch.from_numpy(rows), kind)
 
-    def seen_by(self, games: Tensor, seats: Tensor) -> Tensor:
+    def observe(self, games: Tensor, seats: Tensor) -> Tensor:
         """The observation of one of `seats` in each of `games`, for a critic. It is not public."""
-        seen = games.new_zeros((len(games), self.batch.game.layout.size), dtype=torch.float32)
-        for_rows(self.batch.compiled.observe_row, len(games), self.states(), games, seats, seen)
-        return seen
+        out = games.new_zeros((len(games), self.batch.game.layout.size), dtype=torch.float32)
+        for_rows(self.batch.compiled.observe_row, len(games), self.states(), games, seats, out)
+        return out
 
 
 class GpuEnv(TensorEnv):
@@ -100,30 +119,33 @@ class GpuEnv(TensorEnv):
 
     def __init__(self, *arguments: Any, **options: Any) -> None:
         super().__init__(*arguments, **options)
-        self._tables = GpuTables(self.batch, self.device)
+        with gpu_failures(self.device):
+            self._tables = GpuTables(self.batch, self.device)
+            self._tables.trial_launch()
 
     def _check_setup(self, setup: Setup) -> None:
         _check_opponent(setup.opponent, setup.game.compiled_opponents)
-        check_fits_gpu(setup.game, self.num_envs, free_memory(self.device))
+        with gpu_failures(self.device):
+            check_fits_gpu(setup.game, self.num_envs, free_memory(self.device))
         self._strict = setup.on_illegal == "raise"
         super()._check_setup(setup)
 
     def reset(
         self, *, seed: Seeds = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
-        if seed is None and self._is_a_mask_alone(options):
+        if seed is None and self._is_only_a_mask_tensor(options):
             assert options
             self.batch.check_ready()
-            self._tables.serve(DEAL_CHOSEN, options["reset_mask"].to(self.device, torch.int64))
+            self._tables.run(DEAL_CHOSEN, options["reset_mask"].to(self.device, torch.int64))
         else:
             with self._tables.on_host():
                 self.batch.tables["in_a_kernel"] = False
                 self._deal(_as_numpy(seed), _as_numpy(options))
         report = self._tables.report()
-        self._draw_for_a_human()
+        self._render_if_human()
         return report.observations, self._info(report)
 
-    def _is_a_mask_alone(self, options: Any) -> bool:
+    def _is_only_a_mask_tensor(self, options: Any) -> bool:
         mask = options.get("reset_mask") if isinstance(options, dict) else None
         if not isinstance(mask, Tensor) or len(options) > 1:
             return False
@@ -136,20 +158,16 @@ class GpuEnv(TensorEnv):
         if self._strict:
             self._tables.check(numbers)
         job = STEP_OR_DEAL if self._mode is AutoresetMode.NEXT_STEP else STEP
-        report = self._tables.serve(job, numbers)
+        report = self._tables.run(job, numbers)
         terminated, truncated = report.flags[TERMINATED], report.flags[TRUNCATED]
         info = self._info(report)
         if self._mode is AutoresetMode.SAME_STEP:
-            finished = terminated | truncated
-            last_info = {key: _only_where(finished, each) for key, each in info.items()}
-            info["final_obs"] = _only_where(finished, report.observations)
-            info |= {"_final_obs": finished.clone(), "final_info": last_info}
-            info["_final_info"] = finished
-            self._tables.deal_into(report, finished)
-            report.flags[SUCCESS] &= ~finished
-            report.flags[ILLEGAL] &= ~finished
-        self._draw_for_a_human()
+            self._reset_at_once(report, info, terminated, truncated)
+        self._render_if_human()
         return report.observations, report.reward, terminated, truncated, info
+
+    def _deal_into(self, report: Report, finished: Tensor) -> None:
+        self._tables.deal_into(report, finished)
 
     def _read_actions(self, actions: Any) -> Tensor:
         if not isinstance(actions, Tensor):
@@ -162,7 +180,7 @@ class GpuEnv(TensorEnv):
         present = torch.ones((5, self.num_envs), dtype=torch.bool, device=self.device)
         return info_of(report, present)
 
-    def _draw_for_a_human(self) -> None:
+    def _render_if_human(self) -> None:
         if self.render_mode == "human":
             self.render()
 
@@ -170,7 +188,7 @@ class GpuEnv(TensorEnv):
         self.batch.check_ready()
         return self._tables.report().masks.bool()
 
-    def states(self) -> Records:
+    def states(self) -> TensorStructs:
         self.batch.check_ready()
         return self._tables.states()
 
@@ -184,8 +202,58 @@ class GpuEnv(TensorEnv):
             return super().render()
 
 
+class RecordEpisodeStatistics(VectorWrapper):
+    """Gymnasium's wrapper of this name, for tensors. A step never waits for a GPU.
+
+    At every step, `info["_episode"]` marks the games that have just ended, and `info["episode"]`
+    has their returns as "r" and their lengths as "l", with zeros for the other games.
+    """
+
+    def __init__(self, env: VectorEnv) -> None:
+        super().__init__(env)
+        if not isinstance(native := env.unwrapped, TensorEnv):
+            raise BadInput("this wrapper needs an env with device=; use Gymnasium's for arrays")
+        self._resets_at_once = env.metadata["autoreset_mode"] is AutoresetMode.SAME_STEP
+        self._returns = torch.zeros(self.num_envs, dtype=torch.float64, device=native.device)
+        self._lengths = torch.zeros_like(self._returns, dtype=torch.int64)
+        self._awaiting_reset = torch.zeros_like(self._returns, dtype=torch.bool)
+        self._totals = self._returns.new_zeros(3)  # of episodes, returns and lengths
+
+    def reset(
+        self, *, seed: Any = None, options: dict[str, Any] | None = None
+    ) -> tuple[Any, dict[str, Any]]:
+        mask = (options or {}).get("reset_mask")
+        result = self.env.reset(seed=seed, options=options)
+        dealt = torch.as_tensor(True if mask is None else mask).to(self._awaiting_reset)
+        for each in (self._returns, self._lengths, self._awaiting_reset):
+            each.masked_fill_(dealt, 0)
+        return result
+
+    def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
+        observations, reward, terminated, truncated, info = self.env.step(actions)
+        playing, finished = ~self._awaiting_reset, terminated | truncated
+        self._returns += reward * playing
+        self._lengths += playing
+        ended = finished & playing
+        returns, lengths = (only_where(ended, each) for each in (self._returns, self._lengths))
+        self._totals += torch.stack([ended, returns, lengths]).sum(dim=1)
+        self._returns -= returns
+        self._lengths -= lengths
+        if not self._resets_at_once:
+            self._awaiting_reset = finished
+        info |= {"episode": {"r": returns, "l": lengths}, "_episode": ended}
+        return observations, reward, terminated, truncated, info
+
+    def pop_statistics(self) -> dict[str, float]:
+        """Of the episodes that have ended since the last call. It waits for a GPU."""
+        count, returns, lengths = self._totals.tolist()
+        self._totals.zero_()
+        means = {"mean_return": returns / count, "mean_length": lengths / count} if count else {}
+        return {"episodes": int(count), **means}
+
+
 def free_memory(device: torch.device) -> int:
-    """With what torch has taken and does not use."""
+    """In bytes, including what torch's allocator has reserved and does not use."""
     idle = torch.cuda.memory_reserved(device) - torch.cuda.memory_allocated(device)
     return torch.cuda.mem_get_info(device)[0] + idle
 
@@ -199,10 +267,6 @@ def _check_opponent(opponent: Any, compiled: list[str]) -> None:
                 f"the opponent {quoted(each)} cannot run on a GPU; the choices there are "
                 f"{listed(compiled)}, or None to play every seat yourself"
             )
-
-
-def _only_where(chosen: Tensor, values: Tensor) -> Tensor:
-    return values.masked_fill(~chosen.view(-1, *[1] * (values.ndim - 1)), 0)
 
 
 def _as_tensors(value: Any) -> Any:

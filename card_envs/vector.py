@@ -23,6 +23,7 @@ from card_envs.engine.players import Calls
 from card_envs.engine.table import ILLEGAL, SUCCESS, TERMINATED, TRUNCATED
 from card_envs.engine.threads import Threads
 from card_envs.env import first_seed, warn_of_unknown
+from card_envs.jit.arrays import only_where
 from card_envs.render.modes import METADATA, Renderer
 
 _AUTORESET_MODES = {
@@ -42,6 +43,8 @@ class CardVectorEnv(SpecWithoutModels, VectorEnv):
     """
 
     metadata = METADATA | {"autoreset_mode": AutoresetMode.NEXT_STEP}
+    _finals_are_dense = False
+    """Whether `final_obs` and `final_info` come at every step, with zeros for unfinished games."""
 
     def __new__(cls, *arguments: Any, device: Any = None, **options: Any) -> "CardVectorEnv":
         if device is not None:  # only then is torch loaded
@@ -123,12 +126,11 @@ class CardVectorEnv(SpecWithoutModels, VectorEnv):
         if self._forfeits.run or np.count_nonzero(report.flags[ILLEGAL]):
             forfeits = np.count_nonzero(report.flags[ILLEGAL] & terminated)
             self._forfeits.note(int(np.count_nonzero(terminated | truncated)), int(forfeits))
-        if self._mode is AutoresetMode.SAME_STEP and (finished := terminated | truncated).any():
-            observations, info = self._reset_at_once(report, finished)
-        else:
-            observations, info = report.observations, _info(report)
+        info = _info(report)
+        if self._mode is AutoresetMode.SAME_STEP:
+            self._reset_at_once(report, info, terminated, truncated)
         self._after(report)
-        return observations, report.reward, terminated, truncated, info
+        return report.observations, report.reward, terminated, truncated, info
 
     def _numbers_in(self, actions: Any) -> np.ndarray:
         numbers = np.asarray(actions)
@@ -150,24 +152,29 @@ class CardVectorEnv(SpecWithoutModels, VectorEnv):
         return report
 
     def _reset_at_once(
-        self, report: Report, finished: np.ndarray
-    ) -> tuple[np.ndarray, dict[str, Any]]:
-        """Move the last step of the finished games into `info`, and show their next deals."""
-        rows = np.flatnonzero(finished)
-        final_observations = np.full(self.num_envs, None, object)
-        final_observations[rows] = np.fromiter(report.observations[rows], object, len(rows))
-        info = _info(report)
-        final_info = {
-            key: finished.copy() if key.startswith("_") else _only_rows(value, rows)
+        self, report: Report, info: dict[str, Any], terminated: Any, truncated: Any
+    ) -> None:
+        """Same-step autoreset, for arrays and tensors. It changes `report` and `info` in place."""
+        finished = terminated | truncated
+        if not (self._finals_are_dense or finished.any()):
+            return
+        info["final_info"] = {
+            key: value & finished if key.startswith("_") else only_where(finished, value)
             for key, value in info.items()
         }
-        self.batch.reset(rows)
-        report.seats[rows] = self.batch.tables["viewer"][rows]
-        report.observations[rows], report.masks[rows] = self.batch.show(rows)
+        pack = only_where if self._finals_are_dense else _as_objects
+        info["final_obs"] = pack(finished, report.observations)
+        info["_final_obs"], info["_final_info"] = finished, terminated | truncated
+        self._deal_into(report, finished)
         # `rewards` stays, since it belongs to this step as the reward does.
-        report.flags[SUCCESS, rows] = report.flags[ILLEGAL, rows] = False
-        info |= {"final_obs": final_observations, "_final_obs": finished.copy()}
-        return report.observations, info | {"final_info": final_info, "_final_info": finished}
+        info["is_success"] &= ~finished
+        info["illegal_action"] &= ~finished
+
+    def _deal_into(self, report: Report, finished: Any) -> None:
+        if len(rows := np.flatnonzero(finished)):
+            self.batch.reset(rows)
+            report.seats[rows] = self.batch.tables["viewer"][rows]
+            report.observations[rows], report.masks[rows] = self.batch.show(rows)
 
     def _after(self, report: Report) -> None:
         if self._mode is AutoresetMode.DISABLED:
@@ -283,7 +290,8 @@ def info_of(report: Report, present: Any) -> dict[str, Any]:
     }
 
 
-def _only_rows(values: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    kept = np.zeros(values.shape, values.dtype)
-    kept[rows] = values[rows]
-    return kept
+def _as_objects(finished: np.ndarray, observations: np.ndarray) -> np.ndarray:
+    """Gymnasium's form of `final_obs`, with None for each game that goes on."""
+    objects, rows = np.full(len(finished), None, object), np.flatnonzero(finished)
+    objects[rows] = np.fromiter(observations[rows], object, len(rows))
+    return objects

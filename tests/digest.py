@@ -82,7 +82,7 @@ def kernel_bodies(env_id):
         tables = gpu_tables.GpuTables(envs.batch, torch.device("cpu"))
         actions = torch.tensor(some_legal(info["action_mask"], 0))
         tables._launch(envs.batch.compiled.check_row, tables._tables, actions, tables._faults)
-        yield [each.numpy() for each in tables.serve(kernels.STEP_OR_DEAL, actions)]
+        yield [each.numpy() for each in tables.run(kernels.STEP_OR_DEAL, actions)]
 
 
 def steady(agent):

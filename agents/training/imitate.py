@@ -14,7 +14,7 @@ from card_envs.engine.players import Calls, Player, are_legal
 from card_envs.registry import make_vector, setup_for
 
 from .recipe import Recipe
-from .trainer import Trainer, layers, movement, weights_of
+from .trainer import Trainer, entropy_and_kl, layers, weights_of
 
 _CHECKED_ROLLOUTS = 8
 _EXCLUDED = -1e9  # the logit of an illegal action
@@ -88,7 +88,7 @@ class ImitationTrainer(Trainer):
                 loss.backward()
                 self.optimizer.step()
                 losses.append(loss.detach())
-        self.measures = movement(before, logits(first_step).detach().softmax(dim=1))
+        self.measures = entropy_and_kl(before, logits(first_step).detach().softmax(dim=1))
         self.measures["loss"] = torch.stack(losses).mean().item()
         return len(taught)
 

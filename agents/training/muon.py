@@ -1,6 +1,8 @@
-"""Muon (Keller Jordan and others, 2024): momentum, with each matrix's update made orthogonal.
+"""Muon (Keller Jordan and others, 2024): Nesterov momentum, orthogonalized by Newton-Schulz steps.
 
-Torch's own is recent, takes matrices alone and works in bfloat16, which many processors lack.
+Torch's own Muon is recent, takes only matrices, and works in bfloat16, which many processors lack.
+Ours works in float32, and gives biases and thin matrices an Adam update without bias correction.
+It scales each orthogonalized update to the size of Adam's, so that one learning rate suits both.
 """
 
 from collections.abc import Iterable
@@ -9,16 +11,14 @@ from typing import Any
 import torch
 from torch import Tensor
 
-_NEWTON_SCHULZ = (3.4445, -4.7750, 2.0315)
-_ROUNDS = 5
-_MOMENTUM, _SQUARES_MOMENTUM = 0.9, 0.99
-_THINNEST_MATRIX = 8
-_TYPICAL_ADAM_UPDATE = 0.2
+_NEWTON_SCHULZ = (3.4445, -4.7750, 2.0315)  # the coefficients of the original Muon
+_NEWTON_SCHULZ_STEPS = 5
+_MOMENTUM, _SQUARES_MOMENTUM = 0.9, 0.99  # Adam's β1 and β2
+_THINNEST_MATRIX = 8  # a thinner one, such as a value head, gets Adam's update
+_ADAM_UPDATE_RMS = 0.2  # the root mean square that an orthogonalized update is scaled to
 
 
 class Muon(torch.optim.Optimizer):
-    """Biases and output layers get Adam's update. One learning rate suits both."""
-
     def __init__(self, parameters: Iterable[Tensor], weight_decay: float) -> None:
         super().__init__(parameters, {"lr": 0.0, "weight_decay": weight_decay})
 
@@ -33,18 +33,18 @@ class Muon(torch.optim.Optimizer):
 def _update(gradient: Tensor, state: dict[str, Tensor]) -> Tensor:
     mean = state.setdefault("mean", torch.zeros_like(gradient)).lerp_(gradient, 1 - _MOMENTUM)
     if gradient.ndim == 2 and min(gradient.shape) >= _THINNEST_MATRIX:
-        direction = _orthogonal(gradient.lerp(mean, _MOMENTUM))
-        return direction * (_TYPICAL_ADAM_UPDATE * max(gradient.shape) ** 0.5)
+        direction = _orthogonalize(gradient.lerp(mean, _MOMENTUM))
+        return direction * (_ADAM_UPDATE_RMS * max(gradient.shape) ** 0.5)
     squares = state.setdefault("squares", gradient.square())
     return mean / (squares.lerp_(gradient.square(), 1 - _SQUARES_MOMENTUM).sqrt() + 1e-8)
 
 
-def _orthogonal(matrix: Tensor) -> Tensor:
+def _orthogonalize(matrix: Tensor) -> Tensor:
     if matrix.shape[0] > matrix.shape[1]:
-        return _orthogonal(matrix.T).T
+        return _orthogonalize(matrix.T).T
     linear, cubic, quintic = _NEWTON_SCHULZ
     matrix = matrix / (matrix.norm() + 1e-12)
-    for _ in range(_ROUNDS):
+    for _ in range(_NEWTON_SCHULZ_STEPS):
         gram = matrix @ matrix.T
         factor = torch.addmm(gram, gram, gram, beta=cubic, alpha=quintic)
         matrix = torch.addmm(matrix, factor, matrix, beta=linear)

@@ -1,6 +1,11 @@
-"""What our PPO gathers as it plays, and the returns that it works out from that.
+"""PPO's rollout storage, and generalized advantage estimation (GAE; Schulman and others, 2016).
 
-All are tensors. Those for the networks lie on the networks' device, and the rest on the games'.
+Unlike the usual GAE, ours keeps a value and a return for every seat. It runs back through the
+decisions of all seats, and credits each decision with the advantage of the seat that made it. A
+forced move is not a decision: `gamma` applies at every env step, but `gae_lambda` only at
+decisions. A truncated game is not bootstrapped.
+
+Tensors that the loss reads are on the networks' device, and the others on the games' device.
 """
 
 from dataclasses import dataclass, field
@@ -10,54 +15,61 @@ import torch
 from torch import Tensor
 
 
-class Offer(NamedTuple):
-    """The choices of the games that have one at this step, end to end."""
+class Candidates(NamedTuple):
+    """The candidate moves of all envs at one step, concatenated."""
 
     envs: Tensor
+    """The envs that have a decision to make."""
     games: Tensor
-    """For each choice, its game's place in `envs`."""
+    """For each candidate, the index of its env in `envs`."""
     moves: Tensor
-    """For each choice, a row of the actions that play it, padded with -1."""
+    """For each candidate, a row of the actions that play it, padded with -1."""
     forced: Tensor
-    """Such a row for every env, which counts where there is no choice."""
+    """Such a row for every env. An env that has no decision to make plays it."""
     actor_input: tuple[Tensor, ...]
     critic_input: tuple[Tensor, ...]
-    stakes: Tensor | float = 1.0
-    """Each game's unit of value, as a column."""
+    value_scales: Tensor | float = 1.0
+    """A column with the unit in which each of `envs` measures its values and advantages."""
     entropy_factors: Tensor | None = None
+    """For each of `envs`, a factor on the entropy coefficient."""
 
 
 @dataclass
-class Decisions:
-    """What was chosen from an offer, and what came of it."""
+class Samples:
+    """The training samples of one step: one for each env that made a decision."""
 
     envs: Tensor
     seats: Tensor
-    stakes: Tensor | float
+    value_scales: Tensor | float
     values: Tensor
+    """By env and seat, in units of reward."""
     games: Tensor
     entropy_factors: Tensor | float
     actor_input: tuple[Tensor, ...]
     critic_input: tuple[Tensor, ...]
     chosen: Tensor
+    """For each env, the index of the candidate that it played."""
     log_probabilities: Tensor
     targets: Tensor = field(init=False)
+    """The λ-returns by env and seat, in units of `value_scales`."""
     advantages: Tensor = field(init=False)
-    counted: Tensor = field(init=False)
+    has_target: Tensor = field(init=False)
+    """False where the rollout holds neither the end of the game nor a later decision of it."""
 
 
-class Step(NamedTuple):
-    decisions: Decisions | None
+class RolloutStep(NamedTuple):
+    samples: Samples | None
     rewards: Tensor
+    """By env and seat."""
     ended: Tensor
-    """Where a return stops."""
+    """The envs whose episode ended at this step."""
 
 
-def rows_where(marks: Tensor) -> Tensor:
-    return marks.nonzero()[:, 0]
+def rows_where(mask: Tensor) -> Tensor:
+    return mask.nonzero()[:, 0]
 
 
-def best_rows(scores: Tensor, games: Tensor, count: int) -> Tensor:
+def argmax_by_game(scores: Tensor, games: Tensor, count: int) -> Tensor:
     """For each of `count` games, the first row of its highest score."""
     highest = scores.new_zeros(count).scatter_reduce(0, games, scores, "amax", include_self=False)
     rows = torch.arange(len(games), device=games.device)
@@ -65,25 +77,28 @@ def best_rows(scores: Tensor, games: Tensor, count: int) -> Tensor:
     return games.new_zeros(count).scatter_reduce(0, games, rows, "amin", include_self=False)
 
 
-def judge(rollout: list[Step], gamma: float, decay: float) -> list[Decisions]:
-    """Work back through each game's decisions, of all seats, to their λ-returns."""
+def compute_gae(rollout: list[RolloutStep], gamma: float, gae_lambda: float) -> list[Samples]:
+    """Fill in targets and advantages, and return the samples of all steps but the last.
+
+    A game's last decision in the rollout only supplies the value to bootstrap from.
+    """
     returns = torch.zeros_like(rollout[-1].rewards)
-    # A game's last decision in the rollout has no sequel, and only lends its value.
-    has_sequel = torch.zeros_like(rollout[-1].ended)
-    judged = []
+    has_return = torch.zeros_like(rollout[-1].ended)
+    buffer = []
     for step in reversed(rollout):
         returns = step.rewards + gamma * returns * ~step.ended[:, None]
-        has_sequel |= step.ended
-        if (made := step.decisions) is None:
+        has_return |= step.ended
+        if (samples := step.samples) is None:
             continue
-        counted = has_sequel[made.envs]
-        targets = torch.where(counted[:, None], returns[made.envs], made.values)
-        gains = ((targets - made.values) / made.stakes).gather(1, made.seats[:, None])[:, 0]
-        made.targets, made.advantages, made.counted = (
-            each.to(made.games.device) for each in (targets / made.stakes, gains, counted)
+        envs, values, scales = samples.envs, samples.values, samples.value_scales
+        has_target = has_return[envs]
+        targets = torch.where(has_target[:, None], returns[envs], values)
+        advantages = ((targets - values) / scales).gather(1, samples.seats[:, None])[:, 0]
+        samples.targets, samples.advantages, samples.has_target = (
+            each.to(samples.games.device) for each in (targets / scales, advantages, has_target)
         )
-        returns[made.envs] = decay * targets + (1 - decay) * made.values
-        has_sequel.index_fill_(0, made.envs, True)
+        returns[envs] = gae_lambda * targets + (1 - gae_lambda) * values
+        has_return.index_fill_(0, envs, True)
         if step is not rollout[-1]:
-            judged.append(made)
-    return judged
+            buffer.append(samples)
+    return buffer

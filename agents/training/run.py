@@ -54,7 +54,7 @@ class Run:
         torch.set_num_threads(1)  # so that the first weights do not depend on the cores
         torch.manual_seed(recipe.env_seed(self.position.steps))
         trainer_type = resolve_name(methods(recipe.game)[recipe.algo].trainer)
-        self.trainer: Trainer = trainer_type(recipe, self.position.steps, device)
+        self.trainer: Trainer = trainer_type.start(recipe, self.position.steps, device)
         if sum(each.numel() for each in self.trainer.network.parameters()) > _SMALL_NETWORK:
             torch.set_num_threads(recipe.threads)
         if resumed and tensors:

@@ -12,7 +12,7 @@ from card_agents.players.policy import MlpPolicy, Policy
 from card_envs.core.checks import check_whole
 
 from .recipe import Recipe
-from .trainer import Trainer, movement, weights_of
+from .trainer import Trainer, entropy_and_kl, weights_of
 from .vec_env import CardVecEnv
 
 _NOT_FOR_SB3 = ("envs", "layers", "learning_rate", "curve_episodes", "final_episodes")
@@ -54,7 +54,7 @@ class _Sb3Trainer(Trainer):
         seen = torch.as_tensor(batch.report().observations, device=self.device)
         before = self._odds(seen).detach()
         steps = self._learn(steps_each, progress)
-        self.measures |= movement(before, self._odds(seen).detach())
+        self.measures |= entropy_and_kl(before, self._odds(seen).detach())
         return steps
 
     def _odds(self, seen: Tensor) -> Tensor:

@@ -1,6 +1,7 @@
-"""Self-play for any game of several seats, with each legal action as a choice.
+"""Self-play PPO for any game of several seats, with an asymmetric actor-critic.
 
-The actor sees its seat's observation. The critic sees every seat's, and is only used in training.
+One network plays all seats, and each legal action is a candidate move. The actor reads its own
+seat's observation. The critic reads every seat's, and is used only in training.
 """
 
 import torch
@@ -8,29 +9,31 @@ from torch import Tensor, nn
 
 from card_agents.players.policy import MlpPolicy, Policy
 
-from .ppo import OwnPpo
-from .rollouts import Offer, rows_where
+from .ppo import CandidatePpo
+from .rollouts import Candidates, rows_where
 from .trainer import layers, weights_of
 
 
 class _Actor(nn.Sequential):
-    def forward(self, seen: Tensor, legal: Tensor) -> Tensor:  # type: ignore[override]
-        return super().forward(seen).flatten().index_select(0, legal)
+    def forward(self, observations: Tensor, legal: Tensor) -> Tensor:  # type: ignore[override]
+        return super().forward(observations).flatten().index_select(0, legal)
 
 
 class Critic(nn.Module):
     def __init__(self, inputs: int, widths: list[int], seats: int) -> None:
         super().__init__()
-        self.table, self.seats = layers(inputs, *widths, seats), seats
+        self.seats = seats
+        self.table = layers(inputs, *widths, seats)  # checkpoints store it under this name
 
-    def forward(self, tables: Tensor, firsts: Tensor) -> Tensor:
-        """By seat number, from tables that each count the seats from one of `firsts`."""
-        places = (torch.arange(self.seats, device=firsts.device) - firsts[:, None]) % self.seats
-        return self.table(tables).gather(1, places)
+    def forward(self, features: Tensor, first_seats: Tensor) -> Tensor:
+        """Values by seat number. Each row of `features` counts the seats from its `first_seats`."""
+        seats = torch.arange(self.seats, device=first_seats.device)
+        places = (seats - first_seats[:, None]) % self.seats
+        return self.table(features).gather(1, places)
 
 
-class SelfPlay(OwnPpo):
-    adam_momentum = 0.0  # with momentum, the seats chase each other in circles
+class SelfPlay(CandidatePpo):
+    adam_momentum = 0.0  # with momentum, the seats' strategies cycle instead of settling
 
     def build(self) -> nn.Module:
         game, widths = self.recipe.game, self.settings["layers"]
@@ -39,17 +42,19 @@ class SelfPlay(OwnPpo):
         self.critic = Critic(inputs, widths, game.seats)
         return nn.ModuleDict({"actor": self.actor, "critic": self.critic})
 
-    def offer(self, free: Tensor) -> Offer:
+    def candidates(self, free: Tensor) -> Candidates:
         masks, count = self.info["action_mask"], self.recipe.game.seats
         envs = rows_where(free & (masks.count_nonzero(dim=1) > 1))
         legal, seats = rows_where(masks[envs].flatten()), self.info["seat"][envs]
         games, actions = legal // masks.shape[1], legal % masks.shape[1]
-        seen = self.observations[envs]
-        others = (self.envs.seen_by(envs, (seats + n) % count) for n in range(1, count))
+        observations = self.observations[envs]
+        others = (self.envs.observe(envs, (seats + n) % count) for n in range(1, count))
         to_act = seats[:, None] == torch.arange(count, device=seats.device)
-        tables = torch.hstack([seen, *others, to_act])
+        features = torch.hstack([observations, *others, to_act])
         forced = masks.argmax(dim=1, keepdim=True)
-        return Offer(envs, games, actions[:, None], forced, (seen, legal), (tables, seats))
+        return Candidates(
+            envs, games, actions[:, None], forced, (observations, legal), (features, seats)
+        )
 
     def policy(self) -> Policy:
         return MlpPolicy(self.recipe.game, weights_of(self.actor))

@@ -1,14 +1,18 @@
 """What a learning method must provide. The run's loop does everything else."""
 
+import warnings
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from itertools import pairwise
-from typing import Any
+from typing import Any, Self
 
 import torch
 from torch import Tensor, nn
 
 from card_agents.players.policy import Learned, Weights
-from card_envs.core.checks import BadInput, quoted
+from card_envs.core.checks import BadInput, notice, quoted
+from card_envs.tensors import GpuFailure, gpu_failures
 
 from .recipe import Recipe
 
@@ -23,20 +27,51 @@ class Trainer(ABC):
     network: nn.Module
     optimizer: torch.optim.Optimizer
     prefers_gpu = False
-    """Whether it takes a GPU unasked. Small networks learn faster without one."""
+    """Whether its default device is a GPU. Small networks learn faster without one."""
 
     def __init__(self, recipe: Recipe, steps: int, device: str | None = None) -> None:
         self.recipe = recipe
-        usual = "cuda" if self.prefers_gpu and torch.cuda.is_available() else "cpu"
-        self.device = _working_device(device or usual)
+        self.device = _working_device(device or "cpu")
+        self.caveat = ""
+        """A line for the user, if not all of the work runs on that device."""
         self.measures: dict[str, float] = {}
         """The last update's losses, `entropy` and `approx_kl`, for the log."""
         self.settings: dict[str, Any] = recipe.settings
         self.env_seed = recipe.env_seed(steps)
 
+    @classmethod
+    def start(cls, recipe: Recipe, steps: int, device: str | None) -> Self:
+        """Build a trainer. A GPU that fails is an error only if `device` asked for it."""
+        failure = None
+        if device is None and cls.prefers_gpu and torch.cuda.is_available():
+            failure = cls._try_gpu(recipe, steps)
+            device = "cpu" if failure else "cuda"
+        with gpu_memory_errors():
+            trainer = cls(recipe, steps, device)
+        if failure:
+            notice(f"training on the CPU, since {failure}")
+        elif trainer.caveat:
+            notice(trainer.caveat)
+        return trainer
+
+    @classmethod
+    def _try_gpu(cls, recipe: Recipe, steps: int) -> str | None:
+        """Make one update with a throwaway trainer, and return why it failed if it did."""
+        try:
+            with (
+                torch.random.fork_rng(devices=[]),
+                warnings.catch_warnings(action="ignore"),  # torch warns at length of an old GPU
+                gpu_failures("cuda"),
+                closing(cls(recipe, steps, "cuda")) as trial,
+            ):
+                trial.advance(0.0)
+        except BadInput as error:  # if the recipe is at fault, the CPU raises it again
+            return str(error).splitlines()[0]
+        return None
+
     @abstractmethod
     def advance(self, progress: float) -> int:
-        """Learn for a moment, and return the steps taken. `progress` runs from 0 to 1."""
+        """Make one update, and return the env steps taken. `progress` runs from 0 to 1."""
 
     @abstractmethod
     def policy(self) -> Learned:
@@ -54,17 +89,26 @@ class Trainer(ABC):
             group["lr"] = rate
 
 
+@contextmanager
+def gpu_memory_errors() -> Iterator[None]:
+    try:
+        yield
+    except torch.OutOfMemoryError as error:
+        raise GpuFailure("the GPU ran out of memory; lower the setting envs or n_steps") from error
+
+
 def _working_device(name: str) -> torch.device:
     try:
-        torch.zeros(1, device=name).cpu()
-    except (RuntimeError, AssertionError, ImportError) as error:  # as each kind of device has it
-        reason = str(error).splitlines()[0].partition(". ")[0]
+        one = torch.ones(1, 1, device=name)
+        (one @ one).cpu()
+    except Exception as error:  # each backend raises its own kinds
+        reason = str(error).partition("\n")[0].partition(". ")[0]
         raise BadInput(f"torch cannot use the device {quoted(name)}: {reason}") from None
     return torch.device(name)
 
 
-def movement(before: Tensor, after: Tensor) -> dict[str, float]:
-    """From rows of probabilities: their entropy, and how far an update has moved them."""
+def entropy_and_kl(before: Tensor, after: Tensor) -> dict[str, float]:
+    """From action probabilities around an update: the new entropy, and KL(before ‖ after)."""
     old, new = (each.clamp(min=1e-12).log() for each in (before, after))
     return {
         "entropy": -(after * new).sum(dim=1).mean().item(),

@@ -9,7 +9,7 @@ import numpy as np
 from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
-from card_envs.core.checks import check_known
+from card_envs.core.checks import BadInput, check_known
 from card_envs.registry import make_vector
 
 from .single_game import SingleGame
@@ -21,6 +21,11 @@ class CardVecEnv(VecEnv):
     """A finished game's `info` has `episode`, so no `VecMonitor` is needed."""
 
     def __init__(self, env_id: str, n_envs: int, seed: int | None = None, **options: Any) -> None:
+        if options.get("device") is not None:
+            raise BadInput(
+                "make_vec_env takes no device, since Stable-Baselines3 needs NumPy arrays; give "
+                "device= to the model, or use gymnasium.make_vec(..., device=...) for tensors"
+            )
         env = make_vector(env_id, n_envs, autoreset_mode="same_step", **options)
         self.env, self._games = env, [SingleGame(env, row) for row in range(n_envs)]
         self._started = time.time()
@@ -59,9 +64,9 @@ class CardVecEnv(VecEnv):
                 strict=True,
             )
             seconds = round(time.time() - self._started, 6)
-            for row, last, cut_off, total, length in endings:
+            for row, last, was_truncated, total, length in endings:
                 last["terminal_observation"] = info["final_obs"][row]
-                last["TimeLimit.truncated"] = cut_off
+                last["TimeLimit.truncated"] = was_truncated
                 last["episode"] = {"r": total, "l": length, "t": seconds}
                 self.reset_infos[row], infos[row] = infos[row], last
             self._returns[rows], self._lengths[rows] = 0, 0

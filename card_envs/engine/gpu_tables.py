@@ -1,4 +1,4 @@
-"""A batch's tables on a GPU. The host keeps the batch, and lends a hand with rare work."""
+"""A batch's tables on a GPU. Rare work, such as seeding, copies them back to the host's batch."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,7 +10,7 @@ from numba.core.errors import NumbaError
 from torch import Tensor
 
 from card_envs.core.checks import BadInput
-from card_envs.jit.arrays import Records
+from card_envs.jit.arrays import TensorStructs
 from card_envs.jit.rows import for_rows
 
 from .batch import Batch, Report
@@ -21,7 +21,7 @@ from .table import FLAGS
 class GpuTables:
     def __init__(self, batch: Batch, device: torch.device) -> None:
         self._batch, self._device, self._count = batch, device, len(batch.tables)
-        self._tables = Records(self._host_bytes().to(device, copy=True), batch.tables.dtype)
+        self._tables = TensorStructs(self._host_bytes().to(device, copy=True), batch.tables.dtype)
         self._no_log = torch.zeros(0, dtype=torch.int32, device=device)
         self._no_actions = torch.zeros(self._count, dtype=torch.int64, device=device)
         self._faults = _shared_with_host(FAULTS, device)
@@ -31,16 +31,21 @@ class GpuTables:
 
     @contextmanager
     def on_host(self) -> Iterator[None]:
-        """Within this, the batch has the tables as they are now, and may change them."""
+        """Copy the tables to the host's batch, and copy its changes back afterwards."""
         self._host_bytes().copy_(self._tables.rows)
         try:
             yield
         finally:
             self._tables.rows.copy_(self._host_bytes())
 
-    def states(self) -> Records:
-        kind = self._batch.game.rules.state_type
-        return Records(self._tables.rows[:, : kind.itemsize], kind)  # a table begins with its state
+    def states(self) -> TensorStructs:
+        kind = self._batch.game.rules.state_type  # a table begins with its state
+        return TensorStructs(self._tables.rows[:, : kind.itemsize], kind)
+
+    def trial_launch(self) -> None:
+        """Compile the step and run it at no table, so that a GPU that cannot run it fails now."""
+        self.run(DEAL_CHOSEN)
+        torch.cuda.current_stream(self._device).synchronize()
 
     def check(self, actions: Tensor) -> None:
         """`Batch.check` for `on_illegal="raise"`, which has to wait for the GPU."""
@@ -51,7 +56,7 @@ class GpuTables:
                 self._batch.check(actions.cpu().numpy())
 
     def raise_for_faults(self) -> None:
-        """Those that the GPU has met so far. This does not wait for it."""
+        """Raise for the faults that kernels have reported so far, without waiting for the GPU."""
         if (row := self._take_fault(RULES_RAISED)) is not None:
             self._batch.ready = False
             raise RuntimeError(
@@ -71,30 +76,30 @@ class GpuTables:
         faults[kind] = 0
         return number - 1
 
-    def serve(self, job: int, actions: Tensor | None = None) -> Report:
+    def run(self, job: int, actions: Tensor | None = None) -> Report:
         game, new = self._batch.game, self._no_actions.new_zeros
-        # Threads write rows of their own, which is slow, so they write only what is not zero.
-        seen = new((self._count, game.layout.size), dtype=torch.float32)
+        # A thread's writes to its own row are not coalesced, so it writes only nonzero values.
+        observations = new((self._count, game.layout.size), dtype=torch.float32)
         masks = new((self._count, game.actions), dtype=torch.int8)
-        return self._serve(job, actions, seen, masks, new(self._count))
+        return self._run(job, actions, observations, masks, new(self._count))
 
     def report(self) -> Report:
-        return self.serve(REPORT)
+        return self.run(REPORT)
 
     def deal_into(self, report: Report, chosen: Tensor) -> None:
-        """Deal at the `chosen` tables, and show that in the observations, masks and seats."""
-        seen, masks = (each.masked_fill_(chosen[:, None], 0) for each in report[:2])
-        self._serve(DEAL_CHOSEN, chosen.long(), seen, masks, report.seats)
+        """Deal at the `chosen` tables, and update the report's observations, masks and seats."""
+        observations, masks = (each.masked_fill_(chosen[:, None], 0) for each in report[:2])
+        self._run(DEAL_CHOSEN, chosen.long(), observations, masks, report.seats)
 
-    def _serve(
-        self, job: int, actions: Tensor | None, seen: Tensor, masks: Tensor, seats: Tensor
+    def _run(
+        self, job: int, actions: Tensor | None, observations: Tensor, masks: Tensor, seats: Tensor
     ) -> Report:
-        reward = seen.new_empty(self._count)
-        rewards = seen.new_empty((self._count, self._batch.game.seats))
-        flags = seen.new_empty((FLAGS, self._count), dtype=torch.bool)
-        out: tuple[Any, ...] = seen, masks, reward, rewards, seats, flags
+        reward = observations.new_empty(self._count)
+        rewards = observations.new_empty((self._count, self._batch.game.seats))
+        flags = observations.new_empty((FLAGS, self._count), dtype=torch.bool)
+        out: tuple[Any, ...] = observations, masks, reward, rewards, seats, flags
         actions = self._no_actions if actions is None else actions
-        body = self._batch.compiled.serve_row
+        body = self._batch.compiled.run_job
         self._launch(body, job, self._tables, actions, self._no_log, out, self._faults)
         return Report(*out)
 

@@ -1,6 +1,7 @@
-"""The step as a GPU runs it, with a thread for each table. It is bound as `step.py` is.
+"""The step as a GPU runs it, with a thread for each table.
 
-A thread can raise nothing, so it notes its row, counted from 1, in `faults`.
+`binding.py` copies these functions for each game, as it does those of `step.py`. A thread cannot
+raise an exception, so it writes its row plus one into `faults`, where the host finds it later.
 """
 
 from typing import Any
@@ -11,9 +12,10 @@ from card_envs.jit import compiled
 from .step import advance_table, game, is_refused, next_episode, play_on, report_on_zeros
 from .table import NO_MOVE
 
-# The jobs. They share a kernel, because each kernel takes seconds to compile.
+# The jobs of `run_job`. They share one kernel, because each kernel takes seconds to compile.
 STEP, STEP_OR_DEAL, DEAL_CHOSEN, REPORT = range(4)
 
+# The indices of `faults`.
 REFUSED, OUTSIDE_THE_SPACE, RULES_RAISED = range(3)
 FAULTS = 3
 
@@ -25,14 +27,14 @@ def check_row(row: int, tables: Array, actions: Array, faults: Array) -> None:
 
 
 @compiled
-def serve_row(
+def run_job(
     row: int, job: int, tables: Array, actions: Array, no_log: Array, out: Any, faults: Array
 ) -> None:
-    """For `DEAL_CHOSEN`, an action of 1 chooses a table, and the others' rows stay as they are."""
+    """For `DEAL_CHOSEN`, an action of 1 chooses a table, and other rows are left untouched."""
     table, action = tables[row], actions[row]
     if job == DEAL_CHOSEN and not action:
         return
-    # An exception only ends its thread, so the mark is then still there at the next call.
+    # An exception silently ends its thread, which leaves this flag set for the next launch.
     if table.in_a_kernel:
         faults[RULES_RAISED] = row + 1
     table.in_a_kernel = True
@@ -48,5 +50,5 @@ def serve_row(
 
 
 @compiled
-def observe_row(row: int, states: Array, games: Array, seats: Array, seen: Array) -> None:
-    game.observe(states[games[row]], seats[row], seen[row])
+def observe_row(row: int, states: Array, games: Array, seats: Array, out: Array) -> None:
+    game.observe(states[games[row]], seats[row], out[row])

@@ -1,4 +1,4 @@
-"""Refuses a batch that cannot fit, since the system would rather kill the process later."""
+"""Refuses a batch that cannot fit, because the system would otherwise kill the process later."""
 
 import contextlib
 import os
@@ -24,20 +24,22 @@ def memory_size() -> int:
 
 
 def check_batch_fits(game: Game, count: int) -> None:
-    spaces = 3 * 4 * game.layout.size  # a batched Box keeps its bounds, and flags, for every env
-    _check_fits(game, count, spaces, memory_size(), "memory")
+    # A batched Box keeps two bounds and their flags for every env.
+    space_bytes = 3 * 4 * game.layout.size
+    _check_fits(game, count, space_bytes, memory_size(), "memory")
 
 
 def check_fits_gpu(game: Game, count: int, free: int) -> None:
     _check_fits(game, count, 0, free, "free memory on the GPU")
 
 
-def _check_fits(game: Game, count: int, more: int, size: int, where: str) -> None:
-    step = 4 * game.layout.size + game.actions + 64
+def _check_fits(game: Game, count: int, extra_bytes: int, available: int, where: str) -> None:
+    step_bytes = 4 * game.layout.size + game.actions + 64
     # The caller still holds one step's arrays while the next are filled.
-    each = table_type(type(game)).itemsize + more + 2 * step
-    if count * each > size:
+    game_bytes = table_type(type(game)).itemsize + extra_bytes + 2 * step_bytes
+    if count * game_bytes > available:
         raise BadInput(
-            f"num_envs={count:,} needs about {count * each / GIB:,.0f} GiB of {where}, and there "
-            f"are {size / GIB:,.0f} GiB; at most {size // each:,} games of {game.name} fit"
+            f"num_envs={count:,} needs about {count * game_bytes / GIB:,.0f} GiB of {where}, and "
+            f"there are {available / GIB:,.0f} GiB; "
+            f"at most {available // game_bytes:,} games of {game.name} fit"
         )

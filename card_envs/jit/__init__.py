@@ -30,7 +30,7 @@ def inlined(function: Function) -> Function:
 
 
 def formula(function: Function) -> Function:
-    """Like `inlined`, for arithmetic that Python runs as it is, with nothing to compile."""
+    """Like `inlined`, but a call from Python runs the plain function and compiles nothing."""
     return _compile(function, Formula, _nrt=False, forceinline=True)
 
 

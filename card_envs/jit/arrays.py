@@ -1,4 +1,4 @@
-"""What NumPy's arrays and torch's tensors do not spell alike. This never loads torch."""
+"""Operations that work on both NumPy arrays and torch tensors. This never imports torch."""
 
 import sys
 from typing import Any, NamedTuple
@@ -6,14 +6,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 
-class Records(NamedTuple):
-    """An array of records in a tensor, which has a row of bytes for each."""
+class TensorStructs(NamedTuple):
+    """An array of NumPy structs, held in a tensor with a row of bytes for each."""
 
     rows: Any
     kind: np.dtype
 
     def field(self, name: str) -> Any:
-        """A view of one field of numbers."""
+        """A view of one numeric field."""
         kind, start = self.kind.fields[name][:2]  # type: ignore[index]
         values = self.rows[:, start : start + kind.itemsize]
         return values.view(_torch_type(kind.base)).view(-1, *kind.shape)
@@ -28,17 +28,17 @@ def is_gpu(device: Any) -> bool:
 
 
 def zeros_beside(other: Any, shape: int | tuple[int, ...], kind: Any) -> Any:
-    """Zeros of a NumPy type: an array, or a tensor on the device of the `other`."""
-    other = other.rows if isinstance(other, Records) else other
+    """Zeros of a NumPy dtype: an array if `other` is one, or else a tensor on its device."""
+    other = other.rows if isinstance(other, TensorStructs) else other
     if is_tensor(other):
         return other.new_zeros(shape, dtype=_torch_type(np.dtype(kind)))
     return np.zeros(shape, kind)
 
 
-def records_beside(other: Any, count: int, kind: np.dtype) -> Any:
-    """Blank records: an array, or `Records` on the device of the `other`."""
+def structs_beside(other: Any, count: int, kind: np.dtype) -> Any:
+    """Zeroed structs: an array if `other` is one, or else `TensorStructs` on its device."""
     if is_tensor(other):
-        return Records(zeros_beside(other, (count, kind.itemsize), np.uint8), kind)
+        return TensorStructs(zeros_beside(other, (count, kind.itemsize), np.uint8), kind)
     return np.zeros(count, kind)
 
 
@@ -56,17 +56,26 @@ def count_up(other: Any, count: int) -> Any:
 
 
 def starts_of(counts: Any) -> Any:
-    """Where each part starts when all lie end to end, and last where they end."""
+    """The offsets of consecutive parts of these lengths, followed by their total length."""
     starts = zeros_beside(counts, len(counts) + 1, np.int64)
     starts[1:] = counts.cumsum(0)
     return starts
 
 
 def parts_of(counts: Any, total: int) -> Any:
-    """For such parts, the number of the one that each place belongs to."""
+    """For consecutive parts of these lengths, the part that each element belongs to."""
     if is_tensor(counts):
         return sys.modules["torch"].repeat_interleave(counts, output_size=total)
     return np.repeat(np.arange(len(counts)), counts)
+
+
+def only_where(mask: Any, values: Any) -> Any:
+    """A copy of `values` with zeros in the rows that `mask` leaves out."""
+    if is_tensor(values):  # indexing by a mask would wait for a GPU
+        return values.masked_fill(~mask.view(-1, *[1] * (values.ndim - 1)), 0)
+    kept, rows = np.zeros(values.shape, values.dtype), mask.nonzero()[0]
+    kept[rows] = values[rows]
+    return kept
 
 
 def _torch_type(kind: np.dtype) -> Any:

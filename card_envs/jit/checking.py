@@ -1,6 +1,6 @@
 """The checked build, in which compiled code raises where it would silently go wrong.
 
-Beside Numba's checks of bounds, it catches signed overflow, a shift by a negative number or by 64
+Besides Numba's bounds checks, it catches signed overflow, a shift by a negative number or by 64
 and more, an integer that does not fit the field or array that it is stored in, and an endless loop.
 """
 
@@ -16,7 +16,7 @@ from numba.core.compiler_machinery import register_pass
 
 _on = ContextVar("checked", default=os.environ.get("CARD_ENVS_CHECKED") == "1")
 
-_MOST_JUMPS = 2**31
+_MOST_JUMPS = 2**31  # in one call of a function; beyond that, a loop counts as endless
 _OVERFLOWING = {
     operator.add: "sadd",
     operator.iadd: "sadd",
@@ -59,13 +59,13 @@ class _CheckingLower(lowering.Lower):
     def lower_inst(self, inst: Any) -> Any:
         if isinstance(inst, ir.Jump | ir.Branch):
             self._count_jump()
-        room = self._type_stored(inst)
-        narrow = isinstance(room, types.Integer) and room.bitwidth < 64
+        stored = self._type_stored(inst)
+        narrow = isinstance(stored, types.Integer) and stored.bitwidth < 64
         if narrow and isinstance(self.typeof(inst.value.name), types.Integer):
             value = self._value(inst.value, types.int64)
-            below = self.builder.icmp_signed("<", value, value.type(room.minval))
-            above = self.builder.icmp_signed(">", value, value.type(room.maxval))
-            self._raise_if(self.builder.or_(below, above), f"a value does not fit its {room}")
+            below = self.builder.icmp_signed("<", value, value.type(stored.minval))
+            above = self.builder.icmp_signed(">", value, value.type(stored.maxval))
+            self._raise_if(self.builder.or_(below, above), f"a value does not fit its {stored}")
         return super().lower_inst(inst)
 
     def _count_jump(self) -> None:

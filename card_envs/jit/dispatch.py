@@ -1,8 +1,8 @@
-"""A compiled function, in two forms: one for Python to call, and one for other compiled code.
+"""Numba dispatchers with two forms: an entry point for Python, and a part for compiled callers.
 
-Numba would optimize every function by itself, wrap it for Python and turn it into machine code,
-and do it all again for each width of integer and each constant that it is passed. Most of ours are
-only parts of larger ones, so leaving that to the outermost function halves the first use's time.
+Numba optimizes every function separately, wraps it for Python and turns it into machine code, and
+does so again for each integer width and each literal that it is passed. Most of our functions are
+only called by others. Doing that work for the outermost function alone halves the compile time.
 """
 
 from collections.abc import Callable
@@ -22,15 +22,15 @@ _OPTIONS = {"nopython": True, "nogil": True, "error_model": "numpy", "no_cfunc_w
 
 class _Pipeline(compiler.Compiler):
     def define_pipelines(self) -> Any:
-        # Symbols are named by their contents. Numba numbers them, and code that two processes
-        # have cached could then hold different functions of one name.
+        # Numba numbers its symbols in each process, so code cached by two processes could hold
+        # different functions of one name. Naming them by their contents prevents that.
         function = self.state.func_id
         function.unique_id = int(fingerprint(function.func, self.state.args)[:16], 16)
         (pipeline,) = super().define_pipelines()
         return [checking.with_checks(pipeline, self.state) if checking.is_on() else pipeline]
 
 
-class _UnfinishedLibrary(codegen.JITCodeLibrary):
+class _LinkOnlyLibrary(codegen.JITCodeLibrary):
     """LLVM code that is only ever linked into other code."""
 
     def _optimize_final_module(self) -> None:
@@ -51,12 +51,12 @@ class _UnfinishedLibrary(codegen.JITCodeLibrary):
 class _PartPipeline(_Pipeline):
     def define_pipelines(self) -> Any:
         state = self.state
-        state.library = _UnfinishedLibrary(state.targetctx.codegen(), state.func_id.func_qualname)
+        state.library = _LinkOnlyLibrary(state.targetctx.codegen(), state.func_id.func_qualname)
         return super().define_pipelines()
 
 
 class Widening:
-    """For a dispatcher that takes every integer narrower than 64 bits as an `int64`."""
+    """A mixin for a dispatcher, which then takes every narrow integer as an `int64`."""
 
     overloads: dict[Any, Any]
 
@@ -65,7 +65,7 @@ class Widening:
         template, parameters, args, kws = super().get_call_template(  # type: ignore[misc]
             tuple(map(_widened, args)), keywords
         )
-        # Numba would offer every version compiled so far, those for other games' states too.
+        # Numba would choose among all signatures so far, including other games' states.
         template.cases = [self.overloads[tuple(args)].signature]
         return template, parameters, args, kws
 
@@ -91,12 +91,12 @@ class Compiled(CPUDispatcher):
 
     @property
     def _numba_type_(self) -> Any:
-        """What other compiled code sees of this function."""
+        """The part that compiled callers link to."""
         version = fingerprint(self)
         if version not in self._parts:
             options = self.targetoptions | {"no_cpython_wrapper": True}
-            twin = _copy(self.py_func, self.py_func.__globals__)
-            self._parts[version] = _Part(twin, {}, options, pipeline_class=_PartPipeline)
+            copy = _copy(self.py_func, self.py_func.__globals__)
+            self._parts[version] = _Part(copy, {}, options, pipeline_class=_PartPipeline)
         return types.Dispatcher(self._parts[version])
 
     @global_compiler_lock
@@ -109,13 +109,13 @@ class Compiled(CPUDispatcher):
             config.DISABLE_JIT = disabled
 
     def add_overload(self, cres: Any) -> None:
-        # A part has no machine code in which to note its environment, which `print` needs.
+        # `print` needs a part's environment, and only the entry point can register it.
         for environment in cres._find_referenced_environments():
             cres.codegen.set_env(environment.env_name, environment)
         super().add_overload(cres)
 
     def machine_code(self, *arguments: Any) -> Callable[..., Any]:
-        """This function for arguments of just these types, which it then no longer checks."""
+        """The entry point for these arguments' types. Calls to it skip Numba's type checks."""
         return self.compile(tuple(map(self.typeof_pyval, arguments)))
 
     def with_globals(self, namespace: dict[str, Any]) -> "Compiled":
@@ -128,7 +128,7 @@ class Formula(Compiled):
 
 
 class Checked(Compiled):
-    """A compiled function again, in the checked build with all that it calls."""
+    """Always compiles in the checked build, together with all that it calls."""
 
     def compile(self, sig: Any) -> Any:
         with checking.switched_on():
@@ -136,7 +136,7 @@ class Checked(Compiled):
 
 
 def as_compiled(function: Any) -> Compiled:
-    """For a function of another package, which may be plain Python or of `numba.njit`."""
+    """Another package's functions may be plain Python, or decorated with `numba.njit`."""
     if isinstance(function, Compiled):
         return function
     return Compiled(getattr(function, "py_func", function), targetoptions={"_nrt": True})

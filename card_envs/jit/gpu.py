@@ -1,13 +1,14 @@
 """Compiles our functions for a GPU with numba-cuda, and launches them on torch's tensors.
 
-A kernel takes only integers, and makes its arrays of their addresses and sizes. That serves records
-too, which tensors cannot hold, and spares a launch the time to wrap each tensor.
+A kernel's arguments are flattened to integers: it rebuilds each array from an address and a shape.
+That also works for structs, which tensors cannot hold, and saves wrapping each tensor at a launch.
 """
 
 import operator
 import warnings
 from collections.abc import Callable, Iterator
 from functools import cache, lru_cache
+from importlib import metadata
 from types import CellType, FunctionType, ModuleType
 from typing import Any, NamedTuple
 
@@ -16,35 +17,39 @@ import torch
 from numba import cuda, from_dtype, types
 from numba.core.dispatcher import Dispatcher
 from numba.cuda.dispatcher import CUDADispatcher
+from packaging.specifiers import SpecifierSet  # numba-cuda requires it
 
-from .arrays import Records
+from .arrays import TensorStructs
 from .dispatch import Compiled, Widening
 from .fingerprint import is_library, names_in
 from .intrinsics import intrinsic
 
-_THREADS_A_BLOCK = 64
+_SUPPORTED = SpecifierSet(">=0.30.4,<0.31")  # as in pyproject.toml; we subclass its dispatcher
+_THREADS_PER_BLOCK = 64
 
 
 def launch(body: Callable[..., None], device: torch.device, count: int, arguments: Any) -> None:
-    """On torch's current stream, so that it keeps its order with the caller's own work."""
+    """Launch on torch's current stream, which orders the kernel with the caller's own work."""
     if not count:
         return
     numbers: list[int] = []
-    kinds = _take_apart(arguments, numbers)
+    kinds = _flatten(arguments, numbers)
     with torch.cuda.device(device):
         stream = torch.cuda.current_stream().cuda_stream
-        blocks = -(-count // _THREADS_A_BLOCK)
+        blocks = -(-count // _THREADS_PER_BLOCK)
         _launcher(body, device, kinds, len(numbers), blocks, stream)(count, tuple(numbers))
 
 
 @cache
 def _kernel(body: Callable[..., None], device: torch.device, kinds: Any, size: int) -> Any:
-    body_there, put_together = _translator(device).copy_of(body), _assembler(_numba_type(kinds))
+    if (version := metadata.version("numba-cuda")) not in _SUPPORTED:
+        raise ImportError(f"numba-cuda is {version}, and must be {_SUPPORTED}")
+    device_body, unflatten = _translator(device).copy_of(body), _unflattener(_numba_type(kinds))
 
     def kernel(count: int, numbers: tuple[int, ...]) -> None:
         row = cuda.grid(1)
         if row < count:
-            body_there(row, *put_together(numbers))
+            device_body(row, *unflatten(numbers))
 
     return cuda.jit(types.void(types.int64, types.UniTuple(types.int64, size)))(kernel)
 
@@ -54,31 +59,31 @@ def _launcher(body: Any, device: Any, kinds: Any, size: int, blocks: int, stream
     kernel = _kernel(body, device, kinds, size)
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", ".*Grid size")  # small batches are the caller's choice
-        return kernel[blocks, _THREADS_A_BLOCK, cuda.external_stream(stream) if stream else 0]
+        return kernel[blocks, _THREADS_PER_BLOCK, cuda.external_stream(stream) if stream else 0]
 
 
-def _take_apart(value: Any, numbers: list[int]) -> Any:
-    """Add the value's integers to `numbers`, and return what else there is to know of it."""
+def _flatten(value: Any, numbers: list[int]) -> Any:
+    """Append the value's integers to `numbers`, and return a description of its type."""
     if isinstance(value, torch.Tensor):
         assert value.is_contiguous()
         numbers += value.data_ptr(), *value.shape
-        return _Tensor(value.dtype, value.ndim)
-    if isinstance(value, Records):
+        return _TensorType(value.dtype, value.ndim)
+    if isinstance(value, TensorStructs):
         numbers += value.rows.data_ptr(), len(value.rows), value.rows.stride(0)
         return value.kind
     if isinstance(value, tuple):
-        return tuple(_take_apart(each, numbers) for each in value)
+        return tuple(_flatten(each, numbers) for each in value)
     numbers.append(operator.index(value))
     return int
 
 
-class _Tensor(NamedTuple):
+class _TensorType(NamedTuple):
     kind: torch.dtype
     dimensions: int
 
 
 def _numba_type(kind: Any) -> Any:
-    if isinstance(kind, _Tensor):
+    if isinstance(kind, _TensorType):
         element = np.dtype(str(kind.kind).removeprefix("torch."))
         return types.Array(from_dtype(element), kind.dimensions, "C")
     if isinstance(kind, np.dtype):
@@ -86,23 +91,23 @@ def _numba_type(kind: Any) -> Any:
     return types.int64 if kind is int else types.Tuple(list(map(_numba_type, kind)))
 
 
-def _assembler(whole: Any) -> Any:
-    """The reverse of `_take_apart`, for compiled code."""
+def _unflattener(whole: Any) -> Any:
+    """The reverse of `_flatten`, for compiled code."""
 
     @intrinsic
-    def put_together(typing: Any, numbers: Any) -> Any:
+    def unflatten(typing: Any, numbers: Any) -> Any:
         def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
             each = (builder.extract_value(arguments[0], place) for place in range(len(numbers)))
-            return _assemble(context, builder, whole, each)
+            return _rebuild(context, builder, whole, each)
 
         return whole(numbers), generate
 
-    return put_together
+    return unflatten
 
 
-def _assemble(context: Any, builder: Any, kind: Any, numbers: Iterator[Any]) -> Any:
+def _rebuild(context: Any, builder: Any, kind: Any, numbers: Iterator[Any]) -> Any:
     if isinstance(kind, types.BaseTuple):
-        parts = [_assemble(context, builder, each, numbers) for each in kind]
+        parts = [_rebuild(context, builder, each, numbers) for each in kind]
         return context.make_tuple(builder, kind, parts)
     if not isinstance(kind, types.Array):
         return next(numbers)
@@ -124,7 +129,7 @@ class _DeviceFunction(Widening, CUDADispatcher):
 
 
 class _LookupTable:
-    """A global array in the GPU's main memory. Ours overflow its 64 KiB for constants."""
+    """A global array, kept in global memory: ours exceed the 64 KiB of constant memory."""
 
     def __init__(self, array: np.ndarray, device: torch.device) -> None:
         self._bytes = torch.tensor(np.frombuffer(array.tobytes(), np.uint8), device=device)
@@ -166,10 +171,10 @@ class _Translator:
         copy = FunctionType(function.__code__, namespace, None, function.__defaults__, closure)
         inlined = original.targetoptions.get("forceinline", False)
         kind = _DeviceFunction if isinstance(original, Compiled) else CUDADispatcher
-        twin = kind(copy, {"device": True, "opt": True, "forceinline": inlined})
-        self._copies[id(original)] = original, twin
+        translated = kind(copy, {"device": True, "opt": True, "forceinline": inlined})
+        self._copies[id(original)] = original, translated
         namespace.update(self._looked_up(function.__globals__, names))
-        return twin
+        return translated
 
     def _looked_up(self, namespace: dict[str, Any], names: tuple[str, ...]) -> dict[str, Any]:
         return {

@@ -1,6 +1,6 @@
-"""Instructions that Numba does not offer, or does not find in short loops. They suit any processor.
+"""Portable LLVM instructions that Numba lacks, or does not vectorize short loops into.
 
-Observations and masks are most of the cost of a step. None of these checks bounds.
+Writing observations and masks is most of the cost of a step. None of these checks bounds.
 """
 
 from typing import Any
@@ -10,7 +10,7 @@ from numba import extending, types
 from numba.core import cgutils
 
 BLOCK = 16
-_LINE = 64  # bytes
+_LINE = 64  # the bytes of a cache line
 
 intrinsic: Any = extending.intrinsic  # callers leave out the first parameter
 
@@ -48,7 +48,7 @@ def write_quarters(typing: Any, out: Any, start: Any, packed: Any) -> Any:
         lanes = builder.lshr(lanes, _vector(_INT, [4 * (i % 8) for i in range(BLOCK)]))
         lanes = _as_floats(builder, builder.and_(lanes, _vector(_INT, [15] * BLOCK)))
         lanes = builder.fmul(lanes, _vector(_FLOAT, [0.25] * BLOCK))
-        # Two stores that overlap by one lane, since no register has 15.
+        # No register has 15 lanes, so two stores of 8 overlap by one.
         for first in (0, fields - 8):
             part = builder.shuffle_vector(lanes, lanes, _vector(_INT, [*range(first, first + 8)]))
             place = builder.add(index, index.type(first))
@@ -117,10 +117,13 @@ def prefetch_row(typing: Any, rows: Any, row: Any) -> Any:
         array = context.make_array(rows)(context, builder, arguments[0])
         size = builder.extract_value(array.strides, 0)
         first = builder.mul(arguments[1], size)
-        hints = _INT(0), _INT(2), _INT(1)  # to read, into the second level, as data
+        hints = _INT(0), _INT(2), _INT(1)  # for reading, into L2, as data
         kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, _INT, _INT, _INT])
         prefetch = builder.module.declare_intrinsic("llvm.prefetch", [cgutils.voidptr_t], kind)
-        with cgutils.for_range_slice(builder, size.type(0), size, size.type(_LINE)) as (offset, _):
+        with cgutils.for_range_slice(builder, size.type(0), size, size.type(_LINE)) as (
+            offset,
+            _,
+        ):
             line = cgutils.pointer_add(
                 builder, array.data, builder.add(first, offset), kind.args[0]
             )

@@ -22,19 +22,19 @@ def new_array(typing: Any, size: Any, kind: Any) -> Any:
     array_type = types.Array(kind.dtype, 1, "C")
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        pointer, small, element = cgutils.voidptr_t, ir.IntType(32), as_dtype(kind.dtype)
+        pointer, c_int, element = cgutils.voidptr_t, ir.IntType(32), as_dtype(kind.dtype)
         shape = builder.bitcast(cgutils.alloca_once_value(builder, arguments[0]), pointer)
-        values = small(1), shape, pointer(None), pointer(None), small(element.num), small(0)
+        values = c_int(1), shape, pointer(None), pointer(None), c_int(element.num), c_int(0)
         prototype = ir.FunctionType(pointer, [each.type for each in values])
-        maker = cgutils.get_or_insert_function(builder.module, prototype, "numba_ndarray_new")
-        made = builder.call(maker, values)
-        with cgutils.if_unlikely(builder, cgutils.is_null(builder, made)):
+        constructor = cgutils.get_or_insert_function(builder.module, prototype, "numba_ndarray_new")
+        instance = builder.call(constructor, values)
+        with cgutils.if_unlikely(builder, cgutils.is_null(builder, instance)):
             context.call_conv.return_exc(builder)
         array, width = context.make_array(array_type)(context, builder), element.itemsize
-        field = cgutils.pointer_add(builder, made, _DATA_OFFSET, array.data.type.as_pointer())
+        field = cgutils.pointer_add(builder, instance, _DATA_OFFSET, array.data.type.as_pointer())
         data, stride = builder.load(field), cgutils.intp_t(width)
         layout = {"shape": arguments[:1], "strides": [stride], "itemsize": stride}
-        context.populate_array(array, data=data, meminfo=None, parent=made, **layout)
+        context.populate_array(array, data=data, meminfo=None, parent=instance, **layout)
         return array._getvalue()
 
     return array_type(types.intp, kind), generate
@@ -42,7 +42,7 @@ def new_array(typing: Any, size: Any, kind: Any) -> Any:
 
 @intrinsic
 def hand_over(typing: Any, array: Any) -> Any:
-    """An array of `new_array` as the Python object to return, once."""
+    """The Python object of a `new_array`. The caller takes over its only reference."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return context.make_array(array)(context, builder, arguments[0]).parent

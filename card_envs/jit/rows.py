@@ -1,4 +1,4 @@
-"""Runs a compiled function for each row of some arrays, wherever those lie."""
+"""Runs a compiled function for each row of some arrays, on the CPU or on a GPU."""
 
 from collections.abc import Callable
 from functools import cache
@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 
 from . import arrays
-from .arrays import Records, is_tensor
+from .arrays import TensorStructs, is_tensor
 from .dispatch import Compiled, as_compiled
 
 
 def for_rows(body: Callable[..., None], count: int, *arguments: Any) -> None:
     """Call `body(row, *arguments)` for each row: in a loop, or on a GPU with a thread for each.
 
-    The arguments are integers, arrays or contiguous tensors, `Records`, and plain tuples of these.
-    The first tensor tells the device. No row may read what another writes.
+    The arguments are integers, arrays or contiguous tensors, `TensorStructs`, and plain tuples of
+    these. The first tensor decides the device. No row may read what another writes.
     """
     first = next(filter(is_tensor, map(_rows_of, arguments)), None)
     if first is None:
@@ -29,11 +29,11 @@ def for_rows(body: Callable[..., None], count: int, *arguments: Any) -> None:
 
 
 def _rows_of(value: Any) -> Any:
-    return value.rows if isinstance(value, Records) else value
+    return value.rows if isinstance(value, TensorStructs) else value
 
 
 def _as_numpy(value: Any) -> Any:
-    if isinstance(value, Records):
+    if isinstance(value, TensorStructs):
         return value.rows.numpy().view(value.kind)[:, 0]
     if isinstance(value, tuple):
         return tuple(map(_as_numpy, value))

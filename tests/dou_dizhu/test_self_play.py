@@ -9,7 +9,7 @@ from card_agents.games.dou_dizhu import features
 from card_agents.games.dou_dizhu.selfplay import WholeMoveSelfPlay
 from card_agents.training.muon import Muon
 from card_agents.training.recipe import make_recipe
-from card_agents.training.rollouts import judge
+from card_agents.training.rollouts import compute_gae
 from card_agents.training.run import Run
 from card_envs.dou_dizhu.batch import whole_moves
 from tests.dou_dizhu.deals import BIDDING, NO_BIDDING, all_seats, play
@@ -56,13 +56,13 @@ def test_the_agent_scores_moves_as_the_network_that_it_came_from(bfloat16):
 def test_with_lambda_one_each_decision_is_judged_by_its_own_games_score():
     trainer = tiny_trainer(BIDDING, {"reward": "score"}, gae_lambda=1.0, envs=8)
     rollout = [trainer._step() for _ in range(150)]
-    judge(rollout, 1.0, 1.0)
+    compute_gae(rollout, 1.0, 1.0)
     checked = 0
     for time, step in enumerate(rollout):
-        for row, env in enumerate(step.decisions.envs if step.decisions else ()):
+        for row, env in enumerate(step.samples.envs if step.samples else ()):
             end = next((later for later in rollout[time:] if later.ended[env]), None)
             if end is not None:
-                target = step.decisions.targets[row] * step.decisions.stakes[row]
+                target = step.samples.targets[row] * step.samples.value_scales[row]
                 assert target.tolist() == pytest.approx(end.rewards[env].tolist(), rel=1e-4)
                 checked += 1
     assert checked > 200

@@ -40,8 +40,8 @@ class HostKernel:
             module.link_in(llvm.parse_assembly(text.replace("linkonce_odr", "weak_odr")))
         for function in module.functions:
             if function.name.startswith("__nv_"):
-                twin = getattr(_LIBM, function.name.removeprefix("__nv_"))
-                llvm.add_symbol(function.name, ctypes.cast(twin, ctypes.c_void_p).value)
+                on_host = getattr(_LIBM, function.name.removeprefix("__nv_"))
+                llvm.add_symbol(function.name, ctypes.cast(on_host, ctypes.c_void_p).value)
         machine = llvm.Target.from_default_triple().create_target_machine(opt=0, jit=True)
         self._engine = engine = llvm.create_mcjit_compiler(module, machine)
         engine.finalize_object()

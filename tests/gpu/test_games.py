@@ -11,7 +11,7 @@ from torch.overrides import TorchFunctionMode
 from card_envs.dou_dizhu.batch import all_hands, whole_moves
 from card_envs.jack_fishing import JackFishing, rules
 from card_envs.jit import allocating
-from card_envs.tensors import GpuEnv
+from card_envs.tensors import GpuEnv, RecordEpisodeStatistics
 from card_envs.vector import CardVectorEnv
 from tests.support import IDS, JACK, SEATED_IDS, shuffled_deck
 from tests.tensor_games import MODES, Twins, assert_same
@@ -128,7 +128,22 @@ def test_an_error_in_the_rules_is_not_lost(device):
 def test_a_game_that_makes_arrays_is_refused_with_the_reason(device):
     game = jack_fishing_with(allocating(_apply_with_an_array))
     with pytest.raises(ValueError, match="does not compile for a GPU"):
-        CardVectorEnv(game, 2, device=device, opponent=None).reset(seed=0)
+        CardVectorEnv(game, 2, device=device, opponent=None)
+
+
+def test_another_numba_cuda_is_refused_with_the_remedy(device, monkeypatch):
+    monkeypatch.setattr("card_envs.jit.gpu.metadata", mock.Mock(version=lambda name: "0.31.0"))
+    with pytest.raises(ValueError, match=r"numba-cuda is 0\.31\.0.*pip install"):
+        CardVectorEnv(jack_fishing_with(rules.apply), 2, device=device, opponent=None)
+
+
+def test_a_launch_that_the_driver_refuses_is_a_clear_error(device, monkeypatch):
+    from numba.cuda.cudadrv.driver import CudaAPIError
+
+    error = CudaAPIError(209, "CUDA_ERROR_NO_BINARY_FOR_GPU")
+    monkeypatch.setattr("numba.cuda.dispatcher.launch", mock.Mock(side_effect=error))
+    with pytest.raises(ValueError, match=r"GPU .* failed .*NO_BINARY"):
+        gymnasium.make_vec(JACK, 2, device=device)
 
 
 class HostReads(TorchFunctionMode):
@@ -152,9 +167,10 @@ class HostReads(TorchFunctionMode):
 @pytest.mark.parametrize("mode", MODES)
 def test_a_step_copies_nothing_to_the_host(device, mode):
     envs = gymnasium.make_vec(JACK, 8, device=device, autoreset_mode=mode, max_episode_steps=3)
+    native, envs = envs, RecordEpisodeStatistics(envs)
     info = envs.reset(seed=0)[1]
-    reads = HostReads(allowed=envs._tables._faults)  # the host's own memory
-    with mock.patch.object(envs.batch, "tables", None), reads:
+    reads = HostReads(allowed=native._tables._faults)  # the host's own memory
+    with mock.patch.object(native.batch, "tables", None), reads:
         for _ in range(8):
             _, _, terminated, truncated, info = envs.step(info["action_mask"].argmax(dim=1))
             if mode == "disabled":
@@ -169,8 +185,11 @@ def test_whole_moves_and_all_hands_take_its_tensors(device):
     twins.reset(seed=0)
     for _ in range(12):
         twins.play(7)
-        seen = twins.arrays.batch.report().observations
-        expected, moves = whole_moves(seen), whole_moves(torch.tensor(seen, device=device))
+        observations = twins.arrays.batch.report().observations
+        expected, moves = (
+            whole_moves(observations),
+            whole_moves(torch.tensor(observations, device=device)),
+        )
         expected = expected._replace(actions=expected.actions.astype(np.int64))
         assert_same(moves, expected, device)
         chosen = np.arange(20) % 3 == 0

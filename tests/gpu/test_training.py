@@ -26,27 +26,27 @@ def small_recipe(env_id, options, algo):
     return make_recipe(env_id, options, algo, changes=SMALL | alone)
 
 
-def offers(recipe, device):
-    """What the networks are told in some games that do not depend on the networks."""
-    trainer, told = Run(recipe, [], device=device).trainer, []
+def network_inputs(recipe, device):
+    """The networks' inputs in some games that do not depend on the networks."""
+    trainer, all_inputs = Run(recipe, [], device=device).trainer, []
     for step in range(40):
-        offer = trainer.offer(~trainer.finished)
-        inputs = offer.envs, offer.games, offer.moves, *offer.actor_input, *offer.critic_input
-        told += [each.cpu() for each in inputs]
+        moves = trainer.candidates(~trainer.finished)
+        inputs = moves.envs, moves.games, moves.moves, *moves.actor_input, *moves.critic_input
+        all_inputs += [each.cpu() for each in inputs]
         actions = some_legal(trainer.info["action_mask"].cpu().numpy(), step)
         trainer.observations, _, over, cut_off, trainer.info = trainer.envs.step(actions)
         trainer.finished = over | cut_off
-    return trainer, told
+    return trainer, all_inputs
 
 
 @pytest.mark.parametrize(("env_id", "options", "algo"), TRAININGS)
-def test_the_networks_are_told_the_same_as_on_the_cpu(gpu, env_id, options, algo):
+def test_the_networks_get_the_same_inputs_as_on_the_cpu(gpu, env_id, options, algo):
     recipe = small_recipe(env_id, options, algo)
-    _, expected = offers(recipe, "cpu")
+    _, expected = network_inputs(recipe, "cpu")
     with gpu() as device:
-        trainer, told = offers(recipe, device)
+        trainer, all_inputs = network_inputs(recipe, device)
     assert isinstance(trainer.envs, GpuEnv)
-    torch.testing.assert_close(told, expected)
+    torch.testing.assert_close(all_inputs, expected)
 
 
 @pytest.mark.parametrize(("env_id", "options", "algo"), TRAININGS)

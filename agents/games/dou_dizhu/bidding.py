@@ -4,7 +4,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from card_agents.training.rollouts import Decisions, Offer, Step
+from card_agents.training.rollouts import Candidates, RolloutStep, Samples
 from card_agents.training.trainer import weights_of
 from card_envs.core.game import Game
 
@@ -18,18 +18,19 @@ class BiddingSelfPlay(WholeMoveSelfPlay):
     def shipped_for(self) -> Game:
         return self.recipe.game
 
-    def offer(self, free: Tensor) -> Offer:
-        offer = super().offer(free & in_bidding(self.observations))
-        offer.forced[:, 1:] = -1  # a game that began past its bidding is dealt anew after one step
-        return offer
+    def candidates(self, free: Tensor) -> Candidates:
+        candidates = super().candidates(free & in_bidding(self.observations))
+        # A game that began past its bidding is dealt anew after one step.
+        candidates.forced[:, 1:] = -1
+        return candidates
 
-    def outcome(self, decisions: Decisions | None, ended: Tensor) -> Step:
+    def outcome(self, samples: Samples | None, ended: Tensor) -> RolloutStep:
         """A game ends for the learner as soon as it has a landlord."""
         rewards, settled = self.info["rewards"], ~in_bidding(self.observations) & ~ended
-        if decisions:
-            rewards += torch.from_numpy(self._play_out(decisions.envs[settled[decisions.envs]]))
+        if samples:
+            rewards += torch.from_numpy(self._play_out(samples.envs[settled[samples.envs]]))
         self.observations, self.info = self.envs.reset(options={"reset_mask": settled})
-        return Step(decisions, rewards, ended | settled)
+        return RolloutStep(samples, rewards, ended | settled)
 
     def _play_out(self, chosen: Tensor) -> np.ndarray:
         """What each seat earns in copies of the chosen games. The others give zeros."""

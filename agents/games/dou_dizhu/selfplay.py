@@ -6,8 +6,8 @@ The actor sees its seat's observation. The critic sees all hands, and is only us
 import torch
 from torch import Tensor, nn
 
-from card_agents.training.ppo import OwnPpo
-from card_agents.training.rollouts import Offer, rows_where
+from card_agents.training.ppo import CandidatePpo
+from card_agents.training.rollouts import Candidates, rows_where
 from card_agents.training.selfplay import Critic
 from card_agents.training.trainer import layers, weights_of
 from card_envs.core.game import Game
@@ -35,7 +35,7 @@ class Actor(nn.Module):
         return self.head(torch.addmm(hidden, moves, self.move.weight.T).relu_())
 
 
-class WholeMoveSelfPlay(OwnPpo):
+class WholeMoveSelfPlay(CandidatePpo):
     longest_move = LONGEST_MOVE
     prefers_gpu = uses_bfloat16 = True
 
@@ -47,7 +47,7 @@ class WholeMoveSelfPlay(OwnPpo):
     def shipped_for(self) -> Game:
         return DouDizhu(bidding=False)
 
-    def offer(self, free: Tensor) -> Offer:
+    def candidates(self, free: Tensor) -> Candidates:
         moves = whole_moves(self.observations)
         envs = rows_where(free & (moves.counts > 1))
         # One more row, for the finished games at the end, which have no move.
@@ -56,9 +56,9 @@ class WholeMoveSelfPlay(OwnPpo):
         actor_input = describe(seen, moves)
         critic_input = describe_tables(seen, all_hands(self.envs)[envs], self.info["seat"][envs])
         bidding = in_bidding(seen)
-        return Offer(
+        return Candidates(
             *(envs, actor_input[-1], moves.actions, forced, actor_input, critic_input),
-            stakes=self._stakes(seen, bidding),
+            value_scales=self._stakes(seen, bidding),
             entropy_factors=1 + bidding * (self.settings.get("bid_entropy", 1.0) - 1.0),
         )
 

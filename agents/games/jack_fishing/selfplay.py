@@ -6,8 +6,8 @@ Jacks count most, since a seat that holds one is hard to finish off.
 import torch
 from torch import Tensor, nn
 
-from card_agents.training.ppo import OwnPpo
-from card_agents.training.rollouts import Decisions, Offer, Step, rows_where
+from card_agents.training.ppo import CandidatePpo
+from card_agents.training.rollouts import Candidates, RolloutStep, Samples, rows_where
 from card_agents.training.selfplay import Critic
 from card_agents.training.trainer import layers, weights_of
 from card_envs.core.cards import JACK, rank_of
@@ -36,7 +36,7 @@ def _find_jacks(row: int, states: Array, facts: Array) -> None:
                     facts[row, seat, _JACKS + depth] = 1
 
 
-class SelfPlayForCards(OwnPpo):
+class SelfPlayForCards(CandidatePpo):
     """The critic also knows where the jacks lie."""
 
     def build(self) -> nn.Module:
@@ -51,7 +51,7 @@ class SelfPlayForCards(OwnPpo):
         for_rows(_find_jacks, len(facts), self.envs.states(), facts)
         return facts
 
-    def offer(self, free: Tensor) -> Offer:
+    def candidates(self, free: Tensor) -> Candidates:
         masks = self.info["action_mask"]
         envs = rows_where(free & (masks[:, 1] != 0))
         facts, seats = describe(self.observations[envs], masks[envs]), self.info["seat"][envs]
@@ -59,14 +59,14 @@ class SelfPlayForCards(OwnPpo):
         jacks = self._jacks()
         tables = [facts[:, 0, :TABLE_FACTS], jacks[envs, seats], jacks[envs, 1 - seats]]
         inputs = (facts[games, actions],), (torch.hstack(tables), seats)
-        return Offer(envs, games, actions[:, None], torch.zeros_like(self.queued), *inputs)
+        return Candidates(envs, games, actions[:, None], torch.zeros_like(self.queued), *inputs)
 
     def policy(self) -> CardScorer:
         return CardScorer(self.recipe.game, weights_of(self.actor))
 
-    def outcome(self, decisions: Decisions | None, ended: Tensor) -> Step:
+    def outcome(self, samples: Samples | None, ended: Tensor) -> RolloutStep:
         cards = self.envs.states().field("pile_sizes").float()
         jacks = self._jacks()[:, :, :_JACKS].sum(dim=2)
         worth = self.settings["card_bonus"] * cards.log1p() + self.settings["jack_bonus"] * jacks
         before, self.leads = self.leads, worth - worth.flip(1)
-        return Step(decisions, self.info["rewards"] + self.leads - before, ended)
+        return RolloutStep(samples, self.info["rewards"] + self.leads - before, ended)

@@ -14,7 +14,7 @@ from card_agents.deals import new_deals
 from card_agents.games.spider.search.agent import JudgedSearch, Networks, QuickSearch
 from card_agents.games.spider.search.tuning_games import STEP_LIMIT, play_games, second_tries
 from card_agents.training.recipe import Recipe
-from card_agents.training.trainer import Trainer, movement
+from card_agents.training.trainer import Trainer, entropy_and_kl
 from card_envs.spider import Spider, rules
 
 from .judge import learner as judging
@@ -109,7 +109,7 @@ class Tuner(Trainer):
             loss.backward()
             self.optimizer.step()
             losses.append(loss.detach())
-        self.measures = movement(chances[: len(parts[0])], self._odds(parts[0]))
+        self.measures = entropy_and_kl(chances[: len(parts[0])], self._odds(parts[0]))
         self.measures["loss"] = torch.stack(losses).mean().item()
 
     @torch.no_grad()

@@ -13,7 +13,7 @@ from card_agents.games.dou_dizhu.search.guessing import counts_of
 from card_agents.games.dou_dizhu.search.playing_on import decisions
 from card_agents.training.muon import Muon
 from card_agents.training.recipe import Recipe
-from card_agents.training.trainer import Trainer, movement, weights_of
+from card_agents.training.trainer import Trainer, entropy_and_kl, weights_of
 from card_envs.dou_dizhu import DouDizhu
 from card_envs.dou_dizhu.rules import NOBODY, SEATS
 
@@ -83,7 +83,7 @@ class BeliefTrainer(Trainer):
                 (loss / len(batch)).backward()
                 losses.append(loss.item())
             self.optimizer.step()
-        self.measures = movement(before, self._chances(*sample))
+        self.measures = entropy_and_kl(before, self._chances(*sample))
         self.measures["loss"] = sum(losses) / len(hands)
 
     @torch.no_grad()

@@ -9,7 +9,7 @@ from card_agents.games.spider.value_net.features import KINDS
 from card_envs.core.cards import suit_of
 from card_envs.core.records import Array
 from card_envs.jit import compiled
-from card_envs.jit.arrays import parts_of, records_beside, starts_of, zeros_beside
+from card_envs.jit.arrays import parts_of, starts_of, structs_beside, zeros_beside
 from card_envs.jit.rows import for_rows
 from card_envs.spider import Spider, rules
 from card_envs.spider.observation import read
@@ -85,7 +85,7 @@ def choices_in(
 ) -> Choices:
     """With a value network, its outlook follows the facts. All are arrays, or all are tensors."""
     count, more = len(masks), 0 if net is None else OUTLOOK
-    states = records_beside(masks, count, rules.STATE)
+    states = structs_beside(masks, count, rules.STATE)
     tables = zeros_beside(masks, (count, TABLE_FACTS + more), np.float32)
     listed = zeros_beside(masks, (count, _MOST_CHOICES), np.int16)
     counts = zeros_beside(masks, count, np.int64)
@@ -99,6 +99,6 @@ def choices_in(
     out = tables, parts_of(counts, total), zeros_beside(masks, total, np.int64), facts
     for_rows(_describe_choices, count, states, listed, starts, out)
     if net is not None:
-        desks = records_beside(masks, count, DESK)
+        desks = structs_beside(masks, count, DESK)
         for_rows(_add_outlooks, count, states, desks, game.suits, net, starts, out)
     return Choices(*out)

@@ -9,9 +9,9 @@ import torch
 from torch import Tensor, nn
 
 from card_agents.games.spider.value_net.network import value_weights
-from card_agents.training.ppo import OwnPpo
+from card_agents.training.ppo import CandidatePpo
 from card_agents.training.recipe import Recipe
-from card_agents.training.rollouts import Decisions, Offer, Step, rows_where
+from card_agents.training.rollouts import Candidates, RolloutStep, Samples, rows_where
 from card_agents.training.trainer import layers, weights_of
 from card_envs.spider import Spider
 from card_envs.spider.observation import LAYOUT
@@ -26,7 +26,7 @@ _LONGEST_CIRCLE = 12
 _MARKING = np.random.default_rng(0).random(LAYOUT.size)  # sums an observation up in one number
 
 
-class MoveScorerTrainer(OwnPpo):
+class MoveScorerTrainer(CandidatePpo):
     def build(self) -> nn.Module:
         source, widths = self.settings["value_net"], self.settings["layers"]
         self.game, more = cast(Spider, self.recipe.game), OUTLOOK if source else 0
@@ -55,14 +55,16 @@ class MoveScorerTrainer(OwnPpo):
         limit = self.settings["longest_game"]
         return {"reward": "shaped", "on_illegal": "lose", "max_episode_steps": limit}
 
-    def offer(self, free: Tensor) -> Offer:
+    def candidates(self, free: Tensor) -> Candidates:
         envs = rows_where(free & ~self._goes_in_circles())
         seen, masks = self.observations[envs], self.info["action_mask"][envs]
         tables, rows, actions, facts = choices_in(self.game, seen, masks, self.value_net)
         choosing, games = rows.unique_consecutive(return_inverse=True)
         # An illegal action gives up the games that are left without a choice.
         forced = self.info["action_mask"].argmin(dim=1, keepdim=True)
-        return Offer(envs[choosing], games, actions[:, None], forced, (facts,), (tables[choosing],))
+        return Candidates(
+            envs[choosing], games, actions[:, None], forced, (facts,), (tables[choosing],)
+        )
 
     def _goes_in_circles(self) -> Tensor:
         """A player that draws its moves gets out of a circle. The finished agent never would."""
@@ -73,10 +75,10 @@ class MoveScorerTrainer(OwnPpo):
 
     def advance(self, progress: float) -> int:
         with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", ".* ended on an illegal action")  # see `offer`
+            warnings.filterwarnings("ignore", ".* ended on an illegal action")  # see `candidates`
             return super().advance(progress)
 
-    def outcome(self, decisions: Decisions | None, ended: Tensor) -> Step:
+    def outcome(self, samples: Samples | None, ended: Tensor) -> RolloutStep:
         settings, states = self.settings, self.envs.states()
         turned = FIRST_FACE_DOWN - states.field("face_down").sum(dim=1, dtype=torch.float64)
         bonuses = settings["run_bonus"] * states.field("runs").double()
@@ -84,7 +86,7 @@ class MoveScorerTrainer(OwnPpo):
         earned = self.info["rewards"][:, 0] - settings["step_cost"]
         rewards = torch.where(ended, self.info["is_success"], earned) + bonuses - self.bonuses
         self.bonuses = bonuses
-        return Step(decisions, rewards.float()[:, None], ended)
+        return RolloutStep(samples, rewards.float()[:, None], ended)
 
     def policy(self) -> MoveScorer:
         return MoveScorer(self.game, weights_of(self.actor))
