@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from .recipe import Recipe
-from .trainer import Trainer, movement
+from .trainer import Trainer, entropy_and_kl
 
 Examples = tuple[np.ndarray, ...]
 """Arrays of inputs and targets, each with one row for each example."""
@@ -72,7 +72,7 @@ class SupervisedTrainer(Trainer):
                     loss.backward()
                     losses.append(loss.detach())
                 self.optimizer.step()
-        self.measures = movement(before, predict(logged))
+        self.measures = entropy_and_kl(before, predict(logged))
         self.measures["loss"] = torch.stack(losses).sum().item() / (epochs * batches)
 
 

@@ -7,8 +7,8 @@ PerfectDou (Yang and others, 2022), and is used only in training.
 import torch
 from torch import Tensor, nn
 
-from card_agents.training.ppo import OwnPpo
-from card_agents.training.rollouts import Offer, rows_where
+from card_agents.training.ppo import CandidatePpo
+from card_agents.training.rollouts import Candidates, rows_where
 from card_agents.training.selfplay import Critic
 from card_agents.training.trainer import layers, weights_of
 from card_envs.core.game import Game
@@ -36,7 +36,7 @@ class Actor(nn.Module):
         return self.head(torch.addmm(hidden, moves, self.move.weight.T).relu_())
 
 
-class WholeMoveSelfPlay(OwnPpo):
+class WholeMoveSelfPlay(CandidatePpo):
     longest_move = LONGEST_MOVE
     prefers_gpu = uses_bfloat16 = True
 
@@ -48,7 +48,7 @@ class WholeMoveSelfPlay(OwnPpo):
     def shipped_for(self) -> Game:
         return DouDizhu(bidding=False)
 
-    def offer(self, free: Tensor) -> Offer:
+    def candidates(self, free: Tensor) -> Candidates:
         moves = whole_moves(self.observations)
         envs = rows_where(free & (moves.counts > 1))
         # The extra row keeps the index in range if the last games are finished and have no move.
@@ -58,9 +58,9 @@ class WholeMoveSelfPlay(OwnPpo):
         hands, seats = all_hands(self.envs)[envs], self.info["seat"][envs]
         critic_input = critic_features(observations, hands, seats)
         bidding = in_bidding(observations)
-        return Offer(
+        return Candidates(
             *(envs, actor_input[-1], moves.actions, forced, actor_input, critic_input),
-            stakes=self._stakes(observations, bidding),
+            value_scales=self._stakes(observations, bidding),
             entropy_factors=1 + bidding * (self.settings.get("bid_entropy", 1.0) - 1.0),
         )
 

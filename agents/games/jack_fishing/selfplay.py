@@ -9,8 +9,8 @@ undiscounted and the final potential is not zero, so it can change which policy 
 import torch
 from torch import Tensor, nn
 
-from card_agents.training.ppo import OwnPpo
-from card_agents.training.rollouts import Decisions, Offer, Step, rows_where
+from card_agents.training.ppo import CandidatePpo
+from card_agents.training.rollouts import Candidates, RolloutStep, Samples, rows_where
 from card_agents.training.selfplay import Critic
 from card_agents.training.trainer import layers, weights_of
 from card_envs.core.cards import JACK, rank_of
@@ -39,7 +39,7 @@ def _find_jacks(row: int, states: Array, features: Array) -> None:
                     features[row, seat, _JACKS + depth] = 1
 
 
-class CardScorerPpo(OwnPpo):
+class CardScorerPpo(CandidatePpo):
     def build(self) -> nn.Module:
         widths = self.settings["layers"]
         self.actor = layers(CARD_FEATURES, *widths, 1)
@@ -52,7 +52,7 @@ class CardScorerPpo(OwnPpo):
         for_rows(_find_jacks, len(features), self.envs.states(), features)
         return features
 
-    def offer(self, free: Tensor) -> Offer:
+    def candidates(self, free: Tensor) -> Candidates:
         masks = self.info["action_mask"]
         envs = rows_where(free & (masks[:, 1] != 0))
         features = card_features(self.observations[envs], masks[envs])
@@ -60,14 +60,14 @@ class CardScorerPpo(OwnPpo):
         jacks, seats = self._jacks(), self.info["seat"][envs]
         state = [features[:, 0, :SHARED_FEATURES], jacks[envs, seats], jacks[envs, 1 - seats]]
         inputs = (features[games, actions],), (torch.hstack(state), seats)
-        return Offer(envs, games, actions[:, None], torch.zeros_like(self.queued), *inputs)
+        return Candidates(envs, games, actions[:, None], torch.zeros_like(self.queued), *inputs)
 
     def policy(self) -> CardScorer:
         return CardScorer(self.recipe.game, weights_of(self.actor))
 
-    def outcome(self, decisions: Decisions | None, ended: Tensor) -> Step:
+    def outcome(self, samples: Samples | None, ended: Tensor) -> RolloutStep:
         cards = self.envs.states().field("pile_sizes").float()
         jacks = self._jacks()[:, :, :_JACKS].sum(dim=2)
         held = self.settings["card_bonus"] * cards.log1p() + self.settings["jack_bonus"] * jacks
         before, self.potentials = self.potentials, held - held.flip(1)
-        return Step(decisions, self.info["rewards"] + self.potentials - before, ended)
+        return RolloutStep(samples, self.info["rewards"] + self.potentials - before, ended)

@@ -9,7 +9,7 @@ from card_agents.games.spider.value_net.features import DISTINCT_CARDS
 from card_envs.core.cards import suit_of
 from card_envs.core.records import Array
 from card_envs.jit import compiled
-from card_envs.jit.arrays import parts_of, records_beside, starts_of, zeros_beside
+from card_envs.jit.arrays import parts_of, starts_of, structs_beside, zeros_beside
 from card_envs.jit.rows import for_rows
 from card_envs.spider import Spider, rules
 from card_envs.spider.observation import read
@@ -23,7 +23,7 @@ _INVALID = -1
 Arrays = tuple[Array, ...]
 
 
-class Candidates(NamedTuple):
+class CandidateMoves(NamedTuple):
     """The candidates of all tables, concatenated. A lost table may have none."""
 
     tables: Any
@@ -75,10 +75,10 @@ def _add_afterstates(
 
 def candidates_in(
     game: Spider, observations: Any, masks: Any, net: NetArrays | None = None
-) -> Candidates:
+) -> CandidateMoves:
     """Takes arrays or tensors. With a value network, each row ends in its afterstate features."""
     count, more = len(masks), 0 if net is None else AFTERSTATE_FEATURES
-    states = records_beside(masks, count, rules.STATE)
+    states = structs_beside(masks, count, rules.STATE)
     tables = zeros_beside(masks, (count, TABLE_FEATURES + more), np.float32)
     listed = zeros_beside(masks, (count, _MOST_CANDIDATES), np.int16)
     counts = zeros_beside(masks, count, np.int64)
@@ -92,6 +92,6 @@ def candidates_in(
     out = tables, parts_of(counts, total), zeros_beside(masks, total, np.int64), features
     for_rows(_encode_row, count, states, listed, starts, out)
     if net is not None:
-        scratch = records_beside(masks, count, SCRATCH)
+        scratch = structs_beside(masks, count, SCRATCH)
         for_rows(_add_afterstates, count, states, scratch, game.suits, net, starts, out)
-    return Candidates(*out)
+    return CandidateMoves(*out)
