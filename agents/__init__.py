@@ -2,9 +2,9 @@
 
 from typing import TYPE_CHECKING, Any
 
-from card_agents.agent import MoveAgent
 from card_agents.catalog import make
 from card_agents.evaluation import Comparison, Evaluation, compare, evaluate, tournament
+from card_agents.players.agent import MoveAgent
 from card_envs.players.turns import Turn
 
 if TYPE_CHECKING:

@@ -15,8 +15,8 @@ from typing import Any
 import numpy as np
 
 import card_agents
-from card_agents.agent import Agent
 from card_agents.evaluation import Evaluation
+from card_agents.players.agent import Agent
 from card_envs.dou_dizhu import DouDizhu
 from card_envs.dou_dizhu.batch import whole_moves
 

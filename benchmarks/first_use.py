@@ -8,7 +8,7 @@ import subprocess
 import sys
 import tempfile
 
-from card_agents.cores import processor_name
+from card_agents.evaluation.cores import processor_name
 
 PAIRS = [
     ("TenAndHalf-v0", "optimal"),

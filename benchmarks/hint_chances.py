@@ -11,8 +11,8 @@ import gymnasium
 import numpy as np
 
 import card_agents
-from card_agents.agent import Agent
 from card_agents.evaluation.intervals import estimate
+from card_agents.players.agent import Agent
 
 BANDS = (0, 0.25, 0.5, 0.75, np.inf)
 

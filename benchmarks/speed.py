@@ -19,7 +19,7 @@ import speed_peers as peers
 from matplotlib.figure import Figure
 from speed_ours import Run, batch, peak_bytes, playouts, resident_bytes_over, single, writing_alone
 
-from card_agents.cores import processor_name
+from card_agents.evaluation.cores import processor_name
 from card_envs.registry import ENTRIES
 
 ENVS = 1024

@@ -93,8 +93,8 @@ class CardAECEnv(OneGame, AECEnv):
         check_known("agent", [agent], self.possible_agents)
         batch = self.batch
         batch.check_ready()
-        seen, masks = batch.show(np.array([0]), [self.possible_agents.index(agent)])
-        return {"observation": seen[0], "action_mask": masks[0]}
+        observations, masks = batch.observe(np.array([0]), [self.possible_agents.index(agent)])
+        return {"observation": observations[0], "action_mask": masks[0]}
 
     def state(self) -> np.ndarray:
         """The whole table, hidden cards too: for a critic in training, never for a policy.
@@ -104,11 +104,13 @@ class CardAECEnv(OneGame, AECEnv):
         """
         game, state = self.batch.game, self.batch.state()
         seats = np.arange(game.seats)
-        seen, _ = self.batch.show(np.zeros_like(seats), seats)
+        observations, _ = self.batch.observe(np.zeros_like(seats), seats)
         face_down = np.zeros(len(game.cards))
         cards = _seen_by_nobody(game, state)
         face_down[: len(cards)] = np.add(cards, 1) / len(NAMES)
-        return np.concatenate([seen.ravel(), seats == state.seat, face_down], dtype=np.float32)
+        return np.concatenate(
+            [observations.ravel(), seats == state.seat, face_down], dtype=np.float32
+        )
 
     def render(self) -> Any:
         return self._env.render()

@@ -8,8 +8,8 @@ import numpy as np
 from card_envs.core.cards import deck_text
 from card_envs.core.chance import Stream, branch
 from card_envs.core.game import Game
-from card_envs.core.records import new_record, record_type
 from card_envs.core.state import State, copy_state, whole_deck
+from card_envs.core.structs import new_struct, struct_type
 from card_envs.engine.binding import step_for
 from card_envs.jit.dispatch import Checked, as_compiled
 from card_envs.registry import find, setup_for
@@ -95,10 +95,10 @@ class _Referee:
     def _most_steps(self) -> int:
         return min(_LONGEST_GAME, (self.step_limit or _LONGEST_GAME) * self.game.seats)
 
-    def _seen(self, state: State, seat: int) -> np.ndarray:
-        seen = np.zeros(self.game.layout.size, np.float32)
-        self.call("observe", state, seat, seen)
-        return seen
+    def _observe(self, state: State, seat: int) -> np.ndarray:
+        observation = np.zeros(self.game.layout.size, np.float32)
+        self.call("observe", state, seat, observation)
+        return observation
 
     def _mask(self, state: State, name: str = "is_legal") -> np.ndarray:
         mask = np.zeros(self.game.actions, np.int8)
@@ -114,11 +114,13 @@ class _Referee:
         if state.over and not low <= state.rewards.min() <= state.rewards.max() <= high:
             self.fail("reward_range", f"leaves out some of the rewards {state.rewards}")
         for seat in range(self.game.seats):
-            seen = self._seen(state, seat)
+            observation = self._observe(state, seat)
             for name, field in self.game.layout.fields.items():
-                if not 0 <= seen[field].min() <= seen[field].max() <= 1:
-                    self.fail("observe", f"leaves the space of 0 to 1: {name} is {seen[field]}")
-            same = (seen == self._seen(self.used, seat)).all()
+                if not 0 <= observation[field].min() <= observation[field].max() <= 1:
+                    self.fail(
+                        "observe", f"leaves the space of 0 to 1: {name} is {observation[field]}"
+                    )
+            same = (observation == self._observe(self.used, seat)).all()
             if not same or _course(state) != _course(self.used):
                 self.fail("start", "leaves a field as the last game left it")
 
@@ -150,7 +152,7 @@ class _Referee:
     def _shown(self, state: State, seat: int) -> dict[str, Any]:
         """All that the seat is shown, by the function that shows it."""
         return {
-            "observe": self._seen(state, seat).tolist(),
+            "observe": self._observe(state, seat).tolist(),
             "is_legal": self._mask(state).tolist(),
             "text": [self.call("text", state, seat, language) for language in ("en", "zh")],
             "picture": self.call("picture", state, seat, False),
@@ -184,7 +186,7 @@ class _Referee:
         self.fail(name, "changes with the hidden cards")
 
     def _resampled(self) -> State:
-        twin, stream = copy_state(self.state), new_record(record_type(Stream))
+        twin, stream = copy_state(self.state), new_struct(struct_type(Stream))
         stream.position = self.rng.integers(2**63)
         self.call("resample", twin, stream)
         return twin
@@ -192,7 +194,9 @@ class _Referee:
     def _check_house_player(self, mask: np.ndarray) -> None:
         if "choose_seen" not in self.functions:
             return
-        action = self.call("choose_seen", self._seen(self.state, int(self.state.seat)), mask.copy())
+        action = self.call(
+            "choose_seen", self._observe(self.state, int(self.state.seat)), mask.copy()
+        )
         if action not in np.flatnonzero(mask):
             self.fail("choose_seen", f"gives the illegal action {action}")
         if "choose" in self.functions and self.call("choose", self.state) != action:

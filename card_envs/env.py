@@ -135,9 +135,18 @@ class CardEnv(OneGame, SpecWithoutModels, gymnasium.Env[np.ndarray, Any]):
     def _finish_step(self, action: int) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
         """Each call of Python costs about as much as the game's own step, so there are few."""
         batch = self.batch
-        seen, mask, rewards, reward, over, self.at_step_limit, success, illegal, seat, is_full = (
-            batch.step_one(batch.tables, action, batch.logs)
-        )
+        (
+            observation,
+            mask,
+            rewards,
+            reward,
+            over,
+            self.at_step_limit,
+            success,
+            illegal,
+            seat,
+            is_full,
+        ) = batch.step_one(batch.tables, action, batch.logs)
         if is_full:
             batch.keep_logs()
         if over and not self._over:
@@ -152,7 +161,7 @@ class CardEnv(OneGame, SpecWithoutModels, gymnasium.Env[np.ndarray, Any]):
             "seat": seat,
             "rewards": rewards,
         }
-        return seen, reward, over, False, info
+        return observation, reward, over, False, info
 
     def set_step_limit(self, max_episode_steps: int | None) -> None:
         """From then on `at_step_limit` says when it is reached. The bare env plays on past it."""

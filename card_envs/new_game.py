@@ -10,10 +10,10 @@ from card_envs.core.checks import check_choice
 from card_envs.core.game import Game, HousePlayer, Observation, Rules
 from card_envs.core.language import IllegalMove
 from card_envs.core.layout import Layout
-from card_envs.core.records import Array, Flag, Int8, Int16, Int32, Int64, UInt8
+from card_envs.core.scene import Card, Label
 from card_envs.core.state import State, declare_winner, draw, sort_cards
+from card_envs.core.structs import Array, Flag, Int8, Int16, Int32, Int64, UInt8
 from card_envs.jit import allocating, compiled
-from card_envs.render.scene import Card, Label
 
 __all__ = [
     "CARD_NAMES",

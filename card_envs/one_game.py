@@ -22,7 +22,7 @@ class OneGame:
     def action_masks(self) -> np.ndarray:
         """The mask of the last `info`, as booleans, for sb3-contrib."""
         self.batch.check_ready()
-        return self.batch.show(np.array([self._row]))[1][0].astype(bool)
+        return self.batch.observe(np.array([self._row]))[1][0].astype(bool)
 
     def legal_moves(self) -> list[str]:
         """The whole moves open to the seat to act; in mid-move, those that complete it."""

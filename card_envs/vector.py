@@ -164,7 +164,7 @@ class CardVectorEnv(SpecWithoutModels, VectorEnv):
         if len(rows := np.flatnonzero(finished)):
             self.batch.reset(rows)
             report.seats[rows] = self.batch.tables["viewer"][rows]
-            report.observations[rows], report.masks[rows] = self.batch.show(rows)
+            report.observations[rows], report.masks[rows] = self.batch.observe(rows)
 
     def _after(self, report: Report) -> None:
         if self._mode is AutoresetMode.DISABLED:
@@ -222,7 +222,7 @@ class CardVectorEnv(SpecWithoutModels, VectorEnv):
     def action_masks(self) -> np.ndarray:
         """The masks of the last `info`, as booleans."""
         self.batch.check_ready()
-        return self.batch.show(np.arange(self.num_envs))[1].view(bool)
+        return self.batch.observe(np.arange(self.num_envs))[1].view(bool)
 
     def states(self) -> Any:
         """The live state of every game, for our own trainers. It is not public."""

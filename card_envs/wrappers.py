@@ -140,9 +140,14 @@ _COUNT_BY_SEAT = WrapperSpec("SeatTimeLimit", f"{__name__}:count_by_seat", {})
 
 
 class OnlyForMake(tuple[WrapperSpec, ...]):
-    """An id's registered wrappers. `gymnasium.make` takes a slice, and gets `count_by_seat`.
+    """An id's `additional_wrappers`: one wrapper to `gymnasium.make`, and none to `make_vec`.
 
-    `make_vec` refuses a native vector env unless their length is 0, and ours counts by seat itself.
+    This tuple is inconsistent on purpose, because Gymnasium leaves no honest way to have both:
+    - `make` never tells an env its `max_episode_steps`, and always adds a plain `TimeLimit`. Only a
+      registered wrapper runs after that, and so can swap it for one that counts by seat. `make`
+      reads the wrappers by slicing.
+    - `make_vec` refuses a native vector env if `len` finds any registered wrapper. Our vector env
+      needs none, since it is told the limit and counts by seat itself.
     """
 
     def __len__(self) -> int:

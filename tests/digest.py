@@ -131,7 +131,7 @@ def dou_dizhu_features():
 
 
 def spider_tuning_games():
-    from card_agents.deals import new_deals
+    from card_agents.deals.states import new_deals
     from card_agents.games.spider.judge.features import features_of
     from card_agents.games.spider.judge.network import judge_of
     from card_agents.games.spider.run_folders import judge_weights, value_weights

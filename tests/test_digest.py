@@ -41,4 +41,4 @@ def test_those_games_reach_every_compiled_function():
     assert len(functions) > 200
     missed = {each.py_func.__code__ for each in functions} - reached
     # That one serves only games of other packages, and `test_contract.py` plays one.
-    assert [code.co_name for code in missed] == ["ask_by_sight"]
+    assert {code.co_name for code in missed} <= {"ask_by_observation"}

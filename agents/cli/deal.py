@@ -5,9 +5,9 @@ from typing import Annotated
 
 import typer
 
-from card_agents.decks import read_deck
-from card_agents.play.bout import Bout, seeded_deck
-from card_agents.play.record import Record
+from card_agents.deals.given import read_deck
+from card_agents.records.bout import Bout, seeded_deck
+from card_agents.records.record import Record
 from card_envs.core.checks import BadInput
 from card_envs.core.language import say
 from card_envs.registry import setup_for

@@ -12,7 +12,7 @@ from card_agents.evaluation.checkpoint import checkpointed
 from card_agents.evaluation.job import Job, Terms, play_all
 from card_agents.evaluation.match import Outcome
 from card_agents.evaluation.per_deal import per_deal_csv
-from card_agents.files import check_free, write_new, write_whole
+from card_agents.files.writing import check_free, write_new, write_whole
 from card_agents.play.saving import save_evaluated
 from card_envs.core.checks import BadInput, notice, trusted
 from card_envs.registry import setup_for

@@ -7,9 +7,8 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from card_agents.catalog import agent_named, built_in, make, settings_of
+from card_agents.catalog import agent_named, built_in, imported, make, settings_of
 from card_agents.kit import kit_for
-from card_agents.players import imported
 from card_envs.core.checks import Misfit, check_known, notice
 from card_envs.registry import is_id, setup_for
 

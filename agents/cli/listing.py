@@ -11,7 +11,8 @@ from rich.table import Table
 
 from card_agents.catalog import built_in, numbered
 from card_agents.kit import kit_for
-from card_agents.training.methods import Method, methods
+from card_agents.kit.built_in import Method
+from card_agents.training.methods import methods
 from card_agents.training.recipe import make_recipe, tuned_settings
 from card_agents.training.settings import meanings
 from card_envs.core.checks import BadInput

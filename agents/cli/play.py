@@ -12,13 +12,13 @@ from typing import Annotated, Any
 import typer
 
 from card_agents.catalog import check_stored
-from card_agents.decks import read_deck
-from card_agents.files import as_file_name
-from card_agents.play.record import Record, read_record
+from card_agents.deals.given import read_deck
+from card_agents.files.writing import as_file_name
 from card_agents.play.saving import RecordFile, save_path
 from card_agents.play.seating import Seating
 from card_agents.play.series import Series
 from card_agents.play.terminal import Terminal
+from card_agents.records.record import Record, read_record
 from card_envs.core.checks import BadInput
 from card_envs.core.language import Language, say
 from card_envs.registry import bare_id, setup_for

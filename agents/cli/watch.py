@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from card_agents.decks import read_deck
+from card_agents.deals.given import read_deck
 from card_agents.play.bots import best_agent
 from card_agents.play.saving import RecordFile, save_path
 from card_agents.play.seating import Seating

@@ -3,7 +3,7 @@
 import os
 from typing import Any
 
-from card_agents.decks import Decks
+from card_agents.deals.given import Decks
 from card_agents.players.wrapped import Wrap
 
 from .checkpoint import checkpointed

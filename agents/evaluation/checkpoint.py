@@ -17,15 +17,15 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from card_agents.files import write_whole
-from card_agents.formats import decode
+from card_agents.files.formats import decode
+from card_agents.files.writing import write_whole
+from card_agents.kit.built_in import Exact
 from card_agents.players.wrapped import Wrapped
 from card_agents.runs.claiming import held, is_leftover
 from card_envs.core.checks import BadInput, notice, quoted
 
 from .job import Job
 from .match import Outcome, PlayedGame
-from .results import Exact
 
 FORMAT = 1
 _DESCRIPTION = "checkpoint.json"

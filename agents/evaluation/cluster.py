@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from card_agents.cores import core_count
+from card_agents.evaluation.cores import core_count
 from card_envs.core.checks import BadInput, quoted
 
 _SECONDS_TO_CONNECT = 5

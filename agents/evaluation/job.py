@@ -11,12 +11,12 @@ from typing import Any
 import numpy as np
 
 from card_agents.catalog import agent_named, name_of
-from card_agents.cores import core_count
-from card_agents.decks import Decks, read_decks
+from card_agents.deals.given import Decks, read_decks
+from card_agents.deals.seeds import MOST_EPISODES
 from card_agents.kit import kit_for
+from card_agents.kit.built_in import Exact
 from card_agents.players.training_env import check_training_env
 from card_agents.players.wrapped import Wrap, Wrapped, under_wrappers
-from card_agents.seeds import MOST_EPISODES
 from card_envs.core.checks import BadInput, check_whole, notice, trusted
 from card_envs.core.options import Setup
 from card_envs.players.models import as_agent
@@ -24,13 +24,14 @@ from card_envs.players.opponents import one_for_each_place, with_agents
 from card_envs.registry import bare_id, find, setup_for
 
 from .cluster import ray_connection
+from .cores import core_count
 from .intervals import UNBOUNDED, estimate, estimate_rate
 from .lockstep import shares_random_numbers, suits_lockstep
 from .match import Deals, Keep, Match, Outcome, Seats
 from .one_by_one import OneByOne
 from .per_deal import columns_of
 from .progress import Progress
-from .results import Evaluation, Exact, Figure, Interval
+from .results import Evaluation, Figure, Interval
 from .spread import in_this_process, on_cores, on_ray
 
 # Fixed, so that a result does not depend on how the batches are shared out.

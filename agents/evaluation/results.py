@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from card_agents.kit.built_in import Exact
+
 Interval = tuple[float, float]
 
 
@@ -14,18 +16,6 @@ class Figure:
     mean: float
     interval: Interval | None
     """The 95% interval. One deal gives none, except for a rate."""
-
-
-@dataclass(frozen=True)
-class Exact:
-    """From a walk of the whole game tree: probabilities and expectations, with no sampling."""
-
-    expected_reward: float
-    wins: float
-    draws: float
-    losses: float
-    optimal_reward: float
-    regret: float
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Games that people play and watch, in a terminal or a window, and their records.
+"""Games that people play and watch, in a terminal or a window.
 
 A game's `Kit` may bring its own `Dialogue` for the terminal, and `Controls` for the window.
 """

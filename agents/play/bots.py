@@ -4,14 +4,13 @@ import contextlib
 from dataclasses import asdict
 from typing import Any
 
-from card_agents.agent import Agent
 from card_agents.catalog import built_in, make
 from card_agents.kit import kit_for
+from card_agents.players.agent import Agent
 from card_agents.players.guest import seat_agent
+from card_agents.records.bout import Bout
 from card_envs.core.checks import BadInput, Misfit
 from card_envs.core.game import Game
-
-from .bout import Bout
 
 
 class Bot:

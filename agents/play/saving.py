@@ -8,9 +8,8 @@ from pathlib import Path
 from card_agents.catalog import name_of
 from card_agents.evaluation.job import Job
 from card_agents.evaluation.match import PlayedGame
-from card_agents.files import FileInUse, as_file_name, check_free, write_new, write_whole
-
-from .record import Players, Record
+from card_agents.files.writing import FileInUse, as_file_name, check_free, write_new, write_whole
+from card_agents.records.record import Players, Record
 
 _LONGEST_NAME = 40
 
@@ -63,7 +62,7 @@ def save_evaluated(job: Job, games: list[PlayedGame], folder: Path) -> None:
         name = f"{as_file_name(job.env_id)}-{short_name}-seed{played.seed}{seats}.json"
         path, contents = folder / name, record.encode()
         # A resumed evaluation comes with its earlier games again.
-        if not (path.is_file() and path.read_bytes() == contents):
+        if not (job.terms.checkpoint and path.is_file() and path.read_bytes() == contents):
             write_new(path, contents)
 
 

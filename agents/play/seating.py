@@ -7,12 +7,12 @@ import numpy as np
 
 from card_agents.catalog import agent_named
 from card_agents.players.wrapped import under_wrappers
+from card_agents.records.bout import Bout, seeded_deck
+from card_agents.records.record import Players, Record
 from card_envs.core.checks import BadInput, quoted
 from card_envs.registry import bare_id, setup_for
 
 from .bots import Bot, best_agent
-from .bout import Bout, seeded_deck
-from .record import Players, Record
 
 
 class Seating:

@@ -3,10 +3,10 @@
 from dataclasses import replace
 from pathlib import Path
 
+from card_agents.kit import dialogue_for
+from card_agents.records.bout import Bout
 from card_envs.core.language import IllegalMove, Language, say
 
-from .bout import Bout
-from .dialogue import dialogue_for
 from .saving import RecordFile
 from .seating import Seating
 

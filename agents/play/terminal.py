@@ -3,10 +3,10 @@
 import re
 from collections.abc import Callable
 
+from card_agents.kit import dialogue_for
 from card_envs.core.language import NO, YES, IllegalMove, Language, as_typed
 from card_envs.registry import find
 
-from .dialogue import dialogue_for
 from .series import Series
 
 _COMMANDS = {

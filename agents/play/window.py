@@ -3,8 +3,12 @@
 import time
 from concurrent.futures import Future
 
+from card_agents.kit import dialogue_for, kit_for
+from card_agents.kit.controls import AUTO, FINISH, HINT, NEW_GAME, UNDO, Controls
+from card_envs.core.checks import BadInput
+from card_envs.core.game import Game
 from card_envs.core.language import IllegalMove
-from card_envs.render.scene import (
+from card_envs.core.scene import (
     HEIGHT,
     PALE,
     WIDTH,
@@ -14,14 +18,12 @@ from card_envs.render.scene import (
     Scene,
     Size,
     covers,
-    scene_of,
     spot_at,
 )
+from card_envs.render.modes import scene_of
 from card_envs.render.screen import Event, Screen
 
 from .background import in_background
-from .controls import AUTO, FINISH, HINT, NEW_GAME, UNDO, Controls, controls_for
-from .dialogue import dialogue_for
 from .series import Series
 
 WINDOW_HEIGHT = HEIGHT + 80
@@ -29,6 +31,7 @@ _BUTTON = Size(96, 36)
 _BUTTON_Y = HEIGHT + 36
 _NEW_GAME_X = WIDTH - 12 - _BUTTON.width  # far from where a double click could reach it
 _IDLE_SECONDS = 0.5
+_MOST_MOVE_BUTTONS = 5
 
 
 class Window:
@@ -175,3 +178,12 @@ class Window:
             )
         elif wanted:
             self._play(move)
+
+
+def controls_for(game: Game) -> type[Controls]:
+    if (own := kit_for(game).controls) is None and game.actions > _MOST_MOVE_BUTTONS:
+        raise BadInput(
+            f"{game.name} has more actions than a window has room for buttons, and no controls of "
+            "its own; leave out --window to play in the terminal"
+        )
+    return own or Controls

@@ -83,7 +83,7 @@ class Guest(Player):
             self._mirror.copy_from(batch)
             self._thread = threading.Thread(target=self._play, name="card-envs", daemon=True)
             self._thread.start()
-        return self.judged(np.array([self._answer()], np.int64), batch.show(rows)[1])
+        return self.judged(np.array([self._answer()], np.int64), batch.observe(rows)[1])
 
     def leave(self, finished: Batch | None = None) -> None:
         """End the game. With the `finished` table, the wrappers see its last step too."""

@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from card_agents.agent import Agent
+from card_agents.players.agent import Agent
 from card_envs.core.checks import Misfit, check_choice
 from card_envs.core.game import Game
 
@@ -95,10 +95,10 @@ class Policy(Learned):
         observations, masks = self.as_batch(observation, action_mask)
         scores = self._scores(observations, masks).astype(np.float64)
         if self.deterministic:
-            odds = np.arange(masks.shape[1]) == scores.argmax(axis=1, keepdims=True)
+            weights = np.arange(masks.shape[1]) == scores.argmax(axis=1, keepdims=True)
         else:
-            odds = np.exp(scores - scores.max(axis=1, keepdims=True))
-        return (odds / odds.sum(axis=1, keepdims=True)).reshape(np.shape(action_mask))
+            weights = np.exp(scores - scores.max(axis=1, keepdims=True))
+        return (weights / weights.sum(axis=1, keepdims=True)).reshape(np.shape(action_mask))
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "Policy":
         """Copies share the weights, so that cloning an env stays cheap."""

@@ -68,7 +68,7 @@ def _passes_all_on(env: Any) -> bool:
         return False
     for seed in range(_TRIAL_GAMES):
         for observation in trial_game(env, seed):
-            (own,), (mask,) = core.batch.show(ONLY_ROW, core.batch.tables["viewer"])
+            (own,), (mask,) = core.batch.observe(ONLY_ROW, core.batch.tables["viewer"])
             if isinstance(observation, dict):
                 own = {"observation": own, "action_mask": mask}
             masks = env.get_wrapper_attr("action_masks")

@@ -11,7 +11,7 @@ from gymnasium import spaces
 from gymnasium.envs.registration import EnvSpec
 from gymnasium.utils.env_checker import data_equivalence
 
-from card_agents.agent import Agent
+from card_agents.players.agent import Agent
 from card_envs.core.checks import agents_code
 from card_envs.core.game import Game
 from card_envs.env import CardEnv

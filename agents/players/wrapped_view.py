@@ -31,7 +31,7 @@ class _OnePosition:
     def check_ready(self) -> None:
         pass
 
-    def show(self, *rows: Any) -> tuple[np.ndarray, np.ndarray]:
+    def observe(self, *rows: Any) -> tuple[np.ndarray, np.ndarray]:
         return self.shown[0][None], self.shown[1][None]
 
     def __getattr__(self, name: str) -> NoReturn:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from card_agents.files import as_file_name, is_draft
+from card_agents.files.writing import as_file_name, is_draft
 from card_envs.core.checks import BadInput
 
 from .folder import RUN, runs_in

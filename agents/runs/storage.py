@@ -11,8 +11,8 @@ import numpy as np
 import safetensors
 import safetensors.numpy
 
-from card_agents.files import FileInUse, write_whole
-from card_agents.formats import Fields, LaterFormat, decode
+from card_agents.files.formats import Fields, LaterFormat, decode
+from card_agents.files.writing import FileInUse, write_whole
 from card_agents.players.policy import Weights
 from card_envs.core.checks import BadInput, notice
 

@@ -11,8 +11,8 @@ from matplotlib.ticker import EngFormatter, PercentFormatter
 
 from card_agents.evaluation import Evaluation, evaluate
 from card_agents.evaluation.intervals import UNBOUNDED, estimate_over_runs
+from card_agents.files.pictures import picture_of
 from card_agents.kit import kit_for
-from card_agents.pictures import picture_of
 from card_agents.runs.folder import EVALUATION, runs_in
 from card_agents.runs.storage import read_json
 from card_envs.core.checks import BadInput, check_choice, listed, quoted

@@ -11,9 +11,9 @@ import numpy as np
 import torch
 
 from card_agents.catalog import make
+from card_agents.deals.seeds import TUNING
 from card_agents.players.policy import MlpPolicy, Policy
 from card_agents.players.scripted import RandomAgent
-from card_agents.seeds import TUNING
 from card_envs.players.player import Player
 from card_envs.registry import make_vector, setup_for
 

@@ -1,23 +1,10 @@
 """The choices for `--algo`."""
 
-from collections.abc import Callable
-from typing import Any, NamedTuple
-
 from card_agents.kit import kit_for
+from card_agents.kit.built_in import Method
 from card_envs.core.game import Game
 
 from . import settings
-
-
-class Method(NamedTuple):
-    trainer: str
-    """As "module:class", so that torch loads late."""
-    settings: type
-    about: str
-    refusal: Callable[[Game], str | None] = lambda game: None
-    """Why it cannot serve a game, in words that follow its name."""
-    unstored: Callable[[dict[str, Any]], dict[str, Any]] = lambda stored: {}
-    """How a stored run was trained, in the settings that were added after it began."""
 
 
 def _cannot_mask(game: Game) -> str | None:

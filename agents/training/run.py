@@ -10,8 +10,9 @@ from pkgutil import resolve_name
 
 import torch
 
-from card_agents.cores import processor_name
+from card_agents.deals.seeds import TUNING
 from card_agents.evaluation import Evaluation
+from card_agents.evaluation.cores import processor_name
 from card_agents.evaluation.job import Job, Terms, play_all
 from card_agents.kit import kit_for
 from card_agents.players.policy import Learned
@@ -24,7 +25,6 @@ from card_agents.runs.folder import (
     save_policy,
 )
 from card_agents.runs.storage import Status, read_tensors, write_json
-from card_agents.seeds import TUNING
 from card_envs.core.checks import BadInput
 
 from . import curve

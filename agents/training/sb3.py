@@ -51,14 +51,14 @@ class _Sb3Trainer(Trainer):
         self.progress, batch = progress, self.env.env.batch
         if not batch.ready:
             self.model.learn(0)  # deals the first games
-        seen = torch.as_tensor(batch.report().observations, device=self.device)
-        before = self._odds(seen).detach()
+        observations = torch.as_tensor(batch.report().observations, device=self.device)
+        before = self._probabilities(observations).detach()
         steps = self._learn(steps_each, progress)
-        self.measures |= entropy_and_kl(before, self._odds(seen).detach())
+        self.measures |= entropy_and_kl(before, self._probabilities(observations).detach())
         return steps
 
-    def _odds(self, seen: Tensor) -> Tensor:
-        return self.model.policy.get_distribution(seen).distribution.probs
+    def _probabilities(self, observations: Tensor) -> Tensor:
+        return self.model.policy.get_distribution(observations).distribution.probs
 
     def policy(self) -> Policy:
         net = self.model.policy
@@ -107,10 +107,10 @@ class DqnTrainer(_Sb3Trainer):
         )
         return last if self.progress >= fraction else 1 - (1 - last) * self.progress / fraction
 
-    def _odds(self, seen: Tensor) -> Tensor:
+    def _probabilities(self, observations: Tensor) -> Tensor:
         """Of the policy that explores."""
         actions, share = self.recipe.game.actions, self._exploration()
-        best = nn.functional.one_hot(self.model.policy(seen), actions)
+        best = nn.functional.one_hot(self.model.policy(observations), actions)
         return best * (1 - share) + share / actions
 
     def advance(self, progress: float) -> int:

@@ -10,7 +10,7 @@ from multiprocessing.connection import wait
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from card_agents.cores import THREADS_VARIABLE, core_count
+from card_agents.evaluation.cores import THREADS_VARIABLE, core_count
 from card_agents.runs.claiming import held
 from card_agents.runs.storage import Status
 from card_envs.core.checks import BadInput

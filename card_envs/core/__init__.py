@@ -1,1 +1,1 @@
-"""What games are made of: cards, the contract, state records, options and messages."""
+"""What games are made of: cards, the contract, the state, scenes, options and messages."""

@@ -9,10 +9,10 @@ import numpy as np
 
 from card_envs.jit import compiled, inlined, int64
 
-from .records import Bits, Record
+from .structs import Bits, Struct
 
 
-class Stream(Record):
+class Stream(Struct):
     position: Bits
 
 

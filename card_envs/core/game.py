@@ -9,7 +9,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, cast
+from typing import Any, ClassVar, Generic, cast
 
 import numpy as np
 
@@ -17,11 +17,9 @@ from .chance import Stream
 from .checks import check_whole, listed, quoted
 from .language import IllegalMove, Language, as_typed, say
 from .layout import Layout
-from .records import Array, new_record, record_type
+from .scene import Scene
 from .state import GameState
-
-if TYPE_CHECKING:
-    from card_envs.render.scene import Scene
+from .structs import Array, new_struct, struct_type
 
 MOST_SEATS = 8
 
@@ -57,7 +55,7 @@ class Rules(Generic[GameState]):
 
     @cached_property
     def state_type(self) -> np.dtype:
-        return record_type(self.state, seats=self.seats, cards=self.deck_size)
+        return struct_type(self.state, seats=self.seats, cards=self.deck_size)
 
 
 @dataclass(frozen=True)
@@ -152,20 +150,22 @@ class Game(ABC, Generic[GameState]):
         """The table as `seat` sees it, or with None as a spectator. By default, observations."""
         lines = []
         for each in range(self.seats) if seat is None else [seat]:
-            seen = np.zeros(self.layout.size, np.float32)
-            self.observation.observe(state, each, seen)
+            observation = np.zeros(self.layout.size, np.float32)
+            self.observation.observe(state, each, observation)
             lines.append(say(language, f"Seat {each}", f"座位 {each}"))
             for name, field in self.layout.fields.items():
-                lines.append(f"  {name}: " + " ".join(f"{value:.3g}" for value in seen[field]))
+                lines.append(
+                    f"  {name}: " + " ".join(f"{value:.3g}" for value in observation[field])
+                )
         return "\n".join(lines)
 
-    def picture(self, state: GameState, seat: int, spectator: bool) -> "Scene | None":
+    def picture(self, state: GameState, seat: int, spectator: bool) -> Scene | None:
         """The shapes that `seat` may see, or a spectator beside it. None draws the text."""
         return None
 
     def blank_state(self) -> GameState:
         """A state with nothing set but the options. By default each has a field of its name."""
-        state = new_record(self.rules.state_type)
+        state = new_struct(self.rules.state_type)
         for option, value in asdict(self).items():
             state[option] = value
         return state

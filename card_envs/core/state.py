@@ -1,4 +1,4 @@
-"""The record that holds one game, and the part of it that all games share."""
+"""The struct that holds one game, and the part of it that all games share."""
 
 from typing import Annotated, TypeVar
 
@@ -7,10 +7,10 @@ import numpy as np
 from card_envs.jit import compiled, inlined
 
 from .chance import Stream, below
-from .records import Array, Flag, Int8, Record, UInt8
+from .structs import Array, Flag, Int8, Struct, UInt8
 
 
-class State(Record):
+class State(Struct):
     """The fields that every game has. A game's subclass adds its own."""
 
     shuffler: Stream
@@ -31,13 +31,13 @@ def copy_state(state: GameState) -> GameState:
 
 
 def take_states(states: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    # NumPy copies records field by field, and plain bytes far faster.
+    # NumPy copies structs field by field, and plain bytes far faster.
     return states.view(f"V{states.itemsize}")[rows].view(states.dtype)
 
 
 @inlined
 def draw(state: State) -> int:
-    """The deck's next card. Shuffling card by card spares short games most of the work."""
+    """The deck's next card. This is a lazy Fisher–Yates shuffle, so short games do little work."""
     deck, top = state.deck, state.drawn
     if not state.stacked:
         other = top + below(state.shuffler, len(deck) - top)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from card_envs.core.checks import check_choice
 from card_envs.core.game import Game
-from card_envs.core.records import new_record
+from card_envs.core.structs import new_struct
 
 from . import moves, rules, view
 from .house_player import HOUSE_PLAYER
@@ -62,7 +62,7 @@ class DouDizhu(Game[DouDizhuState]):
         return [card for place, card in deck if rules.is_hidden(state, seat, place)]
 
     def blank_state(self) -> DouDizhuState:
-        state = new_record(RULES.state_type)
+        state = new_struct(RULES.state_type)
         state["bidding"] = self.bidding
         state["pays_score"] = self.reward == "score"
         return state

@@ -7,7 +7,7 @@ import numpy as np
 from gymnasium.vector import VectorEnv
 
 from card_envs.core.checks import BadInput
-from card_envs.core.records import Array
+from card_envs.core.structs import Array
 from card_envs.jit import compiled
 from card_envs.jit.arrays import contiguous, count_up, is_tensor, parts_of, starts_of, zeros_beside
 from card_envs.jit.rows import for_rows

@@ -7,7 +7,7 @@ A click on a card of the viewer's hand gives the spot (card,). Played cards are 
 from dataclasses import replace
 from typing import NamedTuple
 
-from card_envs.render.scene import LARGE, MEDIUM, MIDDLE, PALE, Card, Label, Scene, Size, fan
+from card_envs.core.scene import LARGE, MEDIUM, MIDDLE, PALE, Card, Label, Scene, Size, fan
 from card_envs.render.text import count_text, is_to_act, numbered_seat, seat_colour
 
 from .actions import NOTHING

@@ -9,8 +9,8 @@ import numpy as np
 
 from card_envs.core.chance import Stream, below
 from card_envs.core.game import Rules
-from card_envs.core.records import Array, Flag, Int8, Int16, Int64
 from card_envs.core.state import State, draw_rest
+from card_envs.core.structs import Array, Flag, Int8, Int16, Int64
 from card_envs.jit import compiled, formula, inlined, int64
 
 from .actions import (

@@ -118,7 +118,7 @@ class Batch:
         if not 0 <= action < self.game.actions:
             last = self.game.actions - 1
             raise ValueError(f"{game}action {action} is outside the space, which is 0 to {last}")
-        raise ValueError(game + illegal_action_text(action, self.show(np.array([row]))[1][0]))
+        raise ValueError(game + illegal_action_text(action, self.observe(np.array([row]))[1][0]))
 
     def advance(self, actions: np.ndarray, autoreset: bool = False) -> None:
         """Play checked actions, and then the opponents."""
@@ -148,18 +148,18 @@ class Batch:
         check_choice("player", player, self.game.compiled_opponents)
         rewards = np.empty((check_whole("n", count, 0), self.game.seats), np.float32)
         key = np.uint64(check_whole("seed", seed, 0) % 2**64)
-        spare, mask = np.empty(1, self.tables.dtype), np.empty(self.game.actions, np.int8)
+        scratch, mask = np.empty(1, self.tables.dtype), np.empty(self.game.actions, np.int8)
         who = RANDOM if player == "random" else HOUSE
-        self.compiled.play_out(self.tables[row : row + 1], spare, mask, key, who, rewards)
+        self.compiled.play_out(self.tables[row : row + 1], scratch, mask, key, who, rewards)
         return rewards
 
-    def show(self, rows: np.ndarray, seats: Any = None) -> tuple[np.ndarray, np.ndarray]:
+    def observe(self, rows: np.ndarray, seats: Any = None) -> tuple[np.ndarray, np.ndarray]:
         """The observations and masks of `seats`, by default the seats to act."""
         seats = self.tables["state"]["seat"][rows] if seats is None else seats
-        seen = np.empty((len(rows), self.game.layout.size), np.float32)
+        observations = np.empty((len(rows), self.game.layout.size), np.float32)
         masks = np.empty((len(rows), self.game.actions), np.int8)
-        self.compiled.show(self.tables, rows, np.array(seats, np.int64), seen, masks)
-        return seen, masks
+        self.compiled.observe(self.tables, rows, np.array(seats, np.int64), observations, masks)
+        return observations, masks
 
     def blank_report(self) -> Report:
         return Report._make(map(operator.call, self._makers))
@@ -236,7 +236,7 @@ class Batch:
 
     def __getstate__(self) -> dict[str, Any]:
         kept = {name: each for name, each in vars(self).items() if name not in _COMPILED}
-        # As bytes, since NumPy does not restore every detail of a nested record type.
+        # As bytes, since NumPy does not restore every detail of a nested struct's type.
         return kept | {"tables": self.tables.view(np.uint8)}
 
     def __setstate__(self, state: dict[str, Any]) -> None:

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from card_envs.core.game import Game
-from card_envs.core.records import record_type
+from card_envs.core.structs import struct_type
 from card_envs.jit.dispatch import Compiled, as_compiled
 
 from . import kernels, loops, playouts, step
@@ -42,7 +42,9 @@ def step_for(game_type: type[Game]) -> Any:
     }
     if house:
         functions["choose"] = house.choose or house.choose_seen
-        functions["house_action"] = namespace["ask_by_state" if house.choose else "ask_by_sight"]
+        functions["house_action"] = namespace[
+            "ask_by_state" if house.choose else "ask_by_observation"
+        ]
     vars(game).update({name: as_compiled(function) for name, function in functions.items()})
     size = game_type.observation.layout.size
     vars(game).update(SEATS=rules.seats, ACTIONS=rules.actions, OBSERVATION_SIZE=size)
@@ -52,11 +54,11 @@ def step_for(game_type: type[Game]) -> Any:
 @cache
 def table_type(game_type: type[Game]) -> np.dtype:
     rules, house = game_type.rules, game_type.house_player
-    return record_type(
+    return struct_type(
         Table,
         state=rules.state_type,
         seats=rules.seats,
         cards=rules.deck_size,
         mask_size=rules.actions if rules.seats > 1 else 1,
-        seen_size=game_type.observation.layout.size if house and not house.choose else 1,
+        observation_size=game_type.observation.layout.size if house and not house.choose else 1,
     )

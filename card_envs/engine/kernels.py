@@ -6,7 +6,7 @@ raise an exception, so it writes its row plus one into `faults`, where the host 
 
 from typing import Any
 
-from card_envs.core.records import Array
+from card_envs.core.structs import Array
 from card_envs.jit import compiled
 
 from .step import advance_table, game, is_refused, next_episode, play_on, report_on_zeros

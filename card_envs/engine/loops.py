@@ -1,10 +1,10 @@
-"""The step as the processor runs it, over the tables of a batch. It is bound as `step.py` is."""
+"""The step on the CPU, over the tables of a batch. `binding.py` copies it for each game."""
 
 from typing import Any
 
 import numpy as np
 
-from card_envs.core.records import Array
+from card_envs.core.structs import Array
 from card_envs.jit import compiled, holding_the_gil, inlined
 from card_envs.jit.intrinsics import fetch_add, prefetch_row
 from card_envs.jit.new_arrays import hand_over, new_array
@@ -16,10 +16,10 @@ from .step import (
     is_finished,
     is_refused,
     next_episode,
+    observe_seat,
     play_on,
     player_to_act,
     report_on_zeros,
-    show_seat,
 )
 from .step_limit import is_at_limit
 from .table import AGENT, MOST_ACTIONS_A_STEP, NO_MOVE, RAISE
@@ -56,9 +56,9 @@ def advance(tables: Array, actions: Array, autoreset: bool, logs: Array) -> None
 
 @inlined
 def _report_row(tables: Array, out: Any, row: int) -> None:
-    seen, masks = out[:2]
+    observations, masks = out[:2]
     for place in range(game.OBSERVATION_SIZE):
-        seen[row, place] = 0
+        observations[row, place] = 0
     for action in range(game.ACTIONS):
         masks[row, action] = 0
     report_on_zeros(tables[row], out, row)
@@ -98,18 +98,21 @@ def step(
 
 @holding_the_gil
 def step_one(tables: Array, action: int, logs: Array) -> tuple[Any, ...]:
-    """`advance` and `report` for a single env. Last comes whether its log needs more room."""
+    """`advance` and `report` for a single env. The last value says whether its log must grow."""
     table = tables[0]
     if action != ONLY_REPORT:
         advance_table(table, action, False, logs[0])
     state = table.state
-    seen, mask = new_array(game.OBSERVATION_SIZE, np.float32), new_array(game.ACTIONS, np.int8)
-    show_seat(state, table.viewer, seen, mask)
+    observation, mask = (
+        new_array(game.OBSERVATION_SIZE, np.float32),
+        new_array(game.ACTIONS, np.int8),
+    )
+    observe_seat(state, table.viewer, observation, mask)
     rewards = new_array(game.SEATS, np.float32)
     for seat in range(game.SEATS):
         rewards[seat] = state.rewards[seat]
     return (
-        hand_over(seen),
+        hand_over(observation),
         hand_over(mask),
         hand_over(rewards),
         state.rewards[table.actor],
@@ -123,9 +126,9 @@ def step_one(tables: Array, action: int, logs: Array) -> tuple[Any, ...]:
 
 
 @compiled
-def show(tables: Array, rows: Array, seats: Array, seen: Array, masks: Array) -> None:
+def observe(tables: Array, rows: Array, seats: Array, observations: Array, masks: Array) -> None:
     for place, row in enumerate(rows):
-        show_seat(tables[row].state, seats[place], seen[place], masks[place])
+        observe_seat(tables[row].state, seats[place], observations[place], masks[place])
 
 
 @compiled

@@ -1,7 +1,7 @@
-"""Deals the hidden cards anew, and plays such games to their end. It is bound as `step.py` is."""
+"""Determinization and Monte Carlo playouts. `binding.py` copies these functions for each game."""
 
 from card_envs.core.chance import branch
-from card_envs.core.records import Array, Bits
+from card_envs.core.structs import Array, Bits
 from card_envs.jit import compiled, inlined
 
 from .step import compiled_action, game
@@ -12,7 +12,7 @@ _STEPS_WITHOUT_A_LIMIT = 10_000  # of one seat, since random play can go on for 
 
 
 @inlined
-def _deal_anew(table: Table, seed: Bits) -> None:
+def _determinize(table: Table, seed: Bits) -> None:
     table.chance.position = branch(seed, 0)
     game.resample(table.state, table.chance)
     table.chance.position = branch(seed, 1)
@@ -21,24 +21,24 @@ def _deal_anew(table: Table, seed: Bits) -> None:
 
 @compiled
 def resample(tables: Array, seed: Bits) -> None:
-    _deal_anew(tables[0], seed)
+    _determinize(tables[0], seed)
 
 
 @compiled
 def play_out(
-    origin: Array, spare: Array, mask: Array, seed: Bits, player: int, rewards: Array
+    origin: Array, scratch: Array, mask: Array, seed: Bits, player: int, rewards: Array
 ) -> None:
-    """A game for each row of `rewards`. `origin` and `spare` hold one table each."""
-    table = spare[0]
+    """A game for each row of `rewards`. `origin` and `scratch` hold one table each."""
+    table = scratch[0]
     state = table.state
     for number in range(len(rewards)):
-        spare[0] = origin[0]
+        scratch[0] = origin[0]
         for seat in range(game.SEATS):
             state.rewards[seat] = 0
         if table.step_limit == NO_LIMIT:
             table.step_limit = table.steps[state.seat] + _STEPS_WITHOUT_A_LIMIT
         if not state.over:
-            _deal_anew(table, branch(seed, number))
+            _determinize(table, branch(seed, number))
         while not state.over and table.steps[state.seat] < table.step_limit:
             table.steps[state.seat] += 1
             game.apply(state, compiled_action(table, player, mask))

@@ -9,8 +9,8 @@ import numpy as np
 
 from card_envs.core.chance import below, branch
 from card_envs.core.game import MOST_SEATS
-from card_envs.core.records import Array
 from card_envs.core.state import State
+from card_envs.core.structs import Array
 from card_envs.jit import compiled, inlined, int64
 from card_envs.jit.intrinsics import read_word
 
@@ -56,9 +56,9 @@ def ask_by_state(table: Table, mask: Array) -> int:
 
 
 @compiled
-def ask_by_sight(table: Table, mask: Array) -> int:
-    show_seat(table.state, table.state.seat, table.seen, mask)
-    action = game.choose(table.seen, mask)
+def ask_by_observation(table: Table, mask: Array) -> int:
+    observe_seat(table.state, table.state.seat, table.observation, mask)
+    action = game.choose(table.observation, mask)
     if not (0 <= action < game.ACTIONS and mask[action]):
         raise ValueError("the house player's choose_seen gave an illegal action")
     return action
@@ -201,8 +201,8 @@ def advance_table(table: Table, action: int, autoreset: bool, log: Array) -> Non
 
 
 @inlined
-def show_on_zeros(state: State, seat: int, seen: Array, mask: Array) -> None:
-    game.observe(state, seat, seen)
+def observe_on_zeros(state: State, seat: int, observation: Array, mask: Array) -> None:
+    game.observe(state, seat, observation)
     # Another seat's mask would give its hand away.
     if state.over or seat != state.seat:
         for action in range(game.ACTIONS):
@@ -212,20 +212,20 @@ def show_on_zeros(state: State, seat: int, seen: Array, mask: Array) -> None:
 
 
 @inlined
-def show_seat(state: State, seat: int, seen: Array, mask: Array) -> None:
+def observe_seat(state: State, seat: int, observation: Array, mask: Array) -> None:
     for place in range(game.OBSERVATION_SIZE):
-        seen[place] = 0
+        observation[place] = 0
     for action in range(game.ACTIONS):
         mask[action] = 0
-    show_on_zeros(state, seat, seen, mask)
+    observe_on_zeros(state, seat, observation, mask)
 
 
 @inlined
 def report_on_zeros(table: Table, out: Any, row: int) -> None:
     """`out` has the arrays of a `Report`. The row's observation and mask are zeros so far."""
-    seen, masks, reward, rewards, seats, flags = out
+    observations, masks, reward, rewards, seats, flags = out
     state = table.state
-    show_on_zeros(state, table.viewer, seen[row], masks[row])
+    observe_on_zeros(state, table.viewer, observations[row], masks[row])
     reward[row] = state.rewards[table.actor]
     for seat in range(game.SEATS):
         rewards[row, seat] = state.rewards[seat]

@@ -5,8 +5,8 @@ from typing import Annotated
 import numpy as np
 
 from card_envs.core.chance import Stream
-from card_envs.core.records import Array, Bits, Flag, Int8, Int32, Int64, Record, UInt8
 from card_envs.core.state import State
+from card_envs.core.structs import Array, Bits, Flag, Int8, Int32, Int64, Struct, UInt8
 
 # Who plays a seat.
 CALLER, RANDOM, HOUSE, AGENT = range(4)
@@ -15,14 +15,14 @@ LOSE, IGNORE, RAISE = range(3)
 DRAWN_SEAT = -1
 NO_MOVE = -1  # an agent's answer that is illegal in any game
 
-MOST_ACTIONS_A_STEP = 128  # that a log has room for: the learner's and the opponents' together
+MOST_ACTIONS_A_STEP = 128  # the learner's and the opponents' together, as far as a log holds them
 
 # The rows of a batch's flags.
 TERMINATED, TRUNCATED, SUCCESS, ILLEGAL = range(4)
 FLAGS = 4
 
 
-class Table(Record):
+class Table(Struct):
     state: Annotated[State, "state"]
     chance: Stream  # for the seat and random opponents, so that neither moves the deal
     seed: Bits
@@ -47,6 +47,6 @@ class Table(Record):
     fresh: Flag  # dealt since the opponents' agents were last told
     in_a_kernel: Flag
     unshuffled: Annotated[Array, np.uint8, "cards"]
-    # Room for the compiled opponents to think.
+    # Scratch buffers for the compiled opponents.
     mask: Annotated[Array, np.int8, "mask_size"]
-    seen: Annotated[Array, np.float32, "seen_size"]
+    observation: Annotated[Array, np.float32, "observation_size"]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from card_envs.core.checks import check_choice
 from card_envs.core.game import Game
-from card_envs.core.records import new_record
+from card_envs.core.structs import new_struct
 
 from . import moves, rules, view
 from .house_player import HOUSE_PLAYER
@@ -60,7 +60,7 @@ class JackFishing(Game[JackFishingState]):
         ]
 
     def blank_state(self) -> JackFishingState:
-        state = new_record(RULES.state_type)
+        state = new_struct(RULES.state_type)
         state.hand_size, state.deals_halves = self.hand_size, self.deal == "halves"
         return state
 

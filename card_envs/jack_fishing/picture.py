@@ -5,7 +5,7 @@ A click on a playable card gives the spot (number,), with the number of the move
 
 from dataclasses import replace
 
-from card_envs.render.scene import LARGE, MEDIUM, MIDDLE, PALE, Card, Label, Scene, fan, pile
+from card_envs.core.scene import LARGE, MEDIUM, MIDDLE, PALE, Card, Label, Scene, fan, pile
 from card_envs.render.text import count_text, numbered_seat, seat_colour
 
 from .rules import JackFishingState

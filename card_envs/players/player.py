@@ -88,7 +88,7 @@ class Player:
             if NO_MOVE in actions:
                 self._offend(self._queues.refusal)
             return actions
-        observations, masks = batch.show(rows)
+        observations, masks = batch.observe(rows)
         return self.judged(self.ask(observations, masks.copy(), rows), masks)
 
     def judged(self, actions: np.ndarray, masks: np.ndarray) -> np.ndarray:

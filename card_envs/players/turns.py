@@ -36,7 +36,7 @@ def turn_at(batch: Batch, row: int) -> Turn:
     game, state = batch.game, batch.state(row)
     seat, moves = int(state.seat), [] if state.over else game.legal_moves(state)
     history = partial(moves_in, batch.log(row).copy(), game)
-    observation = batch.show(np.array([row]))[0][0]
+    observation = batch.observe(np.array([row]))[0][0]
     return Turn(seat, observation, game.text(state, seat, "en"), moves, history)
 
 

@@ -5,9 +5,9 @@ from functools import lru_cache
 import pygame
 
 from card_envs.core.cards import ACE, BIG_JOKER, JACK, JOKER, RANKS, SUITS, rank_of, suit_of
+from card_envs.core.scene import WHITE, Colour, Size
 
 from .glyphs import capitals, symbol
-from .scene import WHITE, Colour, Size
 
 _SCALE = 3  # supersampling: cards are drawn this much larger and then shrunk, for smooth edges
 _BLACK: Colour = (24, 26, 34)

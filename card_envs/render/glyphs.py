@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import pygame
 
-from .scene import Colour
+from card_envs.core.scene import Colour
 
 Outline = list[tuple[float, float]]  # within the square from -1 to 1, with y downward
 

@@ -5,9 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 from card_envs.core.checks import check_choice
 from card_envs.core.game import Game
+from card_envs.core.scene import HEIGHT, Label, Scene
 from card_envs.core.state import State
-
-from .scene import Scene, scene_of
 
 if TYPE_CHECKING:
     from .screen import Screen
@@ -56,3 +55,12 @@ class Renderer:
     def __reduce__(self) -> tuple[Any, ...]:
         """A copy has no window until it draws."""
         return Renderer, (self.mode,)
+
+
+def scene_of(game: Game, state: State, seat: int, spectator: bool) -> Scene:
+    """The game's picture, or else its text."""
+    if (scene := game.picture(state, seat, spectator)) is not None:
+        return scene
+    lines = game.text(state, None if spectator else seat, "en").splitlines()
+    step = min(40, HEIGHT // (len(lines) + 1))
+    return [Label(line, 24, step * (row + 1), step * 4 // 5) for row, line in enumerate(lines)]

@@ -3,9 +3,21 @@
 import numpy as np
 import pygame
 
+from card_envs.core.scene import (
+    GOLD,
+    HEIGHT,
+    WHITE,
+    WIDTH,
+    Button,
+    Card,
+    Colour,
+    Label,
+    Scene,
+    Slot,
+)
+
 from .faces import face
 from .glyphs import lettering
-from .scene import GOLD, HEIGHT, WHITE, WIDTH, Button, Card, Colour, Label, Scene, Slot
 
 _FELT: Colour = (26, 104, 66)
 _SLOT: Colour = (74, 146, 108)

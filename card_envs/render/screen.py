@@ -6,8 +6,9 @@ from typing import Literal, NamedTuple
 
 import pygame
 
+from card_envs.core.scene import HEIGHT, WIDTH, Point, Scene
+
 from .paint import paint
-from .scene import HEIGHT, WIDTH, Point, Scene
 
 _NO_DISPLAY = ("dummy", "offscreen")
 _SHARE_OF_DESKTOP = 0.9

@@ -6,9 +6,8 @@ from rich.cells import cell_len, set_cell_size
 
 from card_envs.core.cards import BIG_JOKER, NAMES, SMALL_JOKER
 from card_envs.core.language import Language, say
+from card_envs.core.scene import GOLD, WHITE, Colour
 from card_envs.core.state import State
-
-from .scene import GOLD, WHITE, Colour
 
 FACE_DOWN = "##"
 _CHINESE_JOKERS = {SMALL_JOKER: "小王", BIG_JOKER: "大王"}

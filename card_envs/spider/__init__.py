@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from card_envs.core.cards import card_of
 from card_envs.core.checks import check_choice
 from card_envs.core.game import Game
-from card_envs.core.records import new_record
+from card_envs.core.structs import new_struct
 
 from . import moves, rules, view
 from .observation import OBSERVATION
@@ -64,7 +64,7 @@ class Spider(Game[SpiderState]):
         return [card for column, face_down in columns for card in column[:face_down]] + stock
 
     def blank_state(self) -> SpiderState:
-        state = new_record(RULES.state_type)
+        state = new_struct(RULES.state_type)
         state.same_suit = self.build == "same_suit"
         state.deal_on_empty = self.deal_on_empty
         state.shaped = self.reward == "shaped"

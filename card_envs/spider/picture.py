@@ -5,7 +5,7 @@ columns from 0. An empty column counts 0 cards.
 """
 
 from card_envs.core.cards import KING, card_of
-from card_envs.render.scene import (
+from card_envs.core.scene import (
     GOLD,
     HEIGHT,
     LARGE,

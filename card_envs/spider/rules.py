@@ -11,8 +11,8 @@ import numpy as np
 from card_envs.core.cards import next_in_suit, rank_of, suit_of
 from card_envs.core.chance import Stream, shuffle
 from card_envs.core.game import Rules
-from card_envs.core.records import Array, Flag, UInt8
 from card_envs.core.state import State, draw, draw_rest, sort_cards
+from card_envs.core.structs import Array, Flag, UInt8
 from card_envs.jit import compiled, inlined, int64
 from card_envs.jit.intrinsics import trailing_zeros
 
@@ -55,7 +55,7 @@ class SpiderState(State):
     tails: Annotated[Array, np.uint8, COLUMNS]  # the length of each column's tail
     last_cards: Annotated[Array, np.uint8, COLUMNS]  # NO_CARD for an empty column
     columns: Annotated[Array, np.uint8, COLUMNS, MOST_FACE_DOWN + MOST_FACE_UP]
-    spare: Annotated[Array, np.uint8, FIRST_FACE_DOWN + DEALS * COLUMNS]  # scratch for `resample`
+    scratch: Annotated[Array, np.uint8, FIRST_FACE_DOWN + DEALS * COLUMNS]  # scratch for `resample`
 
 
 @inlined
@@ -274,28 +274,28 @@ def forfeit(state: SpiderState) -> None:
 
 
 @compiled
-def _swap_hidden_with_spare(state: SpiderState) -> int:
-    """Exchange the deck's hidden cards with the first of `spare`, and count them."""
-    deck, spare = state.deck, state.spare
+def _swap_hidden_with_scratch(state: SpiderState) -> int:
+    """Exchange the deck's hidden cards with the first of `scratch`, and count them."""
+    deck, scratch = state.deck, state.scratch
     count = first = 0
     for column in range(COLUMNS):
         for place in range(first, first + state.face_down[column]):
-            deck[place], spare[count] = spare[count], deck[place]
+            deck[place], scratch[count] = scratch[count], deck[place]
             state.columns[column, place - first] = deck[place]
             count += 1
         first += FIRST_LENGTHS[column]
     for place in range(CARDS - state.deals_left * COLUMNS, CARDS):
-        deck[place], spare[count] = spare[count], deck[place]
+        deck[place], scratch[count] = scratch[count], deck[place]
         count += 1
     return count
 
 
 @compiled
 def resample(state: SpiderState, stream: Stream) -> None:
-    hidden = state.spare[: _swap_hidden_with_spare(state)]
+    hidden = state.scratch[: _swap_hidden_with_scratch(state)]
     sort_cards(hidden)
     shuffle(stream, hidden)
-    _swap_hidden_with_spare(state)
+    _swap_hidden_with_scratch(state)
     state.shuffler.position = stream.position
 
 

@@ -1,6 +1,6 @@
 """Ten and a Half as a picture: the dealer above, the player below, and the deck at the left."""
 
-from card_envs.render.scene import GOLD, MIDDLE, Label, Scene, Size, fan, pile
+from card_envs.core.scene import GOLD, MIDDLE, Label, Scene, Size, fan, pile
 from card_envs.render.text import seat_colour
 
 from .rules import DEALER, PLAYER, TenAndHalfState

@@ -7,8 +7,8 @@ import numpy as np
 from card_envs.core.cards import TEN, rank_of
 from card_envs.core.chance import Stream
 from card_envs.core.game import Rules
-from card_envs.core.records import Array, Bits, Flag
 from card_envs.core.state import State, declare_winner, draw, sort_cards
+from card_envs.core.structs import Array, Bits, Flag
 from card_envs.jit import compiled, inlined
 
 SEATS = 2

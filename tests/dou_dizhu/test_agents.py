@@ -14,7 +14,7 @@ def move_of(agent, env):
     """The whole move that the agent makes, an action at a time."""
     made = len(env.history())
     while len(env.history()) == made:
-        observations, masks = env.batch.show(np.array([0]))
+        observations, masks = env.batch.observe(np.array([0]))
         env.step(agent.act(observations[0], masks[0]))
     return env.history()[-1][1]
 

@@ -8,11 +8,11 @@ import pytest
 import torch
 
 import card_agents
-from card_agents.deals import new_deals
+from card_agents.deals.states import new_deals
+from card_agents.games.dou_dizhu.belief_training import unknown_cards
 from card_agents.games.dou_dizhu.beliefs.features import features_of
 from card_agents.games.dou_dizhu.beliefs.network import draw_hands
 from card_agents.games.dou_dizhu.beliefs.torch_network import TorchBeliefs
-from card_agents.games.dou_dizhu.beliefs.training import unknown_cards
 from card_agents.games.dou_dizhu.scorer import card_player
 from card_agents.games.dou_dizhu.search.agent import _shipped_beliefs
 from card_agents.games.dou_dizhu.search.rollouts import decisions

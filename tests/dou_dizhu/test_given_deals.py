@@ -8,7 +8,7 @@ import gymnasium
 import numpy as np
 import pytest
 
-from card_agents.decks import read_deck, read_decks
+from card_agents.deals.given import read_deck, read_decks
 from card_envs.core.cards import NAMES
 from card_envs.dou_dizhu import DouDizhu
 
@@ -36,7 +36,7 @@ def hands_dealt(deck):
     env.reset(options={"deck": [NAMES[card] for card in deck]})
     hands = []
     for seat in range(3):
-        counts = env.batch.show(np.array([0]), [seat])[0][0][env.observation_fields["hand"]] * 4
+        counts = env.batch.observe(np.array([0]), [seat])[0][0][env.observation_fields["hand"]] * 4
         hands.append("".join(np.repeat([*RANKS.values()], counts.astype(int))))
     return hands
 

@@ -10,7 +10,7 @@ from rlcard.games.doudizhu import Judger
 from rlcard.games.doudizhu.utils import CARD_TYPE
 
 import card_agents
-from card_agents.deals import new_deals
+from card_agents.deals.states import new_deals
 from card_agents.games.dou_dizhu.scorer import card_player
 from card_agents.games.dou_dizhu.search.agent import _shipped_beliefs, forced_win
 from card_agents.games.dou_dizhu.search.determinization import Determinizer

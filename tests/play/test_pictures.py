@@ -10,8 +10,8 @@ from gymnasium.wrappers import RecordVideo
 from PIL import Image
 
 from card_agents.play.gif import Gif
+from card_envs.core.scene import HEIGHT, WIDTH, Card, spot_at
 from card_envs.render.paint import pixels
-from card_envs.render.scene import HEIGHT, WIDTH, Card, spot_at
 from card_envs.spider import picture, rules
 from tests.play.deals import RECORDS
 from tests.support import ROOT, play_on

@@ -5,8 +5,8 @@ import gymnasium
 import pytest
 
 from card_agents.evaluation.job import Job, Terms, play_all
-from card_agents.play.record import LARGEST_RECORD, read_record
 from card_agents.play.saving import RecordFile, save_evaluated
+from card_agents.records.record import LARGEST_RECORD, read_record
 from tests.play.deals import RECORDS, moves_in
 from tests.support import first_legal
 

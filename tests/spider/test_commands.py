@@ -8,7 +8,7 @@ import pytest
 
 import card_agents
 from benchmarks import spider_results
-from card_agents.deals import new_deals
+from card_agents.deals.states import new_deals
 from card_agents.games.spider.judge.network import judge_of
 from card_agents.games.spider.run_folders import SHIPPED, judge_weights, value_weights
 from card_agents.games.spider.search import training_games

@@ -6,14 +6,14 @@ import numpy as np
 import pytest
 
 import card_agents
-from card_agents.deals import new_deals
+from card_agents.deals.states import new_deals
 from card_agents.games.spider.judge import features, torch_network
 from card_agents.games.spider.judge.counts import GOAL
 from card_agents.games.spider.judge.network import JudgeScratch, judge_of, judged_value
 from card_agents.games.spider.run_folders import judge_weights, value_weights
 from card_agents.games.spider.search.training_games import play_games
 from card_agents.games.spider.value_net.network import LOGIT, quantized
-from card_envs.core.records import new_record, record_type
+from card_envs.core.structs import new_struct, struct_type
 from card_envs.spider import Spider
 from tests.spider.positions import ONE_SUIT
 
@@ -46,7 +46,7 @@ def stretches(cards, step):
 
 
 def test_the_features_are_those_of_a_plain_count(goals):
-    assert features.encode(new_record(features.ENCODING), goals[0]) == features.FEATURE_COUNT
+    assert features.encode(new_struct(features.ENCODING), goals[0]) == features.FEATURE_COUNT
     for goal, row in zip(goals, features.features_of(goals), strict=True):
         columns = columns_of(goal)
         by_column = row[features.FIRST_COLUMN : features.FIRST_RANK].reshape(10, -1)
@@ -81,7 +81,7 @@ def test_the_order_of_the_columns_and_the_names_of_the_suits_do_not_matter(goals
 
 
 def test_the_search_adds_up_the_same_as_torch(goals):
-    weights, scratch, values = judge_weights(GAME), new_record(record_type(JudgeScratch)), []
+    weights, scratch, values = judge_weights(GAME), new_struct(struct_type(JudgeScratch)), []
     for goal in goals:
         scratch["goal"] = goal
         values.append(judged_value(judge_of(weights), scratch) / LOGIT)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from card_agents.kit import Kit, shipped_in
+from card_agents.kit.built_in import BuiltInKit, shipped_in
 from card_envs.core.game import Game
 from card_envs.dou_dizhu import DouDizhu
 from card_envs.dou_dizhu.rules import NOBODY
@@ -40,7 +40,7 @@ def _sides(game: Game) -> tuple[tuple[int, ...], ...]:
     return ((0,), (1,), (2,)) if vars(game)["bidding"] else ((0,), (1, 2))
 
 
-KIT = Kit(
+KIT = BuiltInKit(
     read_hands=read_hands,
     agents={"search": SearchAgent},
     only_when_named=("search",),

@@ -39,7 +39,7 @@ class BiddingSelfPlay(WholeMoveSelfPlay):
         states["over"] = ~np.isin(np.arange(len(states)), chosen)
         rewards = np.zeros_like(states["rewards"])
         while len(rows := batch.unfinished()):
-            actions[rows] = player.choose(*batch.show(rows))
+            actions[rows] = player.choose(*batch.observe(rows))
             batch.advance(actions)
             rewards += states["rewards"]
         return rewards

@@ -3,13 +3,13 @@
 from collections import Counter
 from dataclasses import replace
 
-from card_agents.play.bout import Bout
-from card_agents.play.controls import HINT, Choice, Controls
+from card_agents.kit.controls import HINT, Choice, Controls
+from card_agents.records.bout import Bout
+from card_envs.core.scene import Card, Point, Scene, Spot
 from card_envs.dou_dizhu.actions import HIGHEST_BID
 from card_envs.dou_dizhu.counts import RANK_NAMES, RANK_OF_CARD
 from card_envs.dou_dizhu.rules import NOBODY
 from card_envs.dou_dizhu.view import hand
-from card_envs.render.scene import Card, Point, Scene, Spot
 
 _LIFT = 24
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from card_envs.core.layout import Layout
-from card_envs.core.records import Array
+from card_envs.core.structs import Array
 from card_envs.dou_dizhu import observation as fields
 from card_envs.dou_dizhu.actions import NOTHING, PASS
 from card_envs.dou_dizhu.counts import WHOLE_DECK, size

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from card_envs.core.layout import Layout
-from card_envs.core.records import Array
+from card_envs.core.structs import Array
 from card_envs.dou_dizhu import observation as fields
 from card_envs.dou_dizhu.actions import (
     FIRST_BID,

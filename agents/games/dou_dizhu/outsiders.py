@@ -15,7 +15,7 @@ from typing import Any
 
 import numpy as np
 
-from card_agents.agent import Agent, MoveAgent
+from card_agents.players.agent import Agent, MoveAgent
 from card_agents.players.scripted import HouseAgent
 from card_envs.core.checks import BadInput
 from card_envs.core.game import Game

@@ -2,7 +2,8 @@
 
 from typing import Annotated
 
-from card_agents.training.methods import SELF_PLAY, Method
+from card_agents.kit.built_in import Method
+from card_agents.training.methods import SELF_PLAY
 from card_agents.training.settings import (
     AllSeats,
     BatchSize,
@@ -42,7 +43,7 @@ METHODS = {
         lambda game: None if vars(game)["bidding"] else "needs a game with bidding",
     ),
     "beliefs": Method(
-        f"{__package__}.beliefs.training:BeliefTrainer",
+        f"{__package__}.belief_training:BeliefTrainer",
         BeliefSettings,
         "the belief network, from which Dou Dizhu's search samples the hidden hands",
     ),

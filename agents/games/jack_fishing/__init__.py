@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
-from card_agents.kit import Kit, shipped_in
+from card_agents.kit.built_in import BuiltInKit, shipped_in
 from card_agents.training.methods import SELF_PLAY
 from card_agents.training.settings import SelfPlaySettings, Weight
 from card_envs.core.checks import BadInput
@@ -30,7 +30,7 @@ def _check_learnable(game: JackFishing) -> None:
         )
 
 
-KIT = Kit(
+KIT = BuiltInKit(
     agents={"greedy": GreedyAgent},
     best=("trained", "greedy"),
     trained={JackFishing(hand_size=3).variant: shipped_in(_WEIGHTS / "JackFishingChoice-v0")},

@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from card_agents.play.controls import AUTO, FINISH, HINT, Choice, Controls
-from card_envs.render.scene import Card, Point, Scene, Spot
+from card_agents.kit.controls import AUTO, FINISH, HINT, Choice, Controls
+from card_envs.core.scene import Card, Point, Scene, Spot
 
 
 class JackFishingControls(Controls):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from card_agents.agent import Agent
+from card_agents.players.agent import Agent
 from card_envs.core.cards import JACK
 from card_envs.jack_fishing.observation import ROW_LENGTH, place_in_row, rank_in_hand
 from card_envs.jack_fishing.rules import ACTIONS, LONGEST_ROW, catch_size

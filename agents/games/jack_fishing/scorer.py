@@ -11,7 +11,7 @@ import numpy as np
 from card_agents.players.policy import Policy, run_layers
 from card_envs.core.cards import JACK
 from card_envs.core.layout import Layout
-from card_envs.core.records import Array
+from card_envs.core.structs import Array
 from card_envs.jack_fishing import observation as fields
 from card_envs.jack_fishing.observation import place_in_row, rank_in_hand
 from card_envs.jack_fishing.rules import ACTIONS, CARDS, LONGEST_ROW, catch_size

@@ -14,7 +14,7 @@ from card_agents.training.rollouts import Candidates, RolloutStep, Samples, rows
 from card_agents.training.selfplay import Critic
 from card_agents.training.trainer import layers, weights_of
 from card_envs.core.cards import JACK, rank_of
-from card_envs.core.records import Array
+from card_envs.core.structs import Array
 from card_envs.jack_fishing.rules import SEATS, pile_card
 from card_envs.jit import compiled
 from card_envs.jit.rows import for_rows

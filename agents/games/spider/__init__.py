@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from card_agents.kit import Kit, shipped_in
+from card_agents.kit.built_in import BuiltInKit, shipped_in
 from card_envs.spider import Spider
 from card_envs.spider.rules import FIRST_FACE_DOWN, RUNS_TO_WIN
 
@@ -22,7 +22,7 @@ def _figures(states: np.recarray, seat: int) -> dict[str, np.ndarray]:
     return {"runs": states.runs.astype(np.float64), "cards_turned": turned}
 
 
-KIT = Kit(
+KIT = BuiltInKit(
     agents={"greedy": GreedyAgent, "search": SearchAgent},
     best=("search",),
     trained={

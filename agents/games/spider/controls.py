@@ -3,8 +3,8 @@
 import math
 from dataclasses import replace
 
-from card_agents.play.controls import HINT, UNDO, Choice, Controls
-from card_envs.render.scene import HEIGHT, Card, Point, Scene, Shape, Slot, Spot
+from card_agents.kit.controls import HINT, UNDO, Choice, Controls
+from card_envs.core.scene import HEIGHT, Card, Point, Scene, Shape, Slot, Spot
 from card_envs.spider.picture import STOCK, column_at
 from card_envs.spider.rules import COLUMNS, continues_run
 from card_envs.spider.view import face_up_cards

@@ -3,8 +3,8 @@
 import numpy as np
 
 from card_envs.core.chance import branch
-from card_envs.core.records import Array, Bits
 from card_envs.core.state import copy_state
+from card_envs.core.structs import Array, Bits
 from card_envs.jit import compiled, inlined, int64
 from card_envs.spider import rules
 from card_envs.spider.rules import COLUMNS, DEAL, SpiderState

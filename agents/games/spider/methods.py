@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta
 
-from card_agents.training.methods import Method
+from card_agents.kit.built_in import Method
 from card_agents.training.settings import (
     BatchSize,
     Common,

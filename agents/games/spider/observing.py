@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from card_agents.agent import Agent
+from card_agents.players.agent import Agent
 from card_envs.core.checks import Misfit
 from card_envs.core.game import Game
 from card_envs.jit import compiled

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from typing import Any
 
 from card_envs.core.cards import rank_of
-from card_envs.core.records import Array
+from card_envs.core.structs import Array
 from card_envs.jit import inlined, int64
 from card_envs.spider.rules import continues_run, count_onto
 

@@ -16,7 +16,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from card_agents.deals import new_deals
+from card_agents.deals.states import new_deals
 from card_agents.training.recipe import Recipe
 from card_agents.training.supervised import Examples, SupervisedTrainer, concatenated
 from card_envs.spider import Spider, rules

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from card_agents.kit import Kit, shipped_in
+from card_agents.kit.built_in import BuiltInKit, shipped_in
 from card_envs.core.options import Setup
 from card_envs.ten_and_half import TenAndHalf
 
@@ -22,7 +22,7 @@ def _chart(agents: Mapping[str, Any], setup: Setup, file_type: str) -> bytes:
     return draw_charts(agents, setup, file_type)
 
 
-KIT = Kit(
+KIT = BuiltInKit(
     agents={"optimal": OptimalAgent},
     best=("optimal", "dealer"),
     trained={

@@ -1,7 +1,7 @@
 """Ten and a Half in a window."""
 
-from card_agents.play.controls import HINT, Choice, Controls
-from card_envs.render.scene import Point, Spot
+from card_agents.kit.controls import HINT, Choice, Controls
+from card_envs.core.scene import Point, Spot
 from card_envs.ten_and_half.picture import DECK
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from card_agents.evaluation.results import Exact
+from card_agents.kit.built_in import Exact
 from card_agents.players.wrapped import Wrapped
 from card_agents.players.wrapped_view import NoFixedPolicy, WrappedView
 from card_envs.core.game import Game
@@ -105,14 +105,14 @@ def walk(game: Game, seat: int, own: Strategy, other: Strategy) -> tuple[Tree, n
     return Tree(roots, (own, other) if seat == PLAYER else (other, own)), chances
 
 
-def _odds(game: Game, seat: int, own: Strategy, other: Strategy) -> np.ndarray:
+def _outcomes(game: Game, seat: int, own: Strategy, other: Strategy) -> np.ndarray:
     """The chances that `seat` wins, draws and loses."""
     tree, chances = walk(game, seat, own, other)
-    odds = chances @ tree.root_outcomes
-    return odds if seat == PLAYER else odds[::-1]
+    outcomes = chances @ tree.root_outcomes
+    return outcomes if seat == PLAYER else outcomes[::-1]
 
 
-_odds_of_named = cache(_odds)
+_outcomes_of_named = cache(_outcomes)
 
 
 def benchmark(
@@ -121,14 +121,14 @@ def benchmark(
     if step_limit and step_limit <= _MOST_STEPS:
         return None
     seats = range(SEATS) if setup.seat is None else [setup.seat]
-    best_odds = _odds_of_named if isinstance(setup.opponent, str) else _odds
+    best_outcomes = _outcomes_of_named if isinstance(setup.opponent, str) else _outcomes
     try:
         own, other = strategy_of(agent, count), strategy_of(setup.opponent, count)
-        odds = np.mean([_odds(setup.game, seat, own, other) for seat in seats], axis=0)
-        best = np.mean([best_odds(setup.game, seat, None, other) for seat in seats], axis=0)
+        outcomes = np.mean([_outcomes(setup.game, seat, own, other) for seat in seats], axis=0)
+        best = np.mean([best_outcomes(setup.game, seat, None, other) for seat in seats], axis=0)
     except NoFixedPolicy:
         return None
-    wins, draws, losses = odds.tolist()
+    wins, draws, losses = outcomes.tolist()
     reward, optimal = wins - losses, float(best[0] - best[-1])
     # Sums in another order may differ in the last digit, and a regret is never negative.
     return Exact(reward, wins, draws, losses, optimal, max(0.0, round(optimal - reward, 14)))

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from card_agents.agent import Agent
+from card_agents.players.agent import Agent
 from card_envs.core.checks import Misfit
 from card_envs.core.game import Game
 from card_envs.ten_and_half.observation import IS_DEALER

@@ -5,7 +5,7 @@ import numpy as np
 from card_agents.games.dou_dizhu.features import DECK, copy_values, known_cards, write_copies
 from card_agents.games.dou_dizhu.going_out import main_part
 from card_envs.core.layout import Layout
-from card_envs.core.records import Array
+from card_envs.core.structs import Array
 from card_envs.dou_dizhu import observation as fields
 from card_envs.dou_dizhu.actions import FIRST_BOMB, KIND, LENGTH, MAIN_CARDS, NOTHING, RANK, TRIO
 from card_envs.dou_dizhu.counts import RANKS, count, without

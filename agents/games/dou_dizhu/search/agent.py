@@ -11,10 +11,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from card_agents.agent import Agent, Searcher
 from card_agents.catalog import agent_named
 from card_agents.games.dou_dizhu.beliefs.network import KIND, draw_hands
 from card_agents.games.dou_dizhu.scorer import SHIPPED, in_bidding
+from card_agents.players.agent import Agent, Searcher
 from card_agents.players.policy import SearchGuide, Weights
 from card_agents.runs.folder import weights_in
 from card_envs.core.checks import check_whole

@@ -9,8 +9,8 @@ import numpy as np
 from card_agents.games.dou_dizhu.beliefs.network import draw_hands
 from card_agents.games.dou_dizhu.features import known_cards
 from card_agents.players.policy import Weights
-from card_envs.core.records import Array
 from card_envs.core.state import take_states
+from card_envs.core.structs import Array
 from card_envs.dou_dizhu import observation as fields
 from card_envs.dou_dizhu.actions import HIGHEST_BID, NOTHING
 from card_envs.dou_dizhu.counts import ONE_OF_EACH, RANKS, from_counts, to_counts, without

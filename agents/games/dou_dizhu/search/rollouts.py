@@ -10,7 +10,7 @@ import numpy as np
 
 from card_agents.games.dou_dizhu.going_out import move_going_out
 from card_agents.games.dou_dizhu.scorer import WholeMoveScorer
-from card_envs.core.records import Array
+from card_envs.core.structs import Array
 from card_envs.dou_dizhu import rules
 from card_envs.dou_dizhu.actions import ACTIONS, NOTHING
 from card_envs.dou_dizhu.batch import whole_moves

@@ -14,7 +14,7 @@ import numpy as np
 
 from card_agents.games.dou_dizhu.going_out import move_going_out
 from card_envs.core.chance import branch
-from card_envs.core.records import Array
+from card_envs.core.structs import Array
 from card_envs.dou_dizhu.actions import ACTIONS, MAIN_CARDS, NOTHING, PASS
 from card_envs.dou_dizhu.counts import size, without
 from card_envs.dou_dizhu.legal import TurnState, first_move, next_move

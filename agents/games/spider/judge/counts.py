@@ -7,7 +7,7 @@ import numpy as np
 from card_agents.games.spider.stairs import ON_TABLE, column_parser
 from card_agents.games.spider.value_net.features import DISTINCT_CARDS, RANKS
 from card_envs.core.cards import rank_of, suit_of
-from card_envs.core.records import Array, Int32, Int64, Record, UInt8, record_type
+from card_envs.core.structs import Array, Int32, Int64, Struct, UInt8, struct_type
 from card_envs.jit import compiled, inlined, int64
 from card_envs.spider.rules import CARDS, COLUMNS, MOST_FACE_UP
 
@@ -18,7 +18,7 @@ SUITS = 4
 _RANK_SLOTS, _CARD_SLOTS = RANKS + 1, DISTINCT_CARDS + SUITS
 
 
-class Goal(Record):
+class Goal(Struct):
     value: Int32  # by the value network
     head: UInt8  # of the value network
     deals_left: UInt8
@@ -29,10 +29,10 @@ class Goal(Record):
     unseen: Annotated[Array, np.int8, DISTINCT_CARDS]
 
 
-GOAL = record_type(Goal)
+GOAL = struct_type(Goal)
 
 
-class Stair(Record):
+class Stair(Struct):
     high: Int32
     low: Int32
     runs: Int32
@@ -40,7 +40,7 @@ class Stair(Record):
     gap: Int32  # the ranks from its high card up to the card below it
 
 
-class Counts(Record):
+class Counts(Struct):
     """`lows` and `highs` count the stairs by their depth and the rank of that card."""
 
     lows: Annotated[Array, np.int8, DEEP + 1, _RANK_SLOTS]
@@ -59,7 +59,7 @@ class Counts(Record):
     depths: Annotated[Array, np.int8, DISTINCT_CARDS]  # of its least buried copy
 
 
-class Table(Record):
+class Table(Struct):
     empty: Int64
     turned: Int64
     unseen: Int64

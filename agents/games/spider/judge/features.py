@@ -12,7 +12,7 @@ from card_agents.games.spider.stairs import ON_FACE_DOWN, ON_HIGHER, ON_TABLE
 from card_agents.games.spider.value_net.features import FACE_DOWN_COUNTS, RANKS
 from card_agents.games.spider.value_net.network import DEAL_HEAD, LEARNED_HEADS, LOGIT
 from card_envs.core.cards import KING, card_of, rank_of
-from card_envs.core.records import Array, Record, record_type
+from card_envs.core.structs import Array, Struct, struct_type
 from card_envs.jit import compiled, inlined, int64
 from card_envs.spider.rules import COLUMNS, DEALS
 
@@ -28,12 +28,12 @@ FIRST_SUIT = FIRST_RANK + RANKS * RANK_FEATURES
 FEATURE_COUNT = FIRST_SUIT + SUITS * SUIT_FEATURES
 
 
-class Encoding(Record):
+class Encoding(Struct):
     table: Table
     features: Annotated[Array, np.float32, FEATURE_COUNT]
 
 
-ENCODING = record_type(Encoding)
+ENCODING = struct_type(Encoding)
 
 
 @inlined

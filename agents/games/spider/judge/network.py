@@ -12,7 +12,7 @@ import numpy as np
 from card_agents.games.spider.value_net.features import RANKS
 from card_agents.games.spider.value_net.network import LOGIT
 from card_agents.players.policy import Weights
-from card_envs.core.records import Array, Flag, Record, record_type
+from card_envs.core.structs import Array, Flag, Struct, struct_type
 from card_envs.jit import compiled, inlined, int64
 from card_envs.jit.layer import layer
 from card_envs.spider.rules import COLUMNS
@@ -27,7 +27,7 @@ POOL_SCALE = 0.35
 _MOST_CORRECTION = 20.0  # in log odds
 
 
-class Judge(Record):
+class Judge(Struct):
     """Matrices have a row for each input. `setting` maps the context to most layers' biases."""
 
     setting: Annotated[Array, np.float32, CONTEXT_FEATURES, POOLED + WIDE]
@@ -41,11 +41,11 @@ class Judge(Record):
     is_present: Flag
 
 
-_JUDGE = record_type(Judge)
+_JUDGE = struct_type(Judge)
 SHAPES = {name: _JUDGE[name].shape for name in _JUDGE.names or () if _JUDGE[name].shape}
 
 
-class JudgeScratch(Record):
+class JudgeScratch(Struct):
     goal: Goal
     encoding: features.Encoding
     biases: Annotated[Array, np.float32, POOLED + WIDE]

@@ -11,7 +11,7 @@ import numpy as np
 from card_agents.games.spider.value_net import features, network
 from card_agents.games.spider.value_net.network import LEARNED_HEADS, LOGIT, UNITS, accumulate
 from card_envs.core.cards import rank_of
-from card_envs.core.records import Array, Int64, Record, record_type
+from card_envs.core.structs import Array, Int64, Struct, struct_type
 from card_envs.jit import compiled, inlined, int64
 from card_envs.spider import rules
 from card_envs.spider.rules import COLUMNS, FULL_RUN, MOST_FACE_UP, SpiderState
@@ -25,20 +25,20 @@ NetArrays = tuple[Array, Array, Array]
 """The fields of a `Net`, in its order. Unlike a struct, these can be tensors."""
 
 
-class _Column(Record):
+class _Column(Struct):
     accumulator: Annotated[Array, np.int32, UNITS]
     rank_bit: Int64  # of its last card, or 0 if it shows none
     face_down: Int64
 
 
-class Scratch(Record):
+class Scratch(Struct):
     encoder: features.Encoder
     columns: Annotated[Array, _Column, COLUMNS + 2]  # the table's, then the two that a move makes
     accumulator: Annotated[Array, np.int32, UNITS]  # of the context and the table's columns
     cards: Annotated[Array, np.uint8, MOST_FACE_UP + FULL_RUN]
 
 
-SCRATCH = record_type(Scratch)
+SCRATCH = struct_type(Scratch)
 
 
 @inlined

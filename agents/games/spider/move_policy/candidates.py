@@ -7,7 +7,7 @@ import numpy as np
 from card_agents.games.spider.observing import NO_TABLE, fits_mask
 from card_agents.games.spider.value_net.features import DISTINCT_CARDS
 from card_envs.core.cards import suit_of
-from card_envs.core.records import Array
+from card_envs.core.structs import Array
 from card_envs.jit import compiled
 from card_envs.jit.arrays import parts_of, starts_of, structs_beside, zeros_beside
 from card_envs.jit.rows import for_rows

@@ -4,8 +4,8 @@ from typing import cast
 
 import numpy as np
 
-from card_agents.agent import Agent
 from card_agents.games.spider.value_net.features import RANKS
+from card_agents.players.agent import Agent
 from card_envs.spider import Spider
 
 from . import features

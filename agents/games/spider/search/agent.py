@@ -10,17 +10,17 @@ from typing import Any, cast
 
 import numpy as np
 
-from card_agents.agent import Agent, Searcher
 from card_agents.games.spider import run_folders
 from card_agents.games.spider.judge.network import judge_of
 from card_agents.games.spider.observing import check_same_rules, observed_state
 from card_agents.games.spider.run_folders import RunFolder, judge_weights, value_weights
 from card_agents.games.spider.value_net.network import FINISH_HEAD, LOGIT, TURN_HEAD, quantized
+from card_agents.players.agent import Agent, Searcher
 from card_agents.players.policy import SearchGuide, Weights
 from card_envs.core.checks import check_whole
 from card_envs.core.game import Game
-from card_envs.core.records import Array
 from card_envs.core.state import copy_state
+from card_envs.core.structs import Array
 from card_envs.jit import compiled, int64
 from card_envs.spider import Spider, rules
 from card_envs.spider.observation import observe

@@ -12,7 +12,7 @@ from card_agents.games.spider.value_net.features import DISTINCT_CARDS, Encoder,
 from card_agents.games.spider.value_net.network import UNITS, Net, accumulate
 from card_envs.core.cards import rank_of
 from card_envs.core.chance import branch
-from card_envs.core.records import Array, Bits, Flag, Int64, Record, UInt8, UInt16
+from card_envs.core.structs import Array, Bits, Flag, Int64, Struct, UInt8, UInt16
 from card_envs.jit import compiled, inlined, int64
 from card_envs.spider import rules
 from card_envs.spider.rules import FULL_RUN, MOST_FACE_DOWN, SpiderState, continues_run, count_onto
@@ -22,7 +22,7 @@ CAPACITY = 2**15
 _JOIN_CACHE = 1024
 
 
-class Column(Record):
+class Column(Struct):
     key: Bits  # a position's key is the sum of its columns', as in Zobrist hashing
     has_accumulator: Flag
     card: UInt8  # the column's last
@@ -40,7 +40,7 @@ class Column(Record):
     accumulator: Annotated[Array, np.int32, UNITS]
 
 
-class Pool(Record):
+class Pool(Struct):
     encoder: Encoder
     size: Int64
     cards: Annotated[Array, np.uint8, rules.MOST_FACE_UP + 2]

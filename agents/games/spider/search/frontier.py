@@ -4,14 +4,14 @@ from typing import Annotated
 
 import numpy as np
 
-from card_envs.core.records import Array, Bits, Int64, Record
+from card_envs.core.structs import Array, Bits, Int64, Struct
 from card_envs.jit import compiled, inlined
 
 NODE_BITS = 18
 CAPACITY = 2**NODE_BITS
 
 
-class Frontier(Record):
+class Frontier(Struct):
     size: Int64
     slot_mask: Bits
     heap: Annotated[Array, np.int64, CAPACITY]  # a priority, with the node in the low bits

@@ -13,7 +13,7 @@ import numpy as np
 
 from card_agents.games.spider.value_net.features import DISTINCT_CARDS
 from card_agents.games.spider.value_net.network import DEAL_HEAD, FINISH_HEAD, LOGIT, TURN_HEAD, Net
-from card_envs.core.records import Array, Int64, Record, new_record, record_type
+from card_envs.core.structs import Array, Int64, Struct, new_struct, struct_type
 from card_envs.jit import compiled, inlined
 from card_envs.spider import Spider
 from card_envs.spider.rules import COLUMNS, SpiderState
@@ -33,7 +33,7 @@ _NODES_TO_FILL = 1000  # enough to fill every column, however small the budget
 _FREE, _FILL_COST = 0, 8 * LOGIT
 
 
-class Plan(Record):
+class Plan(Struct):
     head: Int64  # of the value network
     node: Int64  # its goal, or NONE if nothing is left to try
     value: Int64
@@ -51,13 +51,13 @@ class Plan(Record):
     moves: Annotated[Array, np.int64, supermoves.MOST_STEPS, 4]
 
 
-PLAN = record_type(Plan)
+PLAN = struct_type(Plan)
 Budget = tuple[int, int]
 _threads = threading.local()
 
 
 def new_plan() -> Plan:
-    return new_record(PLAN)
+    return new_struct(PLAN)
 
 
 @cache
@@ -68,7 +68,7 @@ def _copies(game: Spider) -> np.ndarray:
 def thread_tree(game: Spider) -> TreeArray:
     """This thread's tree. It is large, and holds nothing from one plan to the next."""
     if not hasattr(_threads, "trees"):
-        _threads.trees = np.zeros(1, record_type(Tree))
+        _threads.trees = np.zeros(1, struct_type(Tree))
     _threads.trees["pool"]["encoder"]["copies"] = _copies(game)
     return _threads.trees
 

@@ -9,7 +9,7 @@ from card_agents.games.spider.judge.network import Judge
 from card_agents.games.spider.value_net.features import FEATURES, encode_context
 from card_agents.games.spider.value_net.network import FINISH_HEAD, Net
 from card_envs.core.chance import branch
-from card_envs.core.records import Array, Int64, Record, record_type
+from card_envs.core.structs import Array, Int64, Struct, struct_type
 from card_envs.jit import compiled
 from card_envs.spider import Spider, rules
 from card_envs.spider.rules import SpiderState
@@ -23,12 +23,12 @@ from .tree import NONE, WIN, Tree, TreeArray, position_features
 STEP_LIMIT = 1000
 
 
-class Example(Record):
+class Example(Struct):
     goal: Goal  # the judge's input
     counts: Annotated[Array, np.uint8, FEATURES.size]  # the value network's input
 
 
-class Episode(Record):
+class Episode(Struct):
     won: Int64
     runs: Int64
     face_down: Int64
@@ -38,7 +38,7 @@ class Episode(Record):
     margin: Int64  # how near, in absolute log odds
 
 
-EXAMPLE, EPISODE = record_type(Example), record_type(Episode)
+EXAMPLE, EPISODE = struct_type(Example), struct_type(Episode)
 _PROBE_DIVISOR = 4  # a search's nodes, divided by this, are those of its probe
 _RERANKED = 4  # goals of each plan
 _RESTARTS = 4  # from each chosen state

@@ -11,7 +11,7 @@ from card_agents.games.spider.judge.network import JudgeScratch
 from card_agents.games.spider.value_net import features, network
 from card_agents.games.spider.value_net.features import RANKS
 from card_agents.games.spider.value_net.network import DEAL_HEAD, LOGIT, UNITS, Net
-from card_envs.core.records import Array, Bits, Flag, Int16, Int32, Int64, Record, UInt8, UInt16
+from card_envs.core.structs import Array, Bits, Flag, Int16, Int32, Int64, Struct, UInt8, UInt16
 from card_envs.jit import compiled, inlined, int64
 from card_envs.spider.rules import COLUMNS, FULL_RUN, RUNS_TO_WIN, SpiderState, may_deal
 
@@ -28,7 +28,7 @@ SIGNATURES, BUCKETS_EACH = 251, 4  # see `reranking.py`
 BUCKETS = SIGNATURES * BUCKETS_EACH
 
 
-class Node(Record):
+class Node(Struct):
     key: Bits  # the same for any order of the columns
     columns: Annotated[Array, np.uint16, COLUMNS]
     parent: Int32
@@ -48,12 +48,12 @@ class Node(Record):
     partly_expanded: Flag
 
 
-class Ranked(Record):
+class Ranked(Struct):
     node: Int32
     value: Int32
 
 
-class Tree(Record):
+class Tree(Struct):
     context: Annotated[Array, np.int32, UNITS]  # the accumulator's part that all positions share
     accumulator: Annotated[Array, np.int32, UNITS]  # that, plus the columns of the node `focus`
     outputs: Annotated[Array, np.int32, UNITS]

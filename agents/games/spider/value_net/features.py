@@ -11,7 +11,7 @@ import numpy as np
 from card_agents.games.spider.stairs import BASES, column_parser
 from card_envs.core.cards import card_of, rank_of, suit_of
 from card_envs.core.layout import Layout
-from card_envs.core.records import Array, Flag, Int64, Record
+from card_envs.core.structs import Array, Flag, Int64, Struct
 from card_envs.jit import compiled, inlined
 from card_envs.spider import rules
 from card_envs.spider.rules import COLUMNS, FIRST_FACE_DOWN, FULL_RUN, RUNS_TO_WIN, SpiderState
@@ -57,7 +57,7 @@ ORPHANS = FEATURES.add("cards with no higher one to go on", ORPHAN_COUNTS)
 UNSEEN = FEATURES.add("unseen cards of a rank, rank", SHARES * RANKS)
 
 
-class Encoder(Record):
+class Encoder(Struct):
     """The card counts that features depend on, and a buffer of the active features."""
 
     same_suit: Flag

@@ -11,7 +11,7 @@ from typing import Annotated
 import numpy as np
 
 from card_agents.players.policy import Weights
-from card_envs.core.records import Array, Record, record_type
+from card_envs.core.structs import Array, Struct, struct_type
 from card_envs.jit import compiled, inlined, int64
 from card_envs.spider.rules import DEALS
 
@@ -33,14 +33,14 @@ FEATURE_SCALE, OUTPUT_SCALE = 2**12, 2**10
 LOGIT = FEATURE_SCALE * OUTPUT_SCALE  # values are fixed-point log odds, in which this is 1
 
 
-class Net(Record):
+class Net(Struct):
     features: Annotated[Array, np.int32, FEATURES.size, UNITS]
     outputs: Annotated[Array, np.int32, HEADS, DEALS + 1, UNITS]
     biases: Annotated[Array, np.int32, HEADS, DEALS + 1]
 
 
 def quantized(weights: Weights) -> Net:
-    net = np.zeros(1, record_type(Net))
+    net = np.zeros(1, struct_type(Net))
     for name, scale in (("features", FEATURE_SCALE), ("outputs", OUTPUT_SCALE), ("biases", LOGIT)):
         if weights[name].shape != net[name].shape[1:]:
             raise ValueError(f"its {name} have the shape {weights[name].shape}")

@@ -2,16 +2,11 @@
 
 from typing import NamedTuple
 
-from card_agents.kit import kit_for
-from card_envs.core.checks import BadInput
-from card_envs.core.game import Game
-from card_envs.render.scene import Point, Scene, Spot
+from card_agents.records.bout import Bout
+from card_envs.core.scene import Point, Scene, Spot
 
-from .bout import Bout
-
-# The orders that the window carries out itself. Any other is a move.
+# An order is what a click asks for. The window carries these out itself; any other is a move.
 HINT, UNDO, NEW_GAME, AUTO, FINISH = "Hint", "Undo", "New game", "Auto", "Finish"
-_MOST_MOVE_BUTTONS = 5
 
 
 class Choice(NamedTuple):
@@ -25,7 +20,7 @@ class Choice(NamedTuple):
 class Controls:
     """Made anew after each move, so it holds only what the person has picked since.
 
-    As it is, it offers a button for each legal move.
+    This base class offers a button for each legal move.
     """
 
     instructions = "Choose a move."
@@ -56,12 +51,3 @@ class Controls:
     def decorate(self, scene: Scene) -> Scene:
         """The picture with what has been picked."""
         return scene
-
-
-def controls_for(game: Game) -> type[Controls]:
-    if (own := kit_for(game).controls) is None and game.actions > _MOST_MOVE_BUTTONS:
-        raise BadInput(
-            f"{game.name} has more actions than a window has room for buttons, and no controls of "
-            "its own; leave out --window to play in the terminal"
-        )
-    return own or Controls

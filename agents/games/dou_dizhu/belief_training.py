@@ -9,9 +9,7 @@ import numpy as np
 import torch
 
 from card_agents.catalog import agent_named
-from card_agents.deals import new_deals
-from card_agents.games.dou_dizhu.search.agent import QuickSearch
-from card_agents.games.dou_dizhu.search.rollouts import decisions
+from card_agents.deals.states import new_deals
 from card_agents.training.muon import Muon
 from card_agents.training.recipe import Recipe
 from card_agents.training.supervised import Examples, SupervisedTrainer, concatenated
@@ -20,7 +18,9 @@ from card_envs.dou_dizhu import DouDizhu
 from card_envs.dou_dizhu.counts import to_counts
 from card_envs.dou_dizhu.rules import NOBODY, SEATS
 
-from .torch_network import TorchBeliefs
+from .beliefs.torch_network import TorchBeliefs
+from .search.agent import QuickSearch
+from .search.rollouts import decisions
 
 _BIDDING_EVERY = 4  # one round in so many has bidding, since one network serves both games
 _ROUNDS_SAMPLED = 2  # each update draws about as many examples as this many rounds have

@@ -3,17 +3,14 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, Generic
 
-from card_agents.kit import kit_for
-from card_envs.core.game import Game
+from card_agents.records.bout import Bout
 from card_envs.core.language import Language, say
 from card_envs.core.state import GameState
 from card_envs.render.text import numbered_seat
 
-from .bout import Bout
-
 
 class Dialogue(Generic[GameState]):
-    """As it is, it serves any game."""
+    """This base class has plain prompts, which serve any game."""
 
     chinese_name = ""
 
@@ -103,7 +100,3 @@ class Dialogue(Generic[GameState]):
             return self.say("Won", "获胜") if bout.winners else self.say("Lost", "失败")
         names = self.say(" and ", "、").join(map(self.seat_name, bout.winners))
         return self.say(f"Won by {names}", f"获胜：{names}") if names else self.say("Drawn", "平局")
-
-
-def dialogue_for(game: Game, language: Language) -> Dialogue:
-    return (kit_for(game).dialogue or Dialogue)(game, language)

@@ -7,8 +7,8 @@ from typing import Any
 
 import msgspec
 
-from card_agents.files import read_text
-from card_agents.formats import decode
+from card_agents.files.formats import decode
+from card_agents.files.text import read_text
 from card_envs.core.cards import deck_text, parse_deck
 from card_envs.core.checks import BadInput, check_known
 from card_envs.registry import setup_for, stored_id

@@ -10,7 +10,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from card_agents.files import read_text
+from card_agents.files.text import read_text
 from card_agents.kit import kit_for
 from card_envs.core.cards import card_named, card_words, deck_text, parse_deck
 from card_envs.core.checks import BadInput, notice, plain_text, quoted

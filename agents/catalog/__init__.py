@@ -8,10 +8,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from card_agents.agent import Agent
 from card_agents.kit import kit_for
-from card_agents.players.imported import is_imported, maker_of
-from card_agents.players.sb3_zip import load_zip
+from card_agents.players.agent import Agent
 from card_agents.players.scripted import HouseAgent, RandomAgent
 from card_agents.players.wrapped import Wrapped
 from card_agents.runs.folder import load_policy
@@ -27,6 +25,9 @@ from card_envs.core.checks import (
 from card_envs.core.game import Game
 from card_envs.players.models import as_agent
 from card_envs.registry import setup_for
+
+from .imported import is_imported, maker_of
+from .sb3_zip import load_zip
 
 Name = str | os.PathLike[str]
 

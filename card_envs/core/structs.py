@@ -1,6 +1,6 @@
-"""Records: NumPy's fixed layouts of named fields, declared as classes so that the fields show.
+"""Structs: NumPy's structured types, declared as classes so that their fields can be read.
 
-Compiled code and Python both read a record's fields as attributes.
+Compiled code and Python both read a struct's fields as attributes.
 """
 
 from typing import TYPE_CHECKING, Annotated, Any, TypeAlias, get_type_hints
@@ -21,8 +21,8 @@ Array: TypeAlias = NDArray[Any]
 """As a field: `Annotated[Array, element type, *shape]`."""
 
 
-class Record:
-    """A subclass only lists fields. Its values are NumPy's, of the type `record_type` gives."""
+class Struct:
+    """A subclass only lists fields. Its values are NumPy's, of the type `struct_type` gives."""
 
     if TYPE_CHECKING:
         dtype: np.dtype
@@ -31,14 +31,14 @@ class Record:
         def __setitem__(self, field: str, value: Any) -> None: ...
 
 
-def record_type(fields: type[Record], **late: Any) -> np.dtype:
-    """`late` has the sizes and types that the annotations give only by name."""
+def struct_type(fields: type[Struct], **late: Any) -> np.dtype:
+    """An annotation may give a size or a type by name, such as "seats". `late` has their values."""
     return np.dtype((np.record, _aligned(fields, late)))
 
 
-def _aligned(fields: type[Record], late: dict[str, Any]) -> np.dtype:
+def _aligned(fields: type[Struct], late: dict[str, Any]) -> np.dtype:
     def resolve(part: Any) -> Any:
-        if isinstance(part, type) and issubclass(part, Record):
+        if isinstance(part, type) and issubclass(part, Struct):
             return _aligned(part, late)
         return late[part] if isinstance(part, str) else part
 
@@ -49,5 +49,5 @@ def _aligned(fields: type[Record], late: dict[str, Any]) -> np.dtype:
     return np.dtype(layout, align=True)
 
 
-def new_record(kind: np.dtype) -> Any:
+def new_struct(kind: np.dtype) -> Any:
     return np.zeros(1, kind)[0]

@@ -4,9 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, TypeAlias
 
-from card_envs.core.game import Game
-from card_envs.core.state import State
-
 WIDTH, HEIGHT = 960, 640
 MIDDLE = WIDTH // 2
 
@@ -76,15 +73,6 @@ class Button:
 
 Shape: TypeAlias = Card | Slot | Label | Button
 Scene: TypeAlias = list[Shape]
-
-
-def scene_of(game: Game, state: State, seat: int, spectator: bool) -> Scene:
-    """The game's picture, or else its text."""
-    if (scene := game.picture(state, seat, spectator)) is not None:
-        return scene
-    lines = game.text(state, None if spectator else seat, "en").splitlines()
-    step = min(40, HEIGHT // (len(lines) + 1))
-    return [Label(line, 24, step * (row + 1), step * 4 // 5) for row, line in enumerate(lines)]
 
 
 def covers(shape: Card | Slot | Button, point: Point) -> bool:

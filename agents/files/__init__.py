@@ -1,0 +1,1 @@
+"""Reading and writing files: text, JSON with a format number, and pictures."""

@@ -1,0 +1,32 @@
+"""Reads a text file as people save it."""
+
+import math
+import re
+from pathlib import Path
+
+from charset_normalizer import CharsetMatch, from_bytes
+
+from card_envs.core.checks import BadInput
+
+_ENCODINGS = ["utf_8", "utf_32", "utf_16", "gb18030", "utf_16_le", "utf_16_be"]
+
+
+def read_text(path: Path, kind: str, limit: int) -> str:
+    """A file of at most `limit` bytes, in UTF-8, UTF-16 or GBK. `kind` is for messages."""
+    try:
+        with path.open("rb") as file:
+            contents = file.read(limit + 1)
+    except OSError as error:
+        raise BadInput(f"cannot read the {kind} {path}: {error.strerror}") from None
+    if len(contents) > limit:
+        raise BadInput(f"{path} is too large for a {kind}; the limit is {limit // 1024:,} KiB")
+    readings = from_bytes(contents, cp_isolation=_ENCODINGS, threshold=math.inf)
+    if not readings:
+        raise BadInput(f"the {kind} {path} is not text in UTF-8, UTF-16 or GBK")
+    return str(min(readings, key=_unlikeness))
+
+
+def _unlikeness(reading: CharsetMatch) -> tuple[bool, bool, int]:
+    """The library ranks readings as prose. A deck or a record has digits, and is mostly UTF-8."""
+    text = str(reading)
+    return not re.search("[0-9]", text), "\0" in text, _ENCODINGS.index(reading.encoding)

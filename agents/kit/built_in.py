@@ -1,0 +1,89 @@
+"""The further hooks that our own four games use. They are not public, and may change."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from card_agents.players.policy import Learned, WinningActions
+from card_envs.core.game import Game
+from card_envs.core.options import Setup
+
+from .public import Kit
+
+
+@dataclass(frozen=True)
+class Exact:
+    """From a walk of the whole game tree: probabilities and expectations, with no sampling."""
+
+    expected_reward: float
+    wins: float
+    draws: float
+    losses: float
+    optimal_reward: float
+    regret: float
+
+
+class Method(NamedTuple):
+    """A choice for `--algo`."""
+
+    trainer: str
+    """As "module:class", so that torch loads late."""
+    settings: type
+    about: str
+    refusal: Callable[[Game], str | None] = lambda game: None
+    """Why it cannot serve a game, in words that follow its name."""
+    unstored: Callable[[dict[str, Any]], dict[str, Any]] = lambda stored: {}
+    """The values that an older run implicitly had for settings that were added after it began."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class BuiltInKit(Kit):
+    # Agents.
+    only_when_named: tuple[str, ...] = ()
+    """Those of `agents` that are too slow to join a command that names no agent."""
+    outside_agents: Mapping[str, Callable[..., Any]] = field(default_factory=dict)
+    """Other projects' agents, built as `agents` are. They too play only when they are named."""
+    agent_in_folder: Callable[[Path], Callable[..., Any] | None] = lambda folder: None
+    """How to build the agent in a folder of another project's weights, if this is one."""
+    trained: Mapping[str, Sequence[Path]] = field(default_factory=dict)
+    """For each `variant`, the run folders that ship as `trained-v0` and on."""
+    usual_trained: Callable[[Any], int] = lambda game: -1
+    """The index of the one that is `trained`, which may depend on the game's options."""
+    policies: tuple[type[Learned], ...] = ()
+    """The kinds of network that only this game has."""
+    winning_actions: Callable[[Any], WinningActions | None] = lambda game: None
+    """Finds actions that win at once. A learned agent plays them, whatever its network says."""
+
+    # Training.
+    methods: Mapping[str, Method] = field(default_factory=dict)
+    """The game's own choices for `--algo`."""
+    check_learnable: Callable[[Any], None] = lambda game: None
+    """Raises for options that leave nothing to learn."""
+    seats_differ: bool = False
+    """Whether what is learned in one seat is useless in another."""
+    curve_figures: tuple[str, ...] = ()
+    """Those of `figures` that a learning curve follows too."""
+
+    # Evaluation.
+    figures: Callable[[np.recarray, int], Mapping[str, np.ndarray]] | None = None
+    """More values to average, one for each game, from the last states and the agent's seat. NaN
+    leaves a game out. A figure whose name ends in `_rate` has only zeros and ones."""
+    figure_bounds: Mapping[str, tuple[float, float]] = field(default_factory=dict)
+    """The least and the most that such a value can be, where that is known."""
+    sides: Callable[[Game], tuple[tuple[int, ...], ...]] | None = None
+    """If each deal is played several times, the seats that the agent holds each time."""
+    exact: Callable[[Any, Setup, int | None, Callable[[int], None]], Exact | None] | None = None
+    """Walks the game tree, given the agent, the setup, the step limit and a progress counter."""
+    chart: Callable[[Mapping[str, Any], Setup, str], bytes] | None = None
+    """Draws agents' policies for `evaluate --chart`, as a file of the given type."""
+    read_hands: Callable[[Any, Any, Sequence[str]], list[str] | None] = lambda *arguments: None
+    """The deck for a deal in the game's own notation, which is groups of text or an object of JSON.
+    It is given the game too, and the names of the groups' columns."""
+
+
+def shipped_in(folder: Path) -> list[Path]:
+    """For `trained`: the run folders `trained-v0` and on."""
+    return [folder / f"trained-v{n}" for n, _ in enumerate(folder.glob("trained-v*"))]

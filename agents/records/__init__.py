@@ -1,0 +1,1 @@
+"""Game records: the file of a game, and playing a game move by move from its deal."""
