@@ -67,7 +67,7 @@ class CardEnv(OneGame, SpecWithoutModels, gymnasium.Env[np.ndarray, Any]):
         self.play_at(SeatedBatch(setup, 1, Calls.ONE_BY_ONE))
         self._action_count = setup.game.actions
         self._forfeits = ForfeitWatch(1)
-        self._over = self._seeded = False
+        self.is_over = self._seeded = False
         self.at_step_limit = False
         self._own_seed: int | None = None
         self.action_space = spaces.Discrete(setup.game.actions)
@@ -96,17 +96,20 @@ class CardEnv(OneGame, SpecWithoutModels, gymnasium.Env[np.ndarray, Any]):
             seeds = [first_seed(self)]
         self.batch.reset(None, seeds, decks)
         self._seeded = True
-        if not self._over:
+        if not self.is_over:
             self._forfeits.run = 0
         self._resampled = False
-        observation, _, _, _, info = self._finish_step(ONLY_REPORT)
-        return observation, info
+        return self.report()
+
+    def report(self) -> tuple[np.ndarray, dict[str, Any]]:
+        """The observation and `info` of the table as it stands. It is not public."""
+        return self._finish_step(ONLY_REPORT)[::4]
 
     def step(self, action: Any) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
         if type(action) is not int or not 0 <= action < self._action_count:
             action = self._number_of(action)
         batch = self.batch
-        if self._strict or self._over or batch.has_agents or not batch.ready:
+        if self._strict or self.is_over or batch.has_agents or not batch.ready:
             return self._step_with_care(action)
         return self._finish_step(action)
 
@@ -125,7 +128,7 @@ class CardEnv(OneGame, SpecWithoutModels, gymnasium.Env[np.ndarray, Any]):
     def _step_with_care(self, action: int) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
         actions = np.array([action])
         self.batch.check(actions)
-        if self._over:
+        if self.is_over:
             warnings.warn("the game is over, so step() does nothing; call reset()", stacklevel=3)
         if not self.batch.has_agents:
             return self._finish_step(action)
@@ -149,9 +152,9 @@ class CardEnv(OneGame, SpecWithoutModels, gymnasium.Env[np.ndarray, Any]):
         ) = batch.step_one(batch.tables, action, batch.logs)
         if is_full:
             batch.keep_logs()
-        if over and not self._over:
+        if over and not self.is_over:
             self._forfeits.note(1, illegal)
-        self._over = over
+        self.is_over = over
         if self.render_mode == "human":
             self.render()
         info = {
@@ -174,7 +177,7 @@ class CardEnv(OneGame, SpecWithoutModels, gymnasium.Env[np.ndarray, Any]):
     def forfeit(self) -> tuple[np.ndarray, dict[str, Any]]:
         """Make an illegal action, also where the space has none. It is for replaying records."""
         self.batch.advance(np.array([NO_MOVE]))
-        return self._finish_step(ONLY_REPORT)[::4]
+        return self.report()
 
     def clone(self, resample: int | None = None) -> "CardEnv":
         """A cheap copy, with no wrappers and so no step limit.

@@ -2,10 +2,10 @@
 
 import math
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import asdict, dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -214,8 +214,12 @@ class Job:
         assert figure
         return figure
 
-    def per_deal(self) -> dict[str, np.ndarray]:
-        return columns_of(self.name, self.opponent_name, self.seed, self.values, self.played)
+    @property
+    def per_deal(self) -> Callable[[], dict[str, np.ndarray]]:
+        """Makes the columns. It holds no agent, so that a result that keeps it can be pickled."""
+        return partial(
+            columns_of, self.name, self.opponent_name, self.seed, self.values, self.played
+        )
 
     def sum_up(self) -> Evaluation:
         setup, values = self.match.setup, dict(self.values)
@@ -248,7 +252,7 @@ class Job:
             figures={name: figure for name, figure in figures.items() if figure},
             exact=self.exact,
         )
-        vars(result)["per_deal"] = self.per_deal()
+        vars(result)["_make_per_deal"] = self.per_deal
         return result
 
 

@@ -37,7 +37,7 @@ class _Table(SeatedBatch):
 
     def deal(self, seed: int, deck: list[int] | None) -> None:
         super().reset(None, [seed], [deck] if deck else None)
-        self.rewards: list[np.ndarray] = []
+        self.rewards = np.zeros(self.game.seats)
         self._is_fresh = True
 
     def reset(self, rows: Any = None, seeds: Any = None, decks: Any = None) -> None:
@@ -53,7 +53,7 @@ class _Table(SeatedBatch):
     def _first_step_one(self, *arguments: Any) -> Any:
         self._step_one = self._step_one or self.compiled.step_one.machine_code(*arguments)
         result = self._step_one(*arguments)
-        self.rewards.append(result[2].copy())
+        self.rewards += result[2]
         return result
 
     def clone(self) -> Any:
@@ -89,6 +89,9 @@ class OneByOne:
         match, table, side = self._match, self._table, deals.side
         ended = Batch(match.setup, len(deals.numbers))
         rewards = np.empty((len(deals.numbers), table.game.seats))
+        # NumPy copies a struct field by field, and plain bytes far faster.
+        last_tables = ended.tables.view(np.uint8).reshape(len(rewards), -1)
+        current = table.tables.view(np.uint8)
         games: list[PlayedGame] = []
         reported, played, due = 0, 0, 0.0
 
@@ -102,8 +105,7 @@ class OneByOne:
         try:
             for row, number in enumerate(deals.numbers.tolist()):
                 self._play_game(match.seed + number, deals.decks[row] if deals.decks else None)
-                ended.tables[row] = table.tables[0]
-                rewards[row] = np.sum(table.rewards, axis=0, dtype=np.float64)
+                last_tables[row], rewards[row] = current, table.rewards
                 if match.keeps_games:
                     games.append(match.game_at(side, number, table, 0))
                 played += 1
@@ -125,20 +127,22 @@ class OneByOne:
             guest.leave(self._table)
 
     def _play_wrapped(self, wrapped: WrappedEnv, seed: int) -> None:
-        state, done = self._table.state(), False
+        core, done = self._core, False
         try:
             observation, info = wrapped.env.reset(seed=seed)
-            while not (done or state.over or self._core.at_step_limit):
+            while not (done or core.is_over or core.at_step_limit):
                 observation, done, info = wrapped.step(observation, info)
         except _GameOver:
             pass
 
     def _play_bare(self) -> None:
-        core, player, state = self._core, self._player, self._table.state()
-        observation, info = core.reset()
-        while not (state.over or core.at_step_limit):
+        core, player = self._core, self._player
+        observation, info = core.report()
+        while not (core.is_over or core.at_step_limit):
             if not player.reads_history:
-                observation, *_, info = core.step(player.ask_one(observation, info["action_mask"]))
+                observation, _, _, _, info = core.step(
+                    player.ask_one(observation, info["action_mask"])
+                )
             elif (action := player.act(self._table)[0]) == NO_MOVE:
                 core.forfeit()
             else:

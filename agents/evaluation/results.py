@@ -49,7 +49,9 @@ class Evaluation:
     @cached_property
     def per_deal(self) -> dict[str, np.ndarray]:
         """The columns of `--per-deal`, with an entry for each game."""
-        raise AttributeError("only the result that an evaluation returned has per_deal")
+        if "_make_per_deal" not in vars(self):
+            raise AttributeError("only the result that an evaluation returned has per_deal")
+        return vars(self)["_make_per_deal"]()
 
 
 @dataclass(frozen=True)

@@ -30,7 +30,7 @@ def copy_state(state: GameState) -> GameState:
     return np.array([state], state.dtype)[0]
 
 
-def take_states(states: np.ndarray, rows: np.ndarray) -> np.ndarray:
+def take_states(states: np.ndarray, rows: np.ndarray | slice) -> np.ndarray:
     # NumPy copies structs field by field, and plain bytes far faster.
     return states.view(f"V{states.itemsize}")[rows].view(states.dtype)
 

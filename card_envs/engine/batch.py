@@ -12,7 +12,7 @@ from card_envs.core.cards import deck_text
 from card_envs.core.checks import BadInput, check_choice, check_whole
 from card_envs.core.game import MOST_SEATS, Game
 from card_envs.core.options import ON_ILLEGAL, Setup
-from card_envs.core.state import State, whole_deck
+from card_envs.core.state import State, take_states, whole_deck
 
 from .binding import step_for, table_type
 from .loops import TALLIES
@@ -222,7 +222,7 @@ class Batch:
     def at(self, rows: np.ndarray | slice) -> "Batch":
         """These tables, for reading alone."""
         part = object.__new__(Batch)
-        part.game, part.tables, part.ready = self.game, self.tables[rows], True
+        part.game, part.tables, part.ready = self.game, take_states(self.tables, rows), True
         return part
 
     def clone(self) -> Self:
