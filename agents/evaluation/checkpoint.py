@@ -8,6 +8,7 @@ import contextlib
 import hashlib
 import inspect
 import json
+import os
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from functools import partial
@@ -22,6 +23,7 @@ from card_agents.files.writing import write_whole
 from card_agents.kit.built_in import Exact
 from card_agents.players.wrapped import Wrapped
 from card_agents.runs.claiming import held, is_leftover
+from card_agents.runs.folder import WEIGHTS
 from card_envs.core.checks import BadInput, notice, quoted
 
 from .job import Job
@@ -123,6 +125,11 @@ def _wrapper_names(wrapped: Wrapped) -> str:
 
 
 def _weights(agent: Any) -> list[np.ndarray]:
+    """Those in the folders that its name and settings give, or else those that it holds."""
+    names = [getattr(agent, "name", ""), *getattr(agent, "made_with", {}).values()]
+    folders = [Path(each) for each in names if isinstance(each, str | Path) and os.path.isdir(each)]
+    if files := [f for each in folders for kind in (WEIGHTS, "*.ckpt") for f in each.glob(kind)]:
+        return [np.frombuffer(file.read_bytes(), np.uint8) for file in sorted(files)]
     module = getattr(agent, "policy", getattr(agent, "network", agent))
     if hasattr(module, "state_dict"):
         return [each.cpu().double().numpy() for each in module.state_dict().values()]

@@ -44,7 +44,9 @@ class Samples:
     values: Tensor
     """By env and seat, in units of reward."""
     games: Tensor
+    """For each candidate, the index of its env in `envs`."""
     entropy_factors: Tensor | float
+    """For each candidate, the factor of its env."""
     actor_input: tuple[Tensor, ...]
     critic_input: tuple[Tensor, ...]
     chosen: Tensor

@@ -13,7 +13,7 @@ from card_envs.core.checks import check_whole
 
 from .recipe import Recipe
 from .trainer import Trainer, entropy_and_kl, weights_of
-from .vec_env import CardVecEnv
+from .vec_env import QuickVecEnv
 
 _NOT_FOR_SB3 = ("envs", "layers", "learning_rate", "curve_episodes", "final_episodes")
 _FOR_ITS_POLICY = ("n_quantiles",)
@@ -23,7 +23,7 @@ _DQN_STEPS_AT_ONCE = 32
 class _Sb3Trainer(Trainer):
     def _build(self, algorithm: Any, **arguments: Any) -> None:
         recipe, settings, self.progress = self.recipe, self.settings, 0.0
-        self.env = CardVecEnv(recipe.env_id, settings["envs"], **recipe.env_options)
+        self.env = QuickVecEnv(recipe.env_id, settings["envs"], **recipe.env_options)
         arguments |= {name: value for name, value in settings.items() if name not in _NOT_FOR_SB3}
         shape = {name: arguments.pop(name) for name in _FOR_ITS_POLICY if name in arguments}
         self.model = algorithm(

@@ -125,3 +125,18 @@ def _split(info: dict[str, np.ndarray], rows: Any = slice(None)) -> list[dict[st
             *(column.tolist() if column.ndim == 1 else column for column in columns), strict=True
         )
     ]
+
+
+class QuickVecEnv(CardVecEnv):
+    """For our own runs, which read no `info`. A dict for each game costs more than its step."""
+
+    def step_wait(self) -> VecEnvStepReturn:
+        observations, reward, terminated, truncated, info = self.env.step(self._actions)
+        infos: list[dict[str, Any]] = [{}] * self.num_envs
+        # SB3 bootstraps from a truncated game's last observation, and from no other.
+        for row in np.flatnonzero(truncated & ~terminated).tolist():
+            infos[row] = {
+                "terminal_observation": info["final_obs"][row],
+                "TimeLimit.truncated": True,
+            }
+        return observations, reward.astype(np.float32), terminated | truncated, infos

@@ -1,6 +1,6 @@
 """Trains the value network or the judge by TD(λ) (Sutton, 1988) on the search's own games.
 
-A step is one deal. The states are the goals of successive plans, and the loss is the cross-entropy
+A step is one game. The states are the goals of successive plans, and the loss is the cross-entropy
 against their λ-returns, which are computed anew whenever a round is replayed. The games are played
 by a moving average of the network (Polyak averaging). A lost game gets a little credit for its
 progress, and half of the games restart from states of the others that were near even odds.

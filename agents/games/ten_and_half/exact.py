@@ -1,7 +1,7 @@
 """The exact benchmark: an agent's true expected reward, and its regret."""
 
 from collections.abc import Callable
-from functools import cache
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -16,6 +16,7 @@ from card_envs.players.player import Player, stacked
 from card_envs.ten_and_half.dealer import choose_seen
 from card_envs.ten_and_half.rules import ACTIONS, HIT, LIMIT, PLAYER, SEATS
 
+from .policy_evaluation import PolicyEvaluator
 from .tree import Strategy, Tree, openings
 
 _ASKED_AT_ONCE, _ASKED_TWICE = 20_000, 2000
@@ -105,14 +106,11 @@ def walk(game: Game, seat: int, own: Strategy, other: Strategy) -> tuple[Tree, n
     return Tree(roots, (own, other) if seat == PLAYER else (other, own)), chances
 
 
-def _outcomes(game: Game, seat: int, own: Strategy, other: Strategy) -> np.ndarray:
-    """The chances that `seat` wins, draws and loses."""
-    tree, chances = walk(game, seat, own, other)
-    outcomes = chances @ tree.root_outcomes
-    return outcomes if seat == PLAYER else outcomes[::-1]
+def _evaluator(game: Game, seat: int, other: Strategy) -> PolicyEvaluator:
+    return PolicyEvaluator(*walk(game, seat, None, other), seat)
 
 
-_outcomes_of_named = cache(_outcomes)
+_evaluator_against_named = lru_cache(SEATS)(_evaluator)  # each takes some 110 MB
 
 
 def benchmark(
@@ -121,11 +119,12 @@ def benchmark(
     if step_limit and step_limit <= _MOST_STEPS:
         return None
     seats = range(SEATS) if setup.seat is None else [setup.seat]
-    best_outcomes = _outcomes_of_named if isinstance(setup.opponent, str) else _outcomes
+    evaluator = _evaluator_against_named if isinstance(setup.opponent, str) else _evaluator
     try:
         own, other = strategy_of(agent, count), strategy_of(setup.opponent, count)
-        outcomes = np.mean([_outcomes(setup.game, seat, own, other) for seat in seats], axis=0)
-        best = np.mean([best_outcomes(setup.game, seat, None, other) for seat in seats], axis=0)
+        by_seat = [evaluator(setup.game, seat, other) for seat in seats]
+        outcomes = np.mean([each.outcomes(own) for each in by_seat], axis=0)
+        best = np.mean([each.best for each in by_seat], axis=0)
     except NoFixedPolicy:
         return None
     wins, draws, losses = outcomes.tolist()

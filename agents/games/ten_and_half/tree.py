@@ -12,9 +12,10 @@ from typing import NamedTuple
 import numpy as np
 
 from card_envs.core.cards import KING, card_of
+from card_envs.core.chance import branch
 from card_envs.core.game import Game
 from card_envs.core.state import take_states
-from card_envs.jit import compiled
+from card_envs.jit import compiled, int64
 from card_envs.ten_and_half.observation import (
     BUST,
     CARDS_LEFT,
@@ -42,6 +43,7 @@ from card_envs.ten_and_half.rules import (
 Strategy = Callable[[np.ndarray], np.ndarray] | None
 
 WIN, DRAW, LOSS = range(3)  # the columns of an array of outcome probabilities, for the player
+_KEY_BITS = 2**62 - 1  # makes the few negative keys fit an unsigned hash
 _TIE = 1e-12  # action values closer than this differ only by rounding
 
 
@@ -59,13 +61,14 @@ class Tree:
 
     def __init__(self, roots: np.ndarray, strategies: Sequence[Strategy]) -> None:
         self.layers: list[_Layer] = []
+        self.gains: list[np.ndarray] = []
+        """For each layer's states, by how much a hit changes P(win, draw, loss) from standing."""
         states = roots
         while len(states):
             p_hit = _hit_probabilities(states, strategies)
-            parents, actions, probabilities, children = _edges(states, p_hit)
-            _, firsts, merged = np.unique(keys(children), return_index=True, return_inverse=True)
-            self.layers.append(_Layer(states, p_hit, parents, actions, probabilities, merged))
-            states = take_states(children, firsts)
+            *edges, children = _expand(states, p_hit)
+            self.layers.append(_Layer(states, p_hit, *edges))
+            states = children
         self.root_outcomes = self._backward_induction()
 
     def _backward_induction(self) -> np.ndarray:
@@ -73,10 +76,9 @@ class Tree:
         outcomes = np.zeros((0, 3))
         for layer in reversed(self.layers):
             states, hit = layer.states, layer.p_hit
-            slots = 2 * layer.parents + layer.actions
-            by_edge = (layer.probabilities * column[layer.children] for column in outcomes.T)
-            sums = [np.bincount(slots, each, 2 * len(states)) for each in by_edge]
-            after = np.stack(sums, axis=1).reshape(len(states), 2, 3)  # by state, action, outcome
+            after = np.zeros((len(states), 2, 3))  # by state, action and outcome
+            _add_up(*layer[2:], outcomes, after)
+            self.gains.insert(0, after[:, HIT] - after[:, STAND])
             q = after[:, :, WIN] - after[:, :, LOSS]
             advantage = (q[:, HIT] - q[:, STAND]) * np.where(states["seat"] == PLAYER, 1, -1)
             np.copyto(hit, advantage > _TIE, where=np.isnan(hit))
@@ -141,25 +143,67 @@ def _hit_probabilities(states: np.ndarray, strategies: Sequence[Strategy]) -> np
     return p_hit
 
 
-def _edges(states: np.ndarray, p_hit: np.ndarray) -> tuple[np.ndarray, ...]:
-    live, left = ~states["over"], states["left"]
-    standers = np.flatnonzero(live & (p_hit != 1))
-    hitters, values = np.nonzero(left * (live & (p_hit != 0))[:, None])
-    parents = np.concatenate([standers, hitters])
-    actions = np.repeat([STAND, HIT], [len(standers), len(hitters)])
-    p_card = left[hitters, values] / left.sum(axis=1)[hitters]
-    children = take_states(states, parents)
-    _apply_all(children, actions, np.concatenate([np.zeros_like(standers), values]))
-    return parents, actions, np.concatenate([np.ones(len(standers)), p_card]), children
+def _expand(states: np.ndarray, p_hit: np.ndarray) -> tuple[np.ndarray, ...]:
+    """The edges of a layer, as `_Layer` has them, and then the distinct states of the next."""
+    most = len(states) * (VALUES + 1)
+    edges = tuple(np.empty(most, kind) for kind in (np.int32, np.int8, np.float64, np.int32))
+    children, child_keys = np.empty(most + 1, STATE), np.empty(most, np.int64)
+    hash_table = np.zeros(1 << most.bit_length(), np.int32)
+    count, distinct = _fill_edges(states, p_hit, edges, children, child_keys, hash_table)
+    return *(each[:count] for each in edges), take_states(children, np.arange(distinct))
 
 
 @compiled
-def _apply_all(states: np.ndarray, actions: np.ndarray, values: np.ndarray) -> None:
-    for row in range(len(states)):
-        state = states[row]
-        state.stacked, state.drawn = True, 0
-        state.deck[0] = card_of(values[row] - 1 if values[row] else KING, 0)
-        apply(state, actions[row])
+def _fill_edges(
+    states: np.ndarray,
+    p_hit: np.ndarray,
+    edges: tuple[np.ndarray, ...],
+    children: np.ndarray,
+    child_keys: np.ndarray,
+    hash_table: np.ndarray,
+) -> tuple[int, int]:
+    """The hash table is open-addressed, and holds a child's index plus 1."""
+    parents, actions, probabilities, merged = edges
+    count = distinct = 0
+    for parent in range(len(states)):
+        state, cards = states[parent], 0
+        for value in range(VALUES):
+            cards += state.left[value]
+        for value in range(-1, -1 if state.over else VALUES):  # -1 stands, and the others hit
+            if p_hit[parent] == (value < 0) or (value >= 0 and not state.left[value]):
+                continue
+            children[distinct] = state
+            child = children[distinct]
+            child.stacked, child.drawn = True, 0
+            child.deck[0] = card_of(value - 1 if value > 0 else KING, 0)
+            actions[count] = STAND if value < 0 else HIT
+            apply(child, actions[count])
+            key = child_keys[distinct] = _key(child)
+            slot = int64(branch(key & _KEY_BITS, 0) & np.uint64(len(hash_table) - 1))
+            while hash_table[slot] and child_keys[hash_table[slot] - 1] != key:
+                slot = (slot + 1) % len(hash_table)
+            if not hash_table[slot]:
+                distinct = hash_table[slot] = distinct + 1
+            parents[count], merged[count] = parent, hash_table[slot] - 1
+            probabilities[count] = 1.0 if value < 0 else state.left[value] / cards
+            count += 1
+    return count, distinct
+
+
+@compiled
+def _add_up(
+    parents: np.ndarray,
+    actions: np.ndarray,
+    probabilities: np.ndarray,
+    children: np.ndarray,
+    outcomes: np.ndarray,
+    after: np.ndarray,
+) -> None:
+    for edge, child in enumerate(children):
+        for outcome in range(3):
+            after[parents[edge], actions[edge], outcome] += (
+                probabilities[edge] * outcomes[child, outcome]
+            )
 
 
 @compiled

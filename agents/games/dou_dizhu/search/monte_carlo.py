@@ -5,7 +5,8 @@ As in successive halving, weak candidates drop out early, but we drop just those
 policy's own move. That move stands unless another beats it by a margin.
 
 Only the endgame adds perfect-information Monte Carlo (Ginsberg, 2001), which solves each
-determinization with all hands open. Real players see only their own, so rollouts weigh more.
+determinization with all hands open. Real players see only their own hands, so that result gets
+only a fifth of the weight, and the rollout gets the rest.
 """
 
 import zlib
@@ -28,7 +29,8 @@ _SEARCH_FROM, _ENDGAME_FROM = 42, 18
 _SOLVER_WEIGHT = 0.2  # the exact result's share of an endgame's value; the rollout has the rest
 _CANDIDATES, _ENDGAME_CANDIDATES = 5, 12
 _LEAST_LOG_RATIO = -16  # before the endgame, moves that the policy rates lower are no candidates
-# The nodes of the budget that one determinization costs when screened, sampled and rolled out.
+# The setting `nodes`, divided by each of these, is the number of determinizations that are used to
+# screen for a game already decided, that are sampled and weighted, and that are rolled out.
 _SCREEN_COST, _SAMPLE_COST, _ROLLOUT_COST = 400, 4, 90
 _LEAST_WEIGHT = 0.01  # relative to the heaviest; a lighter determinization is not rolled out
 # To replace the policy's move, a candidate's win rate must be higher by the sum of these three.

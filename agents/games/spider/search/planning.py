@@ -1,7 +1,9 @@
-"""Chooses a plan's goal: the best way to turn a card, or else the best position to deal from.
+"""Best-first search with an adaptive budget, for the goal of a plan.
 
-A search's budget is a pair of node counts: those of a short probe, and the most that it may use.
-It goes on from the probe with a share of the latter, which is the `uncertainty` of the result.
+The goal is the best way to turn a card, or else the best position to deal from. `best_first.py` has
+the search itself. A budget is a pair of node counts, (probe, base). The probe estimates the
+probability p of a win. The search then goes on to base × `BUDGET_FACTORS[deals left]` × 4p(1 − p)
+nodes, so that a nearly decided game costs little.
 """
 
 import math
@@ -38,7 +40,7 @@ class Plan(Struct):
     node: Int64  # its goal, or NONE if nothing is left to try
     value: Int64
     first_node: Int64  # of the search that found the goal
-    signature: Int64
+    signature: Int64  # a hash of the position that the next new card would meet
     length: Int64
     played: Int64
     actions: Annotated[Array, np.int16, LONGEST_PLAN + 1]
@@ -47,7 +49,7 @@ class Plan(Struct):
     deferred: Annotated[Array, np.uint16, LONGEST_PLAN]
     # Scratch buffers.
     path: Annotated[Array, np.int32, LONGEST_PLAN]
-    spares: Annotated[Array, np.int64, COLUMNS]
+    spares: Annotated[Array, np.int64, COLUMNS]  # the empty columns that a supermove may use
     moves: Annotated[Array, np.int64, supermoves.MOST_STEPS, 4]
 
 
@@ -95,13 +97,13 @@ def uncertainty(value: int) -> float:
 def _search(
     tree: Tree, net: Net, start: int, head: int, empty_cost: int, budget: Budget, moves: Array
 ) -> None:
-    probe, most = budget
-    most = min(int(most * BUDGET_FACTORS[tree.deals_left]), LARGEST_SEARCH)
-    start_search(tree, net, start, head, empty_cost, max(probe, most))
+    probe, base = budget
+    base = min(int(base * BUDGET_FACTORS[tree.deals_left]), LARGEST_SEARCH)
+    start_search(tree, net, start, head, empty_cost, max(probe, base))
     warm_start(tree, net, moves)
-    for is_first in (True, False):
+    for is_probe in (True, False):
         share = 1.0 if tree.best == NONE or head == FINISH_HEAD else uncertainty(tree.best_value)
-        continue_search(tree, net, probe if is_first else int(most * share))
+        continue_search(tree, net, probe if is_probe else int(base * share))
 
 
 @compiled
