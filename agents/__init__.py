@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 from card_agents.catalog import make
 from card_agents.evaluation import Comparison, Evaluation, compare, evaluate, tournament
 from card_agents.players.agent import MoveAgent
+from card_agents.training.launch import train
 from card_envs.players.turns import Turn
 
 if TYPE_CHECKING:
@@ -22,6 +23,7 @@ __all__ = [
     "make",
     "make_vec_env",
     "tournament",
+    "train",
 ]
 
 

@@ -10,11 +10,13 @@ from typing import Any
 
 from card_agents.kit import kit_for
 from card_agents.players.agent import Agent
+from card_agents.players.own_network import MakeNetwork
 from card_agents.players.scripted import HouseAgent, RandomAgent
 from card_agents.players.wrapped import Wrapped
-from card_agents.runs.folder import load_policy
+from card_agents.runs.folder import load_policy, network_of
 from card_envs.core.checks import (
     BadInput,
+    Trusted,
     agents_code,
     check_known,
     check_whole,
@@ -26,7 +28,7 @@ from card_envs.core.game import Game
 from card_envs.players.models import as_agent
 from card_envs.registry import setup_for
 
-from .imported import is_imported, maker_of
+from .imported import is_imported, load, maker_of
 from .sb3_zip import load_zip
 
 Name = str | os.PathLike[str]
@@ -106,7 +108,7 @@ def runs_code(name: Any, game: Game) -> bool:
     if not isinstance(name, str) or name in _named(game):
         return False
     if os.path.isdir(name):
-        return kit_for(game).agent_in_folder(Path(name)) is not None
+        return bool(kit_for(game).agent_in_folder(Path(name)) or network_of(Path(name)))
     return is_imported(name) or _is_zip(name)
 
 
@@ -127,6 +129,8 @@ def _builder(name: Name, game: Game, seed: int | None) -> Callable[..., Any]:
         return partial(agents[name], game, seed)
     text = os.fspath(name) if isinstance(name, os.PathLike) else name
     if isinstance(text, str):
+        if os.path.isdir(text) and network_of(Path(text)):
+            return partial(_with_own_network, text, game, seed)
         if os.path.isdir(text):
             build = kit.agent_in_folder(Path(text)) or partial(_from_folder, Path(text))
             return partial(build, game, seed)
@@ -153,3 +157,32 @@ def _settings_of(build: Callable[..., Any]) -> list[str]:
 
 def _from_folder(folder: Path, game: Game, seed: int | None, deterministic: bool = True) -> Agent:
     return load_policy(folder, seed, deterministic, game)
+
+
+def _with_own_network(
+    name: str,
+    game: Game,
+    seed: int | None,
+    deterministic: bool = True,
+    network: str | MakeNetwork | None = None,
+) -> Agent:
+    make = network_named(Path(name), network, isinstance(name, Trusted))
+    return load_policy(Path(name), seed, deterministic, game, make)
+
+
+def network_named(folder: Path, given: str | MakeNetwork | None, trust: bool) -> MakeNetwork:
+    """The code of a run's own network: as it is `given` again, or as a trusted folder names it."""
+    stored = network_of(folder) or ""
+    if given is None and not (trust and is_imported(stored)):
+        raise BadInput(
+            f"the run in {folder} needs the code of its network, {quoted(stored)}, which a folder "
+            "may not load by itself; name it again as network=FILE.py:NAME"
+            + (", or trust the folder with --trust or trust=True" if is_imported(stored) else "")
+        )
+    return load_network(stored if given is None else given)
+
+
+def load_network(network: str | MakeNetwork) -> MakeNetwork:
+    if isinstance(network, str) and not is_imported(network):
+        raise BadInput(f"a network is named as FILE.py:NAME or MODULE:NAME, not {quoted(network)}")
+    return load(network) if isinstance(network, str) else network

@@ -1,9 +1,10 @@
 """Users' agents by name: `FILE.py:NAME` and `MODULE:NAME`."""
 
 import inspect
+import os
 import re
 import runpy
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cache
 from importlib import import_module
 from pathlib import Path
@@ -19,6 +20,13 @@ _NAME = re.compile(r"(?P<place>.+\.py|[^\W\d][\w.]*):(?P<member>[^\W\d][\w.]*)")
 
 def is_imported(name: str) -> bool:
     return bool(_NAME.fullmatch(name))
+
+
+def load_files(names: Iterable[str | None]) -> None:
+    """Before the id is looked up, since a user's file may register it."""
+    for name in names:
+        if name and is_imported(name) and not os.path.isdir(name):
+            load(name)
 
 
 def maker_of(name: str) -> Callable[..., Any]:

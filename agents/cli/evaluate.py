@@ -8,6 +8,7 @@ from typing import Annotated
 
 import typer
 
+from card_agents.catalog.imported import load_files
 from card_agents.evaluation.checkpoint import checkpointed
 from card_agents.evaluation.job import Job, Terms, play_all
 from card_agents.evaluation.match import Outcome
@@ -19,7 +20,7 @@ from card_envs.registry import setup_for
 
 from . import arguments
 from .arguments import read_pairs
-from .lineup import all_that_fit, load_files, make_agents, telling_what_is_kept
+from .lineup import all_that_fit, make_agents, telling_what_is_kept
 from .person import env_options
 from .report import print_results
 

@@ -1,13 +1,12 @@
 """The agents that `--agent` names, for the commands that take several."""
 
 import contextlib
-import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from card_agents.catalog import agent_named, built_in, imported, make, settings_of
+from card_agents.catalog import agent_named, built_in, make, settings_of
 from card_agents.kit import kit_for
 from card_envs.core.checks import Misfit, check_known, notice
 from card_envs.registry import is_id, setup_for
@@ -23,13 +22,6 @@ def one_flag_each(arguments: list[str], flag: str) -> list[str]:
             rewritten.append(flag)
         rewritten.append(word)
     return rewritten
-
-
-def load_files(names: Iterable[str | None]) -> None:
-    """Before the id is looked up, since a user's file may register it."""
-    for name in names:
-        if name and imported.is_imported(name) and not os.path.isdir(name):
-            imported.load(name)
 
 
 def all_that_fit(env_id: str, options: dict[str, Any], seat: int | None) -> list[str]:

@@ -13,7 +13,8 @@ from card_agents.runs.storage import read_json, write_json
 from card_agents.training.recipe import Recipe, stored_recipe
 from card_agents.training.side_by_side import Order, train_all
 
-from .one_run import leave_unfinished, prepare, progress_bars, say, stop_requests
+from .console import errors
+from .one_run import leave_unfinished, progress_bars, say, stop_requests
 from .report import print_seeds
 
 
@@ -35,7 +36,10 @@ def start(
         check_unused(out)
     earlier = {recipe.seed: commands for recipe, commands in begun}
     first = recipes[0]
-    prepare(first, [], None, device).trainer.close()  # checks the input, and compiles for all
+    with errors.status("Starting"):
+        from card_agents.training.run import Run
+
+        Run(first, [], None, device).trainer.close()  # checks the input, and compiles for all
     parent = create_folder(f"{first.env_id}-{first.algo}", out)
     orders = [
         Order(each, [*earlier.get(each.seed, ()), command], parent / f"seed-{each.seed}")

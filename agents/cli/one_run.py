@@ -7,65 +7,40 @@ import signal
 import threading
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import Any, NoReturn
 
 import typer
 from rich.progress import BarColumn, Progress, TextColumn, TimeRemainingColumn
 
 from card_agents.catalog import runs_code
-from card_agents.runs.claiming import check_unused, create_folder, held
-from card_agents.runs.folder import SUMMARY, runs_in
 from card_agents.runs.storage import Status
+from card_agents.training.launch import opened_run
 from card_agents.training.recipe import Recipe
 from card_envs.core.checks import Trusted
 
 from .console import errors, output, plain
 from .report import print_results
 
-if TYPE_CHECKING:
-    from card_agents.training.run import Run
-
 _INTERRUPTED = 130
 
 
-def start(recipe: Recipe, command: str, out: Path | None, device: str | None) -> None:
-    if out is not None:
-        check_unused(out)
-    run = prepare(recipe, [command], None, device)
-    folder = create_folder(f"{recipe.env_id}-{recipe.algo}", out)
-    with held(folder):
-        check_unused(folder)
-        _carry_out(run, folder)
-
-
-def resume(recipe: Recipe, commands: list[str], folder: Path, device: str | None) -> None:
-    with held(folder):
-        run = prepare(recipe, commands, folder, device)
-        if not run.is_finished(folder):
-            if folder.resolve().name == f"seed-{recipe.seed}" and runs_in(parent := folder / ".."):
-                (parent / SUMMARY).unlink(missing_ok=True)  # it would no longer be true
-            _carry_out(run, folder)
+def carry_out(
+    recipe: Recipe, commands: list[str], folder: Path | None, resumes: bool, device: str | None
+) -> None:
+    with contextlib.ExitStack() as stack:
+        with errors.status("Starting"):
+            run, folder = stack.enter_context(opened_run(recipe, commands, folder, resumes, device))
+        if run.is_finished(folder):
+            for name in run.mend(folder):
+                output.print(f"Wrote {name} again, from the checkpoint.")
+            done = f"{run.position.steps:,} steps in {run.position.seconds / 60:.1f} minutes"
+            say(f"{folder} is finished: {done}. A larger --steps or --minutes goes on.")
             return
-        for name in run.mend(folder):
-            output.print(f"Wrote {name} again, from the checkpoint.")
-        done = f"{run.position.steps:,} steps in {run.position.seconds / 60:.1f} minutes"
-        say(f"{folder} is finished: {done}. A larger --steps or --minutes goes on.")
-
-
-def prepare(recipe: Recipe, commands: list[str], resumed: Path | None, device: str | None) -> "Run":
-    with errors.status("Starting"):
-        from card_agents.training.run import Run
-
-        return Run(recipe, commands, resumed, device)
-
-
-def _carry_out(run: "Run", folder: Path) -> None:
-    say(f"Training {run.recipe.algo} on {run.recipe.env_id} in {folder}")
-    with contextlib.closing(run.trainer):
+        say(f"Training {recipe.algo} on {recipe.env_id} in {folder}")
         with stop_requests() as stop, progress_bars() as show:
             run.train(folder, stop.is_set, lambda: show("", run.status()))
         if run.progress < 1:
-            leave_unfinished(f"Stopped after {run.position.steps:,} steps.", folder, run.recipe)
+            leave_unfinished(f"Stopped after {run.position.steps:,} steps.", folder, recipe)
         result, findings = run.finish(folder)
     print_results([result])
     for name, value in findings.items():
@@ -80,6 +55,7 @@ def say(text: str) -> None:
 def leave_unfinished(text: str, folder: Path, recipe: Recipe) -> NoReturn:
     """A stored name never runs code, so the command gives such names again."""
     words = ["card-envs", "train", "--resume", str(folder)]
+    words += [f"--network={recipe.network}"] if recipe.network else []
     for flag, name in [
         ("--option=opponent=", recipe.env_options.get("opponent")),
         ("--teacher=", recipe.settings.get("teacher")),

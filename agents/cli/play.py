@@ -12,6 +12,7 @@ from typing import Annotated, Any
 import typer
 
 from card_agents.catalog import check_stored
+from card_agents.catalog.imported import load_files
 from card_agents.deals.given import read_deck
 from card_agents.files.writing import as_file_name
 from card_agents.play.saving import RecordFile, save_path
@@ -25,7 +26,6 @@ from card_envs.registry import bare_id, setup_for
 
 from . import person
 from .arguments import Options, Settings, Trust, read_pairs
-from .lineup import load_files
 from .replay import checked
 
 

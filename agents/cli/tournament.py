@@ -7,11 +7,12 @@ from typing import Annotated
 import typer
 
 from card_agents import evaluation
+from card_agents.catalog.imported import load_files
 from card_envs.core.checks import trusted
 
 from . import arguments
 from .arguments import read_pairs
-from .lineup import all_that_fit, load_files, make_agents, telling_what_is_kept
+from .lineup import all_that_fit, make_agents, telling_what_is_kept
 from .report import print_standings
 
 

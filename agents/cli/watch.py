@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from card_agents.catalog.imported import load_files
 from card_agents.deals.given import read_deck
 from card_agents.play.bots import best_agent
 from card_agents.play.saving import RecordFile, save_path
@@ -15,7 +16,6 @@ from card_envs.registry import setup_for
 
 from . import person
 from .arguments import EnvId, Opponents, Options, Settings, Trust, read_pairs
-from .lineup import load_files
 from .showing import GifFile, Pace, Showing
 
 

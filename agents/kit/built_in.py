@@ -37,6 +37,8 @@ class Method(NamedTuple):
     """Why it cannot serve a game, in words that follow its name."""
     unstored: Callable[[dict[str, Any]], dict[str, Any]] = lambda stored: {}
     """The values that an older run implicitly had for settings that were added after it began."""
+    takes_network: bool = False
+    """Whether a user's own network can take the place of its layers."""
 
 
 @dataclass(frozen=True, kw_only=True)

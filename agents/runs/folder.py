@@ -1,12 +1,14 @@
 """A training run's folder, and the agent that it holds."""
 
 import os
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
 from card_agents.kit import kit_for
+from card_agents.players.own_network import MakeNetwork, OwnNetworkPolicy, build_network
 from card_agents.players.policy import Learned, MlpPolicy, Weights
 from card_envs.core.checks import BadInput, Misfit, quoted
 from card_envs.core.game import Game
@@ -35,6 +37,7 @@ class RunEnv(msgspec.Struct):
 
 class _RunMethod(msgspec.Struct):
     algo: Any = None
+    network: str | None = None
 
 
 class RunFile(RunEnv):
@@ -48,6 +51,8 @@ class RunFile(RunEnv):
     commands: list[str]
     steps_done: int
     tensorboard: bool = False
+    exact: bool = True
+    network: str | None = None
 
 
 def read_run(folder: Path) -> tuple[str, Setup]:
@@ -63,12 +68,21 @@ def read_run(folder: Path) -> tuple[str, Setup]:
         raise BadInput(f"{folder / RUN} names no installed env: {error}") from None
 
 
+def network_of(folder: Path) -> str | None:
+    """The name of the user's own network that a run trained, if it did."""
+    return read_json(folder / RUN, _RunMethod).network if newest(folder / RUN).exists() else None
+
+
 def save_policy(folder: Path, policy: Learned) -> None:
     write_tensors(folder / WEIGHTS, policy.weights, {"kind": policy.kind})
 
 
 def load_policy(
-    folder: Path, seed: int | None = None, deterministic: bool = True, game: Game | None = None
+    folder: Path,
+    seed: int | None = None,
+    deterministic: bool = True,
+    game: Game | None = None,
+    network: MakeNetwork | None = None,
 ) -> Learned:
     """For playing `game`, by default the one that it was trained on."""
     env_id, setup = read_run(folder)
@@ -81,17 +95,21 @@ def load_policy(
     if not newest(folder / WEIGHTS).exists() and newest(folder / CHECKPOINT).exists():
         raise damaged(folder / WEIGHTS, "is missing; `card-envs train --resume` writes it again")
     weights, notes = read_tensors(folder / WEIGHTS)
-    known: tuple[type[Learned], ...] = (MlpPolicy, *kit.policies)
-    for policy_type in known:
-        if policy_type.kind == notes.kind:
-            break
-    else:
+    kinds: tuple[type[Learned], ...] = (MlpPolicy, *kit.policies)
+    known: dict[str | None, Any] = {each.kind: each for each in kinds}
+    if network:
+        known[OwnNetworkPolicy.kind] = partial(OwnNetworkPolicy, build_network(network, game))
+    elif notes.kind == OwnNetworkPolicy.kind:
+        raise BadInput(f"the run in {folder} has a network of its own, whose code is not given")
+    if not (policy_type := known.get(notes.kind)):
         kind = quoted(notes.kind)
         raise damaged(folder / WEIGHTS, f"holds a network, {kind}, not for {setup.game.name}")
     batch = Batch(Setup(setup.game, 0, None, "lose"), 1)
     batch.reset(seeds=[0])
     try:
         policy_type(setup.game, weights).act(*batch.report()[:2])
+    except RuntimeError as error:
+        raise BadInput(f"the weights in {folder} are not those of this network: {error}") from None
     except (KeyError, ValueError, IndexError) as error:
         raise damaged(folder / WEIGHTS, f"does not fit {setup.game.name} ({error})") from None
     policy = policy_type(game, weights, seed, deterministic)

@@ -12,14 +12,13 @@ import torch
 
 from card_agents.catalog import make
 from card_agents.deals.seeds import TUNING
-from card_agents.players.policy import MlpPolicy, Policy
+from card_agents.players.policy import Policy
 from card_agents.players.scripted import RandomAgent
 from card_envs.players.player import Player
 from card_envs.registry import make_vector, setup_for
 
 from .recipe import Recipe
 from .supervised import Examples, SupervisedTrainer, concatenated
-from .trainer import layers, weights_of
 
 _CHECKED_ROLLOUTS = 8
 _EXCLUDED = -1e9  # the logit of an illegal action
@@ -65,9 +64,7 @@ class ImitationTrainer(SupervisedTrainer):
     def __init__(self, recipe: Recipe, steps: int, device: str | None = None) -> None:
         super().__init__(recipe, steps, device)
         self.demonstrations = _Demonstrations(recipe, self.env_seed, self.settings["exploration"])
-        self.network = layers(
-            recipe.game.layout.size, *self.settings["layers"], recipe.game.actions
-        ).to(self.device)
+        self.network: torch.nn.Sequential = self.new_actor().to(self.device)
         self.optimizer = torch.optim.Adam(self.network.parameters())
 
     def collect(self, seeds: range) -> Examples:
@@ -85,7 +82,7 @@ class ImitationTrainer(SupervisedTrainer):
         return self.network(observations).masked_fill(masks == 0, _EXCLUDED)
 
     def policy(self) -> Policy:
-        return MlpPolicy(self.recipe.game, weights_of(self.network))
+        return self.policy_of(self.network)
 
     def findings(self) -> dict[str, float]:
         """The share of the teacher's decisions, on deals not trained on, that the agent repeats."""

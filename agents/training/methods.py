@@ -11,20 +11,18 @@ def _cannot_mask(game: Game) -> str | None:
     return f"cannot mask the illegal actions of {game.name}" if game.has_illegal_actions else None
 
 
-def _needs_seats(game: Game) -> str | None:
-    return f"needs several seats, and {game.name} has one" if game.seats == 1 else None
-
-
 SELF_PLAY = Method(
     f"{__package__}.selfplay:SelfPlay",
     settings.SelfPlaySettings,
     "our own PPO, with one network in all seats",
-    _needs_seats,
 )
 _SB3 = f"{__package__}.sb3"
 _SHARED = {
     "ppo": Method(
-        f"{_SB3}:PpoTrainer", settings.PpoSettings, "Stable-Baselines3's PPO, masked where need be"
+        f"{_SB3}:PpoTrainer",
+        settings.PpoSettings,
+        "Stable-Baselines3's PPO, masked where need be",
+        takes_network=True,
     ),
     "dqn": Method(
         f"{_SB3}:DqnTrainer", settings.DqnSettings, "Stable-Baselines3's DQN", _cannot_mask
@@ -32,15 +30,20 @@ _SHARED = {
     "imitate": Method(
         f"{__package__}.imitate:ImitationTrainer",
         settings.ImitateSettings,
-        "learns another agent's choices",
+        "behaviour cloning of another agent",
+        takes_network=True,
     ),
     "a2c": Method(
-        f"{_SB3}:A2cTrainer", settings.A2cSettings, "Stable-Baselines3's A2C", _cannot_mask
+        f"{_SB3}:A2cTrainer",
+        settings.A2cSettings,
+        "Stable-Baselines3's A2C",
+        _cannot_mask,
+        takes_network=True,
     ),
     "qrdqn": Method(
         f"{_SB3}:QrDqnTrainer", settings.QrDqnSettings, "sb3-contrib's QR-DQN", _cannot_mask
     ),
-    "selfplay": SELF_PLAY,
+    "selfplay": SELF_PLAY._replace(takes_network=True),
 }
 
 

@@ -22,6 +22,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from card_agents.catalog import load_network
 from card_agents.kit import kit_for
 from card_agents.runs.folder import load_policy
 from card_envs.core.checks import BadInput, quoted
@@ -59,7 +60,8 @@ class CandidatePpo(Trainer):
         """`free` marks the envs that are neither finished nor in the middle of a move."""
 
     def env_options(self) -> dict[str, Any]:
-        return {"opponent": None, "seat": None, "on_illegal": "raise"}
+        all_seats = {"opponent": None, "seat": None} if self.recipe.game.seats > 1 else {}
+        return {**all_seats, "on_illegal": "raise"}
 
     def outcome(self, samples: Samples | None, ended: Tensor) -> RolloutStep:
         """The latest step's rewards, which a subclass may shape. `finished` is not updated yet."""
@@ -113,8 +115,12 @@ class CandidatePpo(Trainer):
         """`trained` is the newest shipped network that has these layers."""
         game = self.shipped_for()
         shipped = kit_for(game).trained.get(game.variant, ()) if name == "trained" else ()
+        own = load_network(self.recipe.network) if self.recipe.network else None
         for folder in shipped[::-1] or [Path(name)]:
-            weights = {key: torch.tensor(each) for key, each in load_policy(folder).weights.items()}
+            weights = {
+                key: torch.tensor(each)
+                for key, each in load_policy(folder, network=own).weights.items()
+            }
             with suppress(RuntimeError):
                 self.actor.load_state_dict(weights)
                 return
@@ -128,10 +134,12 @@ class CandidatePpo(Trainer):
         self.opponents.renew(progress)
         with _no_denormals(), gpu_memory_errors():
             # The last step only supplies values to bootstrap from, so it starts the next rollout.
+            self.network.eval()  # for a user's dropout or batch normalization
             rollout = [self.last_step or self._step()]
             rollout += [self._step() for _ in range(self.settings["n_steps"])]
             self.last_step = rollout[-1]
             if buffer := compute_gae(rollout, self.settings["gamma"], self.settings["gae_lambda"]):
+                self.network.train()
                 self._update(buffer, progress)
         return self.settings["n_steps"] * self.envs.num_envs
 

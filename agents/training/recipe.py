@@ -12,6 +12,7 @@ import numpy as np
 from card_agents.deals.seeds import TRAINING
 from card_agents.evaluation.cores import core_count
 from card_agents.kit import kit_for
+from card_agents.players.own_network import MakeNetwork, name_of_network
 from card_agents.runs.folder import RUN, RunFile, read_run
 from card_agents.runs.storage import damaged, read_json, write_json
 from card_envs.core.checks import BadInput, check_known, check_whole, listed, notice, quoted
@@ -23,6 +24,7 @@ from .settings import faults_of, lack_of_memory, meanings
 
 _LARGEST_SEED = 2**32 - 1
 _OTHER_NAMES = {
+    "n_envs": "envs",
     "horizon": "n_steps",
     "epochs": "n_epochs",
     "clip": "clip_range",
@@ -42,6 +44,10 @@ class Recipe:
     minutes: float | None
     """The run's whole length is `steps` or `minutes`; the other is None."""
     tensorboard: bool = False
+    exact: bool = True
+    """Whether its curve and its result have exact figures, in a game that allows them."""
+    network: str | MakeNetwork | None = None
+    """The user's own, or its name."""
 
     @cached_property
     def game(self) -> Game:
@@ -57,7 +63,8 @@ class Recipe:
 
     def write(self, folder: Path, commands: list[str], steps_done: int = 0, **notes: Any) -> None:
         done = {"commands": commands, "steps_done": steps_done}
-        write_json(folder / RUN, asdict(self) | done | notes)
+        named = replace(self, network=self.network and name_of_network(self.network))
+        write_json(folder / RUN, asdict(named) | done | notes)
 
     def write_length(self, folder: Path, commands: list[str]) -> None:
         """Into the folder of a run that is to go on, if it has another."""
@@ -128,7 +135,8 @@ def stored_recipe(
         recipe = make_recipe(*stored, steps, minutes, resumed=True)
     except BadInput as error:
         raise damaged(folder / RUN, f"has a wrong value: {error}") from None
-    return replace(recipe, tensorboard=run.tensorboard), run.commands
+    kept = replace(recipe, tensorboard=run.tensorboard, exact=run.exact, network=run.network)
+    return kept, run.commands
 
 
 def tuned_settings(env_id: str, game: Game, algo: str | None = None) -> tuple[str, dict[str, Any]]:
@@ -141,6 +149,8 @@ def tuned_settings(env_id: str, game: Game, algo: str | None = None) -> tuple[st
         raise BadInput(f"{algo} {refusal}; the choices are {listed(methods(game))}")
     check_known("algo", [algo], methods(game))
     shared = _read_settings(Path(__file__).with_name("defaults.toml")).get(algo, {})
+    for_one_seat = shared.pop("one_seat", {})
+    shared |= for_one_seat if game.seats == 1 else {}
     return algo, shared | tuned.get(algo, {}) | for_id.get(algo, {})
 
 

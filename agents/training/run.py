@@ -7,7 +7,9 @@ from dataclasses import asdict
 from importlib import metadata
 from pathlib import Path
 from pkgutil import resolve_name
+from typing import Any
 
+import numpy as np
 import torch
 
 from card_agents.deals.seeds import TUNING
@@ -72,19 +74,35 @@ class Run:
         return self.progress >= 1 and (folder / EVALUATION).exists()
 
     def train(
-        self, folder: Path, should_stop: Callable[[], bool], show: Callable[[], None]
+        self,
+        folder: Path,
+        should_stop: Callable[[], bool] = lambda: False,
+        show: Callable[[], None] = lambda: None,
+        callback: Callable[[dict[str, float]], Any] | None = None,
     ) -> None:
-        """Learn until the recipe is done or `should_stop`. Either way the folder is left whole."""
+        """Learn until the recipe is done, `should_stop`, or `callback` returns False for a new
+        point of the curve. Either way the folder is left whole."""
         # A longer run outdates it.
         (folder / EVALUATION).unlink(missing_ok=True)
         self._describe(folder)
-        position = self.position
+        position, reported = self.position, len(self.position.curve)
         with contextlib.closing(Board(folder, position, self.recipe.tensorboard)) as board:
+
+            def is_ended_by_callback() -> bool:
+                nonlocal reported
+                is_new, reported = len(position.curve) > reported, len(position.curve)
+                try:
+                    answer = callback(dict(position.curve[-1])) if callback and is_new else None
+                except BaseException:
+                    self._save(folder, board)
+                    raise
+                return answer is False or answer is np.False_
+
             if not position.curve:
                 self._add_point()
             self._save(folder, board)
             saved_at = time.monotonic()
-            while self.progress < 1 and not should_stop():
+            while not is_ended_by_callback() and self.progress < 1 and not should_stop():
                 show()
                 self._advance(board)
                 if time.monotonic() - saved_at > _SECONDS_BETWEEN_CHECKPOINTS:
@@ -102,7 +120,7 @@ class Run:
             steps = self.trainer.advance(self.progress)
         position.steps += steps
         board.note_update(self.trainer.measures, steps / (time.perf_counter() - started))
-        if int(self.progress * _CURVE_POINTS) > point:
+        if int(self.progress * _CURVE_POINTS) > point or self.progress >= 1:
             with self._timed():
                 self._add_point()
 
@@ -138,7 +156,12 @@ class Run:
     def _evaluate(self, episodes: int, seed: int) -> Evaluation:
         recipe, options = self.recipe, self.recipe.env_options
         terms = Terms(
-            env_id=recipe.env_id, episodes=episodes, seed=seed, env_options=options, quiet=True
+            env_id=recipe.env_id,
+            episodes=episodes,
+            seed=seed,
+            env_options=options,
+            exact=recipe.exact,
+            quiet=True,
         )
         job = Job(self._agent(), terms)
         play_all([job])

@@ -21,30 +21,40 @@ _DQN_STEPS_AT_ONCE = 32
 
 
 class _Sb3Trainer(Trainer):
-    def _build(self, algorithm: Any, **arguments: Any) -> None:
+    def _build(self, algorithm: Any) -> None:
         recipe, settings, self.progress = self.recipe, self.settings, 0.0
         self.env = QuickVecEnv(recipe.env_id, settings["envs"], **recipe.env_options)
-        arguments |= {name: value for name, value in settings.items() if name not in _NOT_FOR_SB3}
+        arguments = {name: value for name, value in settings.items() if name not in _NOT_FOR_SB3}
         shape = {name: arguments.pop(name) for name in _FOR_ITS_POLICY if name in arguments}
+        # A user's network reads the observation itself, and only the critic keeps our layers.
+        widths = {"pi": [], "vf": settings["layers"]} if recipe.network else settings["layers"]
         self.model = algorithm(
             "MlpPolicy",
             self.env,
             learning_rate=lambda _: settings["learning_rate"] * (1 - self.progress),
-            policy_kwargs={"net_arch": settings["layers"], "activation_fn": nn.ReLU, **shape},
+            policy_kwargs={"net_arch": widths, "activation_fn": nn.ReLU, **shape},
             seed=self.env_seed % 2**32,
             device=self.device,
             **arguments,
         )
+        if recipe.network:
+            policy = self.model.policy
+            policy.action_net = self.new_actor()[0].to(self.device)
+            policy.optimizer = policy.optimizer_class(
+                policy.parameters(), **policy.optimizer_kwargs
+            )
         self.model.set_logger(Logger(None, []))
         self.env.seed(self.env_seed)
         self.network, self.optimizer = self.model.policy, self.model.policy.optimizer
 
     def _learn(self, steps_each: int, progress: float) -> int:
-        self.progress, steps = progress, steps_each * self.env.num_envs
-        self.model.learn(steps, reset_num_timesteps=False, log_interval=None)
+        self.progress, before = progress, self.model.num_timesteps
+        self.model.learn(
+            steps_each * self.env.num_envs, reset_num_timesteps=False, log_interval=None
+        )
         logged = self.model.logger.name_to_value.items()
         self.measures = {k.removeprefix("train/"): float(v) for k, v in logged if "train/" in k}
-        return steps
+        return self.model.num_timesteps - before
 
     def _learn_watched(self, steps_each: int, progress: float) -> int:
         """For the algorithms that do not say how far their policy moves."""
@@ -54,6 +64,7 @@ class _Sb3Trainer(Trainer):
         observations = torch.as_tensor(batch.report().observations, device=self.device)
         before = self._probabilities(observations).detach()
         steps = self._learn(steps_each, progress)
+        self.model.policy.set_training_mode(False)
         self.measures |= entropy_and_kl(before, self._probabilities(observations).detach())
         return steps
 
@@ -62,8 +73,7 @@ class _Sb3Trainer(Trainer):
 
     def policy(self) -> Policy:
         net = self.model.policy
-        actor = nn.Sequential(*net.mlp_extractor.policy_net, net.action_net)
-        return MlpPolicy(self.recipe.game, weights_of(actor))
+        return self.policy_of([*net.mlp_extractor.policy_net, net.action_net])
 
     def close(self) -> None:
         self.env.close()
@@ -97,7 +107,7 @@ class DqnTrainer(_Sb3Trainer):
 
     def __init__(self, recipe: Recipe, steps: int, device: str | None = None) -> None:
         super().__init__(recipe, steps, device)
-        self._build(self.algorithm, train_freq=1, learning_starts=0)
+        self._build(self.algorithm)
         self.model.exploration_schedule = lambda _: self._exploration()
 
     def _exploration(self) -> float:

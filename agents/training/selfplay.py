@@ -1,17 +1,18 @@
-"""Self-play PPO for any game of several seats, with an asymmetric actor-critic.
+"""Self-play PPO for any game, with an asymmetric actor-critic.
 
 One network plays all seats, and each legal action is a candidate move. The actor reads its own
-seat's observation. The critic reads every seat's, and is used only in training.
+seat's observation. The critic reads every seat's, and is used only in training. In a game of
+one seat this is plain PPO.
 """
 
 import torch
 from torch import Tensor, nn
 
-from card_agents.players.policy import MlpPolicy, Policy
+from card_agents.players.policy import Policy
 
 from .ppo import CandidatePpo
 from .rollouts import Candidates, rows_where
-from .trainer import layers, weights_of
+from .trainer import layers
 
 
 class _Actor(nn.Sequential):
@@ -33,11 +34,12 @@ class Critic(nn.Module):
 
 
 class SelfPlay(CandidatePpo):
+    actor: _Actor
     adam_momentum = 0.0  # with momentum, the seats' strategies cycle instead of settling
 
     def build(self) -> nn.Module:
         game, widths = self.recipe.game, self.settings["layers"]
-        self.actor = _Actor(*layers(game.layout.size, *widths, game.actions))
+        self.actor = _Actor(*self.new_actor())
         inputs = game.seats * (game.layout.size + 1)
         self.critic = Critic(inputs, widths, game.seats)
         return nn.ModuleDict({"actor": self.actor, "critic": self.critic})
@@ -57,4 +59,4 @@ class SelfPlay(CandidatePpo):
         )
 
     def policy(self) -> Policy:
-        return MlpPolicy(self.recipe.game, weights_of(self.actor))
+        return self.policy_of(self.actor)

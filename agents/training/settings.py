@@ -38,6 +38,10 @@ Rollout = Annotated[Count, "the steps of each game between updates"]
 Epochs = Annotated[Count, "the passes over those steps"]
 Gamma = Annotated[Share, "the discount of each step"]
 Lambda = Annotated[Share, "0 trusts the next estimate of the value, and 1 only the real outcome"]
+ValueWeight = Annotated[Weight, "the weight of the critic's loss"]
+GradientNorm = Annotated[Weight, "the norm to which a larger gradient is scaled down"]
+Whole = Annotated[int, Meta(ge=0, le=2**62, description="a whole number of 0 or more")]
+CountOrAll = Annotated[int, Meta(ge=-1, le=2**62, description="a whole number of -1 or more")]
 
 
 class Common(TypedDict):
@@ -55,6 +59,8 @@ class PolicyGradient(Common):
 
 
 class A2cSettings(PolicyGradient):
+    vf_coef: ValueWeight
+    max_grad_norm: GradientNorm
     layers: Layers
 
 
@@ -65,6 +71,8 @@ class Clipped(PolicyGradient):
 
 class PpoSettings(Clipped):
     batch_size: Annotated[Several, _BATCH]
+    vf_coef: ValueWeight
+    max_grad_norm: GradientNorm
     layers: Layers
 
 
@@ -92,6 +100,10 @@ class DqnSettings(Common):
     buffer_size: Annotated[Count, "the steps that the replay buffer holds"]
     batch_size: BatchSize
     gamma: Gamma
+    train_freq: Annotated[Count, "the steps of each game between updates"]
+    gradient_steps: Annotated[CountOrAll, "the batches in an update; -1 for one for each step"]
+    learning_starts: Annotated[Whole, "the random steps that come before the first update"]
+    max_grad_norm: GradientNorm
     target_update_interval: Annotated[Count, "the steps between copies to the target network"]
     exploration_fraction: Annotated[Weight, "the share of the run over which exploration falls"]
     exploration_final_eps: Annotated[Share, "the share of random actions after that"]

@@ -11,10 +11,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from card_agents.evaluation.cores import THREADS_VARIABLE, core_count
-from card_agents.runs.claiming import held
 from card_agents.runs.storage import Status
 from card_envs.core.checks import BadInput
 
+from .launch import opened_run
 from .recipe import Recipe
 
 _THREAD_VARIABLES = (THREADS_VARIABLE, "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS")
@@ -101,8 +101,6 @@ def _inherited(threads: int) -> Iterator[None]:
 
 
 def _train_one(order: Order, device: str | None, prepare: Callable[[], None], pipe: Any) -> None:
-    from .run import Run
-
     def should_stop() -> bool:
         """Also when the process that started this one is gone."""
         try:
@@ -114,15 +112,13 @@ def _train_one(order: Order, device: str | None, prepare: Callable[[], None], pi
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # on Windows it is not inherited
     try:
         prepare()
-        with held(folder):
-            run = Run(recipe, commands, folder, device)
-            with contextlib.closing(run.trainer):
-                if run.is_finished(folder):
-                    run.mend(folder)
-                    return
-                run.train(folder, should_stop, lambda: _send(pipe, run.status()))
-                if run.progress >= 1 and not should_stop():
-                    run.finish(folder)
+        with opened_run(recipe, commands, folder, True, device) as (run, _):
+            if run.is_finished(folder):
+                run.mend(folder)
+                return
+            run.train(folder, should_stop, lambda: _send(pipe, run.status()))
+            if run.progress >= 1 and not should_stop():
+                run.finish(folder)
     except (BadInput, OSError) as error:
         _send(pipe, str(error))
 

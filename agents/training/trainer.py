@@ -2,7 +2,7 @@
 
 import warnings
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from itertools import pairwise
 from typing import Any, Self
@@ -10,7 +10,9 @@ from typing import Any, Self
 import torch
 from torch import Tensor, nn
 
-from card_agents.players.policy import Learned, Weights
+from card_agents.catalog import load_network
+from card_agents.players.own_network import OwnNetworkPolicy, build_network
+from card_agents.players.policy import Learned, MlpPolicy, Policy, Weights
 from card_envs.core.checks import BadInput, notice, quoted
 from card_envs.tensors import GpuFailure, gpu_failures
 
@@ -83,6 +85,20 @@ class Trainer(ABC):
 
     def close(self) -> None:  # noqa: B027
         """Release threads and envs."""
+
+    def new_actor(self) -> nn.Sequential:
+        """From observations to a score for each action: the user's network, or plain layers."""
+        game, own = self.recipe.game, self.recipe.network
+        if own:
+            return build_network(load_network(own), game)
+        return layers(game.layout.size, *self.settings["layers"], game.actions)
+
+    def policy_of(self, actor: Iterable[nn.Module]) -> Policy:
+        """For the layers that `new_actor` gave."""
+        game, network = self.recipe.game, nn.Sequential(*actor)
+        if self.recipe.network:
+            return OwnNetworkPolicy(network, game, weights_of(network))
+        return MlpPolicy(game, weights_of(network))
 
     def set_learning_rate(self, rate: float) -> None:
         for group in self.optimizer.param_groups:

@@ -159,7 +159,7 @@ def test_a_damaged_run_is_not_resumed_or_changed(cli, run, damage, message):
         ("--resume nowhere", "there is no run folder nowhere"),
         ("DouDizhu-v0 --algo a2c", "a2c cannot mask"),
         ("DouDizhu-v0 --algo qrdqn", "qrdqn cannot mask"),
-        ("SpiderSolitaire-v0 --algo selfplay", "selfplay needs several seats"),
+        ("SpiderSolitaire-v0 --algo selfplay --set opponents=[random]", "has one seat"),
         ("--algo selfplay --set opponents=[self,nobody]", "unknown agent 'nobody'"),
         ("--algo selfplay --set opponents=[self,past] --set envs=1", "at least as many envs"),
         ("--algo selfplay --set horizon=4 --set n_steps=4", "n_steps is given twice"),

@@ -18,6 +18,7 @@ TRAININGS = [
     (JACK, {"opponent": "top"}, "selfplay"),
     ("DouDizhu-v0", {"reward": "score"}, "selfplay"),
     ("SpiderSolitaire2Suit-v0", {}, "moves"),
+    ("SpiderSolitaire2Suit-v0", {}, "selfplay"),
 ]
 
 

@@ -46,3 +46,8 @@ def test_minari(gain_of, monkeypatch, tmp_path):
     pytest.importorskip("minari")
     monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path))
     assert gain_of("minari_dataset.py") > 0.3
+
+
+def test_optuna(gain_of):
+    pytest.importorskip("optuna")
+    assert gain_of("optuna_sweep.py") > 0.4

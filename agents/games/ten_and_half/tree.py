@@ -77,7 +77,7 @@ class Tree:
         for layer in reversed(self.layers):
             states, hit = layer.states, layer.p_hit
             after = np.zeros((len(states), 2, 3))  # by state, action and outcome
-            _add_up(*layer[2:], outcomes, after)
+            _add_up(layer[2:], outcomes, after)
             self.gains.insert(0, after[:, HIT] - after[:, STAND])
             q = after[:, :, WIN] - after[:, :, LOSS]
             advantage = (q[:, HIT] - q[:, STAND]) * np.where(states["seat"] == PLAYER, 1, -1)
@@ -191,14 +191,8 @@ def _fill_edges(
 
 
 @compiled
-def _add_up(
-    parents: np.ndarray,
-    actions: np.ndarray,
-    probabilities: np.ndarray,
-    children: np.ndarray,
-    outcomes: np.ndarray,
-    after: np.ndarray,
-) -> None:
+def _add_up(edges: tuple[np.ndarray, ...], outcomes: np.ndarray, after: np.ndarray) -> None:
+    parents, actions, probabilities, children = edges
     for edge, child in enumerate(children):
         for outcome in range(3):
             after[parents[edge], actions[edge], outcome] += (
