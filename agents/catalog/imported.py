@@ -13,7 +13,7 @@ from typing import Any
 from card_envs.core.checks import BadInput, agents_code, quoted
 from card_envs.players.models import needed_arguments
 
-from .siblings import modules_beside, search_too
+from .siblings import modules_beside, refusing_others_modules, search_too
 
 _NAME = re.compile(r"(?P<place>.+\.py|[^\W\d][\w.]*):(?P<member>[^\W\d][\w.]*)")
 
@@ -78,7 +78,7 @@ def _run_file(place: str) -> dict[str, Any]:
 
 @cache
 def _run_once(path: Path, version: int) -> dict[str, Any]:
-    with modules_beside(path):
+    with refusing_others_modules(str(path), path.parent), modules_beside(path):
         # Under a name that cannot be imported, its classes travel to workers whole.
         return runpy.run_path(str(path), run_name=f"{path.stem}_agents")
 
@@ -86,7 +86,8 @@ def _run_once(path: Path, version: int) -> dict[str, Any]:
 def _import(module: str) -> dict[str, Any]:
     search_too(Path.cwd())
     try:
-        return vars(import_module(module))
+        with refusing_others_modules(module, None):
+            return vars(import_module(module))
     except ModuleNotFoundError as error:
         if not f"{module}.".startswith(f"{error.name}."):
             raise

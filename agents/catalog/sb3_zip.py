@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from card_envs.core.checks import BadInput, Trusted, check_whole, notice
-from card_envs.players.sb3 import ModelAgent, Normalization, looks_normalized, shapes_of
+from card_envs.players.sb3 import ModelAgent, Normalization, shapes_of, was_normalized
 
 from .siblings import modules_beside, search_too
 
@@ -37,7 +37,7 @@ def load_zip(
     if scaled and shapes_of(space) not in (shapes_of(scaled), shapes_of(scaled, frames)):
         raise BadInput(f"the VecNormalize for {path} has observations of another shape")
     return ModelAgent(
-        *(policy, str(name), data.get("_last_obs"), Normalization.of(normalizer), frames),
+        *(policy, str(name), data, Normalization.of(normalizer), frames),
         stacks_first=bool(scaled) and shapes_of(scaled) == shapes_of(space),
     )
 
@@ -85,18 +85,16 @@ def _frames(path: Path, space: Any, scaled: Any) -> int:
 def _normalizer_of(path: Path, data: dict[str, Any]) -> Any:
     """From where `CheckpointCallback` or the Zoo puts it, or else from beside the zip."""
     last = data.get("_last_obs")
-    if last is not None and (
-        data.get("_last_original_obs") is None
-        or looks_normalized(data["observation_space"], last) is False
-    ):
+    if was_normalized(data) is False:
         return None  # it was trained without one, so any file here is another model's
     of_checkpoint = re.sub(r"_(\d+_steps)$", r"_vecnormalize_\1", path.stem)
     places = [path.with_name(f"{of_checkpoint}.pkl")] if of_checkpoint != path.stem else []
-    places += [path.with_suffix("") / _NORMALIZER, path.with_name(_NORMALIZER)]
-    if not (found := next(filter(Path.is_file, [*places, _zoo_folder(path) / _NORMALIZER]), None)):
+    beside = [path.with_name(_NORMALIZER), path.with_name("vec_normalize.pkl")]
+    places += [path.with_suffix("") / _NORMALIZER, *beside, _zoo_folder(path) / _NORMALIZER]
+    if not (found := next(filter(Path.is_file, places), None)):
         return None
     normalizer = _unpickled(found)
-    is_named = found != path.with_name(_NORMALIZER) or path.stem == "best_model"
+    is_named = found not in beside or path.stem == "best_model"
     if is_named or last is None or not normalizer.norm_obs:
         return normalizer
     moments, latest = normalizer.obs_rms, normalizer.old_obs
@@ -108,26 +106,31 @@ def _normalizer_of(path: Path, data: dict[str, Any]) -> Any:
                 f"{found} is not the VecNormalize that {path} was saved with; "
                 "name the right one, or this one to insist, with the setting vecnormalize=FILE"
             )
-        notice(f"{found} has seen more steps than {path}; it is used, but may be another model's")
+        notice(f"{path} plays with {found}, although nothing shows that they belong together")
     return normalizer
 
 
 def _has_scaled(moments: Any, epsilon: float, scaled: np.ndarray, latest: np.ndarray) -> bool:
     """Whether these statistics gave the model its last observations.
 
-    Undoing the scaling then gives the env's `latest` ones. A model that a callback saved is one
-    update behind, and undoing that as well still gives back the zeros of the game's observation.
+    Undoing the scaling then gives the env's `latest` ones, or at least the zeros of the game's
+    observation. A model that a callback saved is one update behind, so that is undone too.
     """
     scaled, count = scaled[..., -moments.mean.shape[-1] :], moments.count
-    raw = scaled * np.sqrt(moments.var + epsilon) + moments.mean
-    if np.shape(latest) != raw.shape or np.isclose(raw, latest, atol=1e-5).mean() > 0.9:
+    if np.shape(latest) != scaled.shape:
         return True
     latest, before = latest.astype(np.float64), max(count - len(latest), 1)
-    mean = (moments.mean * count - latest.sum(axis=0)) / before
+    mean_before = (moments.mean * count - latest.sum(axis=0)) / before
     square = ((moments.var + moments.mean**2) * count - (latest**2).sum(axis=0)) / before
-    raw = scaled * np.sqrt(np.abs(square - mean**2) + epsilon) + mean
-    below_mean = (scaled < 0) & (mean > 1e-3)
-    return bool(below_mean.any() and np.median(np.abs(raw[below_mean])) < 1e-5)
+    for mean, variance in [(moments.mean, moments.var), (mean_before, square - mean_before**2)]:
+        raw, below_mean = (
+            scaled * np.sqrt(abs(variance) + epsilon) + mean,
+            (scaled < 0) & (mean > 1e-3),
+        )
+        has_zeros = below_mean.any() and np.median(abs(raw[below_mean])) < 1e-5
+        if has_zeros or np.isclose(raw, latest, atol=1e-5).mean() > 0.9:
+            return True
+    return False
 
 
 def _unpickled(path: Path) -> Any:

@@ -12,11 +12,13 @@ from contextlib import contextmanager
 from importlib import invalidate_caches
 from importlib.util import find_spec
 from pathlib import Path
+from pkgutil import iter_modules
 from types import ModuleType
 
 from card_envs.core.checks import BadInput
 
 _private: dict[Path, dict[str, ModuleType]] = {}
+_imported_by_agents: set[str] = set()
 
 
 def search_too(folder: Path) -> None:
@@ -86,3 +88,18 @@ def _refuse_late_imports(source: Path, own: set[str]) -> None:
                     f"{source} imports {module} inside the function {function.name}, where it "
                     "could get another agent's module of that name; import it at the file's top"
                 )
+
+
+@contextmanager
+def refusing_others_modules(name: str, folder: Path | None) -> Iterator[None]:
+    """An agent may put more folders than its own on the path, where nothing keeps names apart."""
+    path_before, modules_before = set(sys.path), set(sys.modules)
+    yield
+    for added in {Path(each).resolve() for each in set(sys.path) - path_before} - {folder}:
+        for module in {each.name for each in iter_modules([str(added)])} & _imported_by_agents:
+            if module in modules_before and (home := _home_of(module)) not in (None, added):
+                raise BadInput(
+                    f"{name} would get another agent's module {module}, from {home}, in place of "
+                    f"the one in {added}; rename one of them, or put each beside its agent's file"
+                )
+    _imported_by_agents.update(sys.modules.keys() - modules_before)

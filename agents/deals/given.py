@@ -56,7 +56,7 @@ def read_decks(given: Decks, game: Game, trust: bool = False) -> list[list[int]]
     if isinstance(given, str | os.PathLike):
         source, (named, heading) = given, _in_file(Path(given), trust)
     else:
-        source, named, heading = "decks", _numbered("deck", given), []
+        source, named, heading = "decks", _numbered("deck", given), ""
     decks, tell_once = [], cache(notice)
     for place, deck in named.items():
         try:
@@ -75,21 +75,21 @@ def _numbered(word: str, decks: Any) -> dict[str, Any]:
     return {f"{word} {number}": deck for number, deck in enumerate(decks, 1)}
 
 
-def _in_file(path: Path, trust: bool) -> tuple[dict[str, Any], list[str]]:
-    """Its decks, each under the words that say where it stands, and the names of its columns."""
+def _in_file(path: Path, trust: bool) -> tuple[dict[str, Any], str]:
+    """Its decks, each under the words that say where it stands, and its heading."""
     if path.is_file() and _is_pickle(path):
-        return _numbered(f"{path}, deal", _unpickled(path, trust)), []
+        return _numbered(f"{path}, deal", _unpickled(path, trust)), ""
     text = read_text(path, "file of decks", _LARGEST_FILE_OF_DECKS)
     if _JSON_OBJECTS.match(text):
-        return _numbered(f"{path}, deal", _json_objects(text, str(path))), []
+        return _numbered(f"{path}, deal", _json_objects(text, str(path))), ""
     lines = _numbered(f"{path}, line", re.split(r"\r\n|\r|\n", text))
     named = {place: line for place, line in lines.items() if _words(line)}
-    heading: list[str] = []
+    heading = ""
     for place, line in list(named.items())[:-1][:_MOST_HEADINGS]:
         if not _is_heading(_words(line)):
             break
         notice(f"{place} has no card, and is taken for a heading")
-        heading = _words(named.pop(place))
+        heading = named.pop(place)
     return named, heading
 
 
@@ -140,9 +140,7 @@ def _words(text: str) -> list[str]:
     return card_words(_PUNCTUATION.sub(" ", _COMMENT.sub("", text)))
 
 
-def _parse(
-    text: str, game: Game, tell: Callable[[str], None] = notice, heading: Sequence[str] = ()
-) -> str:
+def _parse(text: str, game: Game, tell: Callable[[str], None] = notice, heading: str = "") -> str:
     if _JSON_OBJECTS.match(text):
         first, *others = _json_objects(text, "the deal")
         if others:
@@ -195,11 +193,12 @@ def _group_sizes(text: str, between: str) -> list[int]:
     return [len(group.split()) for group in _groups(text, between)]
 
 
-def _from_ranks(text: str, game: Game, heading: Sequence[str]) -> list[str] | None:
-    splits = [_groups(text, between) for between in _BETWEEN_HANDS]
-    counts = range(game.seats, max(game.seats + 1, len(heading)) + 1)
-    hands = next((groups for groups in splits if len(groups) in counts), splits[0])
-    return kit_for(game).read_hands(hands, game, heading)
+def _from_ranks(text: str, game: Game, heading: str) -> list[str] | None:
+    for between in _BETWEEN_HANDS:
+        groups, names = _groups(text, between), _groups(heading, between)
+        if game.seats <= len(groups) <= max(game.seats + 1, len(names)):
+            return kit_for(game).read_hands(groups, game, names)
+    return kit_for(game).read_hands(_groups(text, _BRACKETS), game, ())
 
 
 def _places_of_hands(sizes: list[int], game: Game) -> list[int]:

@@ -9,6 +9,7 @@ import hashlib
 import inspect
 import json
 import os
+import random
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from functools import partial
@@ -18,19 +19,23 @@ from typing import Any
 import msgspec
 import numpy as np
 
+from card_agents.catalog import name_of
 from card_agents.files.formats import decode
 from card_agents.files.writing import write_whole
 from card_agents.kit.built_in import Exact
-from card_agents.players.wrapped import Wrapped
+from card_agents.players.wrapped import Wrapped, trial_game
 from card_agents.runs.claiming import held, is_leftover
 from card_agents.runs.folder import WEIGHTS
 from card_envs.core.checks import BadInput, notice, quoted
+from card_envs.players.models import FunctionAgent
 
 from .job import Job
 from .match import Outcome, PlayedGame
 
 FORMAT = 1
+_GENERATORS = np.random.Generator, np.random.RandomState, random.Random
 _DESCRIPTION = "checkpoint.json"
+_TRIAL_GAMES = 8
 
 
 class _Description(msgspec.Struct):
@@ -60,6 +65,12 @@ def checkpointed(jobs: Sequence[Job]) -> Iterator[None]:
             "these wrappers carry state from game to game, or draw unseeded random numbers, so a "
             "resumed evaluation would give another result; freeze them, or leave out the checkpoint"
         )
+    for each in (each for job in jobs for each in job.match.agents if not hasattr(each, "reset")):
+        if any(isinstance(value, _GENERATORS) for value in getattr(each, "__dict__", {}).values()):
+            notice(
+                f"{name_of(each)} has a random generator and no reset(seed), so a resumed "
+                "evaluation will not repeat the games of an unbroken one"
+            )
     folder = Path(given)
     if folder.exists() and not folder.is_dir():
         raise BadInput(f"{folder} is a file, and a checkpoint is a folder")
@@ -97,7 +108,7 @@ def _claim(folder: Path, matches: list[dict[str, Any]]) -> None:
 def _identity(job: Job) -> dict[str, Any]:
     """An agent's code is left out, so that a fault in it can be mended."""
     match, decks = job.match, job.terms.given_decks
-    agents = [each.agent if isinstance(each, Wrapped) else each for each in match.entrants]
+    agents = match.agents
     wrapped = [each for each in match.entrants if isinstance(each, Wrapped)]
     return {
         "id": job.env_id,
@@ -111,17 +122,30 @@ def _identity(job: Job) -> dict[str, Any]:
         "agent": job.name,
         "opponent": job.opponent_name,
         "is a tournament": match.has_rival,
-        "wrappers": [_wrapper_names(each) for each in wrapped],
+        "wrappers": [_wrappers(each) for each in wrapped],
         # Only digests, since a setting may be a secret.
-        "settings": _digest([sorted(getattr(each, "made_with", {}).items()) for each in agents]),
+        "settings": _digest([_settings(each) for each in agents]),
         "weights": _digest([array.tobytes() for each in agents for array in _weights(each)]),
         "attributes": _digest([_arguments(each) for each in agents]),
     }
 
 
-def _wrapper_names(wrapped: Wrapped) -> str:
+def _wrappers(wrapped: Wrapped) -> str:
+    """Their names, and what they make of a few games, which shows their arguments."""
     with contextlib.closing(wrapped.make_env()) as env:
-        return str(env).rpartition("<")[0].replace("<", " ").strip()
+        games = [[*trial_game(env, seed)] for seed in range(_TRIAL_GAMES)]
+        return f"{_digest(games)[:6]} {str(env).rpartition('<')[0].replace('<', ' ').strip()}"
+
+
+def _settings(agent: Any) -> list[Any]:
+    """A partial function or a lambda has no name to tell it from others, so its parts count."""
+    function = agent.act if isinstance(agent, FunctionAgent) else None
+    if isinstance(function, partial):
+        return [getattr(function.func, "__name__", ""), function.args, function.keywords]
+    if inspect.isfunction(function) and agent.name == "<lambda>":
+        code = function.__code__
+        return [code.co_code, code.co_consts, code.co_names, function.__defaults__]
+    return sorted(getattr(agent, "made_with", {}).items())
 
 
 def _weights(agent: Any) -> list[np.ndarray]:
@@ -138,17 +162,21 @@ def _weights(agent: Any) -> list[np.ndarray]:
 
 
 def _arguments(agent: Any) -> list[Any]:
-    """The plain attributes that are named as its constructor's parameters are."""
-    values = (getattr(agent, name, None) for name in inspect.signature(agent.__init__).parameters)
+    """The plain values that a function closes over, or that a constructor has kept."""
+    values = [getattr(agent, name, None) for name in inspect.signature(agent.__init__).parameters]
+    if inspect.isfunction(act := getattr(agent, "act", None)):
+        values += inspect.getclosurevars(act).nonlocals.values()
     return [each for each in values if isinstance(each, int | float | str)]
 
 
 def _digest(value: Any) -> str:
-    return hashlib.sha256(msgspec.json.encode(value, enc_hook=_by_kind)).hexdigest()[:16]
+    return hashlib.sha256(msgspec.json.encode(value, enc_hook=_plain)).hexdigest()[:16]
 
 
-def _by_kind(value: Any) -> str:
-    return str(value) if isinstance(value, str | Path | np.generic) else type(value).__name__
+def _plain(value: Any) -> Any:
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist()
+    return str(value) if isinstance(value, str | Path) else type(value).__name__
 
 
 @contextlib.contextmanager

@@ -69,7 +69,7 @@ class Terms:
             agent = agent_named(trusted(agent, self.trust), game)
         entrant = under_wrappers(as_agent(agent), self.env_id, game, self.wrapper)
         if not isinstance(entrant, Wrapped):
-            remedy = "give them as wrapper=, or wrapper=lambda env: env to play without them"
+            remedy = "give its wrappers as wrapper=, or wrapper=lambda env: env to play without"
             check_training_env(agent, remedy)
         return entrant
 
@@ -153,8 +153,7 @@ class Job:
     def play(self, progress: Progress) -> None:
         """Play the games that it does not have yet."""
         terms, match = self.terms, self.match
-        agents = (each.agent if isinstance(each, Wrapped) else each for each in match.entrants)
-        slow = any(getattr(each, "slow", False) for each in agents)
+        slow = any(getattr(each, "slow", False) for each in match.agents)
         workers = terms.workers or (core_count() if slow else 1)
         is_spread = workers > 1 or terms.ray is not None
         # A worker reports only when its piece is done, and a kill loses what it has not reported.

@@ -71,6 +71,11 @@ class Match:
         return [each for each in everyone if not isinstance(each, str)]
 
     @property
+    def agents(self) -> list[Any]:
+        """The same without their wrappers."""
+        return [each.agent if isinstance(each, Wrapped) else each for each in self.entrants]
+
+    @property
     def limit(self) -> int | None:
         return self.step_limit or (_MOST_IGNORED if self.setup.on_illegal == "ignore" else None)
 

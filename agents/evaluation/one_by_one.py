@@ -34,6 +34,8 @@ class _Table(SeatedBatch):
     """It deals only what the evaluation asks for, and adds up the rewards beneath all wrappers."""
 
     _step_one: Any = None
+    _is_fresh: bool | None = None
+    rewards: Any = 0
 
     def deal(self, seed: int, deck: list[int] | None) -> None:
         super().reset(None, [seed], [deck] if deck else None)
@@ -41,6 +43,8 @@ class _Table(SeatedBatch):
         self._is_fresh = True
 
     def reset(self, rows: Any = None, seeds: Any = None, decks: Any = None) -> None:
+        if self._is_fresh is None:  # a wrapper tries the env out while it is being built
+            return super().reset(rows, seeds, decks)
         if not self._is_fresh and self.state().over:
             raise _GameOver
         if decks or not self._is_fresh:
@@ -49,6 +53,7 @@ class _Table(SeatedBatch):
                 "leave that wrapper out, and give the deals as decks="
             )
         self._is_fresh = False
+        return None
 
     def _first_step_one(self, *arguments: Any) -> Any:
         self._step_one = self._step_one or self.compiled.step_one.machine_code(*arguments)

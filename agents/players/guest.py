@@ -29,7 +29,6 @@ class _GameLeft(BaseException):
 class _Mirror(SeatedBatch):
     def __init__(self, game: Game) -> None:
         super().__init__(Setup(game, 0, None, "lose"), 1)
-        self.has_agents = True  # so that every step goes through `advance`
         self.turns: SimpleQueue[Batch | None] = SimpleQueue()
         self.answers: SimpleQueue[int | BaseException | None] = SimpleQueue()
 
@@ -40,9 +39,12 @@ class _Mirror(SeatedBatch):
             table[setting] = own[setting]
         table["learner"] = table["viewer"] = table["actor"] = table["state"]["seat"]
         table["steps"] = 0
+        self.has_agents = True  # so that every step goes through `advance`
 
     def reset(self, *arguments: Any, **keywords: Any) -> None:
-        """The real game has been dealt already."""
+        """The real game has been dealt already, unless a wrapper is still being built."""
+        if not self.has_agents:
+            super().reset(*arguments, **keywords)
 
     def advance(self, actions: np.ndarray, autoreset: bool = False) -> None:
         self.answers.put(int(actions[0]))

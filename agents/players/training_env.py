@@ -1,6 +1,7 @@
 """Refuses a Stable-Baselines3 model whose own env shows it something that ours would not."""
 
 import copy
+import os
 import sys
 from typing import Any
 
@@ -10,6 +11,7 @@ from gymnasium.utils.env_checker import data_equivalence
 
 from card_envs.core.checks import Misfit, notice
 from card_envs.env import CardEnv
+from card_envs.players.models import as_agent
 from card_envs.players.player import ONLY_ROW
 from card_envs.players.sb3 import is_sb3s_own, vec_layers_of
 from card_envs.wrappers import MaskInObservation, layers_of, only_watches
@@ -25,6 +27,9 @@ _TRIAL_GAMES = 20
 
 def check_training_env(model: Any, remedy: str) -> None:
     """For a model that is to play without wrappers."""
+    agent = None if isinstance(model, str | os.PathLike) else as_agent(model)
+    if getattr(agent, "takes_masks", False) and getattr(model, "env", None) is None:
+        notice(f"the model gets the game's own masks; if it was trained under others, {remedy}")
     for layer in vec_layers_of(model):
         if is_sb3s_own(layer, *_KNOWN_LAYERS):
             continue
@@ -69,10 +74,11 @@ def _passes_all_on(env: Any) -> bool:
     for seed in range(_TRIAL_GAMES):
         for observation in trial_game(env, seed):
             (own,), (mask,) = core.batch.observe(ONLY_ROW, core.batch.tables["viewer"])
-            if isinstance(observation, dict):
-                own = {"observation": own, "action_mask": mask}
+            given = (
+                observation.get("observation", ()) if isinstance(observation, dict) else observation
+            )
             masks = env.get_wrapper_attr("action_masks")
             same_mask = core.batch.state().over or np.array_equal(masks(), mask)
-            if not (same_mask and data_equivalence(observation, own)):
+            if not (same_mask and np.array_equal(given, own)):
                 return False
     return not any(isinstance(each, gymnasium.ActionWrapper) for each in layers_of(env))

@@ -4,7 +4,7 @@ import copy
 import inspect
 import sys
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -45,8 +45,8 @@ class Normalization:
 class ModelAgent:
     """A policy at its best action, with its normalization, frame stack and recurrent state.
 
-    It holds neither the model's env nor its logger, which may not pickle. `last_observation` is the
-    model's latest from training, which tells what it is used to.
+    It holds neither the model's env nor its logger, which may not pickle. `model` has the model's
+    attributes, which tell what it was trained on.
     """
 
     batched = True
@@ -56,21 +56,22 @@ class ModelAgent:
         self,
         policy: Any,
         name: str,
-        last_observation: Any = None,
+        model: Mapping[str, Any],
         normalization: Normalization | None = None,
         frames: int = 1,
         stacks_first: bool = False,
     ) -> None:
-        self.policy, self.name, self._last_observation = policy, name, last_observation
+        self.policy, self.name, self._last_observation = policy, name, model.get("_last_obs")
         self.normalization, self.frames, self._stacks_first = normalization, frames, stacks_first
         self._is_recurrent = hasattr(policy, "lstm_actor")
         self.remembers = self._is_recurrent or frames > 1
         self.takes_masks = "action_masks" in inspect.signature(policy.predict).parameters
         self._space: Any = getattr(policy, "observation_space", None)
         self.adds_mask = isinstance(self._space, spaces.Dict) and set(self._space) == _MASKED_KEYS
-        self._lacks_scaling = not normalization and bool(
-            looks_normalized(self._space, last_observation)
-        )
+        normalized = was_normalized(model)
+        self._lacks_scaling = not normalization and bool(normalized)
+        had_normalizer = model.get("_last_original_obs") is not None and "buffer_size" not in model
+        self._may_lack_scaling = not normalization and normalized is None and had_normalizer
         self._state: Any = None
         self._stack: Any = None
 
@@ -85,7 +86,7 @@ class ModelAgent:
             raise Misfit(f"{name} has more than one VecFrameStack or VecNormalize")
         normalizer = next(iter(scalers), None) or getattr(model, "_vec_normalize_env", None)
         return cls(
-            *(policy, name, getattr(model, "_last_obs", None), Normalization.of(normalizer)),
+            *(policy, name, getattr(model, "__dict__", {}), Normalization.of(normalizer)),
             frames=stacks[0].stacked_obs.n_stack if stacks else 1,
             stacks_first=bool(stacks and scalers)
             and layers.index(scalers[0]) < layers.index(stacks[0]),
@@ -128,6 +129,9 @@ class ModelAgent:
     def check_fit(self, game: Game, seat: int | None) -> None:
         if self._lacks_scaling:
             raise self._without_scaling()
+        if self._may_lack_scaling:
+            message = f"{self.name} was once trained with a VecNormalize, and plays without one"
+            warnings.warn(message, stacklevel=2)
         self.check_spaces(game.layout.space(), spaces.Discrete(game.actions))
 
     def check_spaces(self, given: spaces.Space, actions: spaces.Space) -> None:
@@ -183,12 +187,27 @@ def shapes_of(space: Any, frames: int = 1) -> Any:
     return (*space.shape[:-1], space.shape[-1] * frames) if space.shape else space.shape
 
 
-def looks_normalized(space: Any, observation: Any) -> bool | None:
-    """Normalizing moves values below a space's lower bound of 0. None if that cannot be told."""
-    if observation is not None and isinstance(space, spaces.Dict):
-        verdicts = {looks_normalized(space[key], observation[key]) for key in space}
+def was_normalized(model: Mapping[str, Any]) -> bool | None:
+    """From a model's attributes, whether it learned from scaled observations. None if unclear."""
+    last, original = model.get("_last_obs"), model.get("_last_original_obs")
+    if last is None:
+        return None
+    if (verdict := _looks_normalized(model.get("observation_space"), last)) is not None:
+        return verdict
+    if "buffer_size" in model:  # an off-policy model always keeps an original
+        return None
+    if original is None:
+        return False
+    comparable = isinstance(last, np.ndarray) and last.shape == np.shape(original)
+    return not np.array_equal(last, original) if comparable else None
+
+
+def _looks_normalized(space: Any, observation: Any) -> bool | None:
+    """Normalizing moves values below a space's lower bound of 0."""
+    if isinstance(space, spaces.Dict):
+        verdicts = {_looks_normalized(space[key], observation[key]) for key in space}
         return True if True in verdicts else None if None in verdicts else False
-    if observation is None or not isinstance(space, spaces.Box) or space.low.min() < 0:
+    if not isinstance(space, spaces.Box) or space.low.min() < 0:
         return None
     if np.min(observation) < 0:
         return True

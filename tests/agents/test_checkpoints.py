@@ -7,8 +7,10 @@ import shutil
 import subprocess
 import sys
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 
+import gymnasium
 import numpy as np
 import pytest
 
@@ -181,3 +183,37 @@ def test_a_checkpoint_of_format_1_resumes(tmp_path):
     resumed = card_agents.evaluate(rest := Flaky(), NO_BIDDING, episodes=3, checkpoint=folder)
     assert json.dumps(asdict(resumed)) == json.dumps(asdict(whole))
     assert 0 < rest.answers < agent.answers / 2
+
+
+def hit_below(observation, mask, limit):
+    return int(observation[:23].argmax() < limit)
+
+
+@pytest.mark.parametrize(
+    "matches",
+    [
+        [{"agent": partial(hit_below, limit=limit)} for limit in (3, 12)],
+        [{"agent": lambda x, mask: hit_below(x, mask, 3)}, {"agent": lambda x, mask: 0}],
+        [
+            {
+                "agent": Flaky(),
+                "wrapper": partial(gymnasium.wrappers.TimeLimit, max_episode_steps=n),
+            }
+            for n in (1, 20)
+        ],
+    ],
+)
+def test_players_without_names_and_wrappers_are_told_apart(tmp_path, matches):
+    terms = {"env_id": TEN, "episodes": 2, "exact": False, "checkpoint": tmp_path}
+    assert card_agents.evaluate(**matches[0], **terms) == card_agents.evaluate(
+        **matches[0], **terms
+    )
+    with pytest.raises(ValueError, match="another match"):
+        card_agents.evaluate(**matches[1], **terms)
+
+
+def test_a_generator_that_no_reset_seeds_gets_a_note(tmp_path, caplog):
+    agent = Flaky()
+    agent.rng = np.random.default_rng(7)
+    card_agents.evaluate(agent, TEN, episodes=1, exact=False, checkpoint=tmp_path)
+    assert "will not repeat the games" in caplog.text

@@ -295,3 +295,22 @@ def test_each_zip_gets_the_extractor_beside_it(tmp_path, monkeypatch):
         card_agents.make(tmp_path / "model.zip", TEN, trust=True)
     for path, model in models.items():
         scores_as_in(vec_env(), model, path)
+
+
+def test_a_model_that_was_evaluated_before_it_was_saved_keeps_its_normalization(tmp_path, caplog):
+    model = model_of("normalized")
+    (env := model.get_env()).training = False
+    evaluate_policy(model, env, 3, warn=False)
+    model.save(tmp_path / "model.zip")
+    env.save(tmp_path / "vec_normalize.pkl")
+    scores_as_in(frozen_copy(env, vec_env()), model, tmp_path / "model.zip")
+    assert not caplog.text
+
+
+def test_other_signs_of_a_lost_normalization(tmp_path):
+    ARS("LinearPolicy", VecNormalize(vec_env()), n_delta=2, seed=0).learn(1).save(tmp_path / "ars")
+    with pytest.raises(ValueError, match="trained on normalized observations"):
+        card_agents.evaluate(tmp_path / "ars.zip", TEN, trust=True)
+    model_of("normalized").save(tmp_path / "ppo")
+    with pytest.warns(UserWarning, match="once trained with a VecNormalize"):
+        card_agents.evaluate(PPO.load(tmp_path / "ppo", vec_env()), TEN, episodes=1, exact=False)

@@ -295,3 +295,15 @@ def test_an_agent_with_a_reset_gets_its_games_one_after_another():
 
     result = card_agents.evaluate(HitsOnce(), TEN, episodes=50)
     assert result.figures["moves"].mean > 1.4 and result.exact is None
+
+
+def test_a_module_from_a_folder_that_an_agent_adds_is_never_anothers(cli, mine):
+    for folder in ("v1", "v2"):
+        (mine / folder / "src").mkdir(parents=True)
+        (mine / folder / "src/deep_policy.py").write_text("bot = lambda x, mask: 0")
+        (mine / folder / "agent.py").write_text(
+            "import pathlib, sys\nsys.path.insert(0, str(pathlib.Path(__file__).parent / 'src'))\n"
+            "from deep_policy import bot"
+        )
+    status, _, err = cli("evaluate", TEN, "--agent", "v1/agent.py:bot", "v2/agent.py:bot")
+    assert (status, "another agent's module deep_policy" in err) == (2, True)

@@ -63,6 +63,11 @@ class ShowsItsInfo(gymnasium.Wrapper):
 ShowsItsInfo.__name__ = "Monitor"
 
 
+def tried_out(env):
+    env.step(env.reset()[1]["action_mask"].argmax())
+    return env
+
+
 def cautious_mask(env):
     """Never stand under 5, and never hit from 8."""
     total = env.unwrapped.turn().observation[:23].argmax() / 2
@@ -104,7 +109,12 @@ WRAPPERS = {
     "TransformObservation": lambda env: gym.TransformObservation(env, np.flip, None),
     "TransformReward": lambda env: gym.TransformReward(env, lambda reward: 7 * reward),
 }
-OTHERS = {"Monitor": Monitor, "forced moves": PlaysForcedMoves, "a known name": ShowsItsInfo}
+OTHERS = {
+    "Monitor": Monitor,
+    "forced moves": PlaysForcedMoves,
+    "a known name": ShowsItsInfo,
+    "tries the env out": tried_out,
+}
 # They need pictures, continuous actions or another library's arrays.
 MISFITS = {
     *("AddRenderObservation", "AddWhiteNoise", "AtariPreprocessing", "GrayscaleObservation"),
@@ -188,6 +198,11 @@ def test_both_peasants_have_wrappers_of_their_own(name):
     assert threading.active_count() <= threads
 
 
+def test_a_wrapper_may_try_the_env_out_in_every_seat():
+    wrapped = card_agents.evaluate(by_hash, NO_BIDDING, episodes=4, wrapper=tried_out)
+    assert wrapped == card_agents.evaluate(by_hash, NO_BIDDING, episodes=4)
+
+
 def test_a_rival_in_a_tournament_has_its_wrappers_too():
     wrapper = WRAPPERS["FrameStackObservation"]
     terms = {"episodes": 20, "wrapper": wrapper}
@@ -203,7 +218,7 @@ def masked_model(masker):
     return model
 
 
-def test_a_masked_model_keeps_its_mask_or_is_refused():
+def test_a_masked_model_keeps_its_mask_or_is_refused(tmp_path, caplog):
     def masker(env):
         return contrib.ActionMasker(env, cautious_mask)
 
@@ -217,6 +232,9 @@ def test_a_masked_model_keeps_its_mask_or_is_refused():
     for terms in ({"agent": model}, {"agent": "dealer", "opponent": model}):
         with pytest.raises(ValueError, match="trained under ActionMasker"):
             card_agents.evaluate(env_id=TEN, **terms)
+    model.save(tmp_path / "model.zip")
+    card_agents.evaluate(tmp_path / "model.zip", TEN, episodes=1, exact=False, trust=True)
+    assert "gets the game's own masks" in caplog.text
 
 
 def test_wrappers_that_change_nothing_need_not_be_given():
@@ -229,6 +247,8 @@ def test_wrappers_that_change_nothing_need_not_be_given():
         for each in (None, masker)
     )
     assert bare == wrapped
+    widened = PPO("MlpPolicy", gym.TransformObservation(gymnasium.make(TEN), np.float64, None))
+    assert card_agents.evaluate(widened, TEN, episodes=3, exact=False).games == 3
     flipped = PPO("MlpPolicy", WRAPPERS["TransformObservation"](gymnasium.make(TEN)))
     with pytest.raises(ValueError, match="trained under TransformObservation"):
         card_agents.evaluate(flipped, TEN)

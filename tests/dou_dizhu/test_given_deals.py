@@ -57,10 +57,14 @@ def lines(write):
         lines(lambda hands: " | ".join(map(ranks, hands)).replace("T", "10")),
         lines(lambda hands: ";".join(map(ranks, hands)).replace("B", "X").replace("R", "D")),
         lines(json.dumps),
+        *(
+            heading + lines(lambda hands: ",".join(map(ranks, [hands[0], hands[2], hands[1]])))
+            for heading in ("Landlord,Landlord Up,Landlord Down\n", "地主,地主上家,地主下家\n")
+        ),
         "My deals\nnumber,landlord,landlord_up,landlord_down\n"
         + lines(lambda hands: f'1,"{ranks(hands[0])}",{ranks(hands[2])},{ranks(hands[1])}'),
     ],
-    ids=range(14),
+    ids=range(16),
 )
 def test_each_seat_gets_its_hand(tmp_path, text):
     (tmp_path / "deals").write_text(text, "utf-8-sig")

@@ -1,5 +1,6 @@
 """Deals as the field writes them: hands of ranks without suits, and DouZero's card numbers."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -17,6 +18,14 @@ from .outsiders import CARD_CODES, POSITIONS
 RANK_OF_CODE = dict(zip(CARD_CODES.tolist(), RANK_NAMES, strict=True))
 _BOTTOM = "three_landlord_cards"
 _HAND, _BOTTOM_CARDS = 17, 3
+# What a column's name may say, the most specific first.
+_DOWN, _UP, _ASIDE, _LANDLORD = (
+    "down|下家",
+    r"(?<![a-z])up|上家",
+    "three|bottom|底牌",
+    "landlord|地主",
+)
+_ROLES = _DOWN, _UP, _ASIDE, _LANDLORD
 
 
 def read_hands(
@@ -49,11 +58,12 @@ def read_hands(
 
 def _in_order_of_play(groups: Sequence[str], heading: Sequence[str]) -> Sequence[str]:
     """Columns with DouZero's names may come in any order. Its own has the last seat second."""
-    names = [name.lower().removeprefix("landlord_") for name in heading]
-    if len(names) != len(groups) or not {"landlord", "down", "up"} <= set(names):
+    roles = [next((r for r in _ROLES if re.search(r, name.lower())), "") for name in heading]
+    if not {_DOWN, _UP} <= set(roles):
         return groups
-    wanted = "landlord", "down", "up", _BOTTOM, "bottom"
-    return [groups[names.index(name)] for name in wanted if name in names]
+    if len(roles) != len(groups) or _LANDLORD not in roles:
+        raise BadInput(f"the heading {listed(heading)} does not name this line's groups one by one")
+    return [groups[roles.index(role)] for role in (_LANDLORD, _DOWN, _UP, _ASIDE) if role in roles]
 
 
 def _ranks_in(group: str) -> str:
