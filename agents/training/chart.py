@@ -111,10 +111,10 @@ def _focus(axes: Axes) -> None:
 def _labels(groups: list[list[_Run]]) -> list[str]:
     """The method, what sets a group apart from the others of that method, and its runs."""
     recipes = [group[0].recipe for group in groups]
-    facts = [{"id": each.env_id} | each.env_options | each.settings for each in recipes]
+    choices = [{"id": each.env_id} | each.env_options | each.settings for each in recipes]
     labels = []
-    for group, recipe, own in zip(groups, recipes, facts, strict=True):
-        peers = [f for f, r in zip(facts, recipes, strict=True) if r.algo == recipe.algo]
+    for group, recipe, own in zip(groups, recipes, choices, strict=True):
+        peers = [f for f, r in zip(choices, recipes, strict=True) if r.algo == recipe.algo]
         apart = [f"{k}={v}" for k, v in own.items() if any(peer.get(k) != v for peer in peers)]
         folders = {run.folder.absolute().parent for run in group}
         if len(group) == 1:

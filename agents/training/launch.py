@@ -65,7 +65,7 @@ def train(
     `callback(point)` gets each new row of the learning curve, and ends the run by returning False
     or by raising. Either way the run can be resumed.
     """
-    given = {k: v for k, v in locals().items() if k != "callback" and v not in (None, False)}
+    given = {k: v for k, v in locals().items() if k != "callback" and v is not None}
     options = _as_stored(env_options or {})
     request = Request(
         env_id=env_id,
