@@ -12,7 +12,7 @@ from card_agents.kit import kit_for
 from card_agents.players.agent import Agent
 from card_agents.players.own_network import MakeNetwork
 from card_agents.players.scripted import HouseAgent, RandomAgent
-from card_agents.players.wrapped import Wrapped
+from card_agents.players.wrapped import without_wrappers
 from card_agents.runs.folder import load_policy, network_of
 from card_envs.core.checks import (
     BadInput,
@@ -54,8 +54,9 @@ def make(
 
 def agent_named(name: Name, game: Game, seed: int | None = None, /, **settings: Any) -> Any:
     build = _builder(name, game, None if seed is None else check_whole("seed", seed, 0))
-    check_known(f"setting of {os.fspath(name)}:", settings, _settings_of(build))
-    seeded = {"seed": seed} if seed is not None and "seed" in _settings_of(build) else {}
+    known = _settings_of(build)
+    check_known(f"setting of {os.fspath(name)}:", settings, known)
+    seeded = {"seed": seed} if seed is not None and "seed" in known else {}
     with agents_code():
         agent = as_agent(build(**seeded | settings))
     is_ours = type(agent).__module__.startswith(("card_envs.", "card_agents."))
@@ -73,7 +74,7 @@ def name_of(player: Any) -> str:
         return ", ".join(map(name_of, player))
     if isinstance(player, str):
         return player
-    agent = as_agent(player.agent if isinstance(player, Wrapped) else player)
+    agent = as_agent(without_wrappers(player))
     return str(getattr(agent, "listed_as", getattr(agent, "name", type(agent).__name__)))
 
 

@@ -11,8 +11,9 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from card_agents.evaluation.cores import core_count
 from card_envs.core.checks import BadInput, quoted
+
+from .cores import core_count
 
 _SECONDS_TO_CONNECT = 5
 

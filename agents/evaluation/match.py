@@ -8,7 +8,7 @@ import numpy as np
 
 from card_agents.kit import kit_for
 from card_agents.players.guest import seat_agent
-from card_agents.players.wrapped import Wrapped
+from card_agents.players.wrapped import without_wrappers
 from card_envs.core.options import Setup
 from card_envs.engine.batch import Batch
 from card_envs.players.opponents import one_for_each_place
@@ -73,7 +73,7 @@ class Match:
     @property
     def agents(self) -> list[Any]:
         """The same without their wrappers."""
-        return [each.agent if isinstance(each, Wrapped) else each for each in self.entrants]
+        return [without_wrappers(each) for each in self.entrants]
 
     @property
     def limit(self) -> int | None:
@@ -93,9 +93,8 @@ class Match:
             others.append(
                 each if isinstance(each, str) else seat_agent(each, game, place, **judged)
             )
-        agent = self.agent.agent if isinstance(self.agent, Wrapped) else self.agent
         setup = replace(self.setup, seat=seats[0] if seats else None, opponent=others or None)
-        return Player(agent, may_offend=lenient), setup
+        return Player(without_wrappers(self.agent), may_offend=lenient), setup
 
     def values_of(self, side: int, ended: Batch, rewards: np.ndarray) -> dict[str, np.ndarray]:
         """`ended` has the games' last tables, and `rewards` their sums by game and seat."""

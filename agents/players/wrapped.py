@@ -61,6 +61,10 @@ def under_wrappers(agent: Any, env_id: str, game: Game, wrapper: Wrap | None = N
     return Wrapped(agent, spec_for(env_id, game), wrapper)
 
 
+def without_wrappers(entrant: Any) -> Any:
+    return entrant.agent if isinstance(entrant, Wrapped) else entrant
+
+
 def trial_game(env: gymnasium.Env, seed: int) -> Iterator[Any]:
     """The observations at the start of a game of random legal actions."""
     core: Any = env.unwrapped

@@ -40,7 +40,8 @@ class _Demonstrations:
             autoreset_mode="same_step",
             **options,
         )
-        self.env.batch.keep_logs()
+        if self.teacher.reads_history:
+            self.env.batch.keep_logs()
         self.rows = np.arange(settings["envs"])
         self.observations, self.info = self.env.reset(seed=seed)
         self.teacher.reset({row: seed + row for row in self.rows.tolist()})

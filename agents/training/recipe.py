@@ -68,10 +68,8 @@ class Recipe:
 
     def write_length(self, folder: Path, commands: list[str]) -> None:
         """Into the folder of a run that is to go on, if it has another."""
-        stored, length = (
-            read_json(folder / RUN, dict),
-            {"steps": self.steps, "minutes": self.minutes},
-        )
+        stored = read_json(folder / RUN, dict)
+        length = {"steps": self.steps, "minutes": self.minutes}
         if stored | length != stored:
             write_json(folder / RUN, stored | length | {"commands": commands})
 

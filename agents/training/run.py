@@ -120,7 +120,7 @@ class Run:
             steps = self.trainer.advance(self.progress)
         position.steps += steps
         board.note_update(self.trainer.measures, steps / (time.perf_counter() - started))
-        if int(self.progress * _CURVE_POINTS) > point or self.progress >= 1:
+        if int(self.progress * _CURVE_POINTS) > point:
             with self._timed():
                 self._add_point()
 

@@ -24,7 +24,7 @@ def hit_probabilities(agents: Mapping[str, Any], setup: Setup) -> dict[str, np.n
     reach probabilities of uniform play. A cell is NaN if its totals never occur together.
     """
     seat = setup.seat or PLAYER
-    tree, roots = walk(setup.game, seat, None, strategy_of(setup.opponent))
+    tree, roots = walk(setup.game, seat, strategy_of(setup.opponent))
     states, best = tree.decisions(seat)
     reach = tree.reach(roots, seat)
     totals = np.minimum(states["totals"], BUST).astype(int)

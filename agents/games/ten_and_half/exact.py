@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from card_agents.kit.built_in import Exact
-from card_agents.players.wrapped import Wrapped
+from card_agents.players.wrapped import Wrapped, without_wrappers
 from card_agents.players.wrapped_view import NoFixedPolicy, WrappedView
 from card_envs.core.game import Game
 from card_envs.core.options import Setup
@@ -46,7 +46,7 @@ def strategy_of(agent: Any, count: Callable[[int], None] = lambda asked: None) -
     if isinstance(agent, str):
         return _coin if agent == "random" else documented_dealer
     view = WrappedView(agent, _MOST_STEPS) if isinstance(agent, Wrapped) else None
-    player = Player(agent.agent if view else agent)
+    player = Player(without_wrappers(agent))
     if player.remembers or player.reads_history:
         raise NoFixedPolicy("an agent that remembers has no fixed policy")
     ask = _stated_chances if hasattr(player.agent, "action_probabilities") else _shown_hits
@@ -100,14 +100,14 @@ def _shown_hits(player: Player, observations: Any, masks: np.ndarray) -> np.ndar
     return (actions == HIT).astype(np.float64)
 
 
-def walk(game: Game, seat: int, own: Strategy, other: Strategy) -> tuple[Tree, np.ndarray]:
-    """The whole game's tree, and the chance of each root."""
+def walk(game: Game, seat: int, other: Strategy) -> tuple[Tree, np.ndarray]:
+    """The whole game's tree with the best response in `seat`, and the chance of each root."""
     roots, chances = openings(game)
-    return Tree(roots, (own, other) if seat == PLAYER else (other, own)), chances
+    return Tree(roots, (None, other) if seat == PLAYER else (other, None)), chances
 
 
 def _evaluator(game: Game, seat: int, other: Strategy) -> PolicyEvaluator:
-    return PolicyEvaluator(*walk(game, seat, None, other), seat)
+    return PolicyEvaluator(*walk(game, seat, other), seat)
 
 
 _evaluator_against_named = lru_cache(SEATS)(_evaluator)  # each takes some 110 MB
