@@ -1,8 +1,9 @@
 """Muon (Keller Jordan and others, 2024): Nesterov momentum, orthogonalized by Newton-Schulz steps.
 
 Torch's own Muon is recent, takes only matrices, and works in bfloat16, which many processors lack.
-Ours works in float32, and gives biases and thin matrices an Adam update without bias correction.
-It scales each orthogonalized update to the size of Adam's, so that one learning rate suits both.
+Ours can work in float32 too, and gives biases and thin matrices an Adam update without bias
+correction. It scales each orthogonalized update to the size of Adam's, so that one learning rate
+suits both.
 """
 
 from collections.abc import Iterable
@@ -19,21 +20,25 @@ _ADAM_UPDATE_RMS = 0.2  # the root mean square that an orthogonalized update is 
 
 
 class Muon(torch.optim.Optimizer):
-    def __init__(self, parameters: Iterable[Tensor], weight_decay: float) -> None:
+    def __init__(
+        self, parameters: Iterable[Tensor], weight_decay: float, bfloat16: bool = False
+    ) -> None:
         super().__init__(parameters, {"lr": 0.0, "weight_decay": weight_decay})
+        self._precision = torch.bfloat16 if bfloat16 else torch.float32
 
     @torch.no_grad()
     def step(self, closure: Any = None) -> Any:
         for group in self.param_groups:
             for parameter in group["params"]:
                 parameter.mul_(1 - group["lr"] * group["weight_decay"])
-                parameter.sub_(_update(parameter.grad, self.state[parameter]), alpha=group["lr"])
+                update = _update(parameter.grad, self.state[parameter], self._precision)
+                parameter.sub_(update, alpha=group["lr"])
 
 
-def _update(gradient: Tensor, state: dict[str, Tensor]) -> Tensor:
+def _update(gradient: Tensor, state: dict[str, Tensor], precision: torch.dtype) -> Tensor:
     mean = state.setdefault("mean", torch.zeros_like(gradient)).lerp_(gradient, 1 - _MOMENTUM)
     if gradient.ndim == 2 and min(gradient.shape) >= _THINNEST_MATRIX:
-        direction = _orthogonalize(gradient.lerp(mean, _MOMENTUM))
+        direction = _orthogonalize(gradient.lerp(mean, _MOMENTUM).to(precision))
         return direction * (_ADAM_UPDATE_RMS * max(gradient.shape) ** 0.5)
     squares = state.setdefault("squares", gradient.square())
     return mean / (squares.lerp_(gradient.square(), 1 - _SQUARES_MOMENTUM).sqrt() + 1e-8)

@@ -4,7 +4,8 @@ It has the clipped objective, an entropy bonus and GAE. It differs from the usua
 - The actor scores each candidate move, and the policy is a softmax over a game's candidates. Their
   number varies, and a move may take several env steps. A subclass lists them and their features.
 - The critic is a separate network that may see hidden cards, and gives a value for every seat.
-- A minibatch consists of whole rollout steps, each with the samples of all envs.
+- An update may train on only the decisions with the largest absolute advantages, which is
+  advantage filtering (Sokota and others, 2026).
 - Advantages are divided by their standard deviation over the rollout, but are not centred.
 - Neither values nor gradients are clipped.
 
@@ -34,7 +35,17 @@ from card_envs.tensors import GpuFailure
 from .muon import Muon
 from .opponents import Opponents
 from .recipe import Recipe
-from .rollouts import Candidates, RolloutStep, Samples, argmax_by_game, compute_gae
+from .rollouts import (
+    Batch,
+    Candidates,
+    Inputs,
+    RolloutStep,
+    Samples,
+    argmax_by_game,
+    compute_gae,
+    joined,
+    minibatches,
+)
 from .trainer import Trainer, gpu_memory_errors
 
 _MEASURES = ("policy_gradient_loss", "value_loss", "entropy", "approx_kl", "clip_fraction")
@@ -59,6 +70,9 @@ class CandidatePpo(Trainer):
     def candidates(self, free: Tensor) -> Candidates:
         """`free` marks the envs that are neither finished nor in the middle of a move."""
 
+    def logits(self, inputs: Inputs) -> Tensor:
+        return self.actor(inputs.moves)
+
     def env_options(self) -> dict[str, Any]:
         all_seats = {"opponent": None, "seat": None} if self.recipe.game.seats > 1 else {}
         return {**all_seats, "on_illegal": "raise"}
@@ -77,7 +91,7 @@ class CandidatePpo(Trainer):
             self._load_actor(settings["start_from"])
         parameters, decay = self.network.parameters(), settings["weight_decay"]
         if settings["optimizer"] == "muon":
-            self.optimizer = Muon(parameters, decay)
+            self.optimizer = Muon(parameters, decay, self.bfloat16)
         else:
             self.optimizer = torch.optim.AdamW(
                 parameters, betas=(self.adam_momentum, 0.999), weight_decay=decay, fused=True
@@ -140,7 +154,7 @@ class CandidatePpo(Trainer):
             self.last_step = rollout[-1]
             if buffer := compute_gae(rollout, self.settings["gamma"], self.settings["gae_lambda"]):
                 self.network.train()
-                self._update(buffer, progress)
+                self._update(joined(buffer), progress)
         return self.settings["n_steps"] * self.envs.num_envs
 
     def _step(self) -> RolloutStep:
@@ -149,7 +163,7 @@ class CandidatePpo(Trainer):
         candidates, samples = self.candidates(free), None
         if len(candidates.envs):
             samples, chosen = self._sample(candidates)
-            candidates.forced[candidates.envs] = candidates.moves[chosen]
+            candidates.forced[candidates.envs] = candidates.actions[chosen]
         queued = torch.where(free[:, None], candidates.forced, self.queued)
         actions = queued[:, 0].clamp(min=0)  # a finished game ignores its action
         self.observations, _, terminated, truncated, self.info = self.envs.step(actions)
@@ -161,26 +175,20 @@ class CandidatePpo(Trainer):
 
     @torch.no_grad()
     def _sample(self, candidates: Candidates) -> tuple[Samples, Tensor]:
-        inputs = (
-            self._for_networks(*candidates.actor_input),
-            self._for_networks(*candidates.critic_input),
-        )
-        games, factors = candidates.games.to(self.device), candidates.entropy_factors
-        log_probabilities, values = self._evaluate(*inputs, games)
+        inputs, count = candidates.inputs.map(self._for_networks), len(candidates.envs)
+        log_probabilities, values = self._evaluate(inputs)
         noisy = self._with_gumbel_noise(log_probabilities.to(self.envs.device))
-        rows = argmax_by_game(noisy, candidates.games, len(candidates.envs))
-        chosen = rows.to(self.device)
+        rows = argmax_by_game(noisy, candidates.inputs.games, count)
+        chosen, factors = rows.to(self.device), candidates.entropy_factors
         samples = Samples(
             envs=candidates.envs,
             seats=self.info["seat"][candidates.envs],
             value_scales=candidates.value_scales,
             values=values.to(self.envs.device) * candidates.value_scales,
-            games=games,
-            entropy_factors=1.0 if factors is None else factors.to(self.device)[games],
-            actor_input=inputs[0],
-            critic_input=inputs[1],
+            inputs=inputs,
             chosen=chosen,
             log_probabilities=log_probabilities[chosen],
+            entropy_factors=(noisy.new_ones(count) * factors).to(values),
         )
         return samples, rows
 
@@ -190,66 +198,74 @@ class CandidatePpo(Trainer):
             return scores - torch.empty_like(scores).exponential_().log()
         return scores + torch.from_numpy(self.rng.gumbel(size=len(scores)))
 
-    def _evaluate(
-        self, actor_input: tuple[Tensor, ...], critic_input: tuple[Tensor, ...], games: Tensor
-    ) -> tuple[Tensor, Tensor]:
+    def _evaluate(self, inputs: Inputs) -> tuple[Tensor, Tensor]:
         """Each candidate's log-probability, by a softmax within its game, and the games' values."""
+        games, padded = inputs.games, inputs.map(_padded) if self.bfloat16 else inputs
         with torch.autocast(self.device.type, torch.bfloat16, enabled=self.bfloat16):
-            scores, values = self.actor(*actor_input), self.critic(*critic_input)
-        scores = scores.flatten().float()
+            scores, values = self.logits(padded), self.critic(*padded.critic)
+        scores, values = scores.flatten()[: len(games)].float(), values[: len(inputs.positions)]
         zeros = scores.new_zeros(len(values))
         highest = zeros.scatter_reduce(0, games, scores.detach(), "amax", include_self=False)
         scores = scores - highest[games]
         totals = zeros.index_add(0, games, scores.exp())
         return scores - totals.log().index_select(0, games), values.float()
 
-    def _update(self, buffer: list[Samples], progress: float) -> None:
-        settings, totals = self.settings, torch.zeros(len(_MEASURES), device=self.device)
+    def _anneal(self, progress: float) -> float:
+        """Set the learning rate, and return the entropy coefficient."""
+        settings = self.settings
         self.set_learning_rate(settings["learning_rate"] * (1 - progress))
-        ent_coef = np.interp(progress, (0, 1), (settings["ent_coef"], settings["final_ent_coef"]))
-        advantage_std = torch.cat([each.advantages for each in buffer]).std(correction=0) + 1e-8
-        wanted = round(settings["envs"] * settings["n_steps"] / settings["batch_size"])
-        minibatches = min(max(wanted, 1), len(buffer))
-        for _ in range(settings["n_epochs"]):
-            for minibatch in np.array_split(self.rng.permutation(len(buffer)), minibatches):
-                self.optimizer.zero_grad()
-                for index in minibatch:
-                    loss, measures = self._loss(buffer[index], advantage_std, float(ent_coef))
-                    loss.backward()
-                    totals += measures
-                self.optimizer.step()
-        count = settings["n_epochs"] * sum(len(samples.envs) for samples in buffer)
-        self.measures = dict(zip(_MEASURES, (totals / count).tolist(), strict=True))
+        return (1 - progress) * settings["ent_coef"] + progress * settings["final_ent_coef"]
 
-    def _loss(
-        self, samples: Samples, advantage_std: Tensor, ent_coef: float
-    ) -> tuple[Tensor, Tensor]:
-        log_probabilities, values = self._evaluate(
-            samples.actor_input, samples.critic_input, samples.games
-        )
-        log_ratios = log_probabilities[samples.chosen] - samples.log_probabilities
-        ratios, advantages = log_ratios.exp(), samples.advantages / advantage_std
+    def _update(self, batch: Batch, progress: float) -> None:
+        settings, totals = self.settings, torch.zeros(len(_MEASURES), device=self.device)
+        ent_coef, advantages = self._anneal(progress), batch.advantages
+        share = 1 - settings["advantage_quantile"]
+        rows = advantages.abs().topk(max(round(share * len(advantages)), 1), sorted=False).indices
+        advantages /= advantages[rows].std(correction=0) + 1e-8
+        wanted = round(settings["envs"] * settings["n_steps"] / settings["batch_size"])
+        count = min(max(wanted, 1), len(rows))
+        for _ in range(settings["n_epochs"]):
+            order = torch.randperm(len(rows), device=self.device)
+            for minibatch in minibatches(batch, rows[order], count):
+                self.optimizer.zero_grad()
+                loss, measures = self._loss(minibatch, ent_coef)
+                loss.backward()
+                self.optimizer.step()
+                totals += measures
+        means = totals / (settings["n_epochs"] * len(rows))
+        self.measures = dict(zip(_MEASURES, means.tolist(), strict=True))
+
+    def _loss(self, batch: Batch, ent_coef: float) -> tuple[Tensor, Tensor]:
+        log_probabilities, values = self._evaluate(batch.inputs)
+        log_ratios = log_probabilities[batch.chosen] - batch.log_probabilities
+        ratios, advantages = log_ratios.exp(), batch.advantages
         clipped = ratios.clamp(1 - self.settings["clip_range"], 1 + self.settings["clip_range"])
         policy_loss = -torch.min(ratios * advantages, clipped * advantages).sum()
-        value_loss = ((values - samples.targets).square().mean(dim=1) * samples.has_target).sum()
+        value_loss = ((values - batch.targets).square().mean(dim=1) * batch.has_target).sum()
         entropies = -log_probabilities.exp() * log_probabilities
-        loss = policy_loss + value_loss - ent_coef * (samples.entropy_factors * entropies).sum()
+        bonus = ent_coef * (batch.entropy_factors[batch.inputs.games] * entropies).sum()
         with torch.no_grad():
             parts = policy_loss, value_loss, entropies, ratios - 1 - log_ratios, ratios != clipped
             measures = torch.stack([each.sum(dtype=torch.float32) for each in parts])
-        return loss / self.envs.num_envs, measures
+        return (policy_loss + value_loss - bonus) / len(ratios), measures
 
-    def _for_networks(self, *tensors: Tensor) -> tuple[Tensor, ...]:
-        """Move inputs to the networks. In bfloat16, a rollout of them takes half the memory."""
-        return tuple(
-            each.to(
-                self.device, torch.bfloat16 if self.bfloat16 and each.is_floating_point() else None
-            )
-            for each in tensors
-        )
+    def _for_networks(self, tensor: Tensor) -> Tensor:
+        """In bfloat16, a rollout of inputs takes half the memory."""
+        halved = self.bfloat16 and tensor.is_floating_point()
+        return tensor.to(self.device, torch.bfloat16 if halved else None)
 
     def close(self) -> None:
         self.envs.close()
+
+
+def _padded(tensor: Tensor) -> Tensor:
+    """With rows of zeros added, so that only eight lengths occur in each doubling.
+
+    Torch compiles a product of bfloat16 matrices for each new shape, which takes ten times as long
+    as the product.
+    """
+    unit = 1 << max(len(tensor).bit_length() - 4, 4)
+    return torch.cat([tensor, tensor.new_zeros((-len(tensor) % unit, *tensor.shape[1:]))])
 
 
 @contextmanager

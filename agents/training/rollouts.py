@@ -8,54 +8,74 @@ decisions. A truncated game is not bootstrapped.
 Tensors that the loss reads are on the networks' device, and the others on the games' device.
 """
 
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import torch
 from torch import Tensor
+
+from card_envs.jit.arrays import count_up, parts_of, starts_of
+
+
+class Inputs(NamedTuple):
+    """What the networks read of some decisions. The candidate moves are in the games' order."""
+
+    positions: Tensor
+    """The actor's features of each game. If it reads none, any tensor with a row for each."""
+    moves: Tensor
+    """The actor's features of each candidate."""
+    games: Tensor
+    """The game of each candidate."""
+    critic: tuple[Tensor, ...]
+    """The critic's arguments, with a row for each game."""
+
+    def map(self, change: Callable[[Tensor], Tensor]) -> "Inputs":
+        positions, moves, games, *critic = map(change, (*self[:-1], *self.critic))
+        return Inputs(positions, moves, games, tuple(critic))
 
 
 class Candidates(NamedTuple):
     """The candidate moves of all envs at one step, concatenated."""
 
     envs: Tensor
-    """The envs that have a decision to make."""
-    games: Tensor
-    """For each candidate, the index of its env in `envs`."""
-    moves: Tensor
+    """The envs that have a decision to make, which are the games of `inputs`."""
+    inputs: Inputs
+    actions: Tensor
     """For each candidate, a row of the actions that play it, padded with -1."""
     forced: Tensor
     """Such a row for every env. An env that has no decision to make plays it."""
-    actor_input: tuple[Tensor, ...]
-    critic_input: tuple[Tensor, ...]
     value_scales: Tensor | float = 1.0
     """A column with the unit in which each of `envs` measures its values and advantages."""
-    entropy_factors: Tensor | None = None
+    entropy_factors: Tensor | float = 1.0
     """For each of `envs`, a factor on the entropy coefficient."""
 
 
-@dataclass
-class Samples:
-    """The training samples of one step: one for each env that made a decision."""
+class Samples(NamedTuple):
+    """The decisions of one step: one for each env that had a choice."""
 
     envs: Tensor
     seats: Tensor
     value_scales: Tensor | float
     values: Tensor
     """By env and seat, in units of reward."""
-    games: Tensor
-    """For each candidate, the index of its env in `envs`."""
-    entropy_factors: Tensor | float
-    """For each candidate, the factor of its env."""
-    actor_input: tuple[Tensor, ...]
-    critic_input: tuple[Tensor, ...]
+    inputs: Inputs
     chosen: Tensor
     """For each env, the index of the candidate that it played."""
     log_probabilities: Tensor
-    targets: Tensor = field(init=False)
-    """The λ-returns by env and seat, in units of `value_scales`."""
-    advantages: Tensor = field(init=False)
-    has_target: Tensor = field(init=False)
+    entropy_factors: Tensor
+
+
+class Batch(NamedTuple):
+    """What the loss reads, with a row for each decision."""
+
+    inputs: Inputs
+    chosen: Tensor
+    log_probabilities: Tensor
+    entropy_factors: Tensor
+    advantages: Tensor
+    targets: Tensor
+    """The λ-returns by seat, in units of `value_scales`."""
+    has_target: Tensor
     """False where the rollout holds neither the end of the game nor a later decision of it."""
 
 
@@ -79,8 +99,8 @@ def argmax_by_game(scores: Tensor, games: Tensor, count: int) -> Tensor:
     return games.new_zeros(count).scatter_reduce(0, games, rows, "amin", include_self=False)
 
 
-def compute_gae(rollout: list[RolloutStep], gamma: float, gae_lambda: float) -> list[Samples]:
-    """Fill in targets and advantages, and return the samples of all steps but the last.
+def compute_gae(rollout: list[RolloutStep], gamma: float, gae_lambda: float) -> list[Batch]:
+    """The decisions of each step but the last, with their advantages and targets.
 
     A game's last decision in the rollout only supplies the value to bootstrap from.
     """
@@ -96,11 +116,40 @@ def compute_gae(rollout: list[RolloutStep], gamma: float, gae_lambda: float) -> 
         has_target = has_return[envs]
         targets = torch.where(has_target[:, None], returns[envs], values)
         advantages = ((targets - values) / scales).gather(1, samples.seats[:, None])[:, 0]
-        samples.targets, samples.advantages, samples.has_target = (
-            each.to(samples.games.device) for each in (targets / scales, advantages, has_target)
-        )
         returns[envs] = gae_lambda * targets + (1 - gae_lambda) * values
         has_return.index_fill_(0, envs, True)
         if step is not rollout[-1]:
-            buffer.append(samples)
+            played = samples.chosen, samples.log_probabilities, samples.entropy_factors
+            found = advantages, targets / scales, has_target
+            device = samples.chosen.device
+            buffer.append(Batch(samples.inputs, *played, *(each.to(device) for each in found)))
     return buffer
+
+
+def joined(batches: list[Batch]) -> Batch:
+    parts, games, moves = [], 0, 0
+    for inputs, chosen, *rest in batches:
+        shifted = inputs.games + games, chosen + moves
+        parts.append((inputs.positions, inputs.moves, *shifted, *rest, *inputs.critic))
+        games, moves = games + len(chosen), moves + len(inputs.games)
+    positions, features, owners, *columns = map(torch.cat, zip(*parts, strict=True))
+    own = len(Batch._fields) - 1
+    return Batch(Inputs(positions, features, owners, tuple(columns[own:])), *columns[:own])
+
+
+def minibatches(batch: Batch, rows: Tensor, count: int) -> Iterator[Batch]:
+    """The decisions in `rows`, in `count` parts."""
+    inputs = batch.inputs
+    all_counts = inputs.games.bincount()
+    all_starts = starts_of(all_counts)
+    for part in rows.tensor_split(count):
+        counts = all_counts[part]
+        starts = starts_of(counts)
+        games = parts_of(counts, int(starts[-1]))
+        shifts = all_starts[part] - starts[:-1]
+        moves = inputs.moves.index_select(0, count_up(games, len(games)) + shifts[games])
+        positions, *critic = (
+            each.index_select(0, part) for each in (inputs.positions, *inputs.critic)
+        )
+        chosen, *rest = (each[part] for each in batch[1:])
+        yield Batch(Inputs(positions, moves, games, tuple(critic)), chosen - shifts, *rest)

@@ -11,13 +11,8 @@ from torch import Tensor, nn
 from card_agents.players.policy import Policy
 
 from .ppo import CandidatePpo
-from .rollouts import Candidates, rows_where
+from .rollouts import Candidates, Inputs, rows_where
 from .trainer import layers
-
-
-class _Actor(nn.Sequential):
-    def forward(self, observations: Tensor, legal: Tensor) -> Tensor:  # type: ignore[override]
-        return super().forward(observations).flatten().index_select(0, legal)
 
 
 class Critic(nn.Module):
@@ -34,12 +29,12 @@ class Critic(nn.Module):
 
 
 class SelfPlay(CandidatePpo):
-    actor: _Actor
+    actor: nn.Sequential
     adam_momentum = 0.0  # with momentum, the seats' strategies cycle instead of settling
 
     def build(self) -> nn.Module:
         game, widths = self.recipe.game, self.settings["layers"]
-        self.actor = _Actor(*self.new_actor())
+        self.actor = self.new_actor()
         inputs = game.seats * (game.layout.size + 1)
         self.critic = Critic(inputs, widths, game.seats)
         return nn.ModuleDict({"actor": self.actor, "critic": self.critic})
@@ -47,16 +42,18 @@ class SelfPlay(CandidatePpo):
     def candidates(self, free: Tensor) -> Candidates:
         masks, count = self.info["action_mask"], self.recipe.game.seats
         envs = rows_where(free & (masks.count_nonzero(dim=1) > 1))
-        legal, seats = rows_where(masks[envs].flatten()), self.info["seat"][envs]
-        games, actions = legal // masks.shape[1], legal % masks.shape[1]
-        observations = self.observations[envs]
+        games, actions = masks[envs].nonzero(as_tuple=True)
+        observations, seats = self.observations[envs], self.info["seat"][envs]
         others = (self.envs.observe(envs, (seats + n) % count) for n in range(1, count))
         to_act = seats[:, None] == torch.arange(count, device=seats.device)
         features = torch.hstack([observations, *others, to_act])
-        forced = masks.argmax(dim=1, keepdim=True)
-        return Candidates(
-            envs, games, actions[:, None], forced, (observations, legal), (features, seats)
-        )
+        inputs = Inputs(observations, actions, games, (features, seats))
+        return Candidates(envs, inputs, actions[:, None], masks.argmax(dim=1, keepdim=True))
+
+    def logits(self, inputs: Inputs) -> Tensor:
+        """A candidate's only feature is its action."""
+        scores = self.actor(inputs.positions)
+        return scores.flatten().index_select(0, inputs.games * scores.shape[1] + inputs.moves)
 
     def policy(self) -> Policy:
         return self.policy_of(self.actor)

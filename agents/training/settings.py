@@ -79,6 +79,9 @@ class PpoSettings(Clipped):
 class OwnPpoSettings(Clipped):
     batch_size: BatchSize
     final_ent_coef: Annotated[Weight, "what `ent_coef` has become at the end of the run"]
+    advantage_quantile: Annotated[
+        Share, "the share of decisions, those of least absolute advantage, that an update skips"
+    ]
     optimizer: Annotated[Optimizer, "adam or muon"]
     weight_decay: Annotated[Weight, "how strongly the optimizer shrinks the weights"]
     start_from: Annotated[Name, "the first weights: a run's folder, `trained`, or empty for none"]

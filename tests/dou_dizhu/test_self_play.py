@@ -56,13 +56,13 @@ def test_the_agent_scores_moves_as_the_network_that_it_came_from(bfloat16):
 def test_with_lambda_one_each_decision_is_judged_by_its_own_games_score():
     trainer = tiny_trainer(BIDDING, {"reward": "score"}, gae_lambda=1.0, envs=8)
     rollout = [trainer._step() for _ in range(150)]
-    compute_gae(rollout, 1.0, 1.0)
-    checked = 0
-    for time, step in enumerate(rollout):
+    batches, checked = compute_gae(rollout, 1.0, 1.0), 0
+    for time, step in enumerate(rollout[:-1]):
+        batch = step.samples and batches.pop()
         for row, env in enumerate(step.samples.envs if step.samples else ()):
             end = next((later for later in rollout[time:] if later.ended[env]), None)
             if end is not None:
-                target = step.samples.targets[row] * step.samples.value_scales[row]
+                target = batch.targets[row] * step.samples.value_scales[row]
                 assert target.tolist() == pytest.approx(end.rewards[env].tolist(), rel=1e-4)
                 checked += 1
     assert checked > 200

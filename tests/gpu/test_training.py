@@ -32,7 +32,7 @@ def network_inputs(recipe, device):
     trainer, all_inputs = Run(recipe, [], device=device).trainer, []
     for step in range(40):
         moves = trainer.candidates(~trainer.finished)
-        inputs = moves.envs, moves.games, moves.moves, *moves.actor_input, *moves.critic_input
+        inputs = moves.envs, moves.actions, *moves.inputs[:-1], *moves.inputs.critic
         all_inputs += [each.cpu() for each in inputs]
         actions = some_legal(trainer.info["action_mask"].cpu().numpy(), step)
         trainer.observations, _, over, cut_off, trainer.info = trainer.envs.step(actions)

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from card_agents.training.ppo import CandidatePpo
-from card_agents.training.rollouts import Candidates, rows_where
+from card_agents.training.rollouts import Candidates, Inputs, rows_where
 from card_agents.training.selfplay import Critic
 from card_agents.training.trainer import layers, weights_of
 from card_envs.core.game import Game
@@ -54,15 +54,18 @@ class WholeMoveSelfPlay(CandidatePpo):
         # The extra row keeps the index in range if the last games are finished and have no move.
         forced = torch.cat([moves.actions, self.queued[:1]])[moves.starts[:-1]]
         moves, observations = moves.of(envs), self.observations[envs]
-        actor_input = policy_features(observations, moves)
+        positions, features, games = policy_features(observations, moves)
         hands, seats = all_hands(self.envs)[envs], self.info["seat"][envs]
-        critic_input = critic_features(observations, hands, seats)
+        inputs = Inputs(positions, features, games, critic_features(observations, hands, seats))
         bidding = in_bidding(observations)
         return Candidates(
-            *(envs, actor_input[-1], moves.actions, forced, actor_input, critic_input),
+            *(envs, inputs, moves.actions, forced),
             value_scales=self._stakes(observations, bidding),
             entropy_factors=1 + bidding * (self.settings.get("bid_entropy", 1.0) - 1.0),
         )
+
+    def logits(self, inputs: Inputs) -> Tensor:
+        return self.actor(inputs.positions, inputs.moves, inputs.games)
 
     def _stakes(self, observations: Tensor, bidding: Tensor) -> Tensor | float:
         """Each game's unit of value, so that a game with many bombs does not dominate the loss."""

@@ -34,7 +34,12 @@ METHODS = {
     "selfplay": SELF_PLAY._replace(
         trainer=f"{__package__}.selfplay:WholeMoveSelfPlay",
         settings=SelfPlaySettings,
-        unstored=lambda stored: {"gamma": 1.0, "optimizer": "muon", "opponents": ["self"]},
+        unstored=lambda stored: {
+            "gamma": 1.0,
+            "optimizer": "muon",
+            "opponents": ["self"],
+            "advantage_quantile": 0.0,
+        },
     ),
     "bids": Method(
         f"{__package__}.bidding:BiddingSelfPlay",

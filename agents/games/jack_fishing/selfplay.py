@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from card_agents.training.ppo import CandidatePpo
-from card_agents.training.rollouts import Candidates, RolloutStep, Samples, rows_where
+from card_agents.training.rollouts import Candidates, Inputs, RolloutStep, Samples, rows_where
 from card_agents.training.selfplay import Critic
 from card_agents.training.trainer import layers, weights_of
 from card_envs.core.cards import JACK, rank_of
@@ -59,8 +59,8 @@ class CardScorerPpo(CandidatePpo):
         games, actions = masks[envs].nonzero(as_tuple=True)
         jacks, seats = self._jacks(), self.info["seat"][envs]
         state = [features[:, 0, :SHARED_FEATURES], jacks[envs, seats], jacks[envs, 1 - seats]]
-        inputs = (features[games, actions],), (torch.hstack(state), seats)
-        return Candidates(envs, games, actions[:, None], torch.zeros_like(self.queued), *inputs)
+        inputs = Inputs(envs, features[games, actions], games, (torch.hstack(state), seats))
+        return Candidates(envs, inputs, actions[:, None], torch.zeros_like(self.queued))
 
     def policy(self) -> CardScorer:
         return CardScorer(self.recipe.game, weights_of(self.actor))

@@ -14,7 +14,7 @@ from torch import Tensor, nn
 from card_agents.games.spider.run_folders import value_weights
 from card_agents.training.ppo import CandidatePpo
 from card_agents.training.recipe import Recipe
-from card_agents.training.rollouts import Candidates, RolloutStep, Samples, rows_where
+from card_agents.training.rollouts import Candidates, Inputs, RolloutStep, Samples, rows_where
 from card_agents.training.trainer import layers, weights_of
 from card_envs.spider import Spider
 from card_envs.spider.observation import LAYOUT
@@ -61,13 +61,12 @@ class MoveScorerTrainer(CandidatePpo):
     def candidates(self, free: Tensor) -> Candidates:
         envs = rows_where(free & ~self._is_cycling())
         observed, masks = self.observations[envs], self.info["action_mask"][envs]
-        tables, rows, actions, inputs = candidates_in(self.game, observed, masks, self.value_net)
+        tables, rows, actions, moves = candidates_in(self.game, observed, masks, self.value_net)
         choosing, games = rows.unique_consecutive(return_inverse=True)
         # An illegal action gives up the games that have no candidate or that cycle.
         forced = self.info["action_mask"].argmin(dim=1, keepdim=True)
-        return Candidates(
-            envs[choosing], games, actions[:, None], forced, (inputs,), (tables[choosing],)
-        )
+        inputs = Inputs(choosing, moves, games, (tables[choosing],))
+        return Candidates(envs[choosing], inputs, actions[:, None], forced)
 
     def _is_cycling(self) -> Tensor:
         """Sampling would escape a cycle, but the finished, deterministic agent never would."""
