@@ -68,7 +68,7 @@ def _rate(mean: float, interval: tuple[float, float] | None) -> str:
 
 
 def _row(result: Evaluation) -> str:
-    figures = (result.figures[name] for name in ("landlord_win_rate", "peasant_win_rate", "score"))
+    figures = (result.figures[name] for name in ("landlord_win_rate", "peasant_win_rate", "adp"))
     cells = [_rate(result.win_rate, result.win_rate_interval)]
     cells += [_rate(figure.mean, figure.interval) for figure in figures]
     return f"| {result.agent} | {' | '.join(cells)} |"
@@ -79,14 +79,16 @@ def main() -> None:
     parser.add_argument("agents", nargs="+", help="built-in agents, or folders of training runs")
     parser.add_argument("--episodes", type=int, default=PUBLISHED_DEALS, help="deals")
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--reward", choices=["win", "score"], default="win", help="to play for")
     arguments = parser.parse_args()
+    options = {"reward": arguments.reward}
+    terms = {"episodes": arguments.episodes, "seed": arguments.seed, "env_options": options}
     try:
-        agents = [card_agents.make(name, ENV_ID) for name in arguments.agents]
+        agents = [card_agents.make(name, ENV_ID, env_options=options) for name in arguments.agents]
         calibrate(arguments.episodes)
-        print("\n| agent | wins | as landlord | as peasants | score |\n|---|---|---|---|---|")
+        print("\n| agent | wins | as landlord | as peasants | ADP |\n|---|---|---|---|---|")
         for agent in agents:
-            deals = {"episodes": arguments.episodes, "seed": arguments.seed}
-            result = card_agents.evaluate(agent, ENV_ID, opponent="rlcard", **deals)
+            result = card_agents.evaluate(agent, ENV_ID, opponent="rlcard", **terms)
             print(_row(result), flush=True)
     except ValueError as error:
         parser.error(str(error))

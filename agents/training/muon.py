@@ -6,11 +6,11 @@ correction. It scales each orthogonalized update to the size of Adam's, so that 
 suits both.
 """
 
-from collections.abc import Iterable
 from typing import Any
 
 import torch
 from torch import Tensor
+from torch.optim.optimizer import ParamsT
 
 _NEWTON_SCHULZ = (3.4445, -4.7750, 2.0315)  # the coefficients of the original Muon
 _NEWTON_SCHULZ_STEPS = 5
@@ -20,9 +20,7 @@ _ADAM_UPDATE_RMS = 0.2  # the root mean square that an orthogonalized update is 
 
 
 class Muon(torch.optim.Optimizer):
-    def __init__(
-        self, parameters: Iterable[Tensor], weight_decay: float, bfloat16: bool = False
-    ) -> None:
+    def __init__(self, parameters: ParamsT, weight_decay: float, bfloat16: bool = False) -> None:
         super().__init__(parameters, {"lr": 0.0, "weight_decay": weight_decay})
         self._precision = torch.bfloat16 if bfloat16 else torch.float32
 

@@ -64,7 +64,7 @@ class CandidatePpo(Trainer):
 
     @abstractmethod
     def build(self) -> nn.Module:
-        """Set `actor` and `critic`, and return both as one module."""
+        """Set `actor` and `critic`, and return both as one module, in that order."""
 
     @abstractmethod
     def candidates(self, free: Tensor) -> Candidates:
@@ -89,7 +89,8 @@ class CandidatePpo(Trainer):
         self.network = self.build().to(self.device)
         if settings["start_from"] and self.is_new:
             self._load_actor(settings["start_from"])
-        parameters, decay = self.network.parameters(), settings["weight_decay"]
+        parameters = [{"params": each.parameters()} for each in (self.actor, self.critic)]
+        decay = settings["weight_decay"]
         if settings["optimizer"] == "muon":
             self.optimizer = Muon(parameters, decay, self.bfloat16)
         else:
@@ -126,11 +127,12 @@ class CandidatePpo(Trainer):
         return self.recipe.game
 
     def _load_actor(self, name: str) -> None:
-        """`trained` is the newest shipped network that has these layers."""
-        game = self.shipped_for()
-        shipped = kit_for(game).trained.get(game.variant, ()) if name == "trained" else ()
+        """If `trained` has other layers, the newest shipped network with these stands in."""
+        game, folders = self.shipped_for(), [Path(name)]
+        if name == "trained" and (shipped := kit_for(game).trained.get(game.variant)):
+            folders = [shipped[kit_for(game).usual_trained(game)], *shipped[::-1]]
         own = load_network(self.recipe.network) if self.recipe.network else None
-        for folder in shipped[::-1] or [Path(name)]:
+        for folder in folders:
             weights = {
                 key: torch.tensor(each)
                 for key, each in load_policy(folder, network=own).weights.items()
@@ -211,9 +213,11 @@ class CandidatePpo(Trainer):
         return scores - totals.log().index_select(0, games), values.float()
 
     def _anneal(self, progress: float) -> float:
-        """Set the learning rate, and return the entropy coefficient."""
+        """Set the learning rates, and return the entropy coefficient."""
         settings = self.settings
         self.set_learning_rate(settings["learning_rate"] * (1 - progress))
+        actor, _ = self.optimizer.param_groups
+        actor["lr"] *= settings["actor_lr_factor"] * (progress >= settings["critic_warmup"])
         return (1 - progress) * settings["ent_coef"] + progress * settings["final_ent_coef"]
 
     def _update(self, batch: Batch, progress: float) -> None:

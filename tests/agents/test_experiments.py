@@ -106,7 +106,7 @@ def test_a_faulty_config_file_gets_a_message(cli, tmp_path, text, message):
                 "final_ent_coef": 0.2,
             },
         ),
-        ("DouDizhu-v0", {"minibatches": 4}, {"batch_size": 1024 * 48 // 4}),
+        ("DouDizhu-v0", {"minibatches": 4}, {"batch_size": 1024 * 16 // 4}),
     ],
 )
 def test_the_released_names_of_settings_still_serve(env_id, released, own):

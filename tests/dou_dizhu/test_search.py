@@ -223,3 +223,13 @@ def test_a_strong_hand_has_the_better_chance_in_the_bidding():
         _, seen, info = all_seats(BIDDING, deck_with(hand))
         chances.append(agent.win_chance(seen, info["action_mask"]))
     assert chances[0] > 0.9 > 0.6 > chances[1]
+
+
+@pytest.mark.parametrize(("reward", "bombs"), [("win", 1), ("score", 2)])
+def test_for_score_it_plays_its_bomb_rather_than_go_out_at_once(reward, bombs):
+    agent = card_agents.make("search", NO_BIDDING, env_options={"reward": reward}, nodes=400)
+    env, *_ = all_seats(NO_BIDDING, deck_with("333456789TJQKA222", bottom="2BR"), reward=reward)
+    seen, *_, info = play(env, "3456789TJQKA", "pass", "pass", "BR", "pass", "pass")
+    while env.legal_moves():
+        seen, *_, info = env.step(agent.act(seen, info["action_mask"]))
+    assert info["rewards"][0] > 0 and env.batch.state()["doublings"] == bombs

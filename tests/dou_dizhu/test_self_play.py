@@ -6,9 +6,10 @@ import torch
 
 import card_agents
 from card_agents.games.dou_dizhu import features
+from card_agents.games.dou_dizhu.scorer import SHIPPED
 from card_agents.games.dou_dizhu.selfplay import WholeMoveSelfPlay
 from card_agents.training.muon import Muon
-from card_agents.training.recipe import make_recipe
+from card_agents.training.recipe import make_recipe, stored_recipe
 from card_agents.training.rollouts import compute_gae
 from card_agents.training.run import Run
 from card_envs.dou_dizhu.batch import whole_moves
@@ -104,6 +105,22 @@ def test_start_from_trained_takes_the_shipped_network_that_has_the_runs_layers()
     np.testing.assert_equal(Run(recipe, []).trainer.policy().weights, shipped)
 
 
+@pytest.mark.parametrize(("reward", "name"), [("win", "trained-v1"), ("score", "trained-v2")])
+def test_start_from_trained_prefers_the_network_for_the_reward(reward, name):
+    layers = {"position_layers": [1024, 1024, 512], "move_layers": [256, 192, 64]}
+    trainer = tiny_trainer(BIDDING, {"reward": reward}, start_from="trained", **layers)
+    np.testing.assert_equal(trainer.policy().weights, card_agents.make(name, NO_BIDDING).weights)
+
+
+def test_stored_runs_keep_their_card_player_and_all_their_decisions():
+    def resumed(folder):
+        return Run(stored_recipe(SHIPPED / BIDDING / folder)[0], [], device="cpu").trainer
+
+    assert resumed("trained-v1").policy().player == "trained-v1"
+    assert resumed("trained-v3").policy().player == "trained-v2"
+    assert stored_recipe(SHIPPED / NO_BIDDING / "trained-v0")[0].settings["advantage_quantile"] == 0
+
+
 @pytest.mark.parametrize("change", [{"horizon": 0}, {"gae_lambda": 1.5}, {"move_layers": []}])
 def test_settings_that_cannot_work_are_refused(change):
     with pytest.raises(ValueError, match=next(iter(change))):
@@ -120,3 +137,17 @@ def test_muon_steps_along_the_gradient_with_all_directions_near_equal():
     left, _, right = torch.linalg.svd(weight.grad, full_matrices=False)
     lengths = (left.T @ -weight.detach() @ right.T).diagonal()
     assert lengths.min() > lengths.max() / 2 > 0
+
+
+def test_the_actor_waits_for_the_critic_and_then_learns_at_its_own_rate():
+    def changes(progress, **settings):
+        trainer = tiny_trainer(NO_BIDDING, minibatches=1, optimizer="adam", **settings)
+        weights = trainer.actor.move.weight, trainer.critic.table[0].weight
+        before = [each.detach().clone() for each in weights]
+        trainer.advance(progress)
+        return [(new - old).norm().item() for new, old in zip(weights, before, strict=True)]
+
+    actor, critic = changes(0.5)
+    assert actor > 0 and changes(0.5, critic_warmup=0.6) == [0, critic]
+    slowly = changes(0.5, critic_warmup=0.5, actor_lr_factor=0.1)
+    assert slowly == pytest.approx([actor / 10, critic], rel=1e-3)

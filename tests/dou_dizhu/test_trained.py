@@ -73,11 +73,21 @@ def test_with_bidding_trained_is_the_one_for_the_reward():
             for each in (SHIPPED / BIDDING).iterdir()
             if all(map(np.array_equal, load_policy(each).weights.values(), agent.weights.values()))
         ]
-        assert (read_run(folder)[1].game.reward, agent.kind) == (reward, "bidder")
+        assert read_run(folder)[1].game.reward == reward
+        assert read_run(SHIPPED / NO_BIDDING / agent.player)[1].game.reward == reward
+
+
+def test_for_score_trained_plays_more_of_its_bombs_when_it_wins():
+    terms = {"episodes": 300, "env_options": {"reward": "score"}}
+    scores = [
+        card_agents.evaluate(name, NO_BIDDING, opponent="random", **terms).mean_reward
+        for name in ("trained", "trained-v1")
+    ]
+    assert scores[0] > scores[1] + 0.1
 
 
 def test_all_shipped_weights_stay_small():
-    assert sum(each.stat().st_size for each in ROOT.glob("agents/**/*.safetensors")) < 15e6
+    assert sum(each.stat().st_size for each in ROOT.glob("agents/**/*.safetensors")) < 20e6
 
 
 def test_trained_beats_rule_without_bidding():

@@ -14,11 +14,9 @@ from .deals import read_hands
 from .dialogue import DouDizhuDialogue
 from .going_out import actions_going_out
 from .outsiders import RLCardRule, douzero_in
-from .scorer import SHIPPED, Bidder, WholeMoveScorer
+from .scorer import SHIPPED, Bidder, ScoreBidder, WholeMoveScorer
 from .search.agent import QuickSearch, SearchAgent
 from .settings import METHODS
-
-_BIDS_FOR_SCORE = 1  # `trained-v1` learned its bids with reward="score"
 
 
 def _figures(states: np.recarray, seat: int) -> dict[str, np.ndarray]:
@@ -51,8 +49,8 @@ KIT = BuiltInKit(
         DouDizhu().variant: shipped_in(SHIPPED / "DouDizhu-v0"),
         DouDizhu(bidding=False).variant: shipped_in(SHIPPED / "DouDizhuNoBidding-v0"),
     },
-    usual_trained=lambda game: _BIDS_FOR_SCORE if game.bidding and game.reward == "score" else -1,
-    policies=(WholeMoveScorer, Bidder, QuickSearch),
+    usual_trained=lambda game: -1 if game.reward == "score" else -2,
+    policies=(WholeMoveScorer, Bidder, ScoreBidder, QuickSearch),
     methods=METHODS,
     figures=_figures,
     sides=_sides,

@@ -8,7 +8,7 @@ from card_agents.training.rollouts import Candidates, RolloutStep, Samples
 from card_agents.training.trainer import weights_of
 from card_envs.core.game import Game
 
-from .scorer import Bidder, in_bidding
+from .scorer import Bidder, ScoreBidder, in_bidding
 from .selfplay import WholeMoveSelfPlay
 
 
@@ -45,4 +45,6 @@ class BiddingSelfPlay(WholeMoveSelfPlay):
         return rewards
 
     def policy(self) -> Bidder:
-        return Bidder(self.recipe.game, weights_of(self.actor))
+        game = self.recipe.game
+        for_score = self.settings["cards_for"] == "reward" and vars(game)["reward"] == "score"
+        return (ScoreBidder if for_score else Bidder)(game, weights_of(self.actor))

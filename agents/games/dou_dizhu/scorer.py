@@ -77,3 +77,8 @@ class Bidder(WholeMoveScorer):
         scores[is_bid] = super().score(observations[bids], moves.of(bids))
         scores[~is_bid] = card_player(self.player).score(playing, moves.of(~bids))
         return scores
+
+
+class ScoreBidder(Bidder):
+    kind = "score_bidder"
+    player = "trained-v2"

@@ -46,7 +46,7 @@ class WholeMoveSelfPlay(CandidatePpo):
         return nn.ModuleDict({"actor": self.actor, "critic": self.critic})
 
     def shipped_for(self) -> Game:
-        return DouDizhu(bidding=False)
+        return DouDizhu(bidding=False, reward=vars(self.recipe.game)["reward"])
 
     def candidates(self, free: Tensor) -> Candidates:
         moves = whole_moves(self.observations)

@@ -19,9 +19,11 @@ from card_agents.players.policy import SearchGuide, Weights
 from card_agents.runs.folder import weights_in
 from card_envs.core.checks import check_whole
 from card_envs.core.game import Game
+from card_envs.dou_dizhu import DouDizhu
 from card_envs.dou_dizhu.actions import NOTHING
 from card_envs.dou_dizhu.batch import WholeMoves, whole_moves
-from card_envs.dou_dizhu.counts import RANKS, from_counts
+from card_envs.dou_dizhu.counts import RANKS, SMALL, from_counts
+from card_envs.dou_dizhu.observation import read_counts
 
 from .determinization import Determinizer
 from .inference import History
@@ -45,10 +47,12 @@ def _shipped_beliefs() -> Weights:
 
 
 class SearchAgent(Searcher):
-    """It plays for the win. `nodes` is roughly the number of network evaluations for one decision.
+    """It plays for the env's reward. `nodes` is roughly the network evaluations for one decision.
 
     `beliefs` is a run folder of `--algo beliefs`, to use in place of the shipped belief network.
     """
+
+    game: DouDizhu
 
     def __init__(
         self,
@@ -91,7 +95,9 @@ class SearchAgent(Searcher):
         (moves, log_ratios), best, is_forced_win = self._ranked(observation, mask), 0, False
         if not in_bidding(observation[None])[0]:
             determinizer = Determinizer(observation)
-            best = forced_win(determinizer, moves)
+            # For score, a sure win may be worth less than one that plays a bomb on the way.
+            may_double = self.game.reward == "score" and _holds_bomb(observation)
+            best = NOTHING if may_double else forced_win(determinizer, moves)
             if not (is_forced_win := best != NOTHING):
                 best = self._monte_carlo(determinizer).best(moves.actions, log_ratios)
         position = observation.tobytes() + mask.tobytes()
@@ -99,8 +105,8 @@ class SearchAgent(Searcher):
         return self._last_choice
 
     def _monte_carlo(self, determinizer: Determinizer) -> MonteCarloSearch:
-        beliefs = self.beliefs or _shipped_beliefs()
-        return MonteCarloSearch(determinizer, self._history.moves, self.policy, beliefs, self.nodes)
+        beliefs, history = self.beliefs or _shipped_beliefs(), self._history.moves
+        return MonteCarloSearch(self.game, determinizer, history, self.policy, beliefs, self.nodes)
 
     def _ranked(self, observation: np.ndarray, mask: np.ndarray) -> tuple[WholeMoves, np.ndarray]:
         """The moves that the mask allows, best first, and log π(move) / π(best move) for each."""
@@ -125,6 +131,11 @@ class QuickSearch(SearchGuide):
         search = SearchAgent(self.game, nodes=_QUICK_NODES)
         search.beliefs = self.weights
         return search
+
+
+def _holds_bomb(observation: np.ndarray) -> bool:
+    (hand,) = read_counts(observation, "hand")
+    return bool(hand.max() == 4 or hand[SMALL:].all())
 
 
 def forced_win(determinizer: Determinizer, moves: WholeMoves) -> int:

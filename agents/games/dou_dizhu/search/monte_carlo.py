@@ -7,6 +7,9 @@ policy's own move. That move stands unless another beats it by a margin.
 Only the endgame adds perfect-information Monte Carlo (Ginsberg, 2001), which solves each
 determinization with all hands open. Real players see only their own hands, so that result gets
 only a fifth of the weight, and the rollout gets the rest.
+
+A game's value is 1 for a win and 0 for a loss. For score, its distance from a half doubles each
+time that the stake does.
 """
 
 import zlib
@@ -16,6 +19,7 @@ import numpy as np
 from card_agents.games.dou_dizhu.scorer import WholeMoveScorer
 from card_agents.players.policy import Weights
 from card_envs.core.state import take_states
+from card_envs.dou_dizhu import DouDizhu
 
 from .determinization import Determinizer
 from .inference import importance_weights
@@ -33,7 +37,7 @@ _LEAST_LOG_RATIO = -16  # before the endgame, moves that the policy rates lower 
 # screen for a game already decided, that are sampled and weighted, and that are rolled out.
 _SCREEN_COST, _SAMPLE_COST, _ROLLOUT_COST = 400, 4, 90
 _LEAST_WEIGHT = 0.01  # relative to the heaviest; a lighter determinization is not rolled out
-# To replace the policy's move, a candidate's win rate must be higher by the sum of these three.
+# To replace the policy's move, a candidate's value must be higher by the sum of these three.
 _MARGIN = 0.005
 _PRIOR_MARGIN = 0.001  # for each unit by which its log probability is lower
 _NOISE_MARGIN = 0.5  # divided by the effective sample size
@@ -43,6 +47,7 @@ _ROUNDING = 1e-9
 class MonteCarloSearch:
     def __init__(
         self,
+        game: DouDizhu,
         determinizer: Determinizer,
         history: list[int],
         policy: WholeMoveScorer,
@@ -50,7 +55,7 @@ class MonteCarloSearch:
         nodes: int,
     ) -> None:
         self.determinizer, self.history, self.nodes = determinizer, history, nodes
-        self.policy, self.beliefs = policy, beliefs
+        self.game, self.policy, self.beliefs = game, policy, beliefs
         # Unlike `default_rng`, it gives the same numbers in every version of NumPy.
         self.rng = np.random.RandomState(zlib.crc32(determinizer.observation.tobytes()))
 
@@ -64,17 +69,18 @@ class MonteCarloSearch:
         if len(rows) == 1 or self.determinizer.cards_left > _SEARCH_FROM:
             return 0
         if not is_endgame:  # a small sample screens out positions that are clearly won or lost
-            values = self._values(self._sample(_SCREEN_COST)[0], actions[rows])
-            if values[0].all() or not values.any():
+            wins, values = self._play_out(self._sample(_SCREEN_COST)[0], actions[rows])
+            if (wins[0].all() or not wins.any()) and (values[0] >= values).all():
                 return 0
         samples, weights, inverse_ess = self._weighted_sample()
-        wins = np.zeros(len(actions))
+        totals = np.zeros(len(actions))
         for part in np.array_split(np.arange(len(samples)), [1 + len(samples) // 3]):
             if len(part) and len(rows) > 1:
-                values = self._values(take_states(samples, part), actions[rows], is_endgame)
-                wins[rows] += values @ weights[part]
-                rows = rows[wins[rows] >= wins[0] - _ROUNDING]
-        gains = wins - wins[0] - _NOISE_MARGIN * inverse_ess - _MARGIN + _PRIOR_MARGIN * log_ratios
+                _, values = self._play_out(take_states(samples, part), actions[rows], is_endgame)
+                totals[rows] += values @ weights[part]
+                rows = rows[totals[rows] >= totals[0] - _ROUNDING]
+        margins = _NOISE_MARGIN * inverse_ess + _MARGIN - _PRIOR_MARGIN * log_ratios
+        gains = totals - totals[0] - margins
         gains[0] = 0
         return int(rows[gains[rows].argmax()])
 
@@ -82,7 +88,7 @@ class MonteCarloSearch:
         """For one move, from a new sample: the sample that chose the move would be biased."""
         self.rng = np.random.RandomState(self.rng.randint(2**31))
         samples, counts = self._sample(self.determinizer.cards_left)
-        return float(self._values(samples, actions[None])[0] @ counts / counts.sum())
+        return float(self._play_out(samples, actions[None])[0][0] @ counts / counts.sum())
 
     def _sample(self, cost: int) -> tuple[np.ndarray, np.ndarray]:
         return self.determinizer.sample(1 + self.nodes // cost, self.rng, self.beliefs)
@@ -97,15 +103,20 @@ class MonteCarloSearch:
         weights = weights[kept] / weights[kept].sum()
         return take_states(samples, rows[kept]), weights, weights @ (weights / counts[rows[kept]])
 
-    def _values(self, samples: np.ndarray, actions: np.ndarray, solves: bool = False) -> np.ndarray:
-        """By move and determinization: from 0 for a loss to 1 for a win."""
+    def _play_out(
+        self, samples: np.ndarray, actions: np.ndarray, solves: bool = False
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """By move and determinization: from 0 for a loss to 1 for a win, and the game's value."""
         games = take_states(samples, np.tile(np.arange(len(samples)), len(actions)))
+        games["bidding"] = self.game.bidding  # only such a game pays for a spring
         make_moves(games, np.arange(len(games)), actions.repeat(len(samples), axis=0))
         seat, solver_weight = samples["seat"][0], _SOLVER_WEIGHT * solves
         landlord_wins = np.zeros(len(games), bool)
         if solves:
             solve(games, new_transposition_table(), landlord_wins)
-        values = solver_weight * (landlord_wins == (games["landlord"] == seat))
+        wins = solver_weight * (landlord_wins == (games["landlord"] == seat))
         roll_out(games, self.policy)
-        values += (1 - solver_weight) * games["won"][:, seat]
-        return values.reshape(len(actions), -1)
+        wins += (1 - solver_weight) * games["won"][:, seat]
+        doublings = (games["doublings"] - samples["doublings"][0]) * (self.game.reward == "score")
+        values = wins + (wins - 0.5) * (2.0**doublings - 1)
+        return wins.reshape(len(actions), -1), values.reshape(len(actions), -1)
