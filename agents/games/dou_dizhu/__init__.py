@@ -38,6 +38,11 @@ def _sides(game: Game) -> tuple[tuple[int, ...], ...]:
     return ((0,), (1,), (2,)) if vars(game)["bidding"] else ((0,), (1, 2))
 
 
+def _usual_trained(game: DouDizhu) -> int:
+    for_win, for_score = (2, 3) if game.bidding else (1, 2)
+    return for_score if game.reward == "score" else for_win
+
+
 KIT = BuiltInKit(
     read_hands=read_hands,
     agents={"search": SearchAgent},
@@ -49,7 +54,7 @@ KIT = BuiltInKit(
         DouDizhu().variant: shipped_in(SHIPPED / "DouDizhu-v0"),
         DouDizhu(bidding=False).variant: shipped_in(SHIPPED / "DouDizhuNoBidding-v0"),
     },
-    usual_trained=lambda game: -1 if game.reward == "score" else -2,
+    usual_trained=_usual_trained,
     policies=(WholeMoveScorer, Bidder, ScoreBidder, QuickSearch),
     methods=METHODS,
     figures=_figures,
