@@ -53,7 +53,7 @@ class BuiltInKit(Kit):
     trained: Mapping[str, Sequence[Path]] = field(default_factory=dict)
     """For each `variant`, the run folders that ship as `trained-v0` and on."""
     usual_trained: Callable[[Any], int] = lambda game: -1
-    """The version of the one that is `trained`, which may depend on the game's options."""
+    """The version that is `trained` under the game's options, or -1 for the newest."""
     policies: tuple[type[Learned], ...] = ()
     """The kinds of network that only this game has."""
     winning_actions: Callable[[Any], WinningActions | None] = lambda game: None
