@@ -31,11 +31,12 @@ class CardAECEnv(OneGame, AECEnv):
     def __init__(self, env_id: str, **options: Any) -> None:
         super().__init__()
         name, entry, game = bare_id(env_id), find_unwrapped(env_id), setup_for(env_id).game
+        own = asdict(game)
+        game = setup_for(env_id, {key: options[key] for key in own if key in options}).game
         if game.seats == 1:
             ids = [other for other in ENTRIES if setup_for(other).game.seats > 1]
             raise BadInput(f"{name} has one seat; the ids with several are {listed(ids)}")
-        known = [*asdict(game), "on_illegal", "max_episode_steps", "render_mode"]
-        check_known("option", options, known)
+        check_known("option", options, [*own, "on_illegal", "max_episode_steps", "render_mode"])
         step_limit = options.pop("max_episode_steps", entry.step_limit)
         options = entry.options | options | {"opponent": None}
         self._env = CardEnv(entry.game, **options)
@@ -100,14 +101,15 @@ class CardAECEnv(OneGame, AECEnv):
         """The whole table, hidden cards too: for a critic in training, never for a policy.
 
         It is each seat's observation, the seat to act as one-hot, and then the cards that no seat
-        sees, each as (4 × rank + suit + 1) / 54, with zeros after the last.
+        sees, each as (4 × rank + suit + 1) / 54, with zeros after the last. A game with higher
+        numbers for its cards divides by the highest plus one.
         """
         game, state = self.batch.game, self.batch.state()
         seats = np.arange(game.seats)
         observations, _ = self.batch.observe(np.zeros_like(seats), seats)
         face_down = np.zeros(len(game.cards))
         cards = _seen_by_nobody(game, state)
-        face_down[: len(cards)] = np.add(cards, 1) / len(NAMES)
+        face_down[: len(cards)] = np.add(cards, 1) / max(len(NAMES), max(game.cards) + 1)
         return np.concatenate(
             [observations.ravel(), seats == state.seat, face_down], dtype=np.float32
         )

@@ -10,8 +10,8 @@ import gymnasium
 import numpy as np
 from gymnasium import spaces
 
-from card_envs.core.cards import parse_deck
 from card_envs.core.checks import BadInput, check_whole, listed, quoted
+from card_envs.core.decks import parse_deck
 from card_envs.core.game import Game
 from card_envs.core.options import read_options
 from card_envs.engine.forfeits import ForfeitWatch
@@ -86,7 +86,7 @@ class CardEnv(OneGame, SpecWithoutModels, gymnasium.Env[np.ndarray, Any]):
         if options:
             warn_of_unknown(options, ["deck"])
             if options.get("deck") is not None:
-                decks = [parse_deck(options["deck"], self.batch.game.cards)]
+                decks = [parse_deck(options["deck"], self.batch.game)]
         if seed is None and not self._seeded:
             seed = self._own_seed
         if seed is not None:

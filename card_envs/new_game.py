@@ -7,6 +7,7 @@ from card_envs.core.cards import NAMES as CARD_NAMES
 from card_envs.core.cards import card_of, rank_of, suit_of
 from card_envs.core.chance import Stream, below, shuffle
 from card_envs.core.checks import check_choice
+from card_envs.core.dealing import deal_hidden
 from card_envs.core.game import Game, HousePlayer, Observation, Rules
 from card_envs.core.language import IllegalMove
 from card_envs.core.layout import Layout
@@ -39,6 +40,7 @@ __all__ = [
     "card_of",
     "check_choice",
     "compiled",
+    "deal_hidden",
     "declare_winner",
     "draw",
     "rank_of",

@@ -54,9 +54,12 @@ class OneGame:
         """A copy of the state, for our own views. It is not public: its fields may change."""
         return copy_state(self.batch.state(self._row))
 
-    def history(self) -> list[tuple[int, str]]:
-        """The whole moves of this game so far, the opponents' too, as (seat, move)."""
-        return self.batch.history(self._row)
+    def history(self, spectator: bool = False) -> list[tuple[int, str]]:
+        """The whole moves of this game so far, the opponents' too, as (seat, move).
+
+        An opponent's secret move is "secret", except to a `spectator`.
+        """
+        return self.batch.history(self._row, None if spectator else self.batch.own_seat(self._row))
 
     def deck(self) -> str:
         """This game's whole deck, hidden cards too, to play the same deal again."""

@@ -192,10 +192,10 @@ class GpuEnv(TensorEnv):
         self.batch.check_ready()
         return self._tables.states()
 
-    def set_opponent(self, opponent: Any, rows: Any = slice(None)) -> None:
+    def set_opponent(self, opponent: Any, rows: Any = slice(None), as_side: bool = False) -> None:
         _check_opponent(opponent, self.batch.game.compiled_opponents)
         with self._tables.on_host():
-            super().set_opponent(opponent, rows)
+            super().set_opponent(opponent, rows, as_side)
 
     def render(self) -> tuple[Any, ...] | None:
         with self._tables.on_host():

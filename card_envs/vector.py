@@ -10,8 +10,8 @@ from gymnasium import spaces
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from card_envs.core.cards import parse_deck
 from card_envs.core.checks import BadInput, check_whole, listed, quoted
+from card_envs.core.decks import Deck, parse_deck
 from card_envs.core.game import Game
 from card_envs.core.options import Setup, read_options
 from card_envs.engine.batch import Report
@@ -205,16 +205,16 @@ class CardVectorEnv(SpecWithoutModels, VectorEnv):
             )
         return np.flatnonzero(mask)
 
-    def _read_decks(self, options: dict[str, Any]) -> list[list[int] | None] | None:
-        deck, decks, cards = options.get("deck"), options.get("decks"), self.batch.game.cards
+    def _read_decks(self, options: dict[str, Any]) -> list[Deck | None] | None:
+        deck, decks, game = options.get("deck"), options.get("decks"), self.batch.game
         if deck is not None and decks is not None:
             raise BadInput("give 'deck' for all games or 'decks' for each, not both")
         if decks is None:
-            return None if deck is None else [parse_deck(deck, cards)] * self.num_envs
-        parsed: list[list[int] | None] = []
+            return None if deck is None else [parse_deck(deck, game)] * self.num_envs
+        parsed: list[Deck | None] = []
         for row, each in enumerate(self._one_each("decks", decks)):
             try:
-                parsed.append(None if each is None else parse_deck(each, cards))
+                parsed.append(None if each is None else parse_deck(each, game))
             except BadInput as error:
                 raise BadInput(f"game {row}: {error}") from None
         return parsed
@@ -228,9 +228,12 @@ class CardVectorEnv(SpecWithoutModels, VectorEnv):
         """The live state of every game, for our own trainers. It is not public."""
         return self.batch.states()
 
-    def set_opponent(self, opponent: Any, rows: Any = slice(None)) -> None:
-        """Change `opponent=`. Each game in progress ends against the one that it began with."""
-        self.batch.set_opponent(opponent, rows)
+    def set_opponent(self, opponent: Any, rows: Any = slice(None), as_side: bool = False) -> None:
+        """Change `opponent=`. Each game in progress ends against the one that it began with.
+
+        With `as_side`, the caller plays the learner's partners too.
+        """
+        self.batch.set_opponent(opponent, rows, as_side)
 
     def render(self) -> tuple[Any, ...] | None:
         """A frame for each game. The window of `"human"` shows the first game alone."""

@@ -34,15 +34,24 @@ def cli(capsys, tmp_path, monkeypatch):
     return run
 
 
-@pytest.fixture
-def kuhn_poker(monkeypatch):
-    """The example's id, registered as if its package were installed."""
+def _example(monkeypatch, package, env_id, game):
+    """An example's id, registered as if its package were installed."""
     import gymnasium
 
     import card_envs
     from tests.support import ROOT
 
-    monkeypatch.syspath_prepend(ROOT / "examples" / "kuhn_poker")
-    card_envs.register("KuhnPoker-v0", "kuhn_poker.game:KuhnPoker")
-    yield "KuhnPoker-v0"
-    del card_envs.registry.ENTRIES["KuhnPoker-v0"], gymnasium.registry["KuhnPoker-v0"]
+    monkeypatch.syspath_prepend(ROOT / "examples" / package)
+    card_envs.register(env_id, f"{package}.game:{game}")
+    yield env_id
+    del card_envs.registry.ENTRIES[env_id], gymnasium.registry[env_id]
+
+
+@pytest.fixture
+def kuhn_poker(monkeypatch):
+    yield from _example(monkeypatch, "kuhn_poker", "KuhnPoker-v0", "KuhnPoker")
+
+
+@pytest.fixture
+def euchre(monkeypatch):
+    yield from _example(monkeypatch, "euchre", "Euchre-v0", "Euchre")

@@ -18,7 +18,9 @@ import card_envs
 from card_agents.catalog import built_in, numbered
 from card_agents.players.policy import Policy
 from card_envs.dou_dizhu.batch import all_hands, whole_moves
+from card_envs.env import CardEnv
 from card_envs.registry import setup_for
+from tests.contract.games import Penalties
 from tests.support import IDS, SEATED_IDS, frozen
 
 
@@ -179,6 +181,15 @@ def training(env_id, algo):
     trainer.close()
 
 
+def game_with_chance():
+    env = CardEnv(Penalties, opponent=None)
+    env.reset(seed=6)
+    for step in range(10):
+        yield env.deck(), env.clone(resample=step).snapshot().holder
+        yield env.step(env.action_masks().argmax())
+    yield env.forfeit()
+
+
 def aec_games(env_id):
     env = card_envs.make_aec(env_id, max_episode_steps=40)
     env.reset(seed=4)
@@ -206,6 +217,7 @@ PARTS = {
         )
         for name in numbered(setup_for("TenAndHalf-v0", {"ten_is_half": True}).game)
     },
+    "a game with chance": game_with_chance,
     "TenAndHalf-v0 exact": exact_values,
     "SpiderSolitaire-v0 dead ends": spider_dead_ends,
     "DouDizhu-v0 features": dou_dizhu_features,

@@ -6,6 +6,7 @@ import sys
 import typer
 
 from card_envs.core.checks import FROM_AN_AGENT, BadInput
+from card_envs.jit.mistakes import CompileError
 
 from .console import errors, plain
 from .deal import deal
@@ -49,7 +50,7 @@ def main(arguments: list[str] | None = None) -> None:
         sys.stdout.reconfigure(errors="replace")  # not every console has "±" or Chinese
     try:
         app(arguments, prog_name="card-envs", obj=typed)
-    except (BadInput, OSError, MemoryError) as error:
+    except (BadInput, CompileError, OSError, MemoryError) as error:
         if FROM_AN_AGENT in getattr(error, "__notes__", ()):
             raise
         errors.print(plain(f"error: {error}"), soft_wrap=True)

@@ -12,8 +12,9 @@ from typing import Any
 
 from card_agents.files.text import read_text
 from card_agents.kit import kit_for
-from card_envs.core.cards import card_named, card_words, deck_text, parse_deck
+from card_envs.core.cards import card_named, card_words
 from card_envs.core.checks import BadInput, notice, plain_text, quoted
+from card_envs.core.decks import CHANCE, Deck, deck_text, parse_deck
 from card_envs.core.game import Game
 
 LARGEST_DECK_FILE = 64 * 1024
@@ -51,10 +52,10 @@ def read_deck(given: str, game: Game) -> str:
     return _parse(given, game)
 
 
-def read_decks(given: Decks, game: Game, trust: bool = False) -> list[list[int]]:
+def read_decks(given: Decks, game: Game, trust: bool = False) -> list[Deck]:
     """A list of decks, or a file of them."""
     if isinstance(given, str | os.PathLike):
-        source, (named, heading) = given, _in_file(Path(given), trust)
+        source, (named, heading) = given, _in_file(Path(given), game, trust)
     else:
         source, named, heading = "decks", _numbered("deck", given), ""
     decks, tell_once = [], cache(notice)
@@ -63,7 +64,7 @@ def read_decks(given: Decks, game: Game, trust: bool = False) -> list[list[int]]
             if isinstance(deck, Mapping):
                 deck = _from_object(deck, game)
             text = _parse(deck, game, tell_once, heading) if isinstance(deck, str) else deck
-            decks.append(parse_deck(text, game.cards))
+            decks.append(parse_deck(text, game))
         except BadInput as error:
             raise BadInput(f"{place}: {error}") from None
     if not decks:
@@ -75,7 +76,7 @@ def _numbered(word: str, decks: Any) -> dict[str, Any]:
     return {f"{word} {number}": deck for number, deck in enumerate(decks, 1)}
 
 
-def _in_file(path: Path, trust: bool) -> tuple[dict[str, Any], str]:
+def _in_file(path: Path, game: Game, trust: bool) -> tuple[dict[str, Any], str]:
     """Its decks, each under the words that say where it stands, and its heading."""
     if path.is_file() and _is_pickle(path):
         return _numbered(f"{path}, deal", _unpickled(path, trust)), ""
@@ -86,19 +87,23 @@ def _in_file(path: Path, trust: bool) -> tuple[dict[str, Any], str]:
     named = {place: line for place, line in lines.items() if _words(line)}
     heading = ""
     for place, line in list(named.items())[:-1][:_MOST_HEADINGS]:
-        if not _is_heading(_words(line)):
+        if not _is_heading(_words(line), game):
             break
         notice(f"{place} has no card, and is taken for a heading")
         heading = named.pop(place)
     return named, heading
 
 
-def _is_heading(words: list[str]) -> bool:
+def _is_heading(words: list[str], game: Game) -> bool:
     """A spreadsheet may number its columns, so a row of numbers is a heading if none repeats."""
     ranks = [word for word in words if _RANKS_OR_NUMBERS.fullmatch(word)]
     counts_up = all(map(str.isdecimal, ranks)) and len(set(ranks)) == len(ranks)
     has_hands = len("".join(ranks)) > 20 and not counts_up
-    return not has_hands and all(card_named(word) is None for word in words)
+    return not has_hands and not any(_is_card(word, game) for word in words)
+
+
+def _is_card(word: str, game: Game) -> bool:
+    return card_named(word, game.card_names) is not None
 
 
 def _is_pickle(path: Path) -> bool:
@@ -146,22 +151,23 @@ def _parse(text: str, game: Game, tell: Callable[[str], None] = notice, heading:
         if others:
             raise BadInput(f"it holds {len(others) + 1:,} deals, and one is needed")
         return " ".join(_from_object(first, game))
-    if any(card_named(found[2]) is not None for found in _FACE_DOWN.finditer(text)):
+    if any(_is_card(found[2], game) for found in _FACE_DOWN.finditer(text)):
         raise BadInput(
             "this is a table with cards face down; a deck names all cards, top one first"
         )
     text = plain_text(_COMMENT.sub("", text))
-    with_suits = [word for word in _words(text) if card_named(word) is not None]
+    with_suits = [word for word in _words(text) if _is_card(word, game)]
     if len(with_suits) <= 2 and (
         deck := _from_ranks(text, game, heading)
     ):  # the jokers have no suit
         tell("the deal is read as a hand for each seat, from seat 0")
         return " ".join(deck)
-    cards = parse_deck(_PUNCTUATION.sub(" ", text), game.cards)
+    given = parse_deck(_PUNCTUATION.sub(" ", text), game)
     bracketed = _group_sizes(text, _BRACKETS)
     if places := _places_of_hands(bracketed, game):
         tell("the deal is read as a hand for each seat, from seat 0")
-        return deck_text(card for _, card in sorted(zip(places, cards, strict=True)))
+        cards = [card for _, card in sorted(zip(places, given.cards, strict=True))]
+        return deck_text(given._replace(cards=cards), game)
     in_parts = [_group_sizes(text, between) for between in (_LINE_ENDS, _BARS)]
     if game.hand_places and (
         len(bracketed) > 1 or any(_places_of_hands(sizes, game) for sizes in in_parts)
@@ -176,7 +182,7 @@ def _parse(text: str, game: Game, tell: Callable[[str], None] = notice, heading:
             "the cards are taken for one deck, top card first, and a new game is dealt from it; "
             "their groups are not read as the columns or hands of a game in progress"
         )
-    return deck_text(cards)
+    return deck_text(given, game)
 
 
 def _are_ragged(sizes: list[int]) -> bool:
@@ -190,7 +196,7 @@ def _groups(text: str, between: str) -> list[str]:
 
 
 def _group_sizes(text: str, between: str) -> list[int]:
-    return [len(group.split()) for group in _groups(text, between)]
+    return [len(group.split()) for group in _groups(CHANCE.sub("", text), between)]
 
 
 def _from_ranks(text: str, game: Game, heading: str) -> list[str] | None:

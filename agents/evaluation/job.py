@@ -18,6 +18,8 @@ from card_agents.kit.built_in import Exact
 from card_agents.players.training_env import check_training_env
 from card_agents.players.wrapped import Wrap, Wrapped, under_wrappers
 from card_envs.core.checks import BadInput, check_whole, notice, trusted
+from card_envs.core.decks import Deck
+from card_envs.core.game import side_of
 from card_envs.core.options import Setup
 from card_envs.players.models import as_agent
 from card_envs.players.opponents import one_for_each_place, with_agents
@@ -58,7 +60,7 @@ class Terms:
     quiet: bool = False
 
     @cached_property
-    def given_decks(self) -> list[list[int]] | None:
+    def given_decks(self) -> list[Deck] | None:
         game = setup_for(self.env_id, self.env_options).game
         return None if self.decks is None else read_decks(self.decks, game, self.trust)
 
@@ -89,12 +91,10 @@ class Job:
         self.episodes, self.seed = self._count_deals(), check_whole("seed", terms.seed, 0)
         if terms.workers is not None:
             check_whole("workers", terms.workers, 1)
-        if not sides and self.kit.sides and setup.seat is None:
-            sides = self.kit.sides(setup.game)
         self.match = Match(
             agent=entrant,
             setup=setup,
-            sides=sides or (None if setup.seat is None else (setup.seat,),),
+            sides=sides or self._sides(setup),
             step_limit=find(self.env_id).step_limit,
             seed=self.seed,
             keeps_games=terms.keeps_games,
@@ -123,6 +123,12 @@ class Job:
             check_training_env(each, "an opponent gets none, so let it be the agent, with wrapper=")
         opponent = with_agents(setup.game, trusted(setup.opponent, terms.trust))
         return replace(setup, opponent=opponent)
+
+    def _sides(self, setup: Setup) -> tuple[Seats, ...]:
+        game, seat = setup.game, setup.seat
+        if game.teams and isinstance(setup.opponent, list | tuple):  # which names the partners too
+            return tuple(zip(range(game.seats) if seat is None else [seat]))
+        return self.kit.sides(game) if seat is None else (side_of(game, seat),)
 
     def _count_deals(self) -> int:
         decks, episodes = self.terms.given_decks, self.terms.episodes

@@ -9,6 +9,7 @@ import numpy as np
 from card_agents.kit import kit_for
 from card_agents.players.guest import seat_agent
 from card_agents.players.wrapped import without_wrappers
+from card_envs.core.decks import Deck
 from card_envs.core.options import Setup
 from card_envs.engine.batch import Batch
 from card_envs.players.opponents import one_for_each_place
@@ -24,7 +25,7 @@ class Deals(NamedTuple):
 
     side: int
     numbers: np.ndarray
-    decks: list[list[int]] | None
+    decks: list[Deck] | None
     """Given ones, in place of the seeds' own."""
 
 
@@ -55,8 +56,8 @@ Keep = Callable[[Outcome], None]
 class Match:
     agent: Any
     setup: Setup
-    sides: tuple[Seats | None, ...]
-    """The agent's seats in each playing of a deal. None is one seat, drawn."""
+    sides: tuple[Seats, ...]
+    """The agent's seats in each playing of a deal."""
     step_limit: int | None
     seed: int
     keeps_games: bool = False
@@ -85,40 +86,38 @@ class Match:
         opponents = one_for_each_place(game, self.setup.opponent)
         others: list[Player | str] = []
         for place, each in enumerate(opponents, start=1):
-            if seats and (seats[0] + place) % game.seats in seats:
+            if (seats[0] + place) % game.seats in seats:
                 others.append(seat_agent(self.agent, game, place, may_offend=lenient))
                 continue
-            each = opponents[-1] if seats and len(seats) > 1 else each
+            each = opponents[-1] if len(seats) > 1 else each
             judged = {"role": "an opponent", "may_offend": lenient and self.has_rival}
             others.append(
                 each if isinstance(each, str) else seat_agent(each, game, place, **judged)
             )
-        setup = replace(self.setup, seat=seats[0] if seats else None, opponent=others or None)
+        setup = replace(self.setup, seat=seats[0], opponent=others or None)
         return Player(without_wrappers(self.agent), may_offend=lenient), setup
 
     def values_of(self, side: int, ended: Batch, rewards: np.ndarray) -> dict[str, np.ndarray]:
         """`ended` has the games' last tables, and `rewards` their sums by game and seat."""
         states, learners = ended.states(), ended.learners()
         own = np.arange(len(states)), learners
-        held = np.zeros(rewards.shape, bool)
-        held[own] = held[:, self.sides[side] or ()] = True
+        held = np.isin(np.arange(ended.game.seats), self.sides[side])
+        reward = rewards[:, held].mean(axis=1)
         offenders, nobody_won = ended.offenders(), ~states["won"].any(axis=1)
         values = {
-            "reward": rewards[own],
+            "reward": reward,
             "win": states["won"][own],
-            "draw": states["over"] & nobody_won & (rewards[own] == 0) & (ended.game.seats > 1),
+            "draw": states["over"] & nobody_won & (reward == 0) & (ended.game.seats > 1),
             "unfinished": ~states["over"],
             "seat": learners,
             "moves": ended.steps()[own],
             "illegal": (offenders & held).any(axis=1),
         }
         if self.has_rival:
-            values["rival_reward"] = rewards[own[0], held.argmin(axis=1)]
+            values["rival_reward"] = rewards[:, ~held].mean(axis=1)
             values["rival_illegal"] = (offenders & ~held).any(axis=1)
         if figures := kit_for(ended.game).figures:
-            for learner in set(learners.tolist()):
-                for name, each in figures(states.view(np.recarray), learner).items():
-                    values[name] = np.where(learners == learner, each, values.get(name, 0.0))
+            values |= figures(states.view(np.recarray), self.sides[side][0])
         return {name: each.astype(np.float64) for name, each in values.items()}
 
     def game_at(self, side: int, number: int, batch: Batch, row: int) -> PlayedGame:
@@ -126,5 +125,5 @@ class Match:
         if self.setup.on_illegal == "ignore":  # only the learner's illegal actions ever are
             offenders &= ~(1 << learner)
         moves = [move for _, move in batch.history(row)]
-        seats = self.sides[side] or (learner,)
-        return PlayedGame(self.seed + number, seats, batch.deck(row), moves, bool(offenders))
+        seed, seats = self.seed + number, self.sides[side]
+        return PlayedGame(seed, seats, batch.deck(row), moves, bool(offenders))

@@ -1,6 +1,7 @@
 """Plays one deal after another in a real env, as an agent's owner would."""
 
 import time
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from card_agents.players.guest import Guest, check_wrapped_fit
 from card_agents.players.wrapped import Wrapped, WrappedEnv
 from card_envs.core.checks import BadInput, agents_code
+from card_envs.core.decks import Deck
 from card_envs.engine.batch import Batch
 from card_envs.engine.step_limit import NO_LIMIT, read_step_limit
 from card_envs.env import CardEnv
@@ -37,7 +39,7 @@ class _Table(SeatedBatch):
     _is_fresh: bool | None = None
     rewards: Any = 0
 
-    def deal(self, seed: int, deck: list[int] | None) -> None:
+    def deal(self, seed: int, deck: Deck | None) -> None:
         super().reset(None, [seed], [deck] if deck else None)
         self.rewards = np.zeros(self.game.seats)
         self._is_fresh = True
@@ -87,7 +89,7 @@ class OneByOne:
                 table.tables["step_limit"] = read_step_limit(match.limit)
         else:
             self._player.check_fit(setup.game, setup.seat)
-            self._core = CardEnv(type(setup.game))
+            self._core = CardEnv(type(setup.game), **asdict(setup.game))
             self._core.play_at(table)
 
     def play(self, deals: Deals, keep: Keep) -> None:
@@ -120,7 +122,7 @@ class OneByOne:
         finally:
             report()
 
-    def _play_game(self, seed: int, deck: list[int] | None) -> None:
+    def _play_game(self, seed: int, deck: Deck | None) -> None:
         self._table.deal(seed, deck)
         self._player.reset({0: seed})
         with agents_code():

@@ -26,7 +26,7 @@ class Evaluation:
     opponent: str | None
     seed: int
     episodes: int
-    """The deals. Dou Dizhu plays each from several sides, and so has more `games`."""
+    """The deals. With `seat=None` each is played from every side, which makes more `games`."""
     games: int
     wins: int
     draws: int

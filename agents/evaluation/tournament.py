@@ -17,7 +17,6 @@ from card_envs.registry import setup_for
 from .checkpoint import checkpointed
 from .intervals import estimate
 from .job import Job, Terms, play_all
-from .match import Seats
 from .ratings import rate
 from .results import Figure
 
@@ -106,8 +105,7 @@ def _by_name(agents: Iterable[Any] | Mapping[str, Any], terms: Terms) -> dict[st
 def _meetings(entrants: dict[str, Any], game: Game, terms: Terms) -> Jobs:
     if game.seats == 1:
         return {(name, None): Job(agent, terms) for name, agent in entrants.items()}
-    own_sides, pairs = kit_for(game).sides, list(combinations(entrants, 2))
-    sides: tuple[Seats, ...] = own_sides(game) if own_sides else tuple(zip(range(game.seats)))
+    sides, pairs = kit_for(game).sides(game), list(combinations(entrants, 2))
     # Where each side's other seats are a side too, the return match would have the same games.
     other_seats = {frozenset(range(game.seats)) - set(each) for each in sides}
     if other_seats != set(map(frozenset, sides)):

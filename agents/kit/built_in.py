@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from card_agents.players.policy import Learned, WinningActions
-from card_envs.core.game import Game
+from card_envs.core.game import Game, sides_of
 from card_envs.core.options import Setup
 
 from .public import Kit
@@ -75,8 +75,8 @@ class BuiltInKit(Kit):
     leaves a game out. A figure whose name ends in `_rate` has only zeros and ones."""
     figure_bounds: Mapping[str, tuple[float, float]] = field(default_factory=dict)
     """The least and the most that such a value can be, where that is known."""
-    sides: Callable[[Game], tuple[tuple[int, ...], ...]] | None = None
-    """If each deal is played several times, the seats that the agent holds each time."""
+    sides: Callable[[Game], tuple[tuple[int, ...], ...]] = sides_of
+    """The seats that an agent holds each time, where it plays a deal from every side."""
     exact: Callable[[Any, Setup, int | None, Callable[[int], None]], Exact | None] | None = None
     """Walks the game tree, given the agent, the setup, the step limit and a progress counter."""
     chart: Callable[[Mapping[str, Any], Setup, str], bytes] | None = None

@@ -29,9 +29,11 @@ class Controls:
         self.bout = bout
 
     def choices(self) -> list[Choice]:
+        return [*(Choice(move, move) for move in self.moves_on_offer()), Choice(HINT, HINT)]
+
+    def moves_on_offer(self) -> list[str]:
         # Another seat's moves would give its hand away.
-        moves = self.bout.legal_moves() if self.bout.players[self.bout.seat] is None else []
-        return [*(Choice(move, move) for move in moves), Choice(HINT, HINT)]
+        return self.bout.legal_moves() if self.bout.players[self.bout.seat] is None else []
 
     def press(self, spot: Spot | None, point: Point) -> str | None:
         """The order that a press on the table gives, if any."""

@@ -6,6 +6,7 @@ from typing import Any, Generic
 from card_agents.records.bout import Bout
 from card_envs.core.language import Language, say
 from card_envs.core.state import GameState
+from card_envs.engine.log import SECRET
 from card_envs.render.text import numbered_seat
 
 
@@ -67,9 +68,12 @@ class Dialogue(Generic[GameState]):
             return name
         return self.seat_name(seat) + self.say(f" ({name})", f"（{name}）")
 
-    def last_move(self, bout: Bout, person: str) -> str:
-        seat, move = bout.moves[-1]
-        deed = self.deed(bout.state, seat, move)
+    def last_move(self, bout: Bout, person: str, viewer: int | None = None) -> str:
+        seat, move = bout.last_move(viewer)
+        if move == SECRET:
+            deed = self.say("makes a secret move", "暗中行动")
+        else:
+            deed = self.deed(bout.state, seat, move)
         if self.game.seats == 1:
             return f"{len(bout.moves)}. {deed}"
         return self.player(bout, seat, person) + self.say(" ", "") + deed

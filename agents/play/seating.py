@@ -10,6 +10,7 @@ from card_agents.players.wrapped import under_wrappers
 from card_agents.records.bout import Bout, seeded_deck
 from card_agents.records.record import Players, Record
 from card_envs.core.checks import BadInput, quoted
+from card_envs.core.game import side_of
 from card_envs.registry import bare_id, setup_for
 
 from .bots import Bot, best_agent
@@ -17,6 +18,9 @@ from .bots import Bot, best_agent
 
 class Seating:
     """The id's `seat` goes to `own`, an agent or None for a person; `opponent` fills the others.
+
+    `own` holds its partners' seats too, and a person's partner is the best agent. A list of
+    opponents names the partners as well.
 
     `settings` are those of `own`, or of a person's opponents.
     """
@@ -29,6 +33,7 @@ class Seating:
         self.game, self._seat = setup.game, setup.seat
         self._options = asdict(self.game)
         self._opponents = _names(setup.opponent, self.game.seats - 1)
+        self._names_partners = isinstance(setup.opponent, list | tuple) and len(setup.opponent) > 1
         self._bots: dict[tuple[int, int], Bot] = {}
         if settings and own is None and not self._opponents:
             raise BadInput(f"settings are for opponents, and {self.game.name} has none")
@@ -43,7 +48,13 @@ class Seating:
 
     def players(self, own_seat: int) -> Players:
         in_order = [self.own, *self._opponents]
-        return tuple(in_order[seat - own_seat] for seat in range(self.game.seats))
+        players = [in_order[seat - own_seat] for seat in range(self.game.seats)]
+        for seat in self._partners(own_seat):
+            players[seat] = self.own or best_agent(self.game, self.env_id, seat).name
+        return tuple(players)
+
+    def _partners(self, own_seat: int) -> tuple[int, ...]:
+        return () if self._names_partners else side_of(self.game, own_seat)[1:]
 
     def deal(self, seed: int, deck: str | None = None) -> Bout:
         deck = deck or seeded_deck(self.env_id, self._options, seed)
@@ -66,7 +77,8 @@ class Seating:
         name = self.players(own_seat)[seat]
         if name is None:
             return Bot(best_agent(self.game, self.env_id, seat), self.game, seat, 0)
-        settings = self._settings if self.own is None or seat == own_seat else {}
+        is_own = seat == own_seat or seat in self._partners(own_seat)
+        settings = self._settings if is_own == (self.own is not None) else {}
         agent = agent_named(name, self.game, **settings)
         agent = under_wrappers(agent, self.env_id, self.game)
         return Bot(agent, self.game, seat, (seat - own_seat) % self.game.seats)

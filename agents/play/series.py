@@ -76,5 +76,9 @@ class Series:
         parts = [say(language, f"Won {won}, lost {lost}", f"胜 {won}，负 {lost}")]
         if drawn:
             parts.append(say(language, f"drawn {drawn}", f"平 {drawn}"))
-        parts += dialogue_for(self.bout.game, language).totals([r.state for r in bouts], seats)
+        totals = dialogue_for(self.bout.game, language).totals([r.state for r in bouts], seats)
+        if not totals and tuple(self.bout.game.reward_range) != (-1, 1):
+            points = sum(each.points[seat] for each, seat in zip(bouts, seats, strict=True))
+            totals = [say(language, f"points {points:+g}", f"得分 {points:+g}")]
+        parts += totals
         return say(language, ", ", "，").join(parts)

@@ -107,7 +107,7 @@ class Terminal:
 
     def _play(self, move: str) -> None:
         self._series.bout.play(move)
-        self._tell(self._words.last_move(self._series.bout, self._you))
+        self._tell(self._words.last_move(self._series.bout, self._you, self._series.seat))
 
     def _refuse(self, error: IllegalMove) -> None:
         self._tell(self._say("No: ", "不行：") + error.reason(self._words.language))

@@ -4,8 +4,8 @@ import time
 from concurrent.futures import Future
 
 from card_agents.kit import dialogue_for, kit_for
+from card_agents.kit.card_controls import CardControls
 from card_agents.kit.controls import AUTO, FINISH, HINT, NEW_GAME, UNDO, Controls
-from card_envs.core.checks import BadInput
 from card_envs.core.game import Game
 from card_envs.core.language import IllegalMove
 from card_envs.core.scene import (
@@ -31,7 +31,6 @@ _BUTTON = Size(96, 36)
 _BUTTON_Y = HEIGHT + 36
 _NEW_GAME_X = WIDTH - 12 - _BUTTON.width  # far from where a double click could reach it
 _IDLE_SECONDS = 0.5
-_MOST_MOVE_BUTTONS = 5
 
 
 class Window:
@@ -127,7 +126,7 @@ class Window:
     def _play(self, move: str) -> None:
         bout = self._series.bout
         bout.play(move)
-        message = self._words.last_move(bout, "you").replace("\n", ". ")
+        message = self._words.last_move(bout, "you", self._series.seat).replace("\n", ". ")
         if bout.over:
             self._auto = None
             message = f"{message}. {self._words.verdict(bout, self._series.seat)}"
@@ -181,9 +180,7 @@ class Window:
 
 
 def controls_for(game: Game) -> type[Controls]:
-    if (own := kit_for(game).controls) is None and game.actions > _MOST_MOVE_BUTTONS:
-        raise BadInput(
-            f"{game.name} has more actions than a window has room for buttons, and no controls of "
-            "its own; leave out --window to play in the terminal"
-        )
-    return own or Controls
+    if own := kit_for(game).controls:
+        return own
+    CardControls.check_room(game)
+    return CardControls

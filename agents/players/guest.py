@@ -13,9 +13,10 @@ from typing import Any
 import numpy as np
 
 from card_envs.core.checks import BadInput, agents_code
-from card_envs.core.game import MOST_SEATS, Game
+from card_envs.core.game import Game
 from card_envs.core.options import Setup
 from card_envs.engine.batch import Batch
+from card_envs.engine.log import read_entry
 from card_envs.players.opponents import SeatedBatch
 from card_envs.players.player import ONLY_ROW, Player
 
@@ -35,11 +36,15 @@ class _Mirror(SeatedBatch):
     def copy_from(self, real: Batch) -> None:
         table, own = self.tables, self.tables.copy()
         table[:], self.logs, self.ready = real.tables, real.logs.copy(), True
+        self.given_decks = real.given_decks
         for setting in ("players", "on_illegal", "step_limit", "plays_past_limit"):
             table[setting] = own[setting]
         table["learner"] = table["viewer"] = table["actor"] = table["state"]["seat"]
         table["steps"] = 0
         self.has_agents = True  # so that every step goes through `advance`
+
+    def own_seat(self, row: int) -> int:
+        return int(self.tables["learner"][row])
 
     def reset(self, *arguments: Any, **keywords: Any) -> None:
         """The real game has been dealt already, unless a wrapper is still being built."""
@@ -53,7 +58,7 @@ class _Mirror(SeatedBatch):
             raise _GameLeft
         Batch.advance(self, actions)
         for entry in real.log()[len(self.log()) :]:
-            self.answer(ONLY_ROW, np.array([entry // MOST_SEATS], np.int64))
+            self.answer(ONLY_ROW, np.array([read_entry(entry)[0]], np.int64))
         self.tables["viewer"] = self.tables["learner"]
 
     def clone(self) -> Any:

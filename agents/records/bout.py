@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from dataclasses import asdict, replace
 from typing import Any
 
+import numpy as np
+
 from card_envs.core.checks import quoted
 from card_envs.core.language import IllegalMove
 from card_envs.engine.batch import Batch
@@ -37,6 +39,8 @@ class Bout:
         self.opening = replace(record, options=asdict(self.game), moves=(), forfeit=False)
         self.moves: list[tuple[int, str]] = []
         self.forfeiter: int | None = None
+        self.points = np.zeros(self.game.seats)
+        """What each seat has earned."""
         self._half_move: list[int] = []
         self._env = _env_for(record.env_id, record.options)
         self._take_in(*self._env.reset(options={"deck": record.deck}))
@@ -76,6 +80,10 @@ class Bout:
     def record(self) -> Record:
         moves = tuple(move for _, move in self.moves)
         return replace(self.opening, moves=moves, forfeit=self.forfeiter is not None)
+
+    def last_move(self, viewer: int | None) -> tuple[int, str]:
+        """As one seat sees it, or with None as a spectator does."""
+        return (self.batch.history(0, viewer) if self.game.rules.is_secret else self.moves)[-1]
 
     def moves_of(self, seat: int) -> list[str]:
         return [move for mover, move in self.moves if mover == seat]
@@ -137,4 +145,5 @@ class Bout:
 
     def _take_in(self, observation: Any, info: dict[str, Any]) -> None:
         self.observation, self.mask = observation, info["action_mask"]
+        self.points = self.points + info["rewards"]
         self.state: Any = self._env.snapshot()

@@ -9,8 +9,8 @@ import msgspec
 
 from card_agents.files.formats import decode
 from card_agents.files.text import read_text
-from card_envs.core.cards import deck_text, parse_deck
 from card_envs.core.checks import BadInput, check_known
+from card_envs.core.decks import deck_text, parse_deck
 from card_envs.registry import setup_for, stored_id
 
 FORMAT = 1
@@ -83,5 +83,5 @@ def _record_of(stored: _Stored) -> Record:
     players = (None,) * game.seats if stored.players is None else stored.players
     if len(players) != game.seats:
         raise BadInput(f"'players' must list a name or null for each of {game.seats} seats")
-    deck = deck_text(parse_deck(stored.deck, game.cards))
+    deck = deck_text(parse_deck(stored.deck, game), game)
     return Record(env_id, stored.options, players, deck, stored.moves, stored.forfeit)

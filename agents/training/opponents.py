@@ -33,7 +33,9 @@ class Opponents:
         shares = np.array(names)[np.arange(count) % len(names)]
         for name in dict.fromkeys(names):
             if name != "self":
-                envs.set_opponent(special.get(name, name), np.flatnonzero(shares == name))
+                opponent = special.get(name, name)
+                as_side = not isinstance(opponent, list | tuple)  # a list names the partners too
+                envs.set_opponent(opponent, np.flatnonzero(shares == name), as_side)
 
     def renew(self, progress: float) -> None:
         """Keep a copy now and then, and let one of all that are kept play the next rollout."""

@@ -1,12 +1,11 @@
 """Cards as small integers and as text. A card is `4 * rank + suit`, with the ace at rank 0."""
 
 import re
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from card_envs.jit import formula
 
-from .checks import BadInput, plain_text, quoted
+from .checks import plain_text
 
 RANKS = ("A", "2", "3", "4", "5", "6", "7", "8", "9", "10", "J", "Q", "K")
 SUITS = "SHCD"
@@ -16,6 +15,7 @@ JOKER = 13  # the rank of both jokers
 SMALL_JOKER, BIG_JOKER = 52, 53
 
 NAMES = (*(rank + suit for rank in RANKS for suit in SUITS), "BJ", "RJ")
+ALL_NAMES = (*NAMES, *(f"X{card}" for card in range(len(NAMES), 256)))
 WITHOUT_JOKERS = tuple(range(52))
 WITH_JOKERS = tuple(range(54))
 
@@ -60,58 +60,14 @@ def card_words(text: str) -> list[str]:
     return [word for word in _SEPARATORS.split(plain_text(text)) if word]
 
 
-def card_named(word: str) -> int | None:
-    return _SPELLINGS.get(plain_text(word).strip().upper())
+def card_named(word: str, names: Sequence[str] = NAMES) -> int | None:
+    """A usual card may be spelt in any usual way, unless `names` gives it another name."""
+    word = plain_text(word).strip().upper()
+    card = _SPELLINGS.get(word)
+    if card is not None and card < len(names) and is_usual(card, names):
+        return card
+    return next((card for card, name in enumerate(names) if plain_text(name).upper() == word), None)
 
 
-def deck_text(cards: Iterable[int]) -> str:
-    return " ".join(NAMES[card] for card in cards)
-
-
-def parse_deck(deck: str | Iterable[str], expected: Sequence[int]) -> list[int]:
-    """Read a deck, top card first, and check that it has exactly the `expected` cards."""
-    if isinstance(deck, str):
-        words: list[str] = card_words(deck)
-    elif isinstance(deck, Iterable) and not isinstance(deck, bytes | set | dict):
-        words = list(deck)
-    else:
-        raise BadInput(f"a deck is text or a list of cards such as 'AS', not {quoted(deck)}")
-    wanted = Counter(expected)
-    places: dict[int, list[int]] = {card: [] for card in wanted}
-    cards = []
-    for place, word in enumerate(words, start=1):
-        card = _parse_card(word, place)
-        if card not in wanted:
-            raise BadInput(f"card {place} of the deck, {NAMES[card]}, is not used in this game")
-        places[card].append(place)
-        cards.append(card)
-    _check_counts(wanted, places)
-    return cards
-
-
-def _parse_card(word: object, place: int) -> int:
-    card = card_named(word) if isinstance(word, str) else None
-    if card is None:
-        raise BadInput(
-            f"card {place} of the deck, {quoted(word)}, is unknown; a card is a rank "
-            "(A, 2 to 10, J, Q, K) with a suit (S, H, C, D), or a joker (BJ, RJ)"
-        )
-    return card
-
-
-def _check_counts(wanted: Counter[int], places: dict[int, list[int]]) -> None:
-    faults = [
-        f"{NAMES[card]} is repeated (card {found[wanted[card]]} is one too many, "
-        f"after card {found[wanted[card] - 1]})"
-        for card, found in places.items()
-        if len(found) > wanted[card]
-    ][:3]
-    missing = [card for card, found in places.items() if len(found) < wanted[card]]
-    if missing:
-        more = f" and {len(missing) - 8} others" if len(missing) > 8 else ""
-        faults.append(f"it is missing {deck_text(missing[:8])}{more}")
-    if faults:
-        count = sum(map(len, places.values()))
-        raise BadInput(
-            f"the deck has {count} cards for a game of {wanted.total()}: {'; '.join(faults)}"
-        )
+def is_usual(card: int, names: Sequence[str]) -> bool:
+    return card < len(NAMES) and names[card] == NAMES[card]

@@ -4,6 +4,7 @@ A game subclasses `Game`, and gives `rules`, `observation` and `move_text`. The 
 The functions of `Rules`, `Observation` and `HousePlayer` are compiled, and check no arguments.
 """
 
+import inspect
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
@@ -13,6 +14,7 @@ from typing import Any, ClassVar, Generic, cast
 
 import numpy as np
 
+from .cards import ALL_NAMES
 from .chance import Stream
 from .checks import check_whole, listed, quoted
 from .language import IllegalMove, Language, as_typed, say
@@ -22,6 +24,26 @@ from .state import GameState
 from .structs import Array, new_struct, struct_type
 
 MOST_SEATS = 8
+_PARAMETERS = {
+    "start": ("state",),
+    "is_legal": ("state", "action"),
+    "apply": ("state", "action"),
+    "resample": ("state", "stream"),
+    "fill_mask": ("state", "mask"),
+    "forfeit": ("state",),
+    "is_secret": ("state", "action"),
+}
+
+
+def _check_parameters(name: str, function: Any, parameters: Sequence[str]) -> None:
+    if function is None:
+        return
+    function = getattr(function, "py_func", function)
+    try:
+        inspect.signature(function).bind(*parameters)
+    except TypeError:
+        place = f'"{function.__code__.co_filename}", line {function.__code__.co_firstlineno}'
+        raise TypeError(f"`{name}` must take ({', '.join(parameters)}), in {place}") from None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,12 +63,16 @@ class Rules(Generic[GameState]):
     fill_mask: Callable[[GameState, Array], None] | None = None
     """Mark the legal actions in an array of zeros, more quickly than `is_legal` would."""
     forfeit: Callable[[GameState], None] | None = None
-    """End the game after an illegal action. By default the seat to act pays 1 to the others."""
+    """End the game after an illegal action. By default the offender gets the lowest reward."""
+    is_secret: Callable[[GameState, int], bool] | None = None
+    """Whether the other seats learn only that a move was made. It is asked before `apply`."""
 
     def __post_init__(self) -> None:
         check_whole("seats", self.seats, 1, MOST_SEATS)
         check_whole("actions", self.actions, 1, np.iinfo(np.int16).max)
         check_whole("deck_size", self.deck_size, 1, np.iinfo(np.uint8).max)
+        for name, parameters in _PARAMETERS.items():
+            _check_parameters(name, getattr(self, name), parameters)
         for name in self.state_type.names or ():
             if self.state_type[name].base.kind in "OU":
                 raise TypeError(f"the state's field {name!r} needs a fixed type, such as Int8")
@@ -64,6 +90,9 @@ class Observation(Generic[GameState]):
     observe: Callable[[GameState, int, Array], None]
     """Write what a seat sees into an array of zeros: for any seat, in a finished game too."""
 
+    def __post_init__(self) -> None:
+        _check_parameters("observe", self.observe, ("state", "seat", "out"))
+
 
 @dataclass(frozen=True)
 class HousePlayer(Generic[GameState]):
@@ -76,13 +105,32 @@ class HousePlayer(Generic[GameState]):
     """The same action, more quickly from the state."""
 
 
+def _made_once(make: Callable[[Any], Any]) -> property:
+    """A property that is computed once for each choice of options, and is never pickled."""
+    made: dict[tuple[type, str], Any] = {}
+
+    def get(game: Any) -> Any:
+        if (key := (type(game), repr(game))) not in made:
+            made[key] = make(game)
+        return made[key]
+
+    return property(get)
+
+
 @dataclass(frozen=True)
 class Game(ABC, Generic[GameState]):
-    """A game with its options: a frozen dataclass's fields, which `__post_init__` checks."""
+    """A game with its options: a frozen dataclass's fields, which `__post_init__` checks.
+
+    `rules`, `observation`, `house_player` and `teams` may be properties that read the options.
+    """
 
     rules: ClassVar[Rules[Any]]
     observation: ClassVar[Observation[Any]]
     house_player: ClassVar[HousePlayer[Any] | None] = None
+    teams: ClassVar[Sequence[Sequence[int]]] = ()
+    """The seats of each side, if there are partners."""
+    card_names: ClassVar[Sequence[str]] = ALL_NAMES
+    """A name for each card's number."""
     name: ClassVar[str] = ""
     has_illegal_actions: ClassVar[bool] = True
     kit: ClassVar[Any] = None
@@ -90,7 +138,10 @@ class Game(ABC, Generic[GameState]):
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
-        cls.name = cls.name or cls.__name__
+        cls.name = vars(cls).get("name") or cls.__name__
+        for name in ("rules", "observation", "house_player"):
+            if isinstance(member := vars(cls).get(name), property):
+                setattr(cls, name, _made_once(member.__get__))
 
     @abstractmethod
     def move_text(self, actions: Sequence[int]) -> str | None:
@@ -133,7 +184,7 @@ class Game(ABC, Generic[GameState]):
 
     @property
     def reward_range(self) -> tuple[float, float]:
-        """The least and the most that a seat earns in a game. It sharpens intervals."""
+        """The least and the most that a seat earns in a game. An illegal action earns the least."""
         return -math.inf, math.inf
 
     @property
@@ -143,7 +194,7 @@ class Game(ABC, Generic[GameState]):
         return ()
 
     def hidden_cards(self, state: GameState, seat: int) -> list[int] | None:
-        """The cards that `seat` cannot see, as they lie; None if the game does not say."""
+        """The cards that `seat` cannot see, in any order; None if the game does not say."""
         return None
 
     def text(self, state: GameState, seat: int | None, language: Language) -> str:
@@ -167,7 +218,10 @@ class Game(ABC, Generic[GameState]):
         """A state with nothing set but the options. By default each has a field of its name."""
         state = new_struct(self.rules.state_type)
         for option, value in asdict(self).items():
-            state[option] = value
+            if option in (state.dtype.names or ()):
+                state[option] = value
+            elif not isinstance(type(self).rules, property):  # which may be the option's only use
+                raise TypeError(f"the state of {self.name} needs a field for its option {option!r}")
         return state
 
     @property
@@ -186,3 +240,15 @@ class Game(ABC, Generic[GameState]):
     def compiled_opponents(self) -> list[str]:
         """The opponents that the engine plays itself. The last is the default."""
         return ["random", *([self.house_player.name] if self.house_player else [])]
+
+
+def side_of(game: Game, seat: int) -> tuple[int, ...]:
+    """The seat, and then its partners."""
+    team = next((team for team in game.teams if seat in team), ())
+    return (seat, *(int(each) for each in team if each != seat))
+
+
+def sides_of(game: Game) -> tuple[tuple[int, ...], ...]:
+    """The teams, or else each seat alone."""
+    sides = (side_of(game, seat) for seat in range(game.seats))
+    return tuple(side for side in sides if side[0] == min(side))

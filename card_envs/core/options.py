@@ -1,13 +1,18 @@
 """Turns an env's keyword arguments into a game and the settings of its tables."""
 
+import re
 from dataclasses import dataclass, fields
+from functools import cached_property
+from itertools import chain
 from pkgutil import resolve_name
 from typing import Any
 
+from .cards import ALL_NAMES
 from .checks import check_choice, check_known, trusted
 from .game import Game, Observation, Rules
 
 ON_ILLEGAL = ("lose", "ignore", "raise")
+_CARD_NAME = re.compile(r"[\w+-]+")
 
 
 @dataclass(frozen=True)
@@ -22,11 +27,10 @@ def read_options(game: str | type[Game], options: dict[str, Any], trust: bool = 
     """`game` is a class, or its name as "module:Class"."""
     game_type = _game_type(game)
     own = [field.name for field in fields(game_type)]
-    seating = ["seat", "opponent"] if game_type.rules.seats > 1 else []
-    check_known("option", options, [*own, *seating, "on_illegal"])
     chosen = game_type(**{name: options[name] for name in own if name in options})
-    if len(chosen.cards) != chosen.rules.deck_size:
-        raise TypeError(f"{chosen.name} needs as many `cards` as its rules' deck_size")
+    _check_members(chosen)
+    seating = ["seat", "opponent"] if chosen.seats > 1 else []
+    check_known("option", options, [*own, *seating, "on_illegal"])
     seat, on_illegal = options.get("seat", 0), options.get("on_illegal", "lose")
     check_choice("seat", seat, (*range(chosen.seats), None))
     check_choice("on_illegal", on_illegal, ON_ILLEGAL)
@@ -39,6 +43,25 @@ def _game_type(game: str | type[Game]) -> type[Game]:
     if not (isinstance(found, type) and issubclass(found, Game)):
         raise TypeError(f"{game!r} is no subclass of card_envs.new_game.Game")
     for name, kind in (("rules", Rules), ("observation", Observation)):
-        if not isinstance(getattr(found, name, None), kind):
+        if not isinstance(getattr(found, name, None), kind | property | cached_property):
             raise TypeError(f"{found.name} needs `{name} = {kind.__name__}(…)`")
     return found
+
+
+def _check_members(game: Game) -> None:
+    cards, names, seats = game.cards, game.card_names, game.rules.seats
+    if len(cards) != game.rules.deck_size:
+        raise TypeError(f"{game.name} needs as many `cards` as its rules' deck_size")
+    if not all(card in range(min(len(names), len(ALL_NAMES))) for card in cards):
+        raise TypeError(f"each of the `cards` of {game.name} must be an index into `card_names`")
+    if names is not ALL_NAMES:
+        used = [names[card] for card in set(cards)]
+        if len({*map(str.upper, used)}) < len(used) or not all(map(_CARD_NAME.fullmatch, used)):
+            raise TypeError(
+                f"the `card_names` of {game.name} must differ in more than their case, and have "
+                "only letters, digits, '+', '-' and '_'"
+            )
+    if game.seats != seats:
+        raise TypeError(f"{game.name} has seats={game.seats}, but its rules have {seats}")
+    if game.teams and (len(game.teams) < 2 or sorted(chain(*game.teams)) != [*range(seats)]):
+        raise TypeError(f"{game.name} needs two `teams` or more, with each seat in one of them")

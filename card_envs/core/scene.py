@@ -37,6 +37,8 @@ class Card:
     """For cards that overlap downward: the height at the top that must hold rank and suit."""
     suited: bool = True
     marked: bool = False
+    name: str = ""
+    """Written on the face of a card that is none of the usual ones."""
 
 
 @dataclass(frozen=True)

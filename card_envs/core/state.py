@@ -7,7 +7,7 @@ import numpy as np
 from card_envs.jit import compiled, inlined
 
 from .chance import Stream, below
-from .structs import Array, Flag, Int8, Struct, UInt8
+from .structs import Array, Flag, Int8, Int16, Struct, UInt8
 
 
 class State(Struct):
@@ -15,9 +15,9 @@ class State(Struct):
 
     shuffler: Stream
     rewards: Annotated[Array, np.float32, "seats"]  # the rules add to these; the engine pays them
+    stacked: Int16  # 0, or 1 + the place from which `draw` takes the deck as it lies
     deck: Annotated[Array, np.uint8, "cards"]  # the cards drawn, in order, then the rest
     drawn: UInt8
-    stacked: Flag  # the deck was given, so `draw` takes it as it lies
     seat: Int8  # the seat to act
     over: Flag
     won: Annotated[Array, np.uint8, "seats"]  # Numba has no nested arrays of booleans
@@ -30,7 +30,7 @@ def copy_state(state: GameState) -> GameState:
     return np.array([state], state.dtype)[0]
 
 
-def take_states(states: np.ndarray, rows: np.ndarray | slice) -> np.ndarray:
+def take_states(states: np.ndarray, rows: np.ndarray | slice | list[int]) -> np.ndarray:
     # NumPy copies structs field by field, and plain bytes far faster.
     return states.view(f"V{states.itemsize}")[rows].view(states.dtype)
 
@@ -39,6 +39,8 @@ def take_states(states: np.ndarray, rows: np.ndarray | slice) -> np.ndarray:
 def draw(state: State) -> int:
     """The deck's next card. This is a lazy Fisher–Yates shuffle, so short games do little work."""
     deck, top = state.deck, state.drawn
+    if state.stacked:  # until the rules go back for a second deal
+        state.stacked = top + 2 if top + 1 >= state.stacked else 0
     if not state.stacked:
         other = top + below(state.shuffler, len(deck) - top)
         deck[top], deck[other] = deck[other], deck[top]

@@ -1,6 +1,7 @@
 """A batch: any number of tables of one game. Every adapter is a thin layer over this."""
 
 import inspect
+import math
 import operator
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, Self
@@ -8,20 +9,21 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from gymnasium.error import ResetNeeded
 
-from card_envs.core.cards import deck_text
 from card_envs.core.checks import BadInput, check_choice, check_whole
-from card_envs.core.game import MOST_SEATS, Game
+from card_envs.core.decks import Deck, deck_text
+from card_envs.core.game import Game
 from card_envs.core.options import ON_ILLEGAL, Setup
-from card_envs.core.state import State, take_states, whole_deck
+from card_envs.core.state import State, take_states
 
-from .binding import step_for, table_type
-from .loops import TALLIES
+from .binding import step_for
+from .log import moves_in
 from .recycling import array_maker
 from .step_limit import read_step_limit
 from .table import DRAWN_SEAT, FLAGS, HOUSE, MOST_ACTIONS_A_STEP, RANDOM
 from .threads import Threads
 
 _COMPILED = ("compiled", "step_one")
+_TRIAL_GAMES, _TRIAL_ACTIONS = 10_000, 1_000_000
 
 
 class Report(NamedTuple):
@@ -45,16 +47,19 @@ class Batch:
         self, setup: Setup, count: int, step_limit: int | None = None, redeals: bool = True
     ) -> None:
         self.game, self.seat = setup.game, setup.seat
-        self.compiled = step_for(type(self.game))
+        self.compiled = step_for(self.game)
         self.step_one: Callable[..., Any] = self._first_step_one
-        self.tables = np.zeros(count, table_type(type(self.game)))
+        self.tables = np.zeros(count, self.compiled.TABLE)
         self.tables["state"] = self.game.blank_state()
         self.tables["unshuffled"] = self.game.cards
         self.tables["seat_option"] = DRAWN_SEAT if setup.seat is None else setup.seat
         self.tables["on_illegal"] = ON_ILLEGAL.index(setup.on_illegal)
         self.tables["step_limit"] = read_step_limit(step_limit)
         self.tables["redeals"] = self._redeals = redeals
+        if not self.game.rules.forfeit:
+            self.tables["reward_range"] = self._reward_range()
         self.logs = np.zeros((count, 0), np.int32)
+        self.given_decks: dict[int, Deck] = {}
         self._makers = Report(
             array_maker((count, self.game.layout.size), np.float32),
             array_maker((count, self.game.actions), np.int8),
@@ -65,22 +70,34 @@ class Batch:
         )
         self.ready = False
         self._all_rows = np.arange(count)
-        self._unstacked = np.zeros(count, bool)
+        self._none_given = np.zeros(count, bool)
+
+    def _reward_range(self) -> tuple[float, float]:
+        """For the default forfeit. If the game gives no lowest reward, random games find one."""
+        (low, high), known = self.game.reward_range, self.compiled.LOWEST_REWARDS
+        if not math.isfinite(low):
+            if (options := repr(self.game)) not in known:
+                scratch, mask = take_states(self.tables, [0]), np.empty(self.game.actions, np.int8)
+                trial = self.compiled.lowest_reward
+                known[options] = trial(scratch, mask, _TRIAL_GAMES, _TRIAL_ACTIONS)
+            low = known[options]
+        return min(low, -1), high
 
     def reset(
         self,
         rows: np.ndarray | None = None,
         seeds: Sequence[int | None] | None = None,
-        decks: Sequence[Sequence[int] | None] | None = None,
+        decks: Sequence[Deck | None] | None = None,
     ) -> None:
         """Deal at all tables, or at `rows`. Seeds and decks are one for each table dealt."""
         if rows is None:
             rows = self._all_rows
         else:
             self.check_ready()
-        stacked = self._unstacked if decks is None else self._stack(rows, decks)
+        given = self._none_given if decks is None else self._stack(rows, decks)
         seeded = {} if seeds is None else self._seed(rows, seeds)
-        self.compiled.restart(self.tables, rows, stacked, self.logs)
+        self.ready = False
+        self.compiled.restart(self.tables, rows, given, self.logs)
         self.ready = True
         self._after_deal(rows, seeded)
         if decks and self._redeals and self.tables["state"]["over"][rows].any():
@@ -98,10 +115,12 @@ class Batch:
         self.tables["episode"][chosen] = 0
         return seeded
 
-    def _stack(self, rows: np.ndarray, decks: Sequence[Sequence[int] | None]) -> np.ndarray:
-        for row, deck in zip(rows, decks, strict=True):
+    def _stack(self, rows: np.ndarray, decks: Sequence[Deck | None]) -> np.ndarray:
+        states, self.given_decks = self.tables["state"], dict(self.given_decks)  # clones share it
+        for row, deck in zip(rows.tolist(), decks, strict=True):
             if deck is not None:
-                self.tables["state"]["deck"][row] = deck
+                states["deck"][row], self.given_decks[row] = deck.cards, deck
+                states["shuffler"]["position"][row] = deck.shuffler_position
         return np.array([deck is not None for deck in decks])
 
     def check_ready(self) -> None:
@@ -129,8 +148,7 @@ class Batch:
         """`advance` and `report` in one pass over the tables."""
         self._grow_logs()
         report = self.blank_report()
-        arguments = self.tables, actions, autoreset, self.logs, tuple(report)
-        threads.run(self.compiled.step, *arguments, np.zeros(TALLIES, np.int64))
+        threads.run(self.compiled.step, self.tables, actions, autoreset, self.logs, tuple(report))
         return report
 
     def answer(self, rows: np.ndarray, actions: np.ndarray) -> None:
@@ -208,16 +226,23 @@ class Batch:
             self.keep_logs()
 
     def log(self, row: int = 0) -> np.ndarray:
-        """A view of the game's actions so far, each as `action * MOST_SEATS + seat`."""
+        """A view of the game's actions so far, which `log.py` reads."""
         if self.tables["logged"][row] > self.logs.shape[1]:
             raise RuntimeError(f"a history holds {MOST_ACTIONS_A_STEP} actions a step, and no more")
         return self.logs[row, : self.tables["logged"][row]]
 
-    def history(self, row: int = 0) -> list[tuple[int, str]]:
-        return moves_in(self.log(row), self.game)
+    def history(self, row: int = 0, viewer: int | None = None) -> list[tuple[int, str]]:
+        return moves_in(self.log(row), self.game, viewer)
 
     def deck(self, row: int = 0) -> str:
-        return deck_text(whole_deck(self.state(row)))
+        """As it was before the deal, whatever the rules have done to it since."""
+        self.check_ready()
+        if self.tables["deck_is_given"][row]:
+            return deck_text(self.given_decks[row], self.game)
+        self.compiled.shuffle_again(table := take_states(self.tables, [row]))
+        state = table["state"][0]
+        chance = int(state["shuffler"]["position"]) if self.compiled.game.USES_CHANCE else None
+        return deck_text(Deck(state["deck"].tolist(), chance), self.game)
 
     def at(self, rows: np.ndarray | slice) -> "Batch":
         """These tables, for reading alone."""
@@ -241,21 +266,10 @@ class Batch:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
-        self.compiled, self.step_one = step_for(type(self.game)), self._first_step_one
+        self.compiled, self.step_one = step_for(self.game), self._first_step_one
         # Ray hands over read-only arrays.
-        self.tables = np.require(self.tables, requirements="W").view(table_type(type(self.game)))
+        self.tables = np.require(self.tables, requirements="W").view(self.compiled.TABLE)
         self.logs = np.require(self.logs, requirements="W")
-
-
-def moves_in(log: np.ndarray, game: Game) -> list[tuple[int, str]]:
-    moves, actions = [], []
-    for entry in log.tolist():
-        action, seat = divmod(entry, MOST_SEATS)
-        actions.append(action)
-        if (move := game.move_text(actions)) is not None:
-            moves.append((seat, move))
-            actions = []
-    return moves
 
 
 def illegal_action_text(action: int, mask: np.ndarray) -> str:

@@ -4,6 +4,7 @@ Numba inlines only what it sees as constants. So each game gets a copy of the fu
 `step.py` and in the modules that call it, with its own rules as their global `game`.
 """
 
+import dis
 from collections import ChainMap
 from collections.abc import Callable
 from functools import cache
@@ -12,18 +13,34 @@ from typing import Any
 
 import numpy as np
 
-from card_envs.core.game import Game
+from card_envs.core.game import Game, HousePlayer, Rules, side_of
+from card_envs.core.state import draw
 from card_envs.core.structs import struct_type
 from card_envs.jit.dispatch import Compiled, as_compiled
+from card_envs.jit.fingerprint import code_used
 
 from . import kernels, loops, playouts, step
 from .table import Table
 
+_SIGNS_OF_CHANCE = (
+    *(("LOAD_ATTR", "shuffler"), ("LOAD_CONST", "shuffler")),
+    *(("STORE_ATTR", "drawn"), ("LOAD_CONST", "drawn")),
+)
+
+
+def step_for(game: Game) -> Any:
+    """Those modules as one, for this game.
+
+    Its `TABLE` is the type of the game's tables, and `LOWEST_REWARDS` is a cache for `Batch`.
+    """
+    sides = tuple(min(side_of(game, seat)) for seat in range(game.seats))
+    return _bind(game.rules, game.observation.observe, game.layout.size, game.house_player, sides)
+
 
 @cache
-def step_for(game_type: type[Game]) -> Any:
-    """Those modules as one, for this game."""
-    rules, house = game_type.rules, game_type.house_player
+def _bind(
+    rules: Rules, observe: Any, size: int, house: HousePlayer | None, sides: tuple[int, ...]
+) -> Any:
     game = ModuleType("game")
     modules = {each.__name__: vars(each) for each in (step, loops, playouts, kernels)}
     namespace: dict[str, Any] = {**ChainMap({"game": game}, *modules.values())}
@@ -33,32 +50,50 @@ def step_for(game_type: type[Game]) -> Any:
     functions: dict[str, Callable[..., Any]] = {
         "start": rules.start,
         "is_legal": rules.is_legal,
+        "is_secret": rules.is_secret or namespace["never_secret"],
         "apply": rules.apply,
         "resample": rules.resample,
         "fill_mask": rules.fill_mask or namespace["default_fill_mask"],
-        "forfeit": rules.forfeit or namespace["default_forfeit"],
-        "observe": game_type.observation.observe,
+        "forfeit": namespace["default_forfeit"],
+        "observe": observe,
         "house_action": namespace["random_action"],
     }
+    if rules.forfeit:
+        functions |= {"own_forfeit": rules.forfeit, "forfeit": namespace["own_forfeit"]}
     if house:
         functions["choose"] = house.choose or house.choose_seen
         functions["house_action"] = namespace[
             "ask_by_state" if house.choose else "ask_by_observation"
         ]
     vars(game).update({name: as_compiled(function) for name, function in functions.items()})
-    size = game_type.observation.layout.size
-    vars(game).update(SEATS=rules.seats, ACTIONS=rules.actions, OBSERVATION_SIZE=size)
-    return SimpleNamespace(**namespace)
-
-
-@cache
-def table_type(game_type: type[Game]) -> np.dtype:
-    rules, house = game_type.rules, game_type.house_player
-    return struct_type(
+    earners = 0 if rules.forfeit else rules.seats
+    vars(game).update(
+        SEATS=rules.seats,
+        ACTIONS=rules.actions,
+        OBSERVATION_SIZE=size,
+        SIDE_OF=np.array(sides),
+        HAS_TEAMS=len(set(sides)) < len(sides),
+        EARNERS=earners,
+        USES_CHANCE=_uses_chance(rules),
+    )
+    table = struct_type(
         Table,
         state=rules.state_type,
         seats=rules.seats,
         cards=rules.deck_size,
+        earners=earners,
+        bounds=2 if earners else 0,
         mask_size=rules.actions if rules.seats > 1 else 1,
-        observation_size=game_type.observation.layout.size if house and not house.choose else 1,
+        observation_size=size if house and not house.choose else 1,
+    )
+    return SimpleNamespace(**namespace, TABLE=table, LOWEST_REWARDS={})
+
+
+def _uses_chance(rules: Rules) -> bool:
+    """Whether the rules may use the shuffler or rewind the deck, other than through `draw`."""
+    own = set(code_used([rules.start, rules.apply, rules.forfeit])) - set(code_used(draw))
+    return any(
+        (each.opname, each.argval) in _SIGNS_OF_CHANCE
+        for code in own
+        for each in dis.get_instructions(code)
     )

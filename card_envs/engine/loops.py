@@ -31,10 +31,15 @@ TALLIES = 4
 ONLY_REPORT = -2
 
 
+def give_up(tally: Array) -> None:
+    """Let the other threads of `step` return, after one has raised."""
+    tally[_TAKEN] = tally[_DONE] = 2**62
+
+
 @compiled
-def restart(tables: Array, rows: Array, stacked: Array, logs: Array) -> None:
+def restart(tables: Array, rows: Array, given: Array, logs: Array) -> None:
     for place, row in enumerate(rows):
-        next_episode(tables[row], stacked[place])
+        next_episode(tables[row], given[place])
         play_on(tables[row], logs[row])
 
 
@@ -159,7 +164,7 @@ def answer(tables: Array, rows: Array, actions: Array, logs: Array) -> None:
     for place, row in enumerate(rows):
         if actions[place] == NO_MOVE:
             tables[row].offenders |= 1 << tables[row].state.seat
-            game.forfeit(tables[row].state)
+            game.forfeit(tables[row])
             continue
         apply_logged(tables[row], actions[place], logs[row])
         play_on(tables[row], logs[row])

@@ -7,7 +7,7 @@ from pathlib import Path
 from card_envs.core.checks import BadInput
 from card_envs.core.game import Game
 
-from .binding import table_type
+from .binding import step_for
 
 GIB = 2**30
 _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
@@ -36,7 +36,7 @@ def check_fits_gpu(game: Game, count: int, free: int) -> None:
 def _check_fits(game: Game, count: int, extra_bytes: int, available: int, where: str) -> None:
     step_bytes = 4 * game.layout.size + game.actions + 64
     # The caller still holds one step's arrays while the next are filled.
-    game_bytes = table_type(type(game)).itemsize + extra_bytes + 2 * step_bytes
+    game_bytes = step_for(game).TABLE.itemsize + extra_bytes + 2 * step_bytes
     if count * game_bytes > available:
         raise BadInput(
             f"num_envs={count:,} needs about {count * game_bytes / GIB:,.0f} GiB of {where}, and "

@@ -4,7 +4,7 @@ from card_envs.core.chance import branch
 from card_envs.core.structs import Array, Bits
 from card_envs.jit import compiled, inlined
 
-from .step import compiled_action, game
+from .step import compiled_action, game, next_episode, random_action
 from .step_limit import NO_LIMIT
 from .table import Table
 
@@ -14,6 +14,8 @@ _STEPS_WITHOUT_A_LIMIT = 10_000  # of one seat, since random play can go on for 
 @inlined
 def _determinize(table: Table, seed: Bits) -> None:
     table.chance.position = branch(seed, 0)
+    # The real game's later draws and reshuffles are hidden too.
+    table.state.stacked, table.state.shuffler.position = 0, branch(seed, 3)
     game.resample(table.state, table.chance)
     table.chance.position = branch(seed, 1)
     table.seed = branch(seed, 2)
@@ -44,3 +46,17 @@ def play_out(
             game.apply(state, compiled_action(table, player, mask))
         for seat in range(game.SEATS):
             rewards[number, seat] = state.rewards[seat]
+
+
+@compiled
+def lowest_reward(tables: Array, mask: Array, games: int, actions: int) -> float:
+    """The lowest that any seat earns in random games, which stop after `actions` in all."""
+    table, lowest = tables[0], 0.0
+    for _ in range(games):
+        next_episode(table, False)
+        while actions and not table.state.over:
+            actions -= 1
+            game.apply(table.state, random_action(table, mask))
+        for seat in range(game.SEATS):
+            lowest = min(lowest, table.state.rewards[seat])
+    return lowest

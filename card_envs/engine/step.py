@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from card_envs.core.chance import below, branch
-from card_envs.core.game import MOST_SEATS
-from card_envs.core.state import State
+from card_envs.core.state import State, draw_rest
 from card_envs.core.structs import Array
 from card_envs.jit import compiled, inlined, int64
 from card_envs.jit.intrinsics import read_word
 
+from .log import entry_of
 from .step_limit import is_at_limit
 from .table import (
     AGENT,
@@ -22,6 +22,8 @@ from .table import (
     HOUSE,
     ILLEGAL,
     LOSE,
+    MOST_ACTIONS_IN_A_ROW,
+    NEVER_YOUR_TURN,
     NO_MOVE,
     SUCCESS,
     TERMINATED,
@@ -29,7 +31,7 @@ from .table import (
     Table,
 )
 
-# The functions of the game's contract, its SEATS, ACTIONS and OBSERVATION_SIZE, and `house_action`.
+# The game's functions and constants, which `binding.py` lists.
 game: Any = None
 
 _WORD = 8  # bytes
@@ -43,11 +45,31 @@ def default_fill_mask(state: State, mask: Array) -> None:
 
 
 @compiled
-def default_forfeit(state: State) -> None:
-    state.over = True
+def default_forfeit(table: Table) -> None:
+    """The offender's side ends at the lowest reward, and the others share what it pays."""
+    state, lowest, highest = table.state, table.reward_range[0], table.reward_range[1]
+    state.over, paid, winners = True, 0.0, 0
     for seat in range(game.SEATS):
-        state.won[seat] = seat != state.seat
-        state.rewards[seat] += 1 / (game.SEATS - 1) if seat != state.seat else -1
+        state.won[seat] = game.SIDE_OF[seat] != game.SIDE_OF[state.seat]
+        winners += state.won[seat]
+        if not state.won[seat]:
+            price = max(table.earned[seat] + state.rewards[seat] - lowest, 0)
+            state.rewards[seat] -= price
+            paid += price
+    for seat in range(game.SEATS):
+        if state.won[seat]:
+            room = highest - table.earned[seat] - state.rewards[seat]
+            state.rewards[seat] += min(paid / winners, room)
+
+
+@inlined
+def own_forfeit(table: Table) -> None:
+    game.own_forfeit(table.state)
+
+
+@inlined
+def never_secret(state: State, action: int) -> bool:
+    return False
 
 
 @inlined
@@ -79,25 +101,48 @@ def is_finished(table: Table) -> bool:
 @inlined
 def _clear_step(table: Table) -> None:
     table.illegal = False
+    for seat in range(game.EARNERS):
+        table.earned[seat] += table.state.rewards[seat]
     for seat in range(game.SEATS):
         table.state.rewards[seat] = 0
+
+
+@inlined
+def _begin_shuffle(table: Table, key: Any) -> None:
+    state = table.state
+    state.shuffler.position = branch(key, 2 * table.attempt)
+    for place in range(len(state.deck)):
+        state.deck[place] = table.unshuffled[place]
+
+
+@compiled
+def shuffle_again(tables: Array) -> None:
+    """Put back the first table's deck and shuffler as its seed left them, before any move."""
+    table = tables[0]
+    _begin_shuffle(table, branch(table.seed, table.episode))
+    table.state.drawn = table.state.stacked = 0
+    draw_rest(table.state)
 
 
 @inlined
 def _deal(table: Table) -> None:
     state = table.state
     key = branch(table.seed, table.episode)
-    state.shuffler.position = branch(key, 2 * table.attempt)
     table.chance.position = branch(key, 2 * table.attempt + 1)
-    if not state.stacked:
-        for place in range(len(state.deck)):
-            state.deck[place] = table.unshuffled[place]
     state.drawn = state.seat = table.logged = table.offenders = 0
+    state.stacked = table.deck_is_given
+    if not table.deck_is_given:
+        _begin_shuffle(table, key)
+        if game.USES_CHANCE:  # or its moves would change the order of the cards still to be drawn
+            draw_rest(state)
+            state.drawn, state.stacked = 0, 1
     state.over = False
     for seat in range(game.SEATS):
         state.won[seat] = False
         table.steps[seat] = 0
     _clear_step(table)
+    for seat in range(game.EARNERS):
+        table.earned[seat] = 0
     table.fresh = True
     game.start(state)
 
@@ -137,7 +182,7 @@ def compiled_action(table: Table, player: int, mask: Array) -> int:
 @inlined
 def apply_logged(table: Table, action: int, log: Array) -> None:
     if table.logged < len(log):
-        log[table.logged] = action * MOST_SEATS + table.state.seat
+        log[table.logged] = entry_of(action, table.state.seat, game.is_secret(table.state, action))
     table.logged += 1
     game.apply(table.state, action)
 
@@ -146,25 +191,29 @@ def apply_logged(table: Table, action: int, log: Array) -> None:
 def play_on(table: Table, log: Array) -> None:
     """Let the compiled opponents play, until the turn is the caller's or an agent's."""
     state = table.state
-    while game.SEATS > 1:
+    if game.SEATS == 1:
+        return
+    for _ in range(MOST_ACTIONS_IN_A_ROW):
         if state.over:
-            if table.steps[table.viewer] > 0 or state.stacked or not table.redeals:
+            if table.steps[table.viewer] > 0 or table.deck_is_given or not table.redeals:
                 return
             table.attempt += 1
             _deal(table)
+            continue
         player = player_to_act(table)
         if player == CALLER:
             table.viewer = state.seat
         if player == CALLER or player == AGENT:  # noqa: SIM109
             return
         apply_logged(table, compiled_action(table, player, table.mask), log)
+    raise RuntimeError(NEVER_YOUR_TURN)
 
 
 @inlined
-def next_episode(table: Table, stacked: bool) -> None:
+def next_episode(table: Table, deck_is_given: bool) -> None:
     table.episode += 1
     table.attempt = 0
-    table.state.stacked = stacked
+    table.deck_is_given = deck_is_given
     table.lineup = table.next_lineup
     for place in range(game.SEATS):
         table.players[place] = table.next_players[place]
@@ -172,6 +221,10 @@ def next_episode(table: Table, stacked: bool) -> None:
     drawn = table.seat_option == DRAWN_SEAT
     table.learner = below(table.chance, game.SEATS) if drawn else table.seat_option
     table.viewer = table.actor = table.learner
+    if game.HAS_TEAMS and table.learner_holds_side:
+        for place in range(game.SEATS):
+            if game.SIDE_OF[(table.learner + place) % game.SEATS] == game.SIDE_OF[table.learner]:
+                table.players[place] = CALLER
 
 
 @inlined
@@ -185,7 +238,7 @@ def _act(table: Table, action: int, log: Array) -> None:
         table.illegal = True
         table.offenders |= 1 << state.seat
         if table.on_illegal == LOSE:
-            game.forfeit(state)
+            game.forfeit(table)
 
 
 @inlined

@@ -16,6 +16,11 @@ DRAWN_SEAT = -1
 NO_MOVE = -1  # an agent's answer that is illegal in any game
 
 MOST_ACTIONS_A_STEP = 128  # the learner's and the opponents' together, as far as a log holds them
+MOST_ACTIONS_IN_A_ROW = 100_000  # of the opponents
+NEVER_YOUR_TURN = (
+    f"the turn did not come to the learner in {MOST_ACTIONS_IN_A_ROW:,} actions of its opponents; "
+    "the game's `apply` must set `state.seat` to the next seat to act, or end the game"
+)
 
 # The rows of a batch's flags.
 TERMINATED, TRUNCATED, SUCCESS, ILLEGAL = range(4)
@@ -42,11 +47,16 @@ class Table(Struct):
     offenders: UInt8  # a bit for each seat that has made an illegal action in this game
     on_illegal: UInt8
     redeals: Flag
+    deck_is_given: Flag
+    learner_holds_side: Flag  # from the next game on, the caller plays the learner's partners too
     plays_past_limit: Flag
     illegal: Flag
     fresh: Flag  # dealt since the opponents' agents were last told
     in_a_kernel: Flag
     unshuffled: Annotated[Array, np.uint8, "cards"]
+    # For the default forfeit: what each seat has earned in earlier steps, and the range of a total.
+    earned: Annotated[Array, np.float32, "earners"]
+    reward_range: Annotated[Array, np.float32, "bounds"]
     # Scratch buffers for the compiled opponents.
     mask: Annotated[Array, np.int8, "mask_size"]
     observation: Annotated[Array, np.float32, "observation_size"]

@@ -45,7 +45,8 @@ class DiskCache(caching.NullCache):
             os.utime(path)
         checksum, payload = contents[:_CHECKSUM_SIZE], contents[_CHECKSUM_SIZE:]
         if checksum == hashlib.sha256(payload).digest():
-            return compiler.CompileResult._rebuild(target_context, *pickle.loads(payload))
+            with suppress(ImportError):  # Numba imports the function's module, if it has one
+                return compiler.CompileResult._rebuild(target_context, *pickle.loads(payload))
         _say_once(
             "compiling for first use, which can take half a minute; "
             f"later runs load the result from {cache_folder()}"

@@ -16,11 +16,20 @@ from numba.core.registry import CPUDispatcher
 from . import checking
 from .cache import DiskCache
 from .fingerprint import fingerprint
+from .mistakes import CompileError, explained, is_users
 
 _OPTIONS = {"nopython": True, "nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 class _Pipeline(compiler.Compiler):
+    def compile_extra(self, func: Any) -> Any:
+        try:
+            return super().compile_extra(func)
+        except Exception as error:
+            if isinstance(error, CompileError) or not is_users(func):
+                raise
+            raise explained(error, func, self.state.args, self.state.flags.nrt) from None
+
     def define_pipelines(self) -> Any:
         # Numba numbers its symbols in each process, so code cached by two processes could hold
         # different functions of one name. Naming them by their contents prevents that.
@@ -105,6 +114,8 @@ class Compiled(CPUDispatcher):
         disabled, config.DISABLE_JIT = config.DISABLE_JIT, 0
         try:
             return super().compile(sig)
+        except CompileError as error:
+            raise error.with_traceback(None) from None  # without Numba's hundred frames
         finally:
             config.DISABLE_JIT = disabled
 

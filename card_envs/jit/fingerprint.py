@@ -41,10 +41,19 @@ def fingerprint(*values: Any) -> str:
 
 def functions_used(function: Any) -> list[Dispatcher]:
     """A compiled function, and all those that it may call."""
+    return [each for _, each in _walked(function).visited.values() if isinstance(each, Dispatcher)]
+
+
+def code_used(functions: Any) -> list[CodeType]:
+    """The bytecode of some functions, and of all that they may call."""
+    return _walked(functions).code
+
+
+def _walked(value: Any) -> "_Walk":
     walk = _Walk()
-    for _ in walk.pieces(function):
+    for _ in walk.pieces(value):
         pass
-    return [value for _, value in walk.visited.values() if isinstance(value, Dispatcher)]
+    return walk
 
 
 @cache
@@ -107,6 +116,7 @@ def names_in(code: CodeType) -> list[str]:
 class _Walk:
     def __init__(self) -> None:
         self.visited: dict[int, tuple[int, Any]] = {}
+        self.code: list[CodeType] = []
 
     def pieces(self, value: Any, names: tuple[str, ...] = ()) -> Iterator[Any]:
         """`names` are those that the code at hand may look up in a module."""
@@ -125,6 +135,7 @@ class _Walk:
             yield getattr(value, "fields", None)
             yield from self.pieces(value.types)
         elif isinstance(value, CodeType):
+            self.code.append(value)
             bytecode, constants = _without_docstring(value)
             yield value.co_qualname, bytecode, value.co_names, value.co_varnames
             # The checked build has line numbers in its messages.

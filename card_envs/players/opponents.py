@@ -13,7 +13,14 @@ from card_envs.core.checks import BadInput
 from card_envs.core.game import Game
 from card_envs.core.options import Setup
 from card_envs.engine.batch import Batch, Report
-from card_envs.engine.table import AGENT, CALLER, HOUSE, RANDOM
+from card_envs.engine.table import (
+    AGENT,
+    CALLER,
+    HOUSE,
+    MOST_ACTIONS_IN_A_ROW,
+    NEVER_YOUR_TURN,
+    RANDOM,
+)
 from card_envs.engine.threads import Threads
 
 from .models import as_agent
@@ -78,7 +85,8 @@ class SeatedBatch(Batch):
         """The latest that was set."""
         return self._lineups[max(self._lineups)].opponent
 
-    def set_opponent(self, opponent: Any, rows: Any = slice(None)) -> None:
+    def set_opponent(self, opponent: Any, rows: Any = slice(None), as_side: bool = False) -> None:
+        """With `as_side` it meets the learner's whole side, which the caller then plays."""
         if self.game.seats == 1 and opponent is not None:
             raise BadInput(f"{self.game.name} has one seat, and so no opponent")
         lineup = Lineup(self.game, opponent, self.seat, self._calls)
@@ -88,9 +96,15 @@ class SeatedBatch(Batch):
         self._lineups[number] = lineup
         self.tables["next_lineup"][rows] = number
         self.tables["next_players"][rows] = lineup.kinds
+        self.tables["learner_holds_side"][rows] = as_side
         in_use = {*self.tables["lineup"].tolist(), *self.tables["next_lineup"].tolist()}
         self._lineups = {n: kept for n, kept in self._lineups.items() if n in in_use}
         self.has_agents = any(each.players for each in self._lineups.values())
+
+    def own_seat(self, row: int) -> int | None:
+        """The caller's only seat at a table, or None if it plays them all."""
+        has_opponents = (self.tables["players"][row] != CALLER).any()
+        return int(self.tables["learner"][row]) if has_opponents else None
 
     def advance(self, actions: np.ndarray, autoreset: bool = False) -> None:
         super().advance(actions, autoreset)
@@ -112,7 +126,9 @@ class SeatedBatch(Batch):
         tables, seats, waiting = self.tables, self.game.seats, np.empty_like(self._all_rows)
         try:
             self._reset_players(seeds or {}, autoreset=seeds is None)
-            while count := self.compiled.find_agents_to_act(tables, waiting):
+            for _ in range(MOST_ACTIONS_IN_A_ROW):
+                if not (count := self.compiled.find_agents_to_act(tables, waiting)):
+                    return
                 rows = waiting[:count]
                 places = (tables["state"]["seat"][rows] - tables["learner"][rows]) % seats
                 groups = tables["lineup"][rows] * seats + places
@@ -121,6 +137,7 @@ class SeatedBatch(Batch):
                     chosen = rows[groups == group]
                     self.answer(chosen, self._lineups[lineup].players[place].act(self, chosen))
                 self._reset_players(seeds or {}, autoreset=True)
+            raise RuntimeError(NEVER_YOUR_TURN)
         except BaseException:
             self.ready = False  # some games wait for an opponent, and only a reset moves them on
             raise

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from card_envs.core.checks import quoted
-from card_envs.core.game import MOST_SEATS
 from card_envs.core.language import IllegalMove
-from card_envs.engine.batch import Batch, moves_in
+from card_envs.engine.batch import Batch
+from card_envs.engine.log import moves_in, read_entry
 from card_envs.engine.table import NO_MOVE
 
 from .awaiting import awaited
@@ -28,14 +28,14 @@ class Turn:
 
     @cached_property
     def history(self) -> list[tuple[int, str]]:
-        """This game's moves as (seat, move). Long games make it costly, so it waits to be read."""
+        """This game's moves as (seat, move), with "secret" for another seat's secret move."""
         return self._read_history()
 
 
 def turn_at(batch: Batch, row: int) -> Turn:
     game, state = batch.game, batch.state(row)
     seat, moves = int(state.seat), [] if state.over else game.legal_moves(state)
-    history = partial(moves_in, batch.log(row).copy(), game)
+    history = partial(moves_in, batch.log(row).copy(), game, seat)
     observation = batch.observe(np.array([row]))[0][0]
     return Turn(seat, observation, game.text(state, seat, "en"), moves, history)
 
@@ -56,7 +56,8 @@ class MoveQueues:
         table, state = batch.tables[row], batch.state(row)
         episode, logged, seat = int(table["episode"]), int(table["logged"]), int(state.seat)
         expected, actions = self._queues.pop(row, ((), []))
-        if not actions or expected != (episode, logged, batch.logs[row, logged - 1]):
+        last = read_entry(batch.logs[row, logged - 1])[:2] if actions else ()
+        if not actions or expected != (episode, logged, *last):
             answer = awaited(agent.choose_move(turn_at(batch, row)))
             try:
                 if not isinstance(answer, str):
@@ -66,5 +67,5 @@ class MoveQueues:
                 self.refusal = f"move {quoted(answer)} is illegal: {error}"
                 return NO_MOVE
         if len(actions) > 1:
-            self._queues[row] = (episode, logged + 1, actions[0] * MOST_SEATS + seat), actions[1:]
+            self._queues[row] = (episode, logged + 1, actions[0], seat), actions[1:]
         return actions[0]

@@ -34,7 +34,9 @@ _PIPS: tuple[tuple[tuple[float, ...], tuple[float, ...]], ...] = (
 
 
 @lru_cache(maxsize=1024)
-def face(card: int | None, size: Size, strip: int, suited: bool, marked: bool) -> pygame.Surface:
+def face(
+    card: int | str | None, size: Size, strip: int, suited: bool, marked: bool
+) -> pygame.Surface:
     surface = pygame.Surface((size.width * _SCALE, size.height * _SCALE), pygame.SRCALPHA)
     surface.fill((*_EDGE, 0))
     corner = max(size.width // 13, 3) * _SCALE
@@ -42,6 +44,8 @@ def face(card: int | None, size: Size, strip: int, suited: bool, marked: bool) -
     pygame.draw.rect(surface, _EDGE, surface.get_rect(), _SCALE, corner)
     if card is None:
         _draw_back(surface)
+    elif isinstance(card, str):
+        _draw_name(surface, card)
     elif rank_of(card) == JOKER:
         _draw_joker(surface, _RED if card == BIG_JOKER else _BLACK)
     else:
@@ -85,6 +89,14 @@ def _draw_joker(surface: pygame.Surface, colour: Colour) -> None:
         glyph = capitals(letter, 0.14 * width, colour, width)
         _blit_twice(surface, glyph, 0.16, 0.1 + 0.12 * place)
     _blit(surface, symbol("star", 0.5 * width, colour), 0.5, 0.5)
+
+
+def _draw_name(surface: pygame.Surface, name: str) -> None:
+    """Across the middle, and up the left edge, which still shows in a fan."""
+    width, height = surface.get_size()
+    _blit(surface, capitals(name, 0.2 * width, _BLUE, 0.64 * width), 0.6, 0.5)
+    upright = pygame.transform.rotate(capitals(name, 0.13 * width, _BLUE, 0.9 * height), 90)
+    surface.blit(upright, (0.05 * width, 0.05 * height))
 
 
 def _draw_rank_alone(surface: pygame.Surface, rank: int) -> None:

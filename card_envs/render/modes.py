@@ -1,11 +1,13 @@
 """Shows a table in the way that `render_mode` asks for. pygame loads with the first picture."""
 
 import time
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
+from card_envs.core.cards import is_usual
 from card_envs.core.checks import check_choice
 from card_envs.core.game import Game
-from card_envs.core.scene import HEIGHT, Label, Scene
+from card_envs.core.scene import HEIGHT, Card, Label, Scene
 from card_envs.core.state import State
 
 if TYPE_CHECKING:
@@ -60,7 +62,17 @@ class Renderer:
 def scene_of(game: Game, state: State, seat: int, spectator: bool) -> Scene:
     """The game's picture, or else its text."""
     if (scene := game.picture(state, seat, spectator)) is not None:
-        return scene
+        return with_names(scene, game)
     lines = game.text(state, None if spectator else seat, "en").splitlines()
     step = min(40, HEIGHT // (len(lines) + 1))
     return [Label(line, 24, step * (row + 1), step * 4 // 5) for row, line in enumerate(lines)]
+
+
+def with_names(scene: Scene, game: Game) -> Scene:
+    names = game.card_names
+    return [
+        replace(each, name=names[each.card])
+        if isinstance(each, Card) and each.card is not None and not is_usual(each.card, names)
+        else each
+        for each in scene
+    ]

@@ -36,7 +36,8 @@ def paint(scene: Scene, height: int = HEIGHT) -> pygame.Surface:
     for shape in scene:
         match shape:
             case Card():
-                side = face(shape.card, shape.size, shape.strip, shape.suited, shape.marked)
+                card = shape.name or shape.card
+                side = face(card, shape.size, shape.strip, shape.suited, shape.marked)
                 surface.blit(side, (shape.x, shape.y))
             case Slot():
                 colour = GOLD if shape.marked else _SLOT
@@ -65,4 +66,6 @@ def _paint_button(surface: pygame.Surface, button: Button) -> None:
     area = pygame.Rect((button.x, button.y), button.size)
     pygame.draw.rect(surface, _BUTTON if button.enabled else _IDLE_BUTTON, area, 0, 7)
     text = lettering(button.text, 24, WHITE if button.enabled else _IDLE_TEXT)
+    if text.get_width() > area.width - 4:
+        text = pygame.transform.smoothscale(text, (area.width - 4, text.get_height()))
     surface.blit(text, text.get_rect(center=area.center))

@@ -115,7 +115,7 @@ def apply(state: TenAndHalfState, action: int) -> None:
 @compiled
 def resample(state: TenAndHalfState, stream: Stream) -> None:
     sort_cards(state.deck[state.drawn :])
-    state.stacked = False
+    state.stacked = 0
     state.shuffler.position = stream.position
 
 

@@ -2,15 +2,18 @@ import gymnasium
 import numpy as np
 import pytest
 
-from card_envs.core.cards import NAMES, WITH_JOKERS, WITHOUT_JOKERS, parse_deck
+from card_envs.core.cards import NAMES
+from card_envs.core.decks import parse_deck
+from card_envs.registry import setup_for
 from tests.support import IDS
 
 PLAIN = list(NAMES[:52])
+WITHOUT_JOKERS, WITH_JOKERS = (setup_for(each).game for each in ("TenAndHalf-v0", "DouDizhu-v0"))
 
 
 def test_a_deck_may_be_text_or_a_list():
-    assert parse_deck(PLAIN, WITHOUT_JOKERS) == list(range(52))
-    assert parse_deck(" ".join(NAMES).lower(), WITH_JOKERS) == list(range(54))
+    assert parse_deck(PLAIN, WITHOUT_JOKERS).cards == list(range(52))
+    assert parse_deck(" ".join(NAMES).lower(), WITH_JOKERS).cards == list(range(54))
 
 
 @pytest.mark.parametrize(

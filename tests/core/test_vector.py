@@ -10,6 +10,7 @@ import torch
 from gymnasium.vector import AutoresetMode
 
 from card_envs.engine import recycling
+from card_envs.engine.loops import TALLIES
 from tests.support import IDS, SEATED_IDS, frozen, pick, shuffled_deck
 
 GAMES = 5
@@ -81,7 +82,9 @@ def test_threads_do_not_change_the_games(env_id):
 @pytest.mark.parametrize("helps", [False, True])
 def test_a_helper_thread_and_the_caller_can_each_do_a_whole_step(monkeypatch, helps):
     alone = gymnasium.make_vec("DouDizhu-v0", 100)
-    monkeypatch.setattr(alone._threads, "run", lambda job, *arguments: job(*arguments, helps))
+    monkeypatch.setattr(
+        alone._threads, "run", lambda job, *rest: job(*rest, np.zeros(TALLIES, np.int64), helps)
+    )
     sync = gymnasium.make_vec("DouDizhu-v0", 100, vectorization_mode="sync")
     assert run(alone, 3) == run(sync, 3)
 

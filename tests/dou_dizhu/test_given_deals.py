@@ -33,7 +33,7 @@ def ranks(codes):
 
 def hands_dealt(deck):
     env = gymnasium.make(NO_BIDDING, opponent=None).unwrapped
-    env.reset(options={"deck": [NAMES[card] for card in deck]})
+    env.reset(options={"deck": [NAMES[card] for card in deck.cards]})
     hands = []
     for seat in range(3):
         counts = env.batch.observe(np.array([0]), [seat])[0][0][env.observation_fields["hand"]] * 4
@@ -76,7 +76,7 @@ def test_the_bottom_cards_are_the_given_ones():
     for deal, deck in zip(DEALS, read_decks(DEALS, GAME), strict=True):
         hands = [ranks(deal[key]) for key in (*KEYS, "three_landlord_cards")]
         assert read_deck(" ".join(hands), GAME) == read_deck(json.dumps(deal), GAME)
-        bottom = (NAMES[card] for card in deck[51:])
+        bottom = (NAMES[card] for card in deck.cards[51:])
         assert "".join(name[0].replace("1", "T") for name in bottom) == hands[3]
 
 

@@ -2,8 +2,9 @@ import gymnasium
 import numpy as np
 import pytest
 
-from card_envs.core.cards import NAMES, deck_text
+from card_envs.core.cards import NAMES
 from card_envs.dou_dizhu import view
+from card_envs.render.text import cards_text
 from tests.dou_dizhu.deals import (
     BIDDING,
     NO_BIDDING,
@@ -27,10 +28,10 @@ def state_of(env):
 
 def test_the_deal_goes_round_and_hands_show_from_high_to_low():
     env, *_ = all_seats(BIDDING, list(NAMES))
-    shown = [deck_text(view.hand(state_of(env), seat)) for seat in range(3)]
+    shown = [cards_text(view.hand(state_of(env), seat), "en") for seat in range(3)]
     assert shown[0] == "2C AS AD KS QH JC 10S 10D 9H 8C 7S 7D 6H 5C 4S 4D 3H"
     assert shown[2].startswith("2H AC KC QS QD")
-    assert deck_text(view.bottom(state_of(env))) == "RJ BJ KD"
+    assert cards_text(view.bottom(state_of(env)), "en") == "RJ BJ KD"
 
 
 @pytest.mark.parametrize(

@@ -70,24 +70,30 @@ def test_a_read_only_install_trains_and_evaluates(tmp_path, package):
     assert files_in(site) == installed
 
 
-def test_a_game_in_another_package_gets_every_command(tmp_path):
-    source = shutil.copytree(ROOT / "examples" / "kuhn_poker", tmp_path / "source")
+def with_example(package, most_lines, tmp_path):
+    """Install and check an example's game. Returns what runs `card-envs` beside it."""
+    source = shutil.copytree(ROOT / "examples" / package, tmp_path / "source")
     lines = [
         path.read_text().count("\n") for path in (*source.rglob("*.py"), *source.glob("*.toml"))
     ]
-    assert sum(lines) <= 200
+    assert sum(lines) <= most_lines
     run(sys.executable, "-m", "pip", "install", "--no-deps", "--target", tmp_path / "site", source)
     variables = {"PYTHONPATH": str(tmp_path / "site"), "NUMBA_CACHE_DIR": str(tmp_path / "cache")}
     there = {"cwd": tmp_path, "env": os.environ | variables}
-    notices = tmp_path / "stderr"
 
     def command(arguments, typed=""):
         program = sys.executable, "-m", "card_agents.cli"
-        with notices.open("w") as stderr:
+        with (tmp_path / "stderr").open("w") as stderr:
             return run(*program, *arguments.split(), input=typed, stderr=stderr, **there)
 
-    code = "import kuhn_poker, card_envs; card_envs.check_game('KuhnPoker-v0')"
+    env_id = package.title().replace("_", "") + "-v0"
+    code = f"import {package}, card_envs; card_envs.check_game({env_id!r})"
     run(sys.executable, "-c", code, **there)
+    return command
+
+
+def test_a_game_in_another_package_gets_every_command(tmp_path):
+    command, notices = with_example("kuhn_poker", 200, tmp_path), tmp_path / "stderr"
     assert "KuhnPoker-v0" in command("list")
     command("train KuhnPoker-v0 --steps 60000 --out run")
     assert "compiling" in notices.read_text()
@@ -102,6 +108,25 @@ def test_a_game_in_another_package_gets_every_command(tmp_path):
     assert "Seat 1: ##" in played and "You win!" in played
     assert "Won by Seat 0 after 2 moves" in command("replay game.json --lang en")
     assert "Won by" in command("watch KuhnPoker-v0 --agent run --lang en")
+
+
+def test_euchre_gets_every_command(tmp_path):
+    command = with_example("euchre", 350, tmp_path)
+    assert "Euchre-v0" in command("list")
+    assert "Upcard" in command("deal Euchre-v0 --seed 1")
+    command("train Euchre-v0 --algo selfplay --steps 400000 --set opponents=[self,past] --out run")
+    command("train Euchre-v0 --steps 4096 --out masked")
+    command("plot run --out curve.png")
+    assert (tmp_path / "curve.png").stat().st_size > 1000
+    standings = json.loads(command("tournament Euchre-v0 --agent run masked random --json"))
+    assert standings["reward_table"]["run"]["random"]["interval"][0] > 0.5
+    results = command("evaluate Euchre-v0 --agent run --option seat=None --save games --json")
+    assert json.loads(results)[0]["games"] == len([*tmp_path.glob("games/*")]) == 200
+    assert "points" in command("play Euchre-v0 --opponent run --lang en", "auto\nn\n")
+    assert "Won by" in command("watch Euchre-v0 --agent run --save game.json --lang en")
+    assert "Won by" in command("replay game.json --lang en")
+    command("replay game.json --gif game.gif")
+    assert (tmp_path / "game.gif").stat().st_size > 1000
 
 
 def test_a_callers_mypy_sees_the_types(tmp_path):

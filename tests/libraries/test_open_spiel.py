@@ -1,4 +1,4 @@
-"""The example's Kuhn poker against OpenSpiel's, in every game that can be played."""
+"""The examples' games against OpenSpiel's: Kuhn poker in every game, and Euchre move by move."""
 
 from itertools import permutations
 
@@ -49,3 +49,41 @@ def test_the_exploitability_is_open_spiels(kuhn_poker, seed):
             return theirs.action_probability_array[tensors.index(seen.tolist())]
 
     assert exploitability(Ours()) == pytest.approx(their_measure.exploitability(game, theirs))
+
+
+def in_our_words(text):
+    """OpenSpiel writes the suit first."""
+    if len(text) == 2:
+        return text[1].replace("T", "10") + text[0]
+    return text.lower().replace("partner", "together")
+
+
+def test_euchre_is_open_spiels(euchre):
+    ours, rng, results = (
+        gymnasium.make(euchre, opponent=None).unwrapped,
+        np.random.default_rng(0),
+        [],
+    )
+    game = pyspiel.load_game("euchre")
+    for seed in range(3000):
+        info, theirs = ours.reset(seed=seed)[1], game.new_initial_state().child(3)
+
+        def their_actions(theirs=theirs):
+            return {in_our_words(theirs.action_to_string(a)): a for a in theirs.legal_actions()}
+
+        cards = ours.deck().split()
+        # Ours deals to seat 0 first, and theirs to the dealer.
+        for place in range(21):
+            first = place - place % 4
+            theirs.apply_action(
+                their_actions()[cards[place if place == 20 else first + (place - 1) % 4]]
+            )
+        while not theirs.is_terminal():
+            moves = their_actions()
+            assert (info["seat"], {*ours.legal_moves()}) == (theirs.current_player(), {*moves})
+            move = "pass" if "pass" in moves and rng.random() < 0.6 else rng.choice([*moves])
+            info = ours.step(*ours.actions_for(move))[-1]
+            theirs.apply_action(moves[move])
+        assert (ours.legal_moves(), info["rewards"].tolist()) == ([], theirs.returns())
+        results.append(info["rewards"][0])
+    assert {*results} == {-4, -2, -1, 1, 2, 4}

@@ -48,8 +48,8 @@ class SpiderDialogue(Dialogue[SpiderState]):
             f"第 {source} 列移到第 {target} 列，{cards}",
         )
 
-    def last_move(self, bout: Bout, person: str) -> str:
-        told = super().last_move(bout, person)
+    def last_move(self, bout: Bout, person: str, viewer: int | None = None) -> str:
+        told = super().last_move(bout, person, viewer)
         if not is_dead_end(bout.state):
             return told
         return told + self.say(

@@ -108,7 +108,7 @@ class Tree:
 def openings(game: Game) -> tuple[np.ndarray, np.ndarray]:
     """The position after each first card, and its probability."""
     states = np.full(len(game.cards), game.blank_state(), STATE)
-    states["stacked"], states["deck"][:, 0] = True, game.cards
+    states["stacked"], states["deck"][:, 0] = 1, game.cards
     for state in states:
         start(state)
     return states, np.full(len(states), 1 / len(states))
@@ -174,7 +174,7 @@ def _fill_edges(
                 continue
             children[distinct] = state
             child = children[distinct]
-            child.stacked, child.drawn = True, 0
+            child.stacked, child.drawn = 1, 0
             child.deck[0] = card_of(value - 1 if value > 0 else KING, 0)
             actions[count] = STAND if value < 0 else HIT
             apply(child, actions[count])
