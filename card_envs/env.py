@@ -15,6 +15,7 @@ from card_envs.core.decks import parse_deck
 from card_envs.core.game import Game
 from card_envs.core.options import read_options
 from card_envs.engine.forfeits import ForfeitWatch
+from card_envs.engine.log import forget_secrets
 from card_envs.engine.loops import ONLY_REPORT
 from card_envs.engine.step_limit import read_step_limit
 from card_envs.engine.table import NO_MOVE, RAISE
@@ -195,6 +196,8 @@ class CardEnv(OneGame, SpecWithoutModels, gymnasium.Env[np.ndarray, Any]):
             seed = check_whole("resample", resample, 0) % 2**64
             batch.check_ready()
             batch.compiled.resample(batch.tables, np.uint64(seed))
+            if batch.game.rules.is_secret:
+                forget_secrets(batch.logs[0], int(batch.state().seat))
             twin._resampled = True
             # The real env's seed would give its next deals away.
             twin._seeded, twin._own_seed = False, int(batch.tables["seed"][0])

@@ -8,7 +8,7 @@ import inspect
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, fields
 from functools import cached_property
 from typing import Any, ClassVar, Generic, cast
 
@@ -110,7 +110,8 @@ def _made_once(make: Callable[[Any], Any]) -> property:
     made: dict[tuple[type, str], Any] = {}
 
     def get(game: Any) -> Any:
-        if (key := (type(game), repr(game))) not in made:
+        key = type(game), repr([getattr(game, option.name) for option in fields(game)])
+        if key not in made:
             made[key] = make(game)
         return made[key]
 

@@ -4,6 +4,7 @@ import inspect
 import math
 import operator
 from collections.abc import Callable, Sequence
+from dataclasses import asdict
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -23,7 +24,6 @@ from .table import DRAWN_SEAT, FLAGS, HOUSE, MOST_ACTIONS_A_STEP, RANDOM
 from .threads import Threads
 
 _COMPILED = ("compiled", "step_one")
-_TRIAL_GAMES, _TRIAL_ACTIONS = 10_000, 1_000_000
 
 
 class Report(NamedTuple):
@@ -76,10 +76,9 @@ class Batch:
         """For the default forfeit. If the game gives no lowest reward, random games find one."""
         (low, high), known = self.game.reward_range, self.compiled.LOWEST_REWARDS
         if not math.isfinite(low):
-            if (options := repr(self.game)) not in known:
+            if (options := repr(asdict(self.game))) not in known:
                 scratch, mask = take_states(self.tables, [0]), np.empty(self.game.actions, np.int8)
-                trial = self.compiled.lowest_reward
-                known[options] = trial(scratch, mask, _TRIAL_GAMES, _TRIAL_ACTIONS)
+                known[options] = self.compiled.lowest_reward(scratch, mask)
             low = known[options]
         return min(low, -1), high
 

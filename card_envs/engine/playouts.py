@@ -9,6 +9,7 @@ from .step_limit import NO_LIMIT
 from .table import Table
 
 _STEPS_WITHOUT_A_LIMIT = 10_000  # of one seat, since random play can go on for ever
+_TRIAL_GAMES, _LONGEST_TRIAL, _TRIAL_ACTIONS = 10_000, 1000, 1_000_000
 
 
 @inlined
@@ -49,13 +50,14 @@ def play_out(
 
 
 @compiled
-def lowest_reward(tables: Array, mask: Array, games: int, actions: int) -> float:
-    """The lowest that any seat earns in random games, which stop after `actions` in all."""
-    table, lowest = tables[0], 0.0
-    for _ in range(games):
+def lowest_reward(tables: Array, mask: Array) -> float:
+    """The lowest that any seat earns in some random games."""
+    table, lowest, actions = tables[0], 0.0, 0
+    for _ in range(_TRIAL_GAMES):
         next_episode(table, False)
-        while actions and not table.state.over:
-            actions -= 1
+        end = min(actions + _LONGEST_TRIAL, _TRIAL_ACTIONS)
+        while actions < end and not table.state.over:
+            actions += 1
             game.apply(table.state, random_action(table, mask))
         for seat in range(game.SEATS):
             lowest = min(lowest, table.state.rewards[seat])

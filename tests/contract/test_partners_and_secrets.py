@@ -39,6 +39,8 @@ def test_only_the_dealer_and_spectators_see_the_discard(euchre):
     assert env.history()[1] == env.turn().history[1] == (3, "secret")
     seen = {(seat, history[1][1]) for seat, history in witness.turns if len(history) > 1}
     assert seen == {(1, "secret"), (2, "secret"), (3, discard)}
+    assert env.clone(resample=0).history(spectator=True)[1] == (3, "secret")
+    assert env.history(spectator=True)[1] == (3, discard)
 
 
 def test_a_wrapper_at_a_partners_seat_does_not_see_the_discard(euchre):
