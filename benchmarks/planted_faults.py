@@ -8,6 +8,7 @@ import ast
 import copy
 import os
 import random
+import re
 import shutil
 import subprocess
 import sys
@@ -76,8 +77,9 @@ def verdict_on(fault: Fault) -> str | None:
         run = subprocess.run(
             [sys.executable, "-c", code], env=os.environ | paths, capture_output=True, text=True
         )
-    found = run.stderr.rpartition("breaks the contract: ")[2] if "contract: " in run.stderr else ""
-    return found.partition("\n")[0] or (f"CRASH {run.stderr[-200:]}" if run.returncode else None)
+    if found := re.search(r"(?:-v0 breaks the contract|UserWarning): (.*)", run.stderr):
+        return found[1]
+    return f"CRASH {run.stderr[-200:]}" if run.returncode else None
 
 
 def main() -> None:

@@ -1,6 +1,7 @@
 """Checks that no seat is shown a hidden card, and that `resample` deals exactly those anew."""
 
 import math
+import warnings
 from collections import Counter
 from typing import NoReturn
 
@@ -20,7 +21,7 @@ _FALSE_ALARM = 1e-6
 class Secrecy:
     def __init__(self, referee: Referee) -> None:
         self._referee = referee
-        self._could_move_cards = self._moved_cards = False
+        self._could_move_cards = self._moved_cards = self._leaks_order = False
         self._stuck_in_openings: list[bool] = []
 
     def check(self, state: State, action: int) -> None:
@@ -38,6 +39,7 @@ class Secrecy:
                     self._blame_for_change(state, name, hidden is not None)
         self._could_move_cards |= len(hidden or ()) > 1
         self._moved_cards |= _differ(*twins)
+        self._leaks_order |= self._dealt_from(state) != self._dealt_from(twins[0])
         self._check_while_waiting(copy_state(state), twins[0], action)
         if hidden and not referee.actions and len(self._stuck_in_openings) < _OPENINGS:
             self._stuck_in_openings.append(self._leaves_a_card_in_its_hand(state, hidden))
@@ -47,6 +49,16 @@ class Secrecy:
             self._referee.fail("resample", "never moves a hidden card")
         if self._stuck_in_openings == [True] * _OPENINGS:
             self._referee.fail("resample", "leaves one of another seat's hidden cards in its hand")
+        if self._leaks_order:  # no failure, since over many streams the deals may still be uniform
+            warnings.warn(
+                f"{self._referee.env_id}: with the same stream, what `resample` deals depends on "
+                "where the hidden cards truly lie; sort them before you shuffle them",
+                stacklevel=5,
+            )
+
+    def _dealt_from(self, state: State) -> list[bytes]:
+        twin, referee = self._resampled(state, np.random.default_rng(0)), self._referee
+        return [referee.observe(twin, seat).tobytes() for seat in range(referee.game.seats)]
 
     def _hidden(self, state: State, seat: int) -> Counter[int] | None:
         cards = self._referee.call("hidden_cards", state, seat)
@@ -102,9 +114,9 @@ class Secrecy:
             )
         referee.fail(name, "changes with the hidden cards")
 
-    def _resampled(self, state: State) -> State:
+    def _resampled(self, state: State, rng: np.random.Generator | None = None) -> State:
         twin, stream = copy_state(state), new_struct(struct_type(Stream))
-        stream.position, twin.shuffler.position = self._referee.rng.integers(2**63, size=2)
+        stream.position, twin.shuffler.position = (rng or self._referee.rng).integers(2**63, size=2)
         twin.stacked = 0
         self._referee.call("resample", twin, stream)
         return twin

@@ -94,6 +94,11 @@ def test_a_fault_is_named(changed, changes, message):
         card_envs.check_game(changed(*changes))
 
 
+def test_a_resample_that_leaks_the_true_order_gets_a_warning(changed):
+    with pytest.warns(UserWarning, match="sort them before you shuffle them"):
+        card_envs.check_game(changed("    sort_cards(deck[1:])\n", ""))
+
+
 def test_hidden_cards_may_come_in_any_order(changed):
     cards = "[int(state.deck[1 - seat]), int(state.deck[2])]"
     assert card_envs.check_game(changed(cards, f"sorted({cards})")) is None

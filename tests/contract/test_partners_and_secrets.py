@@ -132,6 +132,7 @@ def test_resample_keeps_known_voids(euchre):
     assert moved > 300
 
 
+@pytest.mark.filterwarnings("error:.*resample")
 def test_euchre_keeps_the_contract(euchre):
     assert card_envs.check_game(euchre) is None
 

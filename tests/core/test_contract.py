@@ -43,6 +43,7 @@ def variation(observe=kuhn.observe, members=None, **rules):
     return type("Variation", (Kuhn,), changed | (members or {}))
 
 
+@pytest.mark.filterwarnings("error:.*resample")
 @pytest.mark.parametrize("env_id", IDS)
 def test_our_own_games_keep_the_contract(env_id):
     assert card_envs.check_game(env_id) is None

@@ -210,7 +210,7 @@ def test_no_determinization_explains_the_moves_better_than_the_true_deal():
         deals, _ = Determinizer(seen).sample(20, np.random.RandomState(0))
         deals["hands"][-1] = np.roll(state["hands"][0], -1)
         rows, weights = importance_weights(
-            deals, np.ones(len(deals)), moves, card_player("trained-v1"), 20
+            deals, np.ones(len(deals)), moves, card_player("trained-v1"), 20, {1, 2}
         )
         assert weights[rows == len(deals) - 1] == pytest.approx([1], abs=0.01)
         beaten.append(np.mean(weights < 0.1))

@@ -10,7 +10,7 @@ from card_agents.deals.states import new_deals
 from card_agents.games.spider.judge import features, torch_network
 from card_agents.games.spider.judge.counts import GOAL
 from card_agents.games.spider.judge.network import JudgeScratch, judge_of, judged_value
-from card_agents.games.spider.run_folders import judge_weights, value_weights
+from card_agents.games.spider.run_folders import SHIPPED, judge_weights, value_weights
 from card_agents.games.spider.search.training_games import play_games
 from card_agents.games.spider.value_net.network import LOGIT, quantized
 from card_envs.core.structs import new_struct, struct_type
@@ -80,8 +80,20 @@ def test_the_order_of_the_columns_and_the_names_of_the_suits_do_not_matter(goals
     assert judge(others).tolist() == pytest.approx(judge(goals).tolist(), abs=1e-4)
 
 
-def test_the_search_adds_up_the_same_as_torch(goals):
-    weights, scratch, values = judge_weights(GAME), new_struct(struct_type(JudgeScratch)), []
+def test_a_widened_judge_gives_the_same_values(goals):
+    small = torch_network.initial_weights(1)
+    before, after = map(torch_network.TorchJudge, (small, torch_network.widened(small, 2)))
+    assert len(after.weights()["last"]) == 2 * len(small["last"])
+    assert after(goals).tolist() == pytest.approx(before(goals).tolist(), abs=1e-5)
+
+
+@pytest.mark.parametrize("folder", [None, SHIPPED / "judge/large"], ids=["small", "large"])
+def test_the_search_adds_up_the_same_as_torch(goals, folder):
+    weights, scratch, values = (
+        judge_weights(GAME, folder),
+        new_struct(struct_type(JudgeScratch)),
+        [],
+    )
     for goal in goals:
         scratch["goal"] = goal
         values.append(judged_value(judge_of(weights), scratch) / LOGIT)
@@ -107,6 +119,8 @@ def test_a_judge_run_serves_the_search_and_starts_another(cli):
     shipped, second = (judge_weights(Spider(1), run)["column"] for run in (None, "second"))
     assert 0 < np.abs(second - shipped).max() < 0.01
     agent = card_agents.make("search", ONE_SUIT, nodes=300, judge="second")
-    assert np.array_equal(agent.networks.judge["column"], second)
+    assert np.array_equal(agent.networks.judge["small"]["column"], second)
+    assert cli(*command[:3], "--out=third", "--set=large=true", *few)[0] == 0
+    assert card_agents.make("search", ONE_SUIT, judge="third").networks.judge["is_large"]
     with pytest.raises(ValueError, match="second holds no value network"):
         card_agents.make("search", ONE_SUIT, network="second")

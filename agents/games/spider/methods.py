@@ -51,6 +51,7 @@ class JudgeSettings(ValueSettings):
     start_from: Annotated[
         Name, "the first weights: a `judge` run's folder, `search` for that agent's, or empty"
     ]
+    large: Annotated[bool, "whether to double the units of each layer of a small judge"]
 
 
 def _unstored_by_moves(stored: dict[str, Any]) -> dict[str, Any]:
@@ -82,5 +83,6 @@ METHODS = {
         f"{__package__}.td_training:JudgeTrainer",
         JudgeSettings,
         "TD(λ) for the network that reranks that search's best goals",
+        unstored=lambda stored: {"large": False},
     ),
 }

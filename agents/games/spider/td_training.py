@@ -124,9 +124,12 @@ class JudgeTrainer(TdTrainer):
     def new_learner(self) -> judge.TorchJudge:
         game, start = cast(Spider, self.recipe.game), self.settings["start_from"]
         self.values = {each.suits: value_weights(each) for each in self.games}
-        if not start:
-            return judge.TorchJudge(judge.initial_weights(self.recipe.seed))
-        return judge.TorchJudge(judge_weights(game, None if start == "search" else start))
+        if start:
+            weights = judge_weights(game, None if start == "search" else start)
+        else:
+            weights = judge.initial_weights(self.recipe.seed)
+        is_large = self.settings["large"]
+        return judge.TorchJudge(judge.widened(weights, self.recipe.seed) if is_large else weights)
 
     def networks_for(self, game: Spider) -> Networks:
         return Networks(self.values[game.suits], self.player.weights())

@@ -7,6 +7,8 @@ policy's best move, and drops the lightest determinizations as it goes back thro
 A history is the packed cards of each move, newest first, with 0 for a pass.
 """
 
+from collections.abc import Collection
+
 import numpy as np
 
 from card_agents.games.dou_dizhu.going_out import main_part
@@ -77,15 +79,23 @@ def _probability_ratios(states: np.ndarray, cards: int, policy: WholeMoveScorer)
 
 
 def importance_weights(
-    samples: np.ndarray, counts: np.ndarray, moves: list[int], policy: WholeMoveScorer, fewest: int
+    samples: np.ndarray,
+    counts: np.ndarray,
+    moves: list[int],
+    policy: WholeMoveScorer,
+    fewest: int,
+    seats: Collection[int],
 ) -> tuple[np.ndarray, np.ndarray]:
-    """At least `fewest` surviving rows of `samples`, and their weights, heaviest first."""
+    """At least `fewest` surviving rows of `samples`, and their weights, heaviest first.
+
+    Only the moves of `seats` count as evidence.
+    """
     rows, likelihoods, kept = np.arange(len(samples)), np.ones(len(samples)), float(len(samples))
     states, is_whole = take_states(samples, rows), sum(moves) == samples["played"][0].sum()
     # If the history lacks its start, we cannot tell what its two oldest moves had to beat.
-    for age in range(len(moves) - (0 if is_whole else 2)):
+    for age in range(len(moves) - (0 if is_whole else 2) if seats else 0):
         _undo(states, moves[age:])
-        if states["seat"][0] == samples["seat"][0]:
+        if states["seat"][0] not in seats:
             continue
         ratios = _probability_ratios(states, moves[age], policy)
         likelihoods *= _EPSILON + (1 - _EPSILON) * ratios

@@ -4,6 +4,9 @@ The policy's best moves are the candidates, and all are rolled out in the same d
 As in successive halving, weak candidates drop out early, but we drop just those that trail the
 policy's own move. That move stands unless another beats it by a margin.
 
+The opponents may not play as the policy does. So the weights are an even mixture of two beliefs:
+one infers from all the others' moves, and the other from the partner's alone.
+
 Only the endgame adds perfect-information Monte Carlo (Ginsberg, 2001), which solves each
 determinization with all hands open. Real players see only their own hands, so that result gets
 only a fifth of the weight, and the rollout gets the rest.
@@ -34,12 +37,13 @@ _SOLVER_WEIGHT = 0.2  # the exact result's share of an endgame's value; the roll
 _CANDIDATES, _ENDGAME_CANDIDATES = 5, 12
 _LEAST_LOG_RATIO = -16  # before the endgame, moves that the policy rates lower are no candidates
 # The setting `nodes`, divided by each of these, is the number of determinizations that are used to
-# screen for a game already decided, that are sampled and weighted, and that are rolled out.
+# screen for a game already decided, that are sampled and weighted, and that each belief
+# has rolled out.
 _SCREEN_COST, _SAMPLE_COST, _ROLLOUT_COST = 400, 4, 90
 _LEAST_WEIGHT = 0.01  # relative to the heaviest; a lighter determinization is not rolled out
 # To replace the policy's move, a candidate's value must be higher by the sum of these three.
-_MARGIN = 0.005
-_PRIOR_MARGIN = 0.001  # for each unit by which its log probability is lower
+_MARGIN = 0.03
+_PRIOR_MARGIN = 0.01  # for each unit by which its log probability is lower
 _NOISE_MARGIN = 0.5  # divided by the effective sample size
 _ROUNDING = 1e-9
 
@@ -98,10 +102,17 @@ class MonteCarloSearch:
         samples, counts = self._sample(_SAMPLE_COST)
         shuffled, most = self.rng.permutation(len(samples)), 1 + self.nodes // _ROLLOUT_COST
         samples, counts = take_states(samples, shuffled), counts[shuffled]
-        rows, weights = importance_weights(samples, counts, self.history, self.policy, most)
-        kept = np.flatnonzero(weights[:most] >= _LEAST_WEIGHT * weights[0])
-        weights = weights[kept] / weights[kept].sum()
-        return take_states(samples, rows[kept]), weights, weights @ (weights / counts[rows[kept]])
+        others, landlord = {1, 2}, int(samples["landlord"][0])
+        mixture = np.zeros(len(samples))
+        for seats in (others, others - {landlord} if landlord else set()):
+            rows, weights = importance_weights(
+                samples, counts, self.history, self.policy, most, seats
+            )
+            kept = np.flatnonzero(weights[:most] >= _LEAST_WEIGHT * weights[0])
+            mixture[rows[kept]] += weights[kept] / weights[kept].sum() / 2
+        rows = np.argsort(-mixture, kind="stable")[: np.count_nonzero(mixture)]
+        weights = mixture[rows]
+        return take_states(samples, rows), weights, weights @ (weights / counts[rows])
 
     def _play_out(
         self, samples: np.ndarray, actions: np.ndarray, solves: bool = False

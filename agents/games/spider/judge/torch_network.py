@@ -9,15 +9,33 @@ from card_agents.players.policy import Weights
 from card_agents.training.muon import Muon
 
 from .features import FIRST_COLUMN, FIRST_RANK, FIRST_SUIT, features_of
-from .network import COLUMN_UNITS, POOL_SCALE, RANK_UNITS, SHAPES, SUIT_UNITS, WIDE
+from .network import LARGE, POOL_SCALE, SMALL, is_large, shapes_of
 
 _WEIGHT_DECAY = 0.03
+_SETS = ("column", "rank", "suit")
 
 
-def initial_weights(seed: int = 0) -> Weights:
-    rng = np.random.default_rng(seed)
-    weights = {name: rng.normal(0, 0.6 / shape[0] ** 0.5, shape) for name, shape in SHAPES.items()}
+def initial_weights(seed: int = 0, size: np.dtype = SMALL) -> Weights:
+    rng, shapes = np.random.default_rng(seed), shapes_of(size)
+    weights = {name: rng.normal(0, 0.6 / shape[0] ** 0.5, shape) for name, shape in shapes.items()}
     return weights | {"last": weights["last"] / 10}
+
+
+def widened(old: Weights, seed: int) -> Weights:
+    """A large judge that gives the same values: its new units do not yet reach the old ones."""
+    if is_large(old):
+        return old
+    new, sizes = initial_weights(seed, LARGE), [old[name].shape[1] for name in (*_SETS, "wide")]
+    # The old units are the first half of each layer.
+    biases = np.flatnonzero(np.concatenate([np.arange(2 * size) < size for size in sizes]))
+    new["setting"][:, biases] = old["setting"]
+    for name in _SETS:
+        new[name][:, : old[name].shape[1]] = old[name]
+    for name, rows in (("wide", biases[: -sizes[-1]]), ("narrow", np.arange(sizes[-1]))):
+        new[name][:, : old[name].shape[1]] = 0
+        new[name][rows, : old[name].shape[1]] = old[name]
+    new["narrow_bias"][: len(old["last"])] = old["narrow_bias"]
+    return new | {"last": np.pad(old["last"], (0, len(old["last"])))}
 
 
 class TorchJudge(nn.Module):
@@ -31,11 +49,10 @@ class TorchJudge(nn.Module):
         parts = self.parts
         features = torch.from_numpy(features_of(goals)).to(parts["last"].device)
         context, *groups = features.tensor_split([FIRST_COLUMN, FIRST_RANK, FIRST_SUIT], dim=1)
-        *biases, wide = (context @ parts["setting"]).split(
-            [COLUMN_UNITS, RANK_UNITS, SUIT_UNITS, WIDE], dim=1
-        )
+        sizes = [parts[name].shape[1] for name in (*_SETS, "wide")]
+        *biases, wide = (context @ parts["setting"]).split(sizes, dim=1)
         pooled = []
-        for name, group, bias in zip(("column", "rank", "suit"), groups, biases, strict=True):
+        for name, group, bias in zip(_SETS, groups, biases, strict=True):
             rows = group.unflatten(1, (-1, len(parts[name]))).contiguous()
             pooled.append((rows @ parts[name]).add_(bias[:, None]).relu_().sum(dim=1))
         wide = torch.addmm(wide, torch.cat(pooled, dim=1) * POOL_SCALE, parts["wide"]).relu_()
