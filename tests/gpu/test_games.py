@@ -8,11 +8,13 @@ import pytest
 import torch
 from torch.overrides import TorchFunctionMode
 
+import card_envs
 from card_envs.dou_dizhu.batch import all_hands, whole_moves
 from card_envs.jack_fishing import JackFishing, rules
 from card_envs.jit import allocating
 from card_envs.tensors import GpuEnv, RecordEpisodeStatistics
 from card_envs.vector import CardVectorEnv
+from tests.contract.games import Penalties
 from tests.support import IDS, JACK, SEATED_IDS, shuffled_deck
 from tests.tensor_games import MODES, Twins, assert_same
 
@@ -206,3 +208,13 @@ def test_a_step_keeps_its_order_on_the_callers_own_stream():
         twins = Twins("DouDizhu-v0", "cuda", games=4096, opponent=None)
         twins.reset(seed=0)
         twins.play(100)
+
+
+def test_partners_points_and_chance_run_there_too(device, euchre):
+    card_envs.register("Penalties-v0", Penalties)
+    for env_id in (euchre, "Penalties-v0"):
+        twins = Twins(env_id, device, seat=None)
+        twins.reset(seed=0)
+        twins.play(40, strays=True)
+        assert twins.ends and twins.illegal
+    del card_envs.registry.ENTRIES[env_id], gymnasium.registry[env_id]
