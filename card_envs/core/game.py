@@ -14,7 +14,7 @@ from typing import Any, ClassVar, Generic, cast
 
 import numpy as np
 
-from .cards import ALL_NAMES
+from .cards import ALL_NAMES, card_named
 from .chance import Stream
 from .checks import check_whole, listed, quoted
 from .language import IllegalMove, Language, as_typed, say
@@ -158,6 +158,9 @@ class Game(ABC, Generic[GameState]):
         for text in sorted(actions, key=move.__ne__):
             if as_typed(text) == as_typed(move):
                 return [actions[text]]
+        card = card_named(move, self.card_names)
+        if card is not None and self.card_names[card] in actions:
+            return [actions[self.card_names[card]]]
         raise IllegalMove(
             f"{quoted(move)} is no move here; the moves are {listed(actions)}",
             f"不能出 {quoted(move)}，可选：{listed(actions)}",

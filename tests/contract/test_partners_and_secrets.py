@@ -150,3 +150,11 @@ def test_each_move_can_be_clicked(euchre, register, has_picture):
             offered |= {choice.order for choice in controls.choices()} - {"Hint"}
             assert offered == ({*bout.legal_moves()} if bout.seat == 0 else set())
             bout.play(bout.legal_moves()[-1])
+
+
+def test_a_card_is_played_by_any_of_its_spellings(euchre):
+    env = gymnasium.make(euchre).unwrapped
+    env.reset(seed=3)
+    for move in ("spades", "together"):
+        env.step(*env.actions_for(move))
+    assert env.actions_for("j♠") == env.actions_for("黑桃J") == env.actions_for("JS")
