@@ -109,7 +109,9 @@ def _by_name(game: "str | type[Game]") -> "str | type[Game]":
     """A name, where one leads to the class, so that the id's `EnvSpec` can be saved as JSON."""
     if isinstance(game, str) or game.__module__ == "__main__":
         return game
-    found = getattr(sys.modules.get(game.__module__), game.__qualname__, None)
+    module = sys.modules.get(game.__module__)
+    # A file that is run and not imported, as an agent's is, has a module only for that while.
+    found = getattr(module, "__spec__", None) and getattr(module, game.__qualname__, None)
     return f"{game.__module__}:{game.__qualname__}" if found is game else game
 
 

@@ -135,3 +135,15 @@ def test_a_subclass_is_another_game(register):
     agent = card_agents.make("random", register(Penalties))
     with pytest.raises(ValueError, match="made for Penalties, not Bounded"):
         card_agents.evaluate(agent, register(Bounded))
+
+
+def test_an_agents_file_may_hold_the_game(cli, tmp_path):
+    (tmp_path / "mine.py").write_text(
+        "import card_envs\n"
+        "from tests.contract.games import Bounded\n"
+        "class Mine(Bounded): pass\n"
+        "card_envs.register('Mine-v0', Mine)\n"
+        "def low(seen, mask): return int(mask.argmax())\n"
+    )
+    assert "after 12 moves" in cli("watch", "Mine-v0", "--agent", "mine.py:low", "--lang", "en")[1]
+    del card_envs.registry.ENTRIES["Mine-v0"], gymnasium.registry["Mine-v0"]
