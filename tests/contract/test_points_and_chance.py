@@ -138,12 +138,12 @@ def test_a_subclass_is_another_game(register):
 
 
 def test_an_agents_file_may_hold_the_game(cli, tmp_path):
-    (tmp_path / "mine.py").write_text(
+    (tmp_path / "own.py").write_text(
         "import card_envs\n"
         "from tests.contract.games import Bounded\n"
-        "class Mine(Bounded): pass\n"
-        "card_envs.register('Mine-v0', Mine)\n"
+        "class Own(Bounded): pass\n"
+        "card_envs.register('Own-v0', Own)\n"
         "def low(seen, mask): return int(mask.argmax())\n"
     )
-    assert "after 12 moves" in cli("watch", "Mine-v0", "--agent", "mine.py:low", "--lang", "en")[1]
-    del card_envs.registry.ENTRIES["Mine-v0"], gymnasium.registry["Mine-v0"]
+    assert "after 12 moves" in cli("watch", "Own-v0", "--agent", "own.py:low", "--lang", "en")[1]
+    del card_envs.registry.ENTRIES["Own-v0"], gymnasium.registry["Own-v0"]
