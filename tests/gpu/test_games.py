@@ -11,7 +11,7 @@ from torch.overrides import TorchFunctionMode
 import card_envs
 from card_envs.dou_dizhu.batch import all_hands, whole_moves
 from card_envs.jack_fishing import JackFishing, rules
-from card_envs.jit import allocating
+from card_envs.jit import allocating, compiled
 from card_envs.tensors import GpuEnv, RecordEpisodeStatistics
 from card_envs.vector import CardVectorEnv
 from tests.contract.games import Penalties
@@ -116,7 +116,9 @@ def _apply_with_an_array(state, action):
 
 
 def jack_fishing_with(apply):
-    return type("Changed", (JackFishing,), {"rules": replace(JackFishing.rules, apply=apply)})
+    """With a function of its own, so that it shares no kernel with an earlier test's game."""
+    changed = replace(JackFishing.rules, apply=apply, start=compiled(rules.start.py_func))
+    return type("Changed", (JackFishing,), {"rules": changed})
 
 
 def test_an_error_in_the_rules_is_not_lost(device):
