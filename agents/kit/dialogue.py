@@ -70,7 +70,7 @@ class Dialogue(Generic[GameState]):
 
     def last_move(self, bout: Bout, person: str, viewer: int | None = None) -> str:
         seat, move = bout.last_move(viewer)
-        if move == SECRET:
+        if move == SECRET and self.game.rules.is_secret:
             deed = self.say("makes a secret move", "暗中行动")
         else:
             deed = self.deed(bout.state, seat, move)
