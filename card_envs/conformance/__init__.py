@@ -20,6 +20,7 @@ _MOST_GAMES, _MOST_STEPS = 200, 2000
 _LONGEST_GAME = 10_000  # in steps, for an id without a step limit
 _STUDIED_FIRST = 50  # positions get the slow checks too, and then an ever thinner sample
 _MOVES_READ = 6  # of each position's legal moves
+_ENDS_SHOWN = 6  # finished games whose text and pictures are made
 _ROUNDING = 1e-4
 
 
@@ -69,7 +70,7 @@ class _Trial(Referee):
             self.fail("apply", "never ends this game; end it, or register max_episode_steps")
         if state.over:
             self.worst_game = min(self.worst_game, float(state.rewards.min()))
-        if seed < _MOVES_READ:
+        if seed < _ENDS_SHOWN:
             self._show_the_end(state)
 
     def conclude(self) -> None:

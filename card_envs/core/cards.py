@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import cache
 
 from card_envs.jit import formula
 
@@ -62,11 +63,14 @@ def card_words(text: str) -> list[str]:
 
 def card_named(word: str, names: Sequence[str] = NAMES) -> int | None:
     """A usual card may be spelt in any usual way, unless `names` gives it another name."""
-    word = plain_text(word).strip().upper()
-    card = _SPELLINGS.get(word)
-    if card is not None and card < len(names) and is_usual(card, names):
-        return card
-    return next((card for card, name in enumerate(names) if plain_text(name).upper() == word), None)
+    return _spellings_with(tuple(names)).get(plain_text(word).strip().upper())
+
+
+@cache
+def _spellings_with(names: tuple[str, ...]) -> dict[str, int]:
+    own = {plain_text(name).upper(): card for card, name in reversed([*enumerate(names)])}
+    usual = {card for card in range(len(names)) if is_usual(card, names)}
+    return own | {word: card for word, card in _SPELLINGS.items() if card in usual}
 
 
 def is_usual(card: int, names: Sequence[str]) -> bool:

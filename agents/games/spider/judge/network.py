@@ -38,15 +38,9 @@ class Layers(Struct):
     last: Annotated[Array, np.float32, "narrow"]
 
 
-_UNITS = {
-    "column": 64,
-    "rank": 32,
-    "suit": 16,
-    "pooled": 112,
-    "wide": 64,
-    "narrow": 32,
-    "biases": 176,
-}
+_UNITS = {"column": 64, "rank": 32, "suit": 16, "wide": 64, "narrow": 32}
+_UNITS["pooled"] = _UNITS["column"] + _UNITS["rank"] + _UNITS["suit"]
+_UNITS["biases"] = _UNITS["pooled"] + _UNITS["wide"]
 _MOST_UNITS = {name: 2 * units for name, units in _UNITS.items()}
 SMALL, LARGE = struct_type(Layers, **_UNITS), struct_type(Layers, **_MOST_UNITS)
 
