@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
+from card_agents.advice import advise
 from card_agents.catalog import make
 from card_agents.evaluation import Comparison, Evaluation, compare, evaluate, tournament
 from card_agents.players.agent import MoveAgent
@@ -17,6 +18,7 @@ __all__ = [
     "Evaluation",
     "MoveAgent",
     "Turn",
+    "advise",
     "compare",
     "douzero_player",
     "evaluate",

@@ -4,6 +4,7 @@ import copy
 import operator
 import warnings
 from collections.abc import Collection
+from dataclasses import asdict
 from typing import Any
 
 import gymnasium
@@ -13,15 +14,18 @@ from gymnasium import spaces
 from card_envs.core.checks import BadInput, check_whole, listed, quoted
 from card_envs.core.decks import parse_deck
 from card_envs.core.game import Game
+from card_envs.core.log import forget_secrets
 from card_envs.core.options import read_options
+from card_envs.core.positions import read_position
+from card_envs.core.state import Position
+from card_envs.engine.batch import Batch
 from card_envs.engine.forfeits import ForfeitWatch
-from card_envs.engine.log import forget_secrets
 from card_envs.engine.loops import ONLY_REPORT
 from card_envs.engine.step_limit import read_step_limit
 from card_envs.engine.table import NO_MOVE, RAISE
 from card_envs.one_game import OneGame
 from card_envs.players.opponents import SeatedBatch, SpecWithoutModels
-from card_envs.players.player import Calls
+from card_envs.players.player import ONLY_ROW, Calls
 from card_envs.render.modes import METADATA, Renderer
 
 
@@ -32,6 +36,10 @@ def warn_of_unknown(options: dict[str, Any], known: Collection[str]) -> None:
     for key in options.keys() - {*known, "options"}:
         message = f"unknown reset option {quoted(key)}; the choices are {listed(known)}"
         warnings.warn(message, stacklevel=3)
+
+
+def position_in(options: dict[str, Any], game: Game) -> Position | None:
+    return None if options.get("position") is None else read_position(options["position"], game)
 
 
 def _is_boolean(action: Any) -> bool:
@@ -48,7 +56,7 @@ class CardEnv(OneGame, SpecWithoutModels, gymnasium.Env[np.ndarray, Any]):
 
     The game's class, such as `card_envs.spider.Spider`, specifies its spaces, rewards and options.
     `info` holds `action_mask`, `is_success`, `illegal_action`, the observing `seat`, and every
-    seat's `rewards`. `reset(options={"deck": ...})` plays a given deck.
+    seat's `rewards`. The reset options `deck` and `position` say where a game starts.
     """
 
     metadata = METADATA
@@ -83,9 +91,10 @@ class CardEnv(OneGame, SpecWithoutModels, gymnasium.Env[np.ndarray, Any]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[np.ndarray, dict[str, Any]]:
-        seeds = decks = None
+        seeds = decks = position = None
         if options:
-            warn_of_unknown(options, ["deck"])
+            warn_of_unknown(options, ["deck", "position"])
+            position = position_in(options, self.batch.game)
             if options.get("deck") is not None:
                 decks = [parse_deck(options["deck"], self.batch.game)]
         if seed is None and not self._seeded:
@@ -95,11 +104,10 @@ class CardEnv(OneGame, SpecWithoutModels, gymnasium.Env[np.ndarray, Any]):
             super().reset(seed=seeds[0])
         elif not self._seeded:
             seeds = [first_seed(self)]
-        self.batch.reset(None, seeds, decks)
+        self.batch.reset(None, seeds, decks, position)
         self._seeded = True
         if not self.is_over:
             self._forfeits.run = 0
-        self._resampled = False
         return self.report()
 
     def report(self) -> tuple[np.ndarray, dict[str, Any]]:
@@ -197,8 +205,8 @@ class CardEnv(OneGame, SpecWithoutModels, gymnasium.Env[np.ndarray, Any]):
             batch.check_ready()
             batch.compiled.resample(batch.tables, np.uint64(seed))
             if batch.game.rules.is_secret:
-                forget_secrets(batch.logs[0], int(batch.state().seat))
-            twin._resampled = True
+                forget_secrets(batch.log(), int(batch.state().seat))
+            batch.forget_decks(ONLY_ROW)
             # The real env's seed would give its next deals away.
             twin._seeded, twin._own_seed = False, int(batch.tables["seed"][0])
             twin._np_random = twin._np_random_seed = None
@@ -211,3 +219,15 @@ class CardEnv(OneGame, SpecWithoutModels, gymnasium.Env[np.ndarray, Any]):
 
     def close(self) -> None:
         self._renderer.close()
+
+
+def env_at(table: Batch) -> CardEnv:
+    """An env in which the caller plays every seat, at a copy of this one table."""
+    game = table.game
+    every_seat: dict[str, Any] = {"opponent": None} if game.seats > 1 else {}
+    env = CardEnv(type(game), "ansi", **asdict(game), **every_seat)
+    env.batch.reset(position=table.position(0, resamples=False))
+    for name in ("state", "earned"):  # with the last step's rewards, which a forfeit counts
+        env.batch.tables[name] = table.tables[name]
+    env.is_over = bool(table.state().over)
+    return env

@@ -102,6 +102,12 @@ class TensorEnv(CardVectorEnv):
     def action_masks(self) -> Any:
         return torch.from_numpy(super().action_masks())
 
+    def action_history(self, length: int) -> Any:
+        return torch.from_numpy(super().action_history(length))
+
+    def begin_moves(self, firsts: Any, actions: Any) -> None:
+        super().begin_moves(_as_numpy(firsts), _as_numpy(actions))
+
     def states(self) -> TensorStructs:
         kind, tables = self.batch.states().dtype, self.batch.tables
         rows = tables.view(np.uint8).reshape(len(tables), -1)[:, : kind.itemsize]
@@ -152,11 +158,8 @@ class GpuEnv(TensorEnv):
         return mask.dtype == torch.bool and mask.shape == (self.num_envs,)
 
     def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
-        numbers = self._read_actions(actions)
-        self.batch.check_ready()
-        self._tables.raise_for_faults()
-        if self._strict:
-            self._tables.check(numbers)
+        numbers = self._checked(actions)
+        self._tables.before_a_step()
         job = STEP_OR_DEAL if self._mode is AutoresetMode.NEXT_STEP else STEP
         report = self._tables.run(job, numbers)
         terminated, truncated = report.flags[TERMINATED], report.flags[TRUNCATED]
@@ -165,6 +168,24 @@ class GpuEnv(TensorEnv):
             self._reset_at_once(report, info, terminated, truncated)
         self._render_if_human()
         return report.observations, report.reward, terminated, truncated, info
+
+    def _checked(self, actions: Any) -> Tensor:
+        numbers = self._read_actions(actions)
+        self.batch.check_ready()
+        self._tables.raise_for_faults()
+        if self._strict:
+            self._tables.check(numbers)
+        return numbers
+
+    def begin_moves(self, firsts: Any, actions: Any) -> None:
+        self._checked(firsts)
+        self._tables.begin_moves(actions)
+
+    def action_history(self, length: int) -> Any:
+        if not self.batch.is_ready_for_history(length):
+            with self._tables.on_host():
+                self.batch.get_ready_for_history(length)
+        return self._tables.action_history(length)
 
     def _deal_into(self, report: Report, finished: Tensor) -> None:
         self._tables.deal_into(report, finished)

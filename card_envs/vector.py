@@ -10,7 +10,7 @@ from gymnasium import spaces
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from card_envs.core.checks import BadInput, check_whole, listed, quoted
+from card_envs.core.checks import BadInput, check_whole, listed, quoted, with_context
 from card_envs.core.decks import Deck, parse_deck
 from card_envs.core.game import Game
 from card_envs.core.options import Setup, read_options
@@ -19,7 +19,7 @@ from card_envs.engine.forfeits import ForfeitWatch
 from card_envs.engine.memory import check_batch_fits
 from card_envs.engine.table import ILLEGAL, SUCCESS, TERMINATED, TRUNCATED
 from card_envs.engine.threads import Threads
-from card_envs.env import first_seed, warn_of_unknown
+from card_envs.env import first_seed, position_in, warn_of_unknown
 from card_envs.jit.arrays import only_where
 from card_envs.players.opponents import SeatedBatch, SpecWithoutModels
 from card_envs.players.player import Calls
@@ -38,7 +38,8 @@ class CardVectorEnv(SpecWithoutModels, VectorEnv):
 
     `autoreset_mode` is an `AutoresetMode` or its name. `threads` changes the speed alone.
     With a `device`, it takes and gives torch tensors, and on "cuda" the games run there.
-    The reset options are `deck` for all games, `decks` for each, and Gymnasium's `reset_mask`.
+    The reset options are `deck` for all games, `decks` for each, `position` for all games, and
+    Gymnasium's `reset_mask`.
     """
 
     metadata = METADATA | {"autoreset_mode": AutoresetMode.NEXT_STEP}
@@ -102,16 +103,16 @@ class CardVectorEnv(SpecWithoutModels, VectorEnv):
 
     def _deal(self, seed: Any, options: dict[str, Any] | None) -> None:
         options = options or {}
-        warn_of_unknown(options, ["deck", "decks", "reset_mask"])
+        warn_of_unknown(options, ["deck", "decks", "position", "reset_mask"])
         seeds, decks = self._read_seeds(seed), self._read_decks(options)
-        rows = None
+        rows, position = None, position_in(options, self.batch.game)
         if options.get("reset_mask") is not None:
             rows = self._read_reset_mask(options["reset_mask"])
             seeds = seeds and [seeds[row] for row in rows.tolist()]
             decks = decks and [decks[row] for row in rows]
         if isinstance(seed, int | np.integer):
             super().reset(seed=int(seed))
-        self.batch.reset(rows, seeds, decks or None)
+        self.batch.reset(rows, seeds, decks or None, position)
         self._seeded = True
 
     def step(
@@ -213,16 +214,29 @@ class CardVectorEnv(SpecWithoutModels, VectorEnv):
             return None if deck is None else [parse_deck(deck, game)] * self.num_envs
         parsed: list[Deck | None] = []
         for row, each in enumerate(self._one_each("decks", decks)):
-            try:
+            with with_context(f"game {row}"):
                 parsed.append(None if each is None else parse_deck(each, game))
-            except BadInput as error:
-                raise BadInput(f"game {row}: {error}") from None
         return parsed
 
     def action_masks(self) -> np.ndarray:
         """The masks of the last `info`, as booleans."""
         self.batch.check_ready()
         return self.batch.observe(np.arange(self.num_envs))[1].view(bool)
+
+    def action_history(self, length: int) -> np.ndarray:
+        """The latest actions that each game's observer has seen, as an agent's `history` has them.
+
+        Actions are kept only once this has been called, so call it before the first step.
+        """
+        if not self.batch.is_ready_for_history(length):
+            self.batch.get_ready_for_history(length)
+        return self.batch.action_history(length)
+
+    def begin_moves(self, firsts: Any, actions: Any) -> None:
+        """Not public: check `firsts` as `step` would, and play `actions`, which end no move."""
+        batch = self.batch
+        batch.check(self._numbers_in(firsts))
+        batch.compiled.begin_moves(batch.tables, batch.logs, actions)
 
     def states(self) -> Any:
         """The live state of every game, for our own trainers. It is not public."""

@@ -1,7 +1,10 @@
-"""A small Monte Carlo tree search at Dou Dizhu that never sees a hidden card.
+"""Information-set Monte Carlo tree search at Dou Dizhu, as an agent that `evaluate` can score.
 
-Each simulation runs in a clone whose hidden cards are dealt anew, so one tree of the searcher's
-own actions gathers results over many possible deals. `playouts` judges each new node.
+Each simulation runs in a world that `turn.sample` deals from what the seat knows. One tree of moves
+gathers the results of all those worlds, and `playouts` judges each new node with the cards as they
+lie there. The built-in agent `ismcts` does the like in compiled code.
+
+    card-envs evaluate DouDizhuNoBidding-v0 --agent examples/tree_search.py:TreeSearch --episodes 50
 """
 
 import math
@@ -10,58 +13,63 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Any
 
-import gymnasium
+import card_agents
 
-GAMES, SIMULATIONS, PLAYOUTS = 60, 60, 8
+ENV_ID, DEALS, PLAYOUTS = "DouDizhuNoBidding-v0", 15, 4
 
 
 @dataclass
 class Node:
     visits: int = 0
+    available: int = 0
+    """In how many simulations its move was legal."""
     total: float = 0.0
-    children: dict[int, "Node"] = field(default_factory=lambda: defaultdict(Node))
+    """For the seat that made its move."""
+    children: dict[str, "Node"] = field(default_factory=lambda: defaultdict(Node))
 
-    def promise(self, parent_visits: int) -> float:
+    def upper_bound(self) -> float:
         if not self.visits:
             return math.inf
-        return self.total / self.visits + math.sqrt(2 * math.log(parent_visits) / self.visits)
+        return self.total / self.visits + math.sqrt(math.log(self.available) / self.visits)
 
 
-def simulate(world: Any, root: Node, legal: list[int], rng: random.Random) -> None:
-    """Follow the tree to a new node, judge it by random games, and note that along the path."""
-    path, over = [root], False
-    while not over and (path[-1] is root or path[-1].visits):
-        node = path[-1]
-        action = max(legal, key=lambda each: node.children[each].promise(node.visits))
-        path.append(node.children[action])
-        _, reward, over, _, info = world.step(action)
-        legal = info["action_mask"].nonzero()[0].tolist()
-    if not over:
-        reward = world.playouts(PLAYOUTS, seed=rng.getrandbits(32))[:, info["seat"]].mean()
-    for node in path:
-        node.visits += 1
-        node.total += reward
+class TreeSearch(card_agents.MoveAgent):
+    slow = True
 
+    def __init__(self, simulations: int = 60) -> None:
+        self.simulations, self.rng = simulations, random.Random()
 
-def search(env: Any, legal: list[int], rng: random.Random) -> int:
-    root = Node()
-    for _ in range(SIMULATIONS if len(legal) > 1 else 0):
-        simulate(env.unwrapped.clone(resample=rng.getrandbits(32)), root, legal, rng)
-    return max(legal, key=lambda each: (root.children[each].visits, root.children[each].total))
+    def reset(self, seed: int | None = None) -> None:
+        self.rng.seed(seed)
 
+    def choose_move(self, turn: card_agents.Turn) -> str:
+        root = Node()
+        for _ in range(self.simulations if len(turn.legal_moves) > 1 else 0):
+            self.simulate(turn.sample(self.rng.getrandbits(32)), turn.seat, root)
+        tried = root.children
+        return max(turn.legal_moves, key=lambda move: (tried[move].visits, tried[move].total))
 
-def mean_reward(searches: bool) -> float:
-    env = gymnasium.make("card_envs:DouDizhuNoBidding-v0", opponent="random")
-    rng, total = random.Random(0), 0.0
-    for seed in range(GAMES):
-        (_, info), over = env.reset(seed=seed), False
-        while not over:
-            legal = info["action_mask"].nonzero()[0].tolist()
-            action = search(env, legal, rng) if searches else rng.choice(legal)
-            _, reward, over, _, info = env.step(action)
-            total += float(reward)
-    return total / GAMES
+    def simulate(self, world: Any, seat: int, node: Node) -> None:
+        """Follow the tree to a new node, judge it by random games, and note that along the path."""
+        path, rewards = [], 0
+        while (moves := world.legal_moves()) and (not path or node.visits):
+            for move in moves:
+                node.children[move].available += 1
+            move = max(moves, key=lambda each, node=node: node.children[each].upper_bound())
+            node = node.children[move]
+            path.append((node, seat))
+            for action in world.actions_for(move):
+                info = world.step(action)[-1]
+                seat, rewards = info["seat"], rewards + info["rewards"]
+        later = world.playouts(PLAYOUTS, seed=self.rng.getrandbits(32), resample=False)
+        rewards += later.mean(axis=0)
+        for node, seat in path:
+            node.visits += 1
+            node.total += rewards[seat]
 
 
 if __name__ == "__main__":
-    print(f"mean reward: {mean_reward(False):+.3f} at random, {mean_reward(True):+.3f} searching")
+    result = card_agents.compare(TreeSearch(), "random", ENV_ID, episodes=DEALS, opponent="random")
+    print(
+        f"mean reward: {result.b.mean_reward:+.3f} at random, {result.a.mean_reward:+.3f} searching"
+    )

@@ -17,7 +17,7 @@ import card_agents
 import card_envs
 from card_agents.catalog import built_in, numbered
 from card_agents.players.policy import Policy
-from card_envs.dou_dizhu.batch import all_hands, whole_moves
+from card_envs.dou_dizhu.batch import all_hands, move_history, play_moves, whole_moves
 from card_envs.env import CardEnv
 from card_envs.registry import setup_for
 from tests.contract.games import Penalties
@@ -190,6 +190,28 @@ def game_with_chance():
     yield env.forfeit()
 
 
+def searched_moves(env_id):
+    env = gymnasium.make(env_id, opponent="random").unwrapped
+    env.reset(seed=7)
+    for rollouts in env.batch.game.compiled_opponents:
+        agent = card_agents.make("ismcts", env_id, seed=0, simulations=400, rollouts=rollouts)
+        yield agent.choose_move(env.turn()), card_agents.advise(env_id, env.turn(), agent=agent)
+
+
+def from_positions():
+    envs = gymnasium.make_vec("DouDizhu-v0", 4, opponent=None)
+    position = {"seat": 1, "hand": "3334455789TJQKKA2", "moves": ["bid 1"]}
+    observations, _ = envs.reset(seed=8, options={"position": position})
+    for _ in range(20):
+        history, moves = envs.unwrapped.action_history(12), whole_moves(observations)
+        observations = play_moves(envs, moves.actions[moves.best(moves.cards.sum(axis=1))])[0]
+        yield history, move_history(history), observations
+    advice = card_agents.advise(
+        "DouDizhu-v0", {"hands": ["33445K", "6666A"]}, env_options={"reward": "score"}
+    )
+    yield advice, advice.line
+
+
 def aec_games(env_id):
     env = card_envs.make_aec(env_id, max_episode_steps=40)
     env.reset(seed=4)
@@ -217,6 +239,8 @@ PARTS = {
         )
         for name in numbered(setup_for("TenAndHalf-v0", {"ten_is_half": True}).game)
     },
+    "TenAndHalf-v0 ismcts": partial(searched_moves, "TenAndHalf-v0"),
+    "DouDizhu-v0 positions": from_positions,
     "a game with chance": game_with_chance,
     "TenAndHalf-v0 exact": exact_values,
     "SpiderSolitaire-v0 dead ends": spider_dead_ends,

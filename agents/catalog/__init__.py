@@ -10,6 +10,7 @@ from typing import Any
 
 from card_agents.kit import kit_for
 from card_agents.players.agent import Agent
+from card_agents.players.ismcts import IsmctsAgent
 from card_agents.players.own_network import MakeNetwork
 from card_agents.players.scripted import HouseAgent, RandomAgent
 from card_agents.players.wrapped import without_wrappers
@@ -94,8 +95,17 @@ def numbered(game: Game) -> dict[str, Callable[..., Agent]]:
     return {f"trained-v{n}": partial(_from_folder, folder) for n, folder in enumerate(folders)}
 
 
+def searches(game: Game) -> dict[str, Callable[..., Any]]:
+    """The agents that read a `Turn`. They play only when they are named."""
+    kit = kit_for(game)
+    kinds = {"ismcts": IsmctsAgent, "solver": kit.endgame_agent}
+    return {
+        name: partial(kind, simulations=kit.simulations) for name, kind in kinds.items() if kind
+    }
+
+
 def _named(game: Game) -> dict[str, Callable[..., Any]]:
-    return built_in(game) | numbered(game) | dict(kit_for(game).outside_agents)
+    return searches(game) | built_in(game) | numbered(game) | dict(kit_for(game).outside_agents)
 
 
 def settings_of(name: Name, game: Game) -> list[str]:

@@ -8,6 +8,8 @@ import typer
 from card_envs.core.checks import FROM_AN_AGENT, BadInput
 from card_envs.jit.mistakes import CompileError
 
+from .advise import advise
+from .analyse import analyse
 from .console import errors, plain
 from .deal import deal
 from .evaluate import evaluate
@@ -39,6 +41,8 @@ app.command()(tournament)
 app.command()(play)
 app.command()(watch)
 app.command()(replay)
+app.command()(advise)
+app.command()(analyse)
 app.command()(deal)
 
 

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 from rich.table import Table
 
-from card_agents.catalog import built_in, numbered
+from card_agents.catalog import built_in, numbered, searches
 from card_agents.kit import kit_for
 from card_agents.kit.built_in import Method
 from card_agents.training.methods import methods
@@ -52,7 +52,7 @@ def _print_id(env_id: str) -> dict[str, Method]:
     options = find(env_id).options | asdict(game) | (seating if game.seats > 1 else {})
     rows = [
         ("options", " ".join(f"{key}={value}" for key, value in options.items())),
-        ("agents", ", ".join(built_in(game) | numbered(game))),
+        ("agents", ", ".join(built_in(game) | numbered(game) | searches(game))),
     ]
     if usable := _usable_methods(game):
         default = tuned_settings(env_id, game)[0]

@@ -14,6 +14,7 @@ import typer
 from card_agents.catalog import check_stored
 from card_agents.catalog.imported import load_files
 from card_agents.deals.given import read_deck
+from card_agents.deals.positions import read_position_argument
 from card_agents.files.writing import as_file_name
 from card_agents.play.saving import RecordFile, save_path
 from card_agents.play.seating import Seating
@@ -46,6 +47,9 @@ def play(
     seat: person.Seat = None,
     seed: person.Seed = None,
     deck: person.Deck = None,
+    position: Annotated[
+        str | None, typer.Option(metavar="FILE|TEXT", help="Start from this position, as JSON.")
+    ] = None,
     window: person.InWindow = False,
     pace: Annotated[
         float, typer.Option(metavar="SECONDS", help="The pause before an agent's move in a window.")
@@ -70,15 +74,18 @@ def play(
     settings, file = read_pairs("--set", setting), None
     if resume:
         record = read_record(resume)
-        _check_agrees(record, env_id, deck, options)
-        seating = Seating(record.env_id, _seated(record, options), None, settings)
+        _check_agrees(record, env_id, deck or position, options)
+        seating = Seating(record.env_id, _seated(record, options), None, settings, record.position)
         players = seating.players(_person_seat(record, options) or 0)
         first = checked(replace(record, players=players), resume, language)
         if first.over:
             raise BadInput(f"the game in {resume} is over; `card-envs replay` shows it")
         file = RecordFile.taking_over(resume) if resume.is_file() else None
     elif env_id:
-        seating = Seating(env_id, options, None, settings)
+        if deck is not None and position is not None:
+            raise BadInput("give --deck or --position, not both")
+        start = None if position is None else read_position_argument(position)
+        seating = Seating(env_id, options, None, settings, start)
         first = seating.deal(seed, None if deck is None else read_deck(deck, seating.game))
     else:
         raise BadInput("name an id, such as DouDizhu-v0, or a record with --resume")
@@ -92,7 +99,7 @@ def _check_agrees(
     if env_id is not None and bare_id(env_id) != record.env_id:
         raise BadInput(f"the record is of {record.env_id}, not {env_id}")
     if deck is not None or options.keys() - {"seat", "opponent"}:
-        raise BadInput("a record has its own deck and options, so --resume takes neither")
+        raise BadInput("a record has its own start and options, so --resume takes neither")
 
 
 def _person_seat(record: Record, options: dict[str, Any]) -> int | None:

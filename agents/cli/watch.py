@@ -43,7 +43,7 @@ def watch(
     options = person.env_options(option, trust, seat=seat, opponent=opponent)
     load_files([agent, *(opponent or ())])
     setup = setup_for(env_id, options)
-    agent = best_agent(setup.game, env_id, setup.seat).name if agent is None else agent
+    agent = best_agent(setup.game, setup.seat).name if agent is None else agent
     seating = Seating(env_id, options, trusted(agent, trust), read_pairs("--set", setting))
     bout = seating.deal(seed, None if deck is None else read_deck(deck, seating.game))
     file = None if save is None else RecordFile(save_path(save, seating.env_id))

@@ -31,6 +31,7 @@ def play_in_lockstep(match: Match, deals: Deals, keep: Keep) -> None:
     batch = SeatedBatch(setup, count, step_limit=match.limit, redeals=False)
     if match.keeps_games:
         batch.keep_logs()
+    player.ask_for_logs(batch)
     seeds = [match.seed + number for number in deals.numbers.tolist()]
     batch.reset(seeds=seeds, decks=deals.decks)
     player.reset({0: seeds[0]})

@@ -25,7 +25,7 @@ def needs_its_own_loop(agent: Any) -> bool:
         return True
     player = Player(agent)
     keeps_state = hasattr(player.agent, "reset") and not player.gets_batches
-    return player.remembers or player.reads_history or keeps_state
+    return player.remembers or player.reads_table or keeps_state
 
 
 class _GameOver(BaseException):
@@ -35,7 +35,6 @@ class _GameOver(BaseException):
 class _Table(SeatedBatch):
     """It deals only what the evaluation asks for, and adds up the rewards beneath all wrappers."""
 
-    _step_one: Any = None
     _is_fresh: bool | None = None
     rewards: Any = 0
 
@@ -44,12 +43,14 @@ class _Table(SeatedBatch):
         self.rewards = np.zeros(self.game.seats)
         self._is_fresh = True
 
-    def reset(self, rows: Any = None, seeds: Any = None, decks: Any = None) -> None:
+    def reset(
+        self, rows: Any = None, seeds: Any = None, decks: Any = None, position: Any = None
+    ) -> None:
         if self._is_fresh is None:  # a wrapper tries the env out while it is being built
-            return super().reset(rows, seeds, decks)
+            return super().reset(rows, seeds, decks, position)
         if not self._is_fresh and self.state().over:
             raise _GameOver
-        if decks or not self._is_fresh:
+        if decks or position or not self._is_fresh:
             raise BadInput(
                 "a wrapper chooses its own deals, so the agent would not play the evaluation's; "
                 "leave that wrapper out, and give the deals as decks="
@@ -58,8 +59,7 @@ class _Table(SeatedBatch):
         return None
 
     def _first_step_one(self, *arguments: Any) -> Any:
-        self._step_one = self._step_one or self.compiled.step_one.machine_code(*arguments)
-        result = self._step_one(*arguments)
+        result = self.machine_step(*arguments)(*arguments)
         self.rewards += result[2]
         return result
 
@@ -68,9 +68,6 @@ class _Table(SeatedBatch):
         twin.__class__ = SeatedBatch  # type: ignore[assignment]
         twin.step_one = twin._first_step_one
         return twin
-
-    def __getstate__(self) -> dict[str, Any]:
-        return super().__getstate__() | {"_step_one": None}
 
 
 class OneByOne:
@@ -146,9 +143,9 @@ class OneByOne:
         core, player = self._core, self._player
         observation, info = core.report()
         while not (core.is_over or core.at_step_limit):
-            if not player.reads_history:
+            if not player.reads_table:
                 observation, _, _, _, info = core.step(
-                    player.ask_one(observation, info["action_mask"])
+                    player.ask_one(observation, info["action_mask"], self._table)
                 )
             elif (action := player.act(self._table)[0]) == NO_MOVE:
                 core.forfeit()

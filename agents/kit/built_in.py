@@ -10,7 +10,9 @@ import numpy as np
 from card_agents.players.policy import Learned, WinningActions
 from card_envs.core.game import Game, sides_of
 from card_envs.core.options import Setup
+from card_envs.players.turns import Turn
 
+from .advice import Advice
 from .public import Kit
 
 
@@ -46,6 +48,8 @@ class BuiltInKit(Kit):
     # Agents.
     only_when_named: tuple[str, ...] = ()
     """Those of `agents` that are too slow to join a command that names no agent."""
+    simulations: int = 1000
+    """The default of `ismcts`."""
     outside_agents: Mapping[str, Callable[..., Any]] = field(default_factory=dict)
     """Other projects' agents, built as `agents` are. They too play only when they are named."""
     agent_in_folder: Callable[[Path], Callable[..., Any] | None] = lambda folder: None
@@ -58,6 +62,15 @@ class BuiltInKit(Kit):
     """The kinds of network that only this game has."""
     winning_actions: Callable[[Any], WinningActions | None] = lambda game: None
     """Finds actions that win at once. A learned agent plays them, whatever its network says."""
+
+    # Advice.
+    exact_advice: Callable[[Turn, Any, Any], Advice | None] = lambda turn, agent, opponent: None
+    """Where it is given None for the agent or the opponent, it takes the usual one."""
+    advice_without_a_table: Callable[[Any, Any, bool], Advice | None] = lambda *arguments: None
+    """For a written position at which no game can start. It is given the game too, and whether
+    the agent and the opponent are the usual ones."""
+    endgame_agent: Callable[..., Any] | None = None
+    """Builds `solver`, who is the opponent and gives the hints in a position that hides nothing."""
 
     # Training.
     methods: Mapping[str, Method] = field(default_factory=dict)

@@ -5,8 +5,8 @@ from typing import Any, Generic
 
 from card_agents.records.bout import Bout
 from card_envs.core.language import Language, say
+from card_envs.core.log import SECRET
 from card_envs.core.state import GameState
-from card_envs.engine.log import SECRET
 from card_envs.render.text import numbered_seat
 
 
@@ -38,9 +38,13 @@ class Dialogue(Generic[GameState]):
         """What people type, in lower case, for a command. The game itself reads moves."""
         return {}
 
+    def move_name(self, move: str) -> str:
+        """A move in the person's language."""
+        return move
+
     def advice(self, move: str, state: GameState) -> str:
         """A move that is yet to be played, as a hint."""
-        return move
+        return self.move_name(move)
 
     def seat_name(self, seat: int) -> str:
         return numbered_seat(seat, self.language)

@@ -1,12 +1,10 @@
 """Agents as players of whole moves."""
 
 import contextlib
-from dataclasses import asdict
 from typing import Any
 
-from card_agents.catalog import built_in, make
+from card_agents.catalog import agent_named, built_in
 from card_agents.kit import kit_for
-from card_agents.players.agent import Agent
 from card_agents.players.guest import seat_agent
 from card_agents.records.bout import Bout
 from card_envs.core.checks import BadInput, Misfit
@@ -35,17 +33,19 @@ class Bot:
         return move
 
     def win_chance(self, bout: Bout) -> float | None:
-        """After `choose`, for a built-in agent."""
-        return self._player.agent.win_chance(bout.observation, bout.mask)
+        """After `choose`."""
+        estimate = getattr(self._player.agent, "win_chance", None)
+        return estimate and estimate(bout.observation, bout.mask)
 
 
-def best_agent(game: Game, env_id: str, seat: int | None) -> Agent:
-    """The first of the game's best agents that can play `seat`; None stands for every seat."""
-    known = built_in(game)
-    for name in filter(
-        known.__contains__, [*kit_for(game).best, *reversed(game.compiled_opponents)]
-    ):
-        agent = make(name, env_id, env_options=asdict(game))
+def best_agent(game: Game, seat: int | None, otherwise: str | None = None) -> Any:
+    """The first of the game's best agents that can play `seat`; None stands for every seat.
+
+    If none can, it is the one named `otherwise`, or else the house player.
+    """
+    best = filter(built_in(game).__contains__, kit_for(game).best)
+    for name in (*best, otherwise or game.compiled_opponents[-1]):
+        agent = agent_named(name, game)
         with contextlib.suppress(Misfit):
             agent.check_fit(game, seat)
             return agent

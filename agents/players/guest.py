@@ -14,9 +14,9 @@ import numpy as np
 
 from card_envs.core.checks import BadInput, agents_code
 from card_envs.core.game import Game
+from card_envs.core.log import read_entry
 from card_envs.core.options import Setup
 from card_envs.engine.batch import Batch
-from card_envs.engine.log import read_entry
 from card_envs.players.opponents import SeatedBatch
 from card_envs.players.player import ONLY_ROW, Player
 
@@ -58,7 +58,7 @@ class _Mirror(SeatedBatch):
             raise _GameLeft
         Batch.advance(self, actions)
         for entry in real.log()[len(self.log()) :]:
-            self.answer(ONLY_ROW, np.array([read_entry(entry)[0]], np.int64))
+            self.answer(ONLY_ROW, np.array([read_entry(int(entry))[0]], np.int64))
         self.tables["viewer"] = self.tables["learner"]
 
     def clone(self) -> Any:
@@ -70,7 +70,7 @@ class _Mirror(SeatedBatch):
 class Guest(Player):
     def __init__(self, wrapped: Wrapped, game: Game, *arguments: Any, **keywords: Any) -> None:
         super().__init__(wrapped.agent, *arguments, **keywords)
-        self.reads_history, self._mirror = True, _Mirror(game)
+        self.reads_table, self._mirror = True, _Mirror(game)
         self._wrapped_env = WrappedEnv(wrapped, self, self._mirror)
         self._seed: int | None = None
         self._thread: threading.Thread | None = None

@@ -15,7 +15,6 @@ from card_agents.players.agent import Agent
 from card_envs.core.checks import agents_code
 from card_envs.core.game import Game
 from card_envs.env import CardEnv
-from card_envs.players.awaiting import awaited
 from card_envs.players.opponents import SeatedBatch
 from card_envs.players.player import Player
 from card_envs.players.sb3 import ModelAgent
@@ -103,8 +102,8 @@ class WrappedEnv:
     def step(self, observation: Any, info: dict[str, Any]) -> tuple[Any, bool, dict[str, Any]]:
         """Ask the agent, and play its answer. In the middle comes whether the episode is done."""
         if self._actions:
-            action = self.player.ask_one(observation, self.mask(info))
+            action = self.player.ask_one(observation, self.mask(info), self.core.batch)
         else:
-            action = awaited(self.player.agent_at(0).act(observation, self.mask(info)))
+            action = self.player.answer_at(observation, self.mask(info), 0, self.core.batch)
         observation, _, terminated, truncated, info = self.env.step(action)
         return observation, terminated or truncated, info

@@ -43,7 +43,8 @@ class Bout:
         """What each seat has earned."""
         self._half_move: list[int] = []
         self._env = _env_for(record.env_id, record.options)
-        self._take_in(*self._env.reset(options={"deck": record.deck}))
+        start = {"position": record.position} if record.position else {"deck": record.deck}
+        self._take_in(*self._env.reset(seed=record.seed, options=start))
 
     @classmethod
     def after(cls, record: Record) -> "Bout":

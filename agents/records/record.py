@@ -1,19 +1,21 @@
 """A game as a small JSON file."""
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
 
 from card_agents.files.formats import decode
 from card_agents.files.text import read_text
-from card_envs.core.checks import BadInput, check_known
+from card_envs.core.checks import BadInput, check_known, with_context
 from card_envs.core.decks import deck_text, parse_deck
+from card_envs.core.positions import read_position
 from card_envs.registry import setup_for, stored_id
 
-FORMAT = 1
+FORMAT = 2
+_FORMAT_OF_A_DEAL = 1  # only a position needs the newer one, so that older releases read the rest
 LARGEST_RECORD = 1024 * 1024
 
 _LINE = 96
@@ -32,10 +34,21 @@ class Record:
     moves: tuple[str, ...] = ()
     forfeit: bool = False
     """After the last move, the seat to act lost by an illegal action."""
+    position: dict[str, Any] | None = None
+    """Where the game starts, in place of a deck."""
+    seed: int = 0
+    """Deals what the position leaves unknown."""
 
     def encode(self) -> bytes:
-        head = {"format": FORMAT, "id": self.env_id, "options": self.options}
-        head |= {"players": self.players, "deck": self.deck}
+        head: dict[str, Any] = {
+            "format": FORMAT if self.position else _FORMAT_OF_A_DEAL,
+            "id": self.env_id,
+            "options": self.options,
+        }
+        head["players"] = self.players
+        head |= (
+            {"position": self.position, "seed": self.seed} if self.position else {"deck": self.deck}
+        )
         entries = [f'"{key}": {json.dumps(value)}' for key, value in head.items()]
         entries.append(f'"moves": {_in_lines(self.moves)}')
         if self.forfeit:
@@ -56,8 +69,10 @@ def _in_lines(moves: tuple[str, ...]) -> str:
 class _Stored(msgspec.Struct, forbid_unknown_fields=True):
     format: int
     id: str
-    deck: str | list[str]
     moves: tuple[str, ...]
+    deck: str | list[str] | None = None
+    position: dict[str, Any] | None = None
+    seed: Annotated[int, msgspec.Meta(ge=0)] | None = None
     options: dict[str, Any] = msgspec.field(default_factory=dict)
     players: Players | None = None
     forfeit: bool = False
@@ -70,10 +85,8 @@ def read_record(path: Path) -> Record:
         stored = decode(text, _Stored, FORMAT)
     except BadInput as error:
         raise BadInput(f"the record {path} {error}") from None
-    try:
+    with with_context(str(path)):
         return _record_of(stored)
-    except BadInput as error:
-        raise BadInput(f"{path}: {error}") from None
 
 
 def _record_of(stored: _Stored) -> Record:
@@ -83,5 +96,10 @@ def _record_of(stored: _Stored) -> Record:
     players = (None,) * game.seats if stored.players is None else stored.players
     if len(players) != game.seats:
         raise BadInput(f"'players' must list a name or null for each of {game.seats} seats")
-    deck = deck_text(parse_deck(stored.deck, game), game)
-    return Record(env_id, stored.options, players, deck, stored.moves, stored.forfeit)
+    record = Record(env_id, stored.options, players, "", stored.moves, stored.forfeit)
+    if stored.deck is not None and stored.position is stored.seed is None:
+        return replace(record, deck=deck_text(parse_deck(stored.deck, game), game))
+    if stored.deck is not None or stored.position is None or stored.seed is None:
+        raise BadInput("a record needs either a 'deck', or a 'position' with a 'seed'")
+    read_position(stored.position, game)
+    return replace(record, position=stored.position, seed=stored.seed)

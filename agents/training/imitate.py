@@ -40,8 +40,7 @@ class _Demonstrations:
             autoreset_mode="same_step",
             **options,
         )
-        if self.teacher.reads_history:
-            self.env.batch.keep_logs()
+        self.teacher.ask_for_logs(self.env.batch)
         self.rows = np.arange(settings["envs"])
         self.observations, self.info = self.env.reset(seed=seed)
         self.teacher.reset({row: seed + row for row in self.rows.tolist()})

@@ -38,9 +38,10 @@ class SingleGame(OneGame):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[np.ndarray, dict[str, Any]]:
-        warn_of_unknown(options or {}, ["deck"])
+        warn_of_unknown(options or {}, ["deck", "position"])
         count = self._envs.num_envs
-        only = {"reset_mask": np.arange(count) == self._row, "deck": (options or {}).get("deck")}
+        only = {key: (options or {}).get(key) for key in ("deck", "position")}
+        only["reset_mask"] = np.arange(count) == self._row
         observations, info = self._envs.reset(seed=[seed] * count, options=only)
         own = {key: each[self._row] for key, each in info.items() if not key.startswith("_")}
         return observations[self._row], own

@@ -37,9 +37,15 @@ class CardVecEnv(VecEnv):
 
     def reset(self) -> np.ndarray:
         for each in self._options:
-            check_known("reset option", each, ["deck"])
+            check_known("reset option", each, ["deck", "position"])
         decks = [each.get("deck") for each in self._options]
-        observations, info = self.env.reset(seed=self._seeds, options={"decks": decks})
+        first, *others = (each.get("position") for each in self._options)
+        if any(each != first for each in others):
+            raise BadInput(
+                "all games need the same position; env_method('reset') starts single ones"
+            )
+        options = {"decks": decks, "position": first}
+        observations, info = self.env.reset(seed=self._seeds, options=options)
         self._reset_seeds()
         self._reset_options()
         self._returns[:], self._lengths[:] = 0, 0

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from card_envs.core.game import Game, side_of
+from card_envs.core.log import SECRET
 from card_envs.core.options import Setup
 from card_envs.core.state import State, copy_state
 from card_envs.engine.batch import Batch
-from card_envs.engine.log import SECRET
 from card_envs.registry import find, setup_for
 
 from .referee import Referee

@@ -39,6 +39,15 @@ def agents_code() -> Iterator[None]:
         raise
 
 
+@contextmanager
+def with_context(where: str) -> Iterator[None]:
+    """Says where in its input a `BadInput` lies."""
+    try:
+        yield
+    except BadInput as error:
+        raise BadInput(f"{where}: {error}") from None
+
+
 def trusted(name: Any, trust: bool = True) -> Any:
     """A name, or each name of a list."""
     check_choice("trust", trust, (False, True))

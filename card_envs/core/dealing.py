@@ -7,7 +7,7 @@ cards form one group, which keeps that table small.
 
 import numpy as np
 
-from card_envs.jit import allocating
+from card_envs.jit import allocating, inlined
 
 from .chance import Stream, below
 from .structs import Array
@@ -27,7 +27,7 @@ def deal_hidden(stream: Stream, holders: Array, may_hold: Array) -> None:
     cards = np.zeros(len(holders), np.int64)
     count, room = 0, np.zeros(hands, np.int64)
     for card in range(len(holders)):
-        if 0 <= holders[card] < hands:
+        if 0 <= holders[card] < hands and not _is_fixed(may_hold, card, holders[card]):
             cards[count] = card
             room[holders[card]] += 1
             count += 1
@@ -42,7 +42,7 @@ def deal_hidden(stream: Stream, holders: Array, may_hold: Array) -> None:
         strides[group + 1] = strides[group] * (group_room[group] + 1)
         if strides[group + 1] > _MOST_WAYS:
             raise ValueError("deal_hidden cannot count the deals of so many unlike hands")
-    ways, left = _count_ways(may_hold, cards, strides), strides[hands] - 1
+    ways, left = _count_ways(may_hold, cards, strides, group_room), strides[hands] - 1
     if ways[left] == 0:
         raise ValueError("deal_hidden finds no deal that `may_hold` allows")
     for card in cards[:count][::-1]:
@@ -58,6 +58,15 @@ def deal_hidden(stream: Stream, holders: Array, may_hold: Array) -> None:
         group_room[group_of[chosen]] -= 1
 
 
+@inlined
+def _is_fixed(may_hold: Array, card: int, holder: int) -> bool:
+    """Leaving out a card that only its holder may have makes the table several times smaller."""
+    for hand in range(len(may_hold)):  # noqa: SIM110
+        if (may_hold[hand, card] != 0) != (hand == holder):
+            return False
+    return True
+
+
 @allocating
 def _differ(first: Array, second: Array, cards: Array) -> bool:
     for card in cards:  # noqa: SIM110
@@ -67,14 +76,16 @@ def _differ(first: Array, second: Array, cards: Array) -> bool:
 
 
 @allocating
-def _count_ways(may_hold: Array, cards: Array, strides: Array) -> Array:
+def _count_ways(may_hold: Array, cards: Array, strides: Array, group_room: Array) -> Array:
     ways, digits = np.zeros(strides[-1]), np.zeros(len(may_hold), np.int64)
-    ways[0] = 1
+    ways[0], dealt = 1, 0
     for room in range(1, len(ways)):
-        dealt = 0
-        for group in range(len(digits)):
-            digits[group] = room % strides[group + 1] // strides[group]
-            dealt += digits[group]
+        lowest = 0
+        while digits[lowest] == group_room[lowest]:  # counts up, as an odometer does
+            dealt -= digits[lowest]
+            digits[lowest], lowest = 0, lowest + 1
+        digits[lowest] += 1
+        dealt += 1
         for group in range(len(digits)):
             if digits[group] and may_hold[group, cards[dealt - 1]]:
                 ways[room] += ways[room - strides[group]]

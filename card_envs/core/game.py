@@ -7,7 +7,7 @@ The functions of `Rules`, `Observation` and `HousePlayer` are compiled, and chec
 import inspect
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, fields
 from functools import cached_property
 from typing import Any, ClassVar, Generic, cast
@@ -16,11 +16,11 @@ import numpy as np
 
 from .cards import ALL_NAMES, card_named
 from .chance import Stream
-from .checks import check_whole, listed, quoted
+from .checks import BadInput, check_whole, listed, quoted
 from .language import IllegalMove, Language, as_typed, say
 from .layout import Layout
 from .scene import Scene
-from .state import GameState
+from .state import GameState, Position
 from .structs import Array, new_struct, struct_type
 
 MOST_SEATS = 8
@@ -217,6 +217,10 @@ class Game(ABC, Generic[GameState]):
     def picture(self, state: GameState, seat: int, spectator: bool) -> Scene | None:
         """The shapes that `seat` may see, or a spectator beside it. None draws the text."""
         return None
+
+    def position_of(self, fields: Mapping[str, Any]) -> Position:
+        """Reads a position that a person has written down. It is not public."""
+        raise BadInput(f"{self.name} has no written form of a position; a `Turn` can name one")
 
     def blank_state(self) -> GameState:
         """A state with nothing set but the options. By default each has a field of its name."""

@@ -1,6 +1,6 @@
 """The struct that holds one game, and the part of it that all games share."""
 
-from typing import Annotated, TypeVar
+from typing import Annotated, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -24,6 +24,17 @@ class State(Struct):
 
 
 GameState = TypeVar("GameState", bound=State)
+
+
+class Position(NamedTuple):
+    """A game in progress, from which others can start. `log` has its actions so far."""
+
+    state: State
+    log: np.ndarray
+    seat: int
+    """Whose knowledge it is. The cards that this seat cannot see lie anywhere in `state`."""
+    resamples: bool = True
+    """Whether a game that starts here deals those cards anew."""
 
 
 def copy_state(state: GameState) -> GameState:

@@ -8,7 +8,7 @@ from card_envs.core.checks import check_choice
 from card_envs.core.game import Game
 from card_envs.core.structs import new_struct
 
-from . import moves, rules, view
+from . import moves, positions, rules, view
 from .house_player import HOUSE_PLAYER
 from .observation import OBSERVATION
 from .picture import scene
@@ -69,6 +69,7 @@ class DouDizhu(Game[DouDizhuState]):
 
     legal_moves = staticmethod(moves.legal_moves)
     actions_for = staticmethod(moves.actions_for)
+    position_of = positions.position_of
     move_text = staticmethod(moves.move_text)
     text = staticmethod(view.text)
     picture = staticmethod(scene)

@@ -13,13 +13,30 @@ from card_envs.jit.arrays import contiguous, count_up, is_tensor, parts_of, star
 from card_envs.jit.rows import for_rows
 
 from . import DouDizhu
-from .actions import ACTIONS, FIRST_KICKER, KICKER_COPIES, MAIN_CARDS, MOST_KICKERS, NOTHING
+from .actions import (
+    ACTIONS,
+    FIRST_BID,
+    FIRST_KICKER,
+    KICKER_COPIES,
+    KICKERS,
+    MAIN_CARDS,
+    MOST_KICKERS,
+    NOTHING,
+)
 from .counts import RANKS, count, one
-from .legal import TurnState, first_move, is_possible, next_action, next_move
+from .legal import (
+    TurnState,
+    first_move,
+    is_possible,
+    kicker_choices,
+    kickers_missing,
+    next_action,
+    next_move,
+)
 from .observation import HAND, LAYOUT, TO_ACT, read_turn
-from .rules import SEATS
+from .rules import SEATS, is_legal, turn_of
 
-__all__ = ["LONGEST_MOVE", "WholeMoves", "all_hands", "whole_moves"]
+__all__ = ["LONGEST_MOVE", "WholeMoves", "all_hands", "move_history", "play_moves", "whole_moves"]
 
 LONGEST_MOVE = 1 + MOST_KICKERS
 _INVALID = -1
@@ -105,16 +122,113 @@ def all_hands(envs: Any) -> Any:
 
     This shows hidden cards. It is for a critic in training, never for a policy.
     """
+    states = _native(envs, "all_hands").states()
+    hands = zeros_beside(states, (envs.num_envs, SEATS, RANKS), np.int8)
+    for_rows(_count_hands, len(hands), states, hands)
+    return hands
+
+
+def play_moves(envs: Any, actions: Any) -> tuple[Any, ...]:
+    """Play a whole move in each game, given as a row of `WholeMoves.actions`, as one `step`.
+
+    A finished game ignores its row.
+    """
+    native, count = _native(envs, "play_moves"), envs.num_envs
+    states = native.states()
+    moves = _integers_beside(states, actions, "actions")
+    if moves.shape != (count, LONGEST_MOVE):
+        raise BadInput(
+            f"actions must be a row of `WholeMoves.actions` for each game, and so have the shape "
+            f"({count}, {LONGEST_MOVE}), not {tuple(moves.shape)}"
+        )
+    ends, begun = zeros_beside(states, (3, count), np.int64), moves * 0 + NOTHING
+    for_rows(_split_move, count, states, moves, begun, ends)
+    firsts, lasts, is_wrong = ends
+    if is_wrong.any():
+        game = is_wrong.tolist().index(1)
+        raise BadInput(f"game {game}: the actions {moves[game].tolist()} are no whole move there")
+    native.begin_moves(firsts, begun)
+    return envs.step(lasts)
+
+
+def move_history(history: Any) -> Any:
+    """The whole moves in a history of N actions, as N rows of 15 counts with the latest last.
+
+    A pass has zeros, and so have the unused rows at the start. Bids are left out, and so is a move
+    that is half chosen or that began before the history does.
+    """
+    history = _integers_beside(history, history, "a history")
+    if history.ndim not in (2, 3) or history.shape[-1] != 2 or not history.shape[-2]:
+        raise BadInput(f"a history has the shape (games ×) N × 2, not {tuple(history.shape)}")
+    games = history.reshape(-1, *history.shape[-2:])
+    if ((games < NOTHING) | (games >= ACTIONS)).any():
+        raise BadInput(f"a history of Dou Dizhu has actions from 0 to {ACTIONS - 1}, or -1")
+    moves = zeros_beside(games, (*games.shape[:2], RANKS), np.int8)
+    for_rows(_count_history, len(games), games, moves)
+    return moves.reshape(*history.shape[:-1], RANKS)
+
+
+def _native(envs: Any, function: str) -> Any:
     native: Any = getattr(envs, "unwrapped", None)
     batch: Any = getattr(native, "batch", None) if isinstance(native, VectorEnv) else None
     if not isinstance(getattr(batch, "game", None), DouDizhu):
         raise BadInput(
-            "all_hands takes a Dou Dizhu env from gymnasium.make_vec, in its default mode"
+            f"{function} takes a Dou Dizhu env from gymnasium.make_vec, in its default mode"
         )
-    states = native.states()
-    hands = zeros_beside(states, (native.num_envs, SEATS, RANKS), np.int8)
-    for_rows(_count_hands, len(hands), states, hands)
-    return hands
+    return native
+
+
+def _integers_beside(other: Any, values: Any, name: str) -> Any:
+    """An int64 array, or a tensor if `other` is on a device."""
+    values = values if is_tensor(values) else np.asarray(values)
+    if "int" not in str(values.dtype):
+        raise BadInput(f"{name} must be integers, not {values.dtype}")
+    if is_tensor(beside := zeros_beside(other, 0, np.int64)):
+        return sys.modules["torch"].as_tensor(values).to(beside).contiguous()
+    return contiguous(np.asarray(values), np.int64)
+
+
+@compiled
+def _split_move(game: int, states: Array, moves: Array, begun: Array, ends: Array) -> None:
+    """`begun` gets all actions but the last. `ends` gets the first, the last, and 1 for a fault.
+
+    An illegal first action is no fault, but is left for the env to judge.
+    """
+    state, move = states[game], moves[game]
+    if state.over:
+        return
+    ends[0, game] = ends[1, game] = move[0]
+    if not (0 <= move[0] < ACTIONS and is_legal(state, move[0])):
+        return
+    hand, _, main, kickers = turn_of(state)
+    for step, action in enumerate(move):
+        if main == NOTHING:
+            main = action
+        elif not kickers_missing(main, kickers):
+            ends[2, game] |= action != NOTHING
+        elif FIRST_KICKER <= action < FIRST_BID and count(
+            kicker_choices(hand, main, kickers), action - FIRST_KICKER
+        ):
+            kickers += KICKER_COPIES[main] * one(action - FIRST_KICKER)
+            begun[game, step], ends[1, game] = move[step - 1] if step else NOTHING, action
+        else:
+            ends[2, game] = 1
+
+
+@compiled
+def _count_history(game: int, histories: Array, moves: Array) -> None:
+    row, kickers, chosen = moves.shape[1], 0, 0
+    for age in range(histories.shape[1]):
+        action = histories[game, histories.shape[1] - 1 - age, 1]
+        if FIRST_KICKER <= action < FIRST_BID:
+            kickers += one(action - FIRST_KICKER) if chosen < MOST_KICKERS else 0
+            chosen += 1
+        elif 0 <= action < FIRST_KICKER:
+            if chosen == KICKERS[action]:
+                row, cards = row - 1, MAIN_CARDS[action] + KICKER_COPIES[action] * kickers
+                for rank in range(RANKS):
+                    moves[game, row, rank] = count(cards, rank)
+            kickers = chosen = 0
 
 
 @compiled

@@ -44,6 +44,11 @@ def _text(opening: int, kickers: int) -> str:
     return "pass" if opening == PASS else to_text(MAIN_CARDS[opening] + kickers)
 
 
+def moves_with_text(turn: TurnState) -> Iterator[tuple[str, int, int]]:
+    """Each legal move's text, opening and kickers."""
+    return ((_text(*move), *move) for move in _whole_moves(turn))
+
+
 def legal_moves(state: DouDizhuState) -> list[str]:
     return [_text(*move) for move in _whole_moves(_turn(state))]
 

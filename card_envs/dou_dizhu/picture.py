@@ -43,7 +43,7 @@ def scene(state: DouDizhuState, seat: int, spectator: bool) -> Scene:
     ]
     for after, place in enumerate(_PLACES):
         each = (seat + after) % SEATS
-        shown = spectator or each == seat
+        shown = spectator or each == seat or state.open_hands
         shapes += [_name(state, each, place), *_latest(state, each, place, shown)]
         shapes += _hand(state, each, place, shown, clickable=each == seat)
     return shapes

@@ -41,6 +41,7 @@ LATEST = 6  # how many of the latest moves a state keeps
 class DouDizhuState(State):
     bidding: Flag
     pays_score: Flag
+    open_hands: Flag  # in an endgame, which hides no card and has no spring
     landlord: Int8  # NOBODY until the bidding ends
     bids: Annotated[Array, np.int8, SEATS]  # NOTHING for a seat that has not spoken
     bid: Int8  # the highest
@@ -111,7 +112,7 @@ def start(state: DouDizhuState) -> None:
     for age in range(LATEST):
         state.latest[age] = NOTHING
     state.seat = state.bid = state.doublings = state.landlord_moves = state.kickers = 0
-    state.landlord = NOBODY
+    state.landlord, state.open_hands = NOBODY, False
     state.main = NOTHING
     _count_cards(state)
     _clear_table(state)
@@ -193,7 +194,7 @@ def _end_turn(state: DouDizhuState, cards: int) -> None:
         state.latest[age] = state.latest[age - 1]
     state.latest[0] = cards
     if state.hands[state.seat] == 0:
-        state.doublings += state.bidding and _is_spring(state)
+        state.doublings += state.bidding and not state.open_hands and _is_spring(state)
         _settle(state, state.seat == state.landlord)
         return
     state.seat = seat_after(state.seat, 1)
@@ -242,6 +243,8 @@ def forfeit(state: DouDizhuState) -> None:
 @formula
 def is_hidden(state: DouDizhuState, seat: int, place: int) -> bool:
     """Whether the card at this place of the deck is hidden from the seat."""
+    if state.open_hands:
+        return False
     return place % SEATS != seat if place < DEALT else state.landlord == NOBODY
 
 
@@ -256,6 +259,8 @@ def _pick(pool: int, ranks: int, stream: Stream) -> int:
 
 @compiled
 def resample(state: DouDizhuState, stream: Stream) -> None:
+    if state.open_hands:
+        return
     pool = vacant = 0
     for place in range(CARDS):
         if is_hidden(state, state.seat, place):

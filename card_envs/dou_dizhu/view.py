@@ -99,7 +99,8 @@ def text(state: DouDizhuState, seat: int | None, language: Language) -> str:
     if stake(state):
         lines[0] += say(language, "   Stake: ", "   分值：") + str(stake(state))
     for each, line in enumerate(aligned([_seat_row(state, s, language) for s in range(SEATS)])):
-        lines += [line, *(_hand_lines(state, each, language) if seat in (None, each) else [])]
+        is_shown = state.open_hands or seat in (None, each)
+        lines += [line, *(_hand_lines(state, each, language) if is_shown else [])]
     if state.to_beat_by != NOBODY and not state.over:
         move = move_in_words(to_text(state.to_beat_cards), language)
         owner = state.to_beat_by

@@ -10,20 +10,32 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from gymnasium.error import ResetNeeded
 
-from card_envs.core.checks import BadInput, check_choice, check_whole
+from card_envs.core.checks import BadInput, check_whole
 from card_envs.core.decks import Deck, deck_text
 from card_envs.core.game import Game
+from card_envs.core.log import (
+    UNLOGGED,
+    forget_secrets,
+    has_forgotten,
+    moves_in,
+    read_entry,
+    widened,
+)
 from card_envs.core.options import ON_ILLEGAL, Setup
-from card_envs.core.state import State, take_states
+from card_envs.core.state import Position, State, take_states, whole_deck
 
 from .binding import step_for
-from .log import moves_in
+from .playouts import STEPS_WITHOUT_A_LIMIT
 from .recycling import array_maker
-from .step_limit import read_step_limit
+from .step_limit import NO_LIMIT, read_step_limit
 from .table import DRAWN_SEAT, FLAGS, HOUSE, MOST_ACTIONS_A_STEP, RANDOM
 from .threads import Threads
 
 _COMPILED = ("compiled", "step_one")
+# How much a batch logs. Until its first step, it cannot know whether a history will be asked for.
+_NOTHING, _UNTIL_THE_FIRST_STEP, _THE_LATEST, _ALL = range(4)
+_FIRST_LOG_WIDTH = 32
+LONGEST_HISTORY = 2**14
 
 
 class Report(NamedTuple):
@@ -58,8 +70,13 @@ class Batch:
         self.tables["redeals"] = self._redeals = redeals
         if not self.game.rules.forfeit:
             self.tables["reward_range"] = self._reward_range()
-        self.logs = np.zeros((count, 0), np.int32)
-        self.given_decks: dict[int, Deck] = {}
+        self.logs, self._logging, self._checked_history = (
+            np.zeros((count, 0), np.int32),
+            _NOTHING,
+            0,
+        )
+        self.given_decks: dict[int, Deck | None] = {}
+        """None stands for a game whose cards were laid out, or dealt anew since."""
         self._makers = Report(
             array_maker((count, self.game.layout.size), np.float32),
             array_maker((count, self.game.actions), np.int8),
@@ -87,21 +104,57 @@ class Batch:
         rows: np.ndarray | None = None,
         seeds: Sequence[int | None] | None = None,
         decks: Sequence[Deck | None] | None = None,
+        position: Position | None = None,
     ) -> None:
         """Deal at all tables, or at `rows`. Seeds and decks are one for each table dealt."""
+        if position and decks and any(decks):
+            raise BadInput("give a deck or a position, not both")
         if rows is None:
             rows = self._all_rows
+            if self._logging == _NOTHING:
+                self._log_at_least(_UNTIL_THE_FIRST_STEP, _FIRST_LOG_WIDTH)
         else:
             self.check_ready()
         given = self._none_given if decks is None else self._stack(rows, decks)
         seeded = {} if seeds is None else self._seed(rows, seeds)
         self.ready = False
         self.compiled.restart(self.tables, rows, given, self.logs)
+        if position:
+            self._start_at(rows, position)
         self.ready = True
         self._after_deal(rows, seeded)
-        if decks and self._redeals and self.tables["state"]["over"][rows].any():
+        if (decks or position) and self._redeals and self.tables["state"]["over"][rows].any():
             self.ready = False
-            raise BadInput("with this deck the game ends before the learner's first turn")
+            given_as = "from this position" if position else "with this deck"
+            raise BadInput(f"{given_as} the game ends before the learner's first turn")
+
+    def _start_at(self, rows: np.ndarray, position: Position) -> None:
+        """Where the learner's seat is drawn, it is the position's."""
+        tables, count = self.tables, len(position.log)
+        if self._logging:
+            self._log_at_least(self._logging, count + MOST_ACTIONS_A_STEP)
+            self.logs[rows, :count] = position.log
+            if position.resamples:
+                for row in rows.tolist():
+                    forget_secrets(self.logs[row, :count], position.seat)
+        tables["state"][rows], tables["logged"][rows] = position.state, count
+        tables["state"]["rewards"][rows] = tables["earned"][rows] = 0
+        for name in ("learner", "viewer", "actor"):
+            tables[name][rows] = position.seat if self.seat is None else self.seat
+        self.forget_decks(rows)
+        for row in rows.tolist():
+            self.compiled.start_at_position(
+                tables, row, position.seat, position.resamples, self.logs
+            )
+
+    def position(self, row: int, resamples: bool = True) -> Position:
+        """That of the seat to act."""
+        state = take_states(self.tables, [row])["state"].view(self.game.rules.state_type)[0]
+        return Position(state, self.log(row).copy(), int(state.seat), resamples)
+
+    def forget_decks(self, rows: np.ndarray) -> None:
+        self.tables["deck_is_given"][rows] = True
+        self.given_decks = self.given_decks | dict.fromkeys(rows.tolist())
 
     def _after_deal(self, rows: np.ndarray, seeds: dict[int, int]) -> None:
         """`seeds` are by row, for those of the tables that were given one."""
@@ -140,34 +193,48 @@ class Batch:
 
     def advance(self, actions: np.ndarray, autoreset: bool = False) -> None:
         """Play checked actions, and then the opponents."""
-        self._grow_logs()
+        self.before_a_step()
         self.compiled.advance(self.tables, actions, autoreset, self.logs)
 
     def step(self, actions: np.ndarray, autoreset: bool, threads: Threads) -> Report:
         """`advance` and `report` in one pass over the tables."""
-        self._grow_logs()
+        self.before_a_step()
         report = self.blank_report()
         threads.run(self.compiled.step, self.tables, actions, autoreset, self.logs, tuple(report))
         return report
 
     def answer(self, rows: np.ndarray, actions: np.ndarray) -> None:
         """Play actions as an opponent's: unjudged, and not counted as steps. `NO_MOVE` forfeits."""
-        self._grow_logs()
+        if self._logging == _ALL:
+            self.keep_logs()
         self.compiled.answer(self.tables, rows, actions, self.logs)
 
     def _first_step_one(self, *arguments: Any) -> Any:
         """Later steps enter the machine code directly, and Numba no longer checks their types."""
-        self.step_one = self.compiled.step_one.machine_code(*arguments)
+        self.step_one = self.machine_step(*arguments)
         return self.step_one(*arguments)
 
-    def playouts(self, row: int, count: int, seed: int, player: str) -> np.ndarray:
-        self.check_ready()
-        check_choice("player", player, self.game.compiled_opponents)
-        rewards = np.empty((check_whole("n", count, 0), self.game.seats), np.float32)
-        key = np.uint64(check_whole("seed", seed, 0) % 2**64)
+    def machine_step(self, *arguments: Any) -> Callable[..., Any]:
+        """Finding it takes milliseconds, which each clone of an env would otherwise spend."""
+        if self.compiled.MACHINE_STEP is None:
+            self.compiled.MACHINE_STEP = self.compiled.step_one.machine_code(*arguments)
+        return self.compiled.MACHINE_STEP
+
+    def compiled_player(self, name: str) -> int:
+        return (RANDOM, HOUSE)[self.game.compiled_opponents.index(name)]
+
+    def steps_left(self, row: int) -> int:
+        """Those of the seat to act in a playout."""
+        table = self.tables[row]
+        if table["step_limit"] == NO_LIMIT:
+            return STEPS_WITHOUT_A_LIMIT
+        return int(table["step_limit"] - table["steps"][table["state"]["seat"]])
+
+    def playouts(self, row: int, count: int, seed: int, player: str, resample: bool) -> np.ndarray:
+        rewards, key = np.empty((count, self.game.seats), np.float32), np.uint64(seed % 2**64)
         scratch, mask = np.empty(1, self.tables.dtype), np.empty(self.game.actions, np.int8)
-        who = RANDOM if player == "random" else HOUSE
-        self.compiled.play_out(self.tables[row : row + 1], scratch, mask, key, who, rewards)
+        origin, who = self.tables[row : row + 1], self.compiled_player(player)
+        self.compiled.play_out(origin, scratch, mask, key, who, resample, rewards)
         return rewards
 
     def observe(self, rows: np.ndarray, seats: Any = None) -> tuple[np.ndarray, np.ndarray]:
@@ -215,20 +282,55 @@ class Batch:
         return self.game, self.state(row), int(self.tables["viewer"][row])
 
     def keep_logs(self) -> None:
-        """Log the actions of the games dealt from now on. A batch does not unless it is asked."""
-        width = self.logs.shape[1]
-        if self.tables["logged"].max() + MOST_ACTIONS_A_STEP > width:
-            self.logs = np.pad(self.logs, ((0, 0), (0, width + 2 * MOST_ACTIONS_A_STEP)))
+        """Log all actions of the games dealt from now on. A batch does not unless it is asked."""
+        self._log_at_least(_ALL, int(self.tables["logged"].max()) + MOST_ACTIONS_A_STEP + 1)
 
-    def _grow_logs(self) -> None:
-        if self.logs.size:
+    def keep_latest(self, count: int) -> None:
+        """The same for each game's latest actions."""
+        self._log_at_least(_THE_LATEST, max(count, _FIRST_LOG_WIDTH))
+
+    def _log_at_least(self, logging: int, width: int) -> None:
+        self._logging = max(self._logging, logging)
+        if width > self.logs.shape[1]:
+            self.logs = widened(self.logs, self.tables["logged"], width)
+
+    def before_a_step(self) -> None:
+        if self._logging == _ALL:
             self.keep_logs()
+        elif self._logging == _UNTIL_THE_FIRST_STEP:
+            self.logs, self._logging = self.logs[:, :0].copy(), _NOTHING
+
+    def is_ready_for_history(self, count: int) -> bool:
+        return (
+            check_whole("the length of a history", count, 1, LONGEST_HISTORY)
+            <= self._checked_history
+        )
+
+    def get_ready_for_history(self, count: int) -> None:
+        """Keep so many actions from now on, and raise if any that are wanted already are lost."""
+        self.keep_latest(count)
+        logged = self.tables["logged"]
+        oldest = self.logs[self._all_rows, np.maximum(logged - count, 0) % self.logs.shape[1]]
+        if ((oldest == UNLOGGED) & (logged > 0)).any():
+            raise BadInput(
+                f"some games have gone on without a history of {count} actions being kept; call "
+                f"action_history({count}) before the first step, or reset the games now"
+            )
+        self._checked_history = count
+
+    def action_history(self, count: int, rows: np.ndarray | None = None) -> np.ndarray:
+        """At `rows` for the seats to act, or at all tables for the seats that are to observe."""
+        out = np.empty((len(self.tables if rows is None else rows), count), np.int64)
+        rows = np.zeros(0, np.int64) if rows is None else rows
+        self.compiled.write_histories(self.tables, self.logs, rows, out)
+        return out[..., None].view(np.int32)
 
     def log(self, row: int = 0) -> np.ndarray:
         """A view of the game's actions so far, which `log.py` reads."""
-        if self.tables["logged"][row] > self.logs.shape[1]:
+        log = self.logs[row, : (count := self.tables["logged"][row])]
+        if len(log) < count or (count and log[0] == UNLOGGED):
             raise RuntimeError(f"a history holds {MOST_ACTIONS_A_STEP} actions a step, and no more")
-        return self.logs[row, : self.tables["logged"][row]]
+        return log
 
     def history(self, row: int = 0, viewer: int | None = None) -> list[tuple[int, str]]:
         return moves_in(self.log(row), self.game, viewer)
@@ -237,16 +339,40 @@ class Batch:
         """As it was before the deal, whatever the rules have done to it since."""
         self.check_ready()
         if self.tables["deck_is_given"][row]:
-            return deck_text(self.given_decks[row], self.game)
+            return deck_text(self.given_decks[row] or self._deck_that_replays(row), self.game)
         self.compiled.shuffle_again(table := take_states(self.tables, [row]))
         state = table["state"][0]
         chance = int(state["shuffler"]["position"]) if self.compiled.game.USES_CHANCE else None
         return deck_text(Deck(state["deck"].tolist(), chance), self.game)
 
-    def at(self, rows: np.ndarray | slice) -> "Batch":
+    def _deck_that_replays(self, row: int) -> Deck:
+        """The cards as they lie, if the game's actions lead from that deck to its position."""
+        game, state, log, rules = self.game, self.state(row), self.log(row), self.compiled.game
+        deck = whole_deck(state)
+        # A `resample` that leaves the deck alone has left the true deal there.
+        is_fit = rules.RESAMPLES_DECK and not rules.USES_CHANCE and not has_forgotten(log)
+        if is_fit and sorted(deck) == sorted(game.cards):
+            twin = Batch(Setup(game, 0, None, "ignore"), 1, redeals=False)
+            twin.reset(decks=[Deck(deck)])
+            for entry in log.tolist():
+                twin.advance(np.array([read_entry(entry)[0]]))
+            if twin._appearance(0) == self._appearance(row):
+                return Deck(deck)
+        raise BadInput(
+            f"no deck is known that leads to this position of {game.name}, whose cards were laid "
+            "out or dealt anew; observation_of(seat) and hidden_cards(seat) show them"
+        )
+
+    def _appearance(self, row: int) -> list[Any]:
+        seats, state = range(self.game.seats), self.state(row)
+        observations = self.observe(np.full(len(seats), row), seats)[0]
+        return [observations.tolist(), *(self.game.hidden_cards(state, seat) for seat in seats)]
+
+    def at(self, rows: np.ndarray | slice | list[int]) -> "Batch":
         """These tables, for reading alone."""
         part = object.__new__(Batch)
         part.game, part.tables, part.ready = self.game, take_states(self.tables, rows), True
+        part.compiled, part.logs = self.compiled, self.logs[rows]
         return part
 
     def clone(self) -> Self:

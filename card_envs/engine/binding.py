@@ -19,9 +19,11 @@ from card_envs.core.structs import struct_type
 from card_envs.jit.dispatch import Compiled, as_compiled
 from card_envs.jit.fingerprint import code_used
 
-from . import kernels, loops, playouts, step
+from . import ismcts, kernels, loops, playouts, step
 from .table import Table
 
+_SIGNS_OF_THE_DECK = ("LOAD_ATTR", "deck"), ("LOAD_CONST", "deck")
+# That the rules may use the shuffler, or rewind the deck.
 _SIGNS_OF_CHANCE = (
     *(("LOAD_ATTR", "shuffler"), ("LOAD_CONST", "shuffler")),
     *(("STORE_ATTR", "drawn"), ("LOAD_CONST", "drawn")),
@@ -31,7 +33,8 @@ _SIGNS_OF_CHANCE = (
 def step_for(game: Game) -> Any:
     """Those modules as one, for this game.
 
-    Its `TABLE` is the type of the game's tables, and `LOWEST_REWARDS` is a cache for `Batch`.
+    Its `TABLE` and `SEARCH` are the game's types of those structs, and
+    `LOWEST_REWARDS` and `MACHINE_STEP` are caches for `Batch`.
     """
     sides = tuple(min(side_of(game, seat)) for seat in range(game.seats))
     return _bind(game.rules, game.observation.observe, game.layout.size, game.house_player, sides)
@@ -42,7 +45,7 @@ def _bind(
     rules: Rules, observe: Any, size: int, house: HousePlayer | None, sides: tuple[int, ...]
 ) -> Any:
     game = ModuleType("game")
-    modules = {each.__name__: vars(each) for each in (step, loops, playouts, kernels)}
+    modules = {each.__name__: vars(each) for each in (step, loops, playouts, ismcts, kernels)}
     namespace: dict[str, Any] = {**ChainMap({"game": game}, *modules.values())}
     for name, value in namespace.items():
         if isinstance(value, Compiled) and value.py_func.__module__ in modules:
@@ -74,7 +77,9 @@ def _bind(
         SIDE_OF=np.array(sides),
         HAS_TEAMS=len(set(sides)) < len(sides),
         EARNERS=earners,
-        USES_CHANCE=_uses_chance(rules),
+        HAS_SECRETS=rules.is_secret is not None,
+        USES_CHANCE=_mentions(_SIGNS_OF_CHANCE, rules.start, rules.apply, rules.forfeit),
+        RESAMPLES_DECK=_mentions(_SIGNS_OF_THE_DECK, rules.resample),
     )
     table = struct_type(
         Table,
@@ -86,14 +91,15 @@ def _bind(
         mask_size=rules.actions if rules.seats > 1 else 1,
         observation_size=size if house and not house.choose else 1,
     )
-    return SimpleNamespace(**namespace, TABLE=table, LOWEST_REWARDS={})
+    search = struct_type(ismcts.Search, actions=rules.actions)
+    return SimpleNamespace(
+        **namespace, TABLE=table, SEARCH=search, LOWEST_REWARDS={}, MACHINE_STEP=None
+    )
 
 
-def _uses_chance(rules: Rules) -> bool:
-    """Whether the rules may use the shuffler or rewind the deck, other than through `draw`."""
-    own = set(code_used([rules.start, rules.apply, rules.forfeit])) - set(code_used(draw))
+def _mentions(signs: tuple[tuple[str, str], ...], *functions: Any) -> bool:
+    """Whether the bytecode of the functions, or of any that they call but `draw`, has a sign."""
+    own = set(code_used(functions)) - set(code_used(draw))
     return any(
-        (each.opname, each.argval) in _SIGNS_OF_CHANCE
-        for code in own
-        for each in dis.get_instructions(code)
+        (each.opname, each.argval) in signs for code in own for each in dis.get_instructions(code)
     )

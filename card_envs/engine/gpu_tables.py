@@ -22,7 +22,7 @@ class GpuTables:
     def __init__(self, batch: Batch, device: torch.device) -> None:
         self._batch, self._device, self._count = batch, device, len(batch.tables)
         self._tables = TensorStructs(self._host_bytes().to(device, copy=True), batch.tables.dtype)
-        self._no_log = torch.zeros(0, dtype=torch.int32, device=device)
+        self._logs = torch.tensor(batch.logs, device=device)
         self._no_actions = torch.zeros(self._count, dtype=torch.int64, device=device)
         self._faults = _shared_with_host(FAULTS, device)
 
@@ -33,10 +33,25 @@ class GpuTables:
     def on_host(self) -> Iterator[None]:
         """Copy the tables to the host's batch, and copy its changes back afterwards."""
         self._host_bytes().copy_(self._tables.rows)
+        self._batch.logs = self._logs.cpu().numpy().copy()
         try:
             yield
         finally:
             self._tables.rows.copy_(self._host_bytes())
+            self._logs = torch.tensor(self._batch.logs, device=self._device)
+
+    def before_a_step(self) -> None:
+        self._batch.before_a_step()
+        if self._logs.shape != self._batch.logs.shape:  # they are no longer wanted
+            self._logs = self._logs.new_zeros(self._batch.logs.shape)
+
+    def action_history(self, count: int) -> Tensor:
+        out, no_rows = self._no_actions.new_empty((self._count, count)), self._no_actions[:0]
+        self._launch(self._batch.compiled.write_history, self._tables, self._logs, no_rows, out)
+        return out[..., None].view(torch.int32)
+
+    def begin_moves(self, actions: Tensor) -> None:
+        self._launch(self._batch.compiled.begin_move, self._tables, self._logs, actions)
 
     def states(self) -> TensorStructs:
         kind = self._batch.game.rules.state_type  # a table begins with its state
@@ -100,7 +115,7 @@ class GpuTables:
         out: tuple[Any, ...] = observations, masks, reward, rewards, seats, flags
         actions = self._no_actions if actions is None else actions
         body = self._batch.compiled.run_job
-        self._launch(body, job, self._tables, actions, self._no_log, out, self._faults)
+        self._launch(body, job, self._tables, actions, self._logs, out, self._faults)
         return Report(*out)
 
     def _launch(self, body: Any, *arguments: Any) -> None:

@@ -4,16 +4,16 @@ from card_envs.core.chance import branch
 from card_envs.core.structs import Array, Bits
 from card_envs.jit import compiled, inlined
 
-from .step import compiled_action, game, next_episode, random_action
+from .step import compiled_action, game, next_episode, play_on, random_action
 from .step_limit import NO_LIMIT
 from .table import Table
 
-_STEPS_WITHOUT_A_LIMIT = 10_000  # of one seat, since random play can go on for ever
+STEPS_WITHOUT_A_LIMIT = 10_000  # of one seat, since random play can go on for ever
 _TRIAL_GAMES, _LONGEST_TRIAL, _TRIAL_ACTIONS = 10_000, 1000, 1_000_000
 
 
 @inlined
-def _determinize(table: Table, seed: Bits) -> None:
+def determinize(table: Table, seed: Bits) -> None:
     table.chance.position = branch(seed, 0)
     # The real game's later draws and reshuffles are hidden too.
     table.state.stacked, table.state.shuffler.position = 0, branch(seed, 3)
@@ -24,12 +24,29 @@ def _determinize(table: Table, seed: Bits) -> None:
 
 @compiled
 def resample(tables: Array, seed: Bits) -> None:
-    _determinize(tables[0], seed)
+    determinize(tables[0], seed)
+
+
+@compiled
+def start_at_position(tables: Array, row: int, seat: int, resamples: bool, logs: Array) -> None:
+    """The table has the position's state. Deal what `seat` cannot see, and let opponents play."""
+    table, state = tables[row], tables[row].state
+    if resamples:
+        seed, to_act, state.seat = table.seed, state.seat, seat
+        determinize(table, branch(seed, table.episode))
+        table.seed, state.seat = seed, to_act
+    play_on(table, logs[row])
 
 
 @compiled
 def play_out(
-    origin: Array, scratch: Array, mask: Array, seed: Bits, player: int, rewards: Array
+    origin: Array,
+    scratch: Array,
+    mask: Array,
+    seed: Bits,
+    player: int,
+    resamples: bool,
+    rewards: Array,
 ) -> None:
     """A game for each row of `rewards`. `origin` and `scratch` hold one table each."""
     table = scratch[0]
@@ -39,9 +56,10 @@ def play_out(
         for seat in range(game.SEATS):
             state.rewards[seat] = 0
         if table.step_limit == NO_LIMIT:
-            table.step_limit = table.steps[state.seat] + _STEPS_WITHOUT_A_LIMIT
-        if not state.over:
-            _determinize(table, branch(seed, number))
+            table.step_limit = table.steps[state.seat] + STEPS_WITHOUT_A_LIMIT
+        table.chance.position = branch(seed, number)
+        if resamples and not state.over:
+            determinize(table, branch(seed, number))
         while not state.over and table.steps[state.seat] < table.step_limit:
             table.steps[state.seat] += 1
             game.apply(state, compiled_action(table, player, mask))

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from card_envs.core.chance import below, branch
+from card_envs.core.log import entry_of
 from card_envs.core.state import State, draw_rest
 from card_envs.core.structs import Array
 from card_envs.jit import compiled, inlined, int64
 from card_envs.jit.intrinsics import read_word
 
-from .log import entry_of
 from .step_limit import is_at_limit
 from .table import (
     AGENT,
@@ -181,8 +181,9 @@ def compiled_action(table: Table, player: int, mask: Array) -> int:
 
 @inlined
 def apply_logged(table: Table, action: int, log: Array) -> None:
-    if table.logged < len(log):
-        log[table.logged] = entry_of(action, table.state.seat, game.is_secret(table.state, action))
+    if len(log):
+        entry = entry_of(action, table.state.seat, game.is_secret(table.state, action))
+        log[table.logged & len(log) - 1] = entry
     table.logged += 1
     game.apply(table.state, action)
 

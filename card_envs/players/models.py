@@ -48,7 +48,7 @@ class FunctionAgent:
     batched = False
 
     def __init__(self, function: Callable[[np.ndarray, np.ndarray], Any]) -> None:
-        self.act = function
+        self.act, self.history = function, getattr(function, "history", None)
         self.name = getattr(function, "__name__", type(function).__name__)
 
 

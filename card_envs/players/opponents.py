@@ -90,8 +90,8 @@ class SeatedBatch(Batch):
         if self.game.seats == 1 and opponent is not None:
             raise BadInput(f"{self.game.name} has one seat, and so no opponent")
         lineup = Lineup(self.game, opponent, self.seat, self._calls)
-        if any(player.reads_history for player in lineup.players.values()):
-            self.keep_logs()
+        for player in lineup.players.values():
+            player.ask_for_logs(self)
         number = max(self._lineups, default=-1) + 1
         self._lineups[number] = lineup
         self.tables["next_lineup"][rows] = number
@@ -176,13 +176,18 @@ def with_agents(game: Game, opponent: Any) -> Any:
         return [with_agents(game, each) for each in opponent]
     if opponent is None or (isinstance(opponent, str) and opponent in game.compiled_opponents):
         return opponent
-    if isinstance(opponent, str | os.PathLike):
+    return with_agent(game, opponent, "opponent")
+
+
+def with_agent(game: Game, player: Any, argument: str) -> Any:
+    """The agent that an argument of this name gives."""
+    if isinstance(player, str | os.PathLike):
         try:
             # The agents' package is loaded only for a name that is theirs to know.
-            return resolve_name("card_agents.catalog:agent_named")(opponent, game)
+            return resolve_name("card_agents.catalog:agent_named")(player, game)
         except BadInput as error:
-            raise type(error)(f"opponent: {error}") from None
-    return as_agent(opponent)
+            raise type(error)(f"{argument}: {error}") from None
+    return as_agent(player)
 
 
 class SpecWithoutModels:

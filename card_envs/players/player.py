@@ -1,15 +1,16 @@
 """The one way to seat an agent: `reset` when games are dealt, and `act` on its turns."""
 
 import copy
+import inspect
 from collections.abc import Mapping
 from enum import Enum, auto
 from typing import Any
 
 import numpy as np
 
-from card_envs.core.checks import BadInput, agents_code, quoted
+from card_envs.core.checks import BadInput, agents_code, check_whole, quoted
 from card_envs.core.game import Game
-from card_envs.engine.batch import Batch, illegal_action_text
+from card_envs.engine.batch import LONGEST_HISTORY, Batch, illegal_action_text
 from card_envs.engine.table import NO_MOVE
 
 from .awaiting import awaited
@@ -45,16 +46,25 @@ class Player:
         self.agent, self.place, self.role = as_agent(agent), place, role
         self.may_offend = may_offend
         self.remembers = bool(getattr(self.agent, "remembers", False))
-        self.reads_history = thinks_in_moves(self.agent)
+        self.reads_table = thinks_in_moves(self.agent)
+        """Whether it needs more of a game than observations, masks and a history."""
+        self.history = 0 if self.reads_table else _history_length(self.agent)
         willing = getattr(self.agent, "batched", calls is Calls.IN_BATCHES_UNLESS_REFUSED)
-        alone = calls is Calls.ONE_BY_ONE or self.remembers or self.reads_history
+        alone = calls is Calls.ONE_BY_ONE or self.remembers or self.reads_table
         self.gets_batches = bool(willing) and not alone
-        self._queues = MoveQueues() if self.reads_history else None
+        self._queues = MoveQueues() if self.reads_table else None
         self._copies: dict[int, Any] = {}
 
     def check_fit(self, game: Game, seat: int | None) -> None:
         if hasattr(self.agent, "check_fit"):
             self.agent.check_fit(game, seat)
+
+    def ask_for_logs(self, batch: Batch) -> None:
+        """Before the deal of the first game that it plays there."""
+        if self.reads_table:
+            batch.keep_logs()
+        elif self.history:
+            batch.keep_latest(self.history)
 
     def reset(self, seeds: Mapping[int, int | None], autoreset: bool = False) -> None:
         """Games start at these rows, with these seeds of the env's.
@@ -89,7 +99,7 @@ class Player:
                 self._offend(self._queues.refusal)
             return actions
         observations, masks = batch.observe(rows)
-        return self.judged(self.ask(observations, masks.copy(), rows), masks)
+        return self.judged(self.ask(observations, masks.copy(), rows, batch), masks)
 
     def judged(self, actions: np.ndarray, masks: np.ndarray) -> np.ndarray:
         if len(wrong := np.flatnonzero(masks[np.arange(len(masks)), actions] == 0)):
@@ -104,21 +114,32 @@ class Player:
     def agent_at(self, row: int) -> Any:
         return self._copies.get(row, self.agent)
 
-    def ask(self, observations: Any, masks: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    def ask(
+        self, observations: Any, masks: np.ndarray, rows: np.ndarray, batch: Any = None
+    ) -> np.ndarray:
         """An action within the space for each mask, whether it is legal or not."""
         with agents_code():
             if self.gets_batches:
-                answer = awaited(self.agent.act(observations, masks))
+                more = {"history": batch.action_history(self.history, rows)} if self.history else {}
+                answer = awaited(self.agent.act(observations, masks, **more))
             else:
-                games = zip(map(self.agent_at, rows.tolist()), observations, masks, strict=True)
-                answer = [awaited(agent.act(each, mask)) for agent, each, mask in games]
+                games = zip(observations, masks, rows.tolist(), strict=True)
+                answer = [self.answer_at(*game, batch) for game in games]
         return self._within_space(answer, *masks.shape)
 
-    def ask_one(self, observation: Any, mask: np.ndarray) -> int:
-        """The same for the only table, and quicker. The observation may be of any space."""
+    def answer_at(self, observation: Any, mask: np.ndarray, row: int, batch: Batch) -> Any:
+        """The agent's own, at one table."""
+        agent = self._copies.get(row, self.agent)
+        if not self.history:
+            return awaited(agent.act(observation, mask))
+        history = batch.action_history(self.history, np.array([row]))[0]
+        return awaited(agent.act(observation, mask, history=history))
+
+    def ask_one(self, observation: Any, mask: np.ndarray, batch: Batch) -> int:
+        """As `ask` for the only table, and quicker. The observation may be of any space."""
         if self.gets_batches:
-            return int(self.ask(stacked([observation]), mask[None], ONLY_ROW)[0])
-        answer = awaited(self.agent_at(0).act(observation, mask))
+            return int(self.ask(stacked([observation]), mask[None], ONLY_ROW, batch)[0])
+        answer = self.answer_at(observation, mask, 0, batch)
         if isinstance(answer, int | np.integer) and 0 <= answer < len(mask):
             return int(answer)
         return int(self._within_space([answer], 1, len(mask))[0])
@@ -141,6 +162,19 @@ class Player:
         if hasattr(self.agent, "action_probabilities"):
             twin.agent = copy.deepcopy(self.agent)
         return twin
+
+
+def _history_length(agent: Any) -> int:
+    """An attribute of that name asks for a history only if `act` takes one. It may be anything."""
+    length = getattr(agent, "history", None)
+    if length is None or isinstance(length, list | tuple | dict):
+        return 0
+    act = getattr(agent.act, "forward", agent.act)
+    parameters = inspect.signature(act).parameters
+    takes_any = any(each.kind is each.VAR_KEYWORD for each in parameters.values())
+    if "history" in parameters or (takes_any and type(length) is int):
+        return check_whole("an agent's `history`", length, 0, LONGEST_HISTORY)
+    return 0
 
 
 def stacked(observations: list[Any]) -> Any:

@@ -1,16 +1,20 @@
 """Agents that think in whole moves: what they are told, and how their answers become actions."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import cached_property
+from itertools import zip_longest
+from pkgutil import resolve_name
 from typing import Any
 
 import numpy as np
 
-from card_envs.core.checks import quoted
+from card_envs.core.checks import BadInput, check_whole, quoted
+from card_envs.core.game import Game
 from card_envs.core.language import IllegalMove
+from card_envs.core.log import read_entry
+from card_envs.core.state import Position
 from card_envs.engine.batch import Batch
-from card_envs.engine.log import moves_in, read_entry
+from card_envs.engine.step_limit import NO_LIMIT
 from card_envs.engine.table import NO_MOVE
 
 from .awaiting import awaited
@@ -18,26 +22,55 @@ from .awaiting import awaited
 
 @dataclass(frozen=True, eq=False)
 class Turn:
-    """What the seat to act may know, and no more."""
+    """An information set: what the seat to act may know, and no more."""
 
     seat: int
     observation: np.ndarray
     text: str
     legal_moves: list[str]
-    _read_history: Callable[[], list[tuple[int, str]]] = field(repr=False)
+    _table: Batch = field(repr=False)
+    """A copy of the real one. Whatever reads it deals the hidden cards anew first."""
 
     @cached_property
     def history(self) -> list[tuple[int, str]]:
         """This game's moves as (seat, move), with "secret" for another seat's secret move."""
-        return self._read_history()
+        return self._table.history(0, self.seat)
+
+    def sample(self, seed: int) -> Any:
+        """A possible world: an env at this position, with the hidden cards dealt anew by `seed`.
+
+        The caller plays all its seats. It depends on nothing that this seat cannot know.
+        """
+        return self._env.clone(resample=check_whole("seed", seed, 0))
+
+    @cached_property
+    def _env(self) -> Any:
+        # Envs are built on players, so their module cannot be imported here.
+        return resolve_name("card_envs.env:env_at")(self._table)
+
+    def _position_in(self, game: Game) -> Position:
+        if game != (own := self._table.game):
+            raise BadInput(f"this turn is from a game of {own!r}, not {game!r}")
+        if not self.legal_moves:
+            raise BadInput("the game of this turn is over")
+        return self._table.position(0)
 
 
 def turn_at(batch: Batch, row: int) -> Turn:
     game, state = batch.game, batch.state(row)
     seat, moves = int(state.seat), [] if state.over else game.legal_moves(state)
-    history = partial(moves_in, batch.log(row).copy(), game, seat)
     observation = batch.observe(np.array([row]))[0][0]
-    return Turn(seat, observation, game.text(state, seat, "en"), moves, history)
+    table = batch.at([row])
+    if table.steps_left(0) <= 0:  # a person may play on past the limit
+        table.tables["step_limit"] = NO_LIMIT
+    return Turn(seat, observation, game.text(state, seat, "en"), moves, table)
+
+
+def actions_by_move(turn: Turn) -> np.ndarray:
+    """A row for each legal move, with its actions and then -1."""
+    game, state = turn._table.game, turn._table.state()
+    moves = [game.actions_for(state, move) for move in turn.legal_moves]
+    return np.array([*zip_longest(*moves, fillvalue=-1)], np.int64).T.copy()
 
 
 def thinks_in_moves(agent: Any) -> bool:
@@ -56,7 +89,7 @@ class MoveQueues:
         table, state = batch.tables[row], batch.state(row)
         episode, logged, seat = int(table["episode"]), int(table["logged"]), int(state.seat)
         expected, actions = self._queues.pop(row, ((), []))
-        last = read_entry(batch.logs[row, logged - 1])[:2] if actions else ()
+        last = read_entry(int(batch.log(row)[-1])) if actions else ()
         if not actions or expected != (episode, logged, *last):
             answer = awaited(agent.choose_move(turn_at(batch, row)))
             try:

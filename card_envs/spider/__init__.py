@@ -8,7 +8,7 @@ from card_envs.core.checks import check_choice
 from card_envs.core.game import Game
 from card_envs.core.structs import new_struct
 
-from . import moves, rules, view
+from . import moves, positions, rules, view
 from .observation import OBSERVATION
 from .picture import scene
 from .rules import RULES, SpiderState
@@ -72,6 +72,7 @@ class Spider(Game[SpiderState]):
 
     legal_moves = staticmethod(moves.legal_moves)
     actions_for = staticmethod(moves.actions_for)
+    position_of = positions.position_of
     move_text = staticmethod(moves.move_text)
     text = staticmethod(view.text)
     picture = staticmethod(scene)

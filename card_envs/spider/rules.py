@@ -224,7 +224,7 @@ def _deal(state: SpiderState) -> None:
 
 
 @compiled
-def _progress(state: SpiderState) -> int:
+def progress_of(state: SpiderState) -> int:
     """The cards turned up, and the cards that continue a run, on the table or off it."""
     progress = FIRST_FACE_DOWN + state.runs * (FULL_RUN - 1)
     for column in range(COLUMNS):
@@ -258,7 +258,7 @@ def apply(state: SpiderState, action: int) -> None:
         source, target, count = move_of(action)
         _move(state, source, target, count)
     if state.shaped:
-        progress = _progress(state)
+        progress = progress_of(state)
         state.rewards[0] += PROGRESS_REWARD * (progress - state.progress)
         state.progress = progress
     if state.runs == RUNS_TO_WIN:

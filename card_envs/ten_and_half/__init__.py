@@ -6,7 +6,7 @@ from card_envs.core.checks import check_choice
 from card_envs.core.game import Game
 from card_envs.core.state import whole_deck
 
-from . import moves, view
+from . import moves, positions, view
 from .dealer import HOUSE_PLAYER
 from .observation import OBSERVATION
 from .picture import scene
@@ -43,6 +43,7 @@ class TenAndHalf(Game[TenAndHalfState]):
         return whole_deck(state)[state.drawn :]
 
     actions_for = staticmethod(moves.actions_for)
+    position_of = positions.position_of
     move_text = staticmethod(moves.move_text)
     text = staticmethod(view.text)
     picture = staticmethod(scene)

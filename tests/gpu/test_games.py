@@ -9,7 +9,7 @@ import torch
 from torch.overrides import TorchFunctionMode
 
 import card_envs
-from card_envs.dou_dizhu.batch import all_hands, whole_moves
+from card_envs.dou_dizhu.batch import all_hands, move_history, play_moves, whole_moves
 from card_envs.jack_fishing import JackFishing, rules
 from card_envs.jit import allocating, compiled
 from card_envs.tensors import GpuEnv, RecordEpisodeStatistics
@@ -202,6 +202,27 @@ def test_whole_moves_and_all_hands_take_its_tensors(device):
             moves.best(moves.cards.sum(dim=1)), expected.best(expected.cards.sum(1)), device
         )
         assert_same(all_hands(twins.tensors), all_hands(twins.arrays), device)
+
+
+def test_histories_whole_moves_and_positions_are_the_cpus(device):
+    twins = Twins("DouDizhu-v0", device, games=20, seat=2)
+    position = {"seat": 2, "hand": "3334455789TJQKKA2", "moves": ["bid 1"]}
+    for options in ({}, {"position": position}):
+        seen, _ = twins.arrays.reset(seed=0, options=options)
+        twins.tensors.reset(seed=0, options=options)
+        for _ in range(25):
+            history, expected = twins.tensors.action_history(40), twins.arrays.action_history(40)
+            assert_same(history, expected, device)
+            assert_same(move_history(history), move_history(expected), device)
+            moves = whole_moves(seen)
+            actions = moves.actions[moves.best(moves.cards.sum(axis=1))]
+            seen = play_moves(twins.arrays, actions)[0]
+            assert_same(play_moves(twins.tensors, actions)[0], seen, device)
+    late = Twins(JACK, device)
+    late.reset(seed=0)
+    late.play(2)
+    with pytest.raises(ValueError, match="before the first step"):
+        late.tensors.action_history(4)
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="the stand-in has no streams")

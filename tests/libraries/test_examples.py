@@ -28,6 +28,10 @@ def test_tree_search(gain_of):
     assert gain_of("tree_search.py") > 0.3
 
 
+def test_deep_monte_carlo(gain_of):
+    assert gain_of("deep_monte_carlo.py") > 1
+
+
 def test_tabular_q_learning(gain_of):
     assert gain_of("tabular_q_learning.py") > 0.55
 

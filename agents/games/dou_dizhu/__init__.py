@@ -12,6 +12,7 @@ from card_envs.dou_dizhu.rules import NOBODY
 from .controls import DouDizhuControls
 from .deals import read_hands
 from .dialogue import DouDizhuDialogue
+from .endgames import SolverAgent, advice_for_two_hands, exact_advice
 from .going_out import actions_going_out
 from .outsiders import RLCardRule, douzero_in
 from .scorer import SHIPPED, Bidder, ScoreBidder, WholeMoveScorer
@@ -50,6 +51,10 @@ KIT = BuiltInKit(
     outside_agents={"rlcard": RLCardRule},
     agent_in_folder=douzero_in,
     best=("search",),
+    simulations=300,
+    endgame_agent=SolverAgent,
+    exact_advice=exact_advice,
+    advice_without_a_table=advice_for_two_hands,
     trained={
         DouDizhu().variant: shipped_in(SHIPPED / "DouDizhu-v0"),
         DouDizhu(bidding=False).variant: shipped_in(SHIPPED / "DouDizhuNoBidding-v0"),

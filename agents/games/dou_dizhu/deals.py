@@ -9,9 +9,8 @@ import numpy as np
 
 from card_envs.core.cards import NAMES
 from card_envs.core.checks import BadInput, listed, quoted
-from card_envs.dou_dizhu import DouDizhu
-from card_envs.dou_dizhu.counts import RANK_NAMES, RANK_OF_CARD
-from card_envs.dou_dizhu.spelling import readings
+from card_envs.dou_dizhu import DouDizhu, positions
+from card_envs.dou_dizhu.counts import RANK_NAMES
 
 from .outsiders import CARD_CODES, POSITIONS
 
@@ -67,12 +66,10 @@ def _in_order_of_play(groups: Sequence[str], heading: Sequence[str]) -> Sequence
 
 
 def _ranks_in(group: str) -> str:
-    """Among a hand's ranks, BJ alone may be the joker or the joker and a jack."""
     words = group.replace(",", " ").split()
     if words and all(word.isdecimal() and int(word) in RANK_OF_CODE for word in words):
         return "".join(RANK_OF_CODE[int(word)] for word in words)
-    options = readings(group)
-    return next((each for each in options if len(each) in (3, 17, 20)), "".join(options[:1]))
+    return positions.ranks_in(group, 3, 17, 20)
 
 
 def _douzeros_hands(deal: Mapping[str, Any]) -> list[str]:
@@ -95,15 +92,4 @@ def _without(hand: str, bottom: str) -> str:
 
 
 def deck_of(hands: Sequence[Sequence[str]]) -> list[str]:
-    """The deck that deals three hands of ranks and the bottom cards. Suits change no game."""
-    ranks = [rank for one_each in zip(*hands[:3], strict=True) for rank in one_each] + [*hands[3]]
-    cards = {
-        name: [NAMES[card] for card in np.flatnonzero(rank == RANK_OF_CARD)]
-        for rank, name in enumerate(RANK_NAMES)
-    }
-    for name, count in Counter(ranks).items():
-        if count > len(cards[name]):
-            raise BadInput(
-                f"the hands hold {name} {count} times, and a deck has {len(cards[name])}"
-            )
-    return [cards[rank].pop() for rank in ranks]
+    return [NAMES[card] for card in positions.deck_of(hands)]

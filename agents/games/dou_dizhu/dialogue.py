@@ -35,7 +35,7 @@ class DouDizhuDialogue(Dialogue[DouDizhuState]):
             return self.say("Nothing of yours beats it; p passes: ", "要不起，请输入 p：")
         return self.say("Your move, or p: ", "请出牌，或 不要：")
 
-    def advice(self, move: str, state: DouDizhuState) -> str:
+    def move_name(self, move: str) -> str:
         return view.move_in_words(move, self.language)
 
     def deed(self, state: DouDizhuState, seat: int, move: str) -> str:

@@ -40,6 +40,9 @@ class JackFishingDialogue(Dialogue[JackFishingState]):
         numbers = "/".join(move[-1] for move in bout.legal_moves())
         return self.say(f"Your card [{numbers}]: ", f"出哪张？[{numbers}] ")
 
+    def move_name(self, move: str) -> str:
+        return self.say(move, f"出第 {move[-1]} 张")
+
     def advice(self, move: str, state: JackFishingState) -> str:
         number = int(move[-1])
         card = cards_text(view.hand(state, state.seat)[number - 1 : number], self.language)

@@ -24,7 +24,8 @@ def _figures(states: np.recarray, seat: int) -> dict[str, np.ndarray]:
 
 KIT = BuiltInKit(
     agents={"greedy": GreedyAgent, "search": SearchAgent},
-    best=("search",),
+    best=("search", "greedy"),
+    simulations=300,
     trained={
         Spider(suits=1).variant: shipped_in(SHIPPED / "SpiderSolitaire1Suit-v0"),
         Spider(suits=2).variant: shipped_in(SHIPPED / "SpiderSolitaire2Suit-v0"),

@@ -29,9 +29,12 @@ class SpiderDialogue(Dialogue[SpiderState]):
     def prompt(self, bout: Bout) -> str:
         return self.say("Your move: ", "请移动：")
 
+    def move_name(self, move: str) -> str:
+        return self.say(move, "发牌") if move == "deal" else move
+
     def advice(self, move: str, state: SpiderState) -> str:
         if move == "deal":
-            return self.say(move, "发牌")
+            return self.move_name(move)
         source, target, count = map(int, move.split())
         card = cards_text([face_up_cards(state, source - 1)[-count]], self.language)
         return self.say(

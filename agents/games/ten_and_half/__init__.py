@@ -10,7 +10,7 @@ from card_envs.ten_and_half import TenAndHalf
 
 from .controls import TenAndHalfControls
 from .dialogue import TenAndHalfDialogue
-from .exact import benchmark
+from .exact import benchmark, exact_advice
 from .optimal import OptimalAgent
 
 _WEIGHTS = Path(__file__).with_name("weights")
@@ -32,6 +32,8 @@ KIT = BuiltInKit(
     episodes=100_000,
     seats_differ=True,
     exact=benchmark,
+    exact_advice=exact_advice,
+    simulations=5000,
     chart=_chart,
     tuned_settings=Path(__file__).with_name("training.toml"),
     dialogue=TenAndHalfDialogue,

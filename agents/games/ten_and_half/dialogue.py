@@ -26,7 +26,7 @@ class TenAndHalfDialogue(Dialogue[TenAndHalfState]):
     def prompt(self, bout: Bout) -> str:
         return self.say("Another card? [y/n] ", "要牌吗？[y/n] ")
 
-    def advice(self, move: str, state: TenAndHalfState) -> str:
+    def move_name(self, move: str) -> str:
         return self.say(move, "要牌" if move == "hit" else "停牌")
 
     def deed(self, state: TenAndHalfState, seat: int, move: str) -> str:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from card_agents.kit.advice import Advice, ranked
 from card_agents.kit.built_in import Exact
 from card_agents.players.wrapped import Wrapped, without_wrappers
 from card_agents.players.wrapped_view import NoFixedPolicy, WrappedView
@@ -13,8 +14,9 @@ from card_envs.core.game import Game
 from card_envs.core.options import Setup
 from card_envs.jit import compiled
 from card_envs.players.player import Player, stacked
+from card_envs.players.turns import Turn
 from card_envs.ten_and_half.dealer import choose_seen
-from card_envs.ten_and_half.rules import ACTIONS, HIT, LIMIT, PLAYER, SEATS
+from card_envs.ten_and_half.rules import ACTIONS, HIT, LIMIT, PLAYER, SEATS, STATE
 
 from .policy_evaluation import PolicyEvaluator
 from .tree import Strategy, Tree, openings
@@ -47,7 +49,7 @@ def strategy_of(agent: Any, count: Callable[[int], None] = lambda asked: None) -
         return _coin if agent == "random" else documented_dealer
     view = WrappedView(agent, _MOST_STEPS) if isinstance(agent, Wrapped) else None
     player = Player(without_wrappers(agent))
-    if player.remembers or player.reads_history:
+    if player.remembers or player.reads_table or player.history:
         raise NoFixedPolicy("an agent that remembers has no fixed policy")
     ask = _stated_chances if hasattr(player.agent, "action_probabilities") else _shown_hits
 
@@ -104,6 +106,17 @@ def walk(game: Game, seat: int, other: Strategy) -> tuple[Tree, np.ndarray]:
     """The whole game's tree with the best response in `seat`, and the chance of each root."""
     roots, chances = openings(game)
     return Tree(roots, (None, other) if seat == PLAYER else (other, None)), chances
+
+
+def exact_advice(turn: Turn, agent: Any, opponent: Any) -> Advice | None:
+    """By default the seat plays on as well as it can, and the other follows the dealer's rule."""
+    root = np.array([turn._table.state()], STATE)
+    try:
+        own, other = agent and strategy_of(agent), strategy_of(opponent or "dealer")
+        tree = Tree(root, (own, other) if turn.seat == PLAYER else (other, own), tries_both=True)
+    except NoFixedPolicy:
+        return None
+    return ranked(turn.legal_moves, tree.root_values[0] * (1 if turn.seat == PLAYER else -1))
 
 
 def _evaluator(game: Game, seat: int, other: Strategy) -> PolicyEvaluator:

@@ -57,15 +57,22 @@ class _Layer(NamedTuple):
 
 
 class Tree:
-    """All positions that can follow `roots`, with a strategy for each seat."""
+    """All positions that can follow `roots`, with a strategy for each seat.
 
-    def __init__(self, roots: np.ndarray, strategies: Sequence[Strategy]) -> None:
+    With `tries_both`, the seat to act at a root takes its better action, whatever its strategy.
+    """
+
+    def __init__(
+        self, roots: np.ndarray, strategies: Sequence[Strategy], tries_both: bool = False
+    ) -> None:
         self.layers: list[_Layer] = []
         self.gains: list[np.ndarray] = []
         """For each layer's states, by how much a hit changes P(win, draw, loss) from standing."""
+        self.root_values = np.zeros((0, 2))
+        """The player's expected reward, by root and action."""
         states = roots
         while len(states):
-            p_hit = _hit_probabilities(states, strategies)
+            p_hit = _hit_probabilities(states, () if tries_both and not self.layers else strategies)
             *edges, children = _expand(states, p_hit)
             self.layers.append(_Layer(states, p_hit, *edges))
             states = children
@@ -79,7 +86,7 @@ class Tree:
             after = np.zeros((len(states), 2, 3))  # by state, action and outcome
             _add_up(layer[2:], outcomes, after)
             self.gains.insert(0, after[:, HIT] - after[:, STAND])
-            q = after[:, :, WIN] - after[:, :, LOSS]
+            self.root_values = q = after[:, :, WIN] - after[:, :, LOSS]
             advantage = (q[:, HIT] - q[:, STAND]) * np.where(states["seat"] == PLAYER, 1, -1)
             np.copyto(hit, advantage > _TIE, where=np.isnan(hit))
             outcomes = hit[:, None] * after[:, HIT] + (1 - hit[:, None]) * after[:, STAND]

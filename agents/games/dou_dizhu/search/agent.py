@@ -22,8 +22,9 @@ from card_envs.core.game import Game
 from card_envs.dou_dizhu import DouDizhu
 from card_envs.dou_dizhu.actions import NOTHING
 from card_envs.dou_dizhu.batch import WholeMoves, whole_moves
-from card_envs.dou_dizhu.counts import RANKS, SMALL, from_counts
+from card_envs.dou_dizhu.counts import RANKS, SMALL, from_counts, from_text
 from card_envs.dou_dizhu.observation import read_counts
+from card_envs.players.turns import Turn
 
 from .determinization import Determinizer
 from .inference import History
@@ -32,6 +33,7 @@ from .solvers import first_forced_win, new_transposition_table
 
 _MOST_NODES = 10**7
 _QUICK_NODES = 500
+_ADVICE_FACTOR = 6  # on `nodes`, since advice wants values and not only the best move
 _PROOF_BUDGET = 5000  # the opponents' moves that the proof of a forced win may try
 
 
@@ -89,6 +91,16 @@ class SearchAgent(Searcher):
         if choice.is_forced_win:
             return 1.0
         return self._monte_carlo(Determinizer(observation)).win_probability(choice.actions)
+
+    def move_values(self, turn: Turn) -> np.ndarray | None:
+        state: Any = turn._table.state()
+        if state.open_hands:  # which an observation does not show
+            return None
+        played = [move for _, move in reversed(turn.history) if not move.startswith("bid")]
+        search = self._monte_carlo(Determinizer(turn.observation))
+        search.history = [0 if move == "pass" else from_text(move) for move in played]
+        search.nodes *= _ADVICE_FACTOR
+        return search.expected_rewards(whole_moves(turn.observation[None]).actions, state.bid)
 
     def _decide(self, observation: np.ndarray, mask: np.ndarray) -> Choice:
         self._history.update(observation)

@@ -94,6 +94,13 @@ class MonteCarloSearch:
         samples, counts = self._sample(self.determinizer.cards_left)
         return float(self._play_out(samples, actions[None])[0][0] @ counts / counts.sum())
 
+    def expected_rewards(self, actions: np.ndarray, bid: int) -> np.ndarray:
+        """For each move, if the policy plays on in all seats. `bid` is the highest so far."""
+        samples, weights, _ = self._weighted_sample()
+        samples["bid"], samples["pays_score"] = bid, self.game.reward == "score"
+        roll_out(games := self._after(samples, actions), self.policy)
+        return games["rewards"][:, samples["seat"][0]].reshape(len(actions), -1) @ weights
+
     def _sample(self, cost: int) -> tuple[np.ndarray, np.ndarray]:
         return self.determinizer.sample(1 + self.nodes // cost, self.rng, self.beliefs)
 
@@ -114,13 +121,17 @@ class MonteCarloSearch:
         weights = mixture[rows]
         return take_states(samples, rows), weights, weights @ (weights / counts[rows])
 
+    def _after(self, samples: np.ndarray, actions: np.ndarray) -> np.ndarray:
+        games = take_states(samples, np.tile(np.arange(len(samples)), len(actions)))
+        games["bidding"] = self.game.bidding  # only such a game pays for a spring
+        make_moves(games, np.arange(len(games)), actions.repeat(len(samples), axis=0))
+        return games
+
     def _play_out(
         self, samples: np.ndarray, actions: np.ndarray, solves: bool = False
     ) -> tuple[np.ndarray, np.ndarray]:
         """By move and determinization: from 0 for a loss to 1 for a win, and the game's value."""
-        games = take_states(samples, np.tile(np.arange(len(samples)), len(actions)))
-        games["bidding"] = self.game.bidding  # only such a game pays for a spring
-        make_moves(games, np.arange(len(games)), actions.repeat(len(samples), axis=0))
+        games = self._after(samples, actions)
         seat, solver_weight = samples["seat"][0], _SOLVER_WEIGHT * solves
         landlord_wins = np.zeros(len(games), bool)
         if solves:

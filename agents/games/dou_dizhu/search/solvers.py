@@ -15,20 +15,20 @@ import numpy as np
 from card_agents.games.dou_dizhu.going_out import move_going_out
 from card_envs.core.chance import branch
 from card_envs.core.structs import Array
-from card_envs.dou_dizhu.actions import ACTIONS, MAIN_CARDS, NOTHING, PASS
+from card_envs.dou_dizhu.actions import ACTIONS, FIRST_BOMB, MAIN_CARDS, NOTHING, PASS
 from card_envs.dou_dizhu.counts import size, without
 from card_envs.dou_dizhu.legal import TurnState, first_move, next_move
 from card_envs.dou_dizhu.rules import SEATS, DouDizhuState, seat_after
-from card_envs.jit import compiled, inlined, int64
+from card_envs.jit import allocating, compiled, inlined, int64
 
 PARTNER = -1  # stands in for the partner's number of cards
-_SLOTS = 2**15  # each slot of the table holds a position's hash, with the result as its lowest bit
 _UNKNOWN = -1
 _ONE = np.uint64(1)
 
 
-def new_transposition_table() -> np.ndarray:
-    return np.zeros(_SLOTS, np.uint64)
+def new_transposition_table(slots: int = 2**15) -> np.ndarray:
+    """Each slot holds a position's hash, with the result as its lowest bit. Give a power of two."""
+    return np.zeros(slots, np.uint64)
 
 
 @inlined
@@ -37,19 +37,24 @@ def _key(first: int, second: int, third: int, rest: int) -> Any:
 
 
 @inlined
+def _slot(table: Array, key: Any) -> Any:
+    return key & np.uint64(len(table) - 1)
+
+
+@inlined
 def _probe(table: Array, key: Any) -> int:
-    entry = table[key % np.uint64(_SLOTS)]
+    entry = table[_slot(table, key)]
     return int64(entry & _ONE) if entry | _ONE == key | _ONE else _UNKNOWN
 
 
 @inlined
 def _store(table: Array, key: Any, wins: bool) -> bool:
-    table[key % np.uint64(_SLOTS)] = key & ~_ONE | np.uint64(wins)
+    table[_slot(table, key)] = key & ~_ONE | np.uint64(wins)
     return wins
 
 
 @inlined
-def _trick_after(opening: int, to_beat: int, passes: int) -> tuple[int, int]:
+def trick_after(opening: int, to_beat: int, passes: int) -> tuple[int, int]:
     """The new `to_beat` and `passes`."""
     if opening != PASS:
         return opening, 0
@@ -57,30 +62,52 @@ def _trick_after(opening: int, to_beat: int, passes: int) -> tuple[int, int]:
 
 
 @compiled
-def _side_to_act_wins(
-    table: Array, hands: tuple[int, int, int], landlord: int, to_beat: int, passes: int
+def side_to_act_wins(
+    table: Array,
+    budget: Array,
+    hands: tuple[int, ...],
+    landlord: int,
+    to_beat: int,
+    passes: int,
+    owed: int,
 ) -> bool:
-    key = _key(hands[0], hands[1], hands[2], (to_beat + 1) * 8 + landlord * 2 + passes)
+    """A seat without cards only passes. The answer means nothing once `budget` is below zero.
+
+    With `owed` above 0, the landlord's win counts only if so many more bombs are played, and
+    is a loss otherwise. Below 0, the same holds for the peasants.
+    """
+    key = _key(
+        hands[0], hands[1], hands[2], ((to_beat + 1) * 8 + landlord * 2 + passes) * 64 + owed + 32
+    )
     stored = _probe(table, key)
     if stored != _UNKNOWN:
         return stored == 1
+    budget[0] -= 1
     turn = TurnState(hands[0], to_beat, int64(NOTHING), 0)
-    if move_going_out(turn)[0] < ACTIONS:
+    owes = owed > 0 if landlord == 0 else owed < 0
+    if budget[0] < 0 or (turn.hand and not owes and move_going_out(turn)[0] < ACTIONS):
         return True
     opening, kickers = first_move(turn)
-    while opening < ACTIONS:
+    while opening < ACTIONS and budget[0] >= 0:
         later = hands[1], hands[2], turn.hand - MAIN_CARDS[opening] - kickers
-        then, passed = _trick_after(opening, to_beat, passes)
-        next_wins = _side_to_act_wins(table, later, seat_after(landlord, 2), then, passed)
-        if next_wins == (landlord == 2):  # at 2, the next seat is the mover's partner
+        left = owed - np.sign(owed) * (FIRST_BOMB <= opening < PASS)
+        if turn.hand and not later[2]:
+            wins = left == 0
+        else:
+            then, passed = trick_after(opening, to_beat, passes)
+            after = seat_after(landlord, 2)
+            next_wins = side_to_act_wins(table, budget, later, after, then, passed, left)
+            wins = next_wins == (landlord == 2)  # at 2, the next seat is the mover's partner
+        if wins:
             return _store(table, key, True)
         opening, kickers = next_move(turn, opening, kickers)
     return _store(table, key, False)
 
 
-@compiled
+@allocating
 def solve(states: Array, table: Array, landlord_wins: Array) -> None:
     """Who wins each state under perfect play. No state may be in the middle of a move."""
+    budget = np.full(1, 2**62)
     for row in range(len(states)):
         state = states[row]
         if state.over:
@@ -89,7 +116,7 @@ def solve(states: Array, table: Array, landlord_wins: Array) -> None:
         seat, after = state.seat, seat_after(state.seat, 1)
         hands = state.hands[seat], state.hands[after], state.hands[seat_after(seat, 2)]
         landlord, passes = (state.landlord - seat) % SEATS, int64(state.to_beat_by == after)
-        wins = _side_to_act_wins(table, hands, landlord, state.to_beat, passes)
+        wins = side_to_act_wins(table, budget, hands, landlord, state.to_beat, passes, 0)
         landlord_wins[row] = wins == (landlord == 0)
 
 
@@ -136,7 +163,7 @@ def _is_forced_win(
             budget[0] -= 1
             rest = hand, unseen - played, without(known, played)
             others = (held - count, left[1]) if seat == 1 else (left[0], held - count)
-        then, passed = _trick_after(opening, to_beat, passes)
+        then, passed = trick_after(opening, to_beat, passes)
         wins = _is_forced_win(table, budget, rest, others, seat_after(seat, 1), then, passed)
         if wins == (seat == 0):  # seat 0 needs one winning move, and the others one refutation
             return _store(table, key, wins)
@@ -156,7 +183,7 @@ def first_forced_win(
     )
     for move in range(len(openings)):
         rest = hands[0] - cards[move], hands[1] + hands[2], known
-        to_beat, passes = _trick_after(openings[move], state.to_beat, int64(state.to_beat_by == 1))
+        to_beat, passes = trick_after(openings[move], state.to_beat, int64(state.to_beat_by == 1))
         if _is_forced_win(table, budget, rest, left, 1, to_beat, passes):
             return move
     return NOTHING

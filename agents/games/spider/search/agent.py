@@ -6,6 +6,7 @@ the face-up cards for goals (`planning.py`, `best_first.py`), has the judge rera
 (`determinization.py`). It plays until a new card shows (`route.py`), and then plans again.
 """
 
+import copy
 from typing import Any, cast
 
 import numpy as np
@@ -22,6 +23,7 @@ from card_envs.core.game import Game
 from card_envs.core.state import copy_state
 from card_envs.core.structs import Array
 from card_envs.jit import compiled, int64
+from card_envs.players.turns import Turn, actions_by_move
 from card_envs.spider import Spider, rules
 from card_envs.spider.observation import observe
 from card_envs.spider.rules import SpiderState
@@ -49,6 +51,8 @@ _LARGEST_FACTOR = 2  # caps `BUDGET_FACTORS` there, since each sample's search a
 _EARLY_DEAL_BUDGET = 500, 500  # for the search that considers a deal while a card could be turned
 _EARLY_DEAL_GAIN = 0.01  # the least gain in win probability for which it makes that deal
 _QUICK_NODES = 500  # for a run folder that plays as an agent by itself
+# Advice tries each move in so many determinizations, and searches on with this part of the budget.
+_ADVICE_WORLDS, _ADVICE_DIVISOR = 48, 60
 _NO_ACTION = -1
 
 
@@ -126,6 +130,30 @@ class SearchAgent(Searcher):
         if plan.node == NONE or plan.head == FINISH_HEAD:
             return plan_probability(plan, self._expected[0])
         return win_probability(plan.value + int(_CALIBRATION[game.suits] * LOGIT))
+
+    def move_values(self, turn: Turn) -> np.ndarray | None:
+        """Its networks predict wins, so later runs count only in the games that are won."""
+        game = cast(Spider, self.game)
+        if game.build == "same_suit" or game.reward == "shaped":
+            return None
+        quick, moves = copy.copy(self), actions_by_move(turn)[:, 0].tolist()
+        quick.nodes = max(min(self.nodes // _ADVICE_DIVISOR, _DETERMINIZE_FROM - 1), 1)
+        values, known = np.zeros(len(moves)), {}
+        for world in map(turn.sample, range(_ADVICE_WORLDS)):
+            for row, action in enumerate(moves):
+                observation, reward, over, _, info = (after := world.clone()).step(action)
+                if (key := observation.tobytes()) not in known:
+                    to_win = 1 - after.snapshot().runs * rules.RUN_REWARD
+                    known[key] = (
+                        0 if over else to_win * quick._chance(observation, info["action_mask"])
+                    )
+                values[row] += reward + known[key]
+        return values / _ADVICE_WORLDS
+
+    def _chance(self, observation: np.ndarray, mask: np.ndarray) -> float:
+        self.reset()
+        self.choose_one(observation, mask)
+        return self.win_chance(observation, mask) or 0
 
     def choose_one(self, observation: np.ndarray, mask: np.ndarray) -> int:
         action = _follow(self._plan, self._expected, observation, mask, self._scratch)

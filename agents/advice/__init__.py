@@ -1,0 +1,121 @@
+"""Advice on a position: the value of each move, for the seat that is to act."""
+
+import contextlib
+import os
+from collections.abc import Iterator
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from card_agents.catalog import agent_named, built_in, name_of
+from card_agents.kit import kit_for
+from card_agents.kit.advice import Advice, TooLarge, ranked
+from card_agents.players.training_env import check_training_env
+from card_agents.players.wrapped import Wrapped, under_wrappers
+from card_envs.core.checks import BadInput, Misfit
+from card_envs.core.game import Game
+from card_envs.core.options import Setup
+from card_envs.core.positions import read_position
+from card_envs.engine.batch import Batch
+from card_envs.players.models import as_agent
+from card_envs.players.opponents import with_agents
+from card_envs.players.player import Player
+from card_envs.players.playouts import play_out
+from card_envs.players.turns import Turn, actions_by_move, turn_at
+from card_envs.registry import find, setup_for
+
+_WORLDS = 200  # the determinizations in which an agent plays on after each move
+
+
+def advise(
+    env_id: str, position: Any, *, agent: Any = None, env_options: dict[str, Any] | None = None
+) -> Advice:
+    """Each move as (move, value), best first. A value is the expected reward from here on.
+
+    `position` is a `Turn`, or a dict in the game's form. `agent` is an agent or its name, which
+    estimates the values. Without one they are exact where they can be, which the result's `exact`
+    tells, and else the estimates of the game's best agent.
+    """
+    options = dict(env_options or {})
+    if isinstance(position, Turn) and type(position._table.game) is type(setup_for(env_id).game):
+        options = asdict(position._table.game) | options
+    adviser = Adviser(env_id, options, agent)
+    if isinstance(position, Turn):
+        read_position(position, adviser.game)  # checks that it fits
+        return adviser.advice(position)
+    if solved := kit_for(adviser.game).advice_without_a_table(
+        adviser.game, position, adviser.is_usual
+    ):
+        return solved
+    return adviser.advice(_turn_at(env_id, adviser.game, position))
+
+
+def _turn_at(env_id: str, game: Game, written: Any) -> Turn:
+    position = read_position(written, game)
+    if position.state.seat != position.seat:
+        raise BadInput(
+            f"position: seat {position.state.seat} is to act, and not seat {position.seat}; "
+            "give all moves up to that seat's turn"
+        )
+    batch = Batch(Setup(game, position.seat, None, "lose"), 1, find(env_id).step_limit)
+    batch.keep_logs()
+    batch.reset(position=position)
+    return turn_at(batch, 0)
+
+
+class Adviser:
+    """For any number of turns of one game. An `opponent` among the options plays the others."""
+
+    def __init__(self, env_id: str, options: dict[str, Any], agent: Any = None) -> None:
+        self.game = game = setup_for(env_id, options).game
+        self._opponent = with_agents(game, options.get("opponent"))
+        if isinstance(agent, str | os.PathLike):
+            agent = agent_named(agent, game)
+        self._agent = None if agent is None else as_agent(agent)
+        if agent is not None:
+            if isinstance(under_wrappers(self._agent, env_id, game), Wrapped):
+                raise BadInput(f"advice cannot use the wrappers of {env_id}; name the id without")
+            check_training_env(agent, "advice cannot use them")
+        self.is_usual = agent is None and self._opponent is None
+        self._made: dict[str, Any] = {}
+
+    def advice(self, turn: Turn, may_estimate: bool = False) -> Advice:
+        """With `may_estimate`, a position that is too large to solve is estimated instead."""
+        if self._agent is not None:
+            Player(self._agent).check_fit(self.game, turn.seat)
+        with contextlib.suppress(*[TooLarge] * may_estimate):
+            if exact := kit_for(self.game).exact_advice(turn, self._agent, self._opponent):
+                return exact
+        for agent in self._best_agents(turn.seat) if self._agent is None else [self._agent]:
+            if (values := self._estimates(agent, turn)) is not None:
+                return ranked(turn.legal_moves, values, name_of(agent))
+        raise BadInput(
+            f"{name_of(agent)} cannot value this position"
+            + (" against a given opponent" if self._opponent else "")
+        )
+
+    def _best_agents(self, seat: int) -> Iterator[Any]:
+        known = [*built_in(self.game), "ismcts"]
+        names = [*kit_for(self.game).best, "ismcts", "trained", self.game.compiled_opponents[-1]]
+        for name in filter(known.__contains__, names):
+            if name not in self._made:
+                self._made[name] = agent_named(name, self.game)
+            if self._fits(self._made[name], seat):
+                yield self._made[name]
+
+    def _fits(self, agent: Any, seat: int | None) -> bool:
+        with contextlib.suppress(Misfit):
+            Player(agent).check_fit(self.game, seat)
+            return True
+        return False
+
+    def _estimates(self, agent: Any, turn: Turn) -> np.ndarray | None:
+        """A search has its own. Any other agent plays on after each move."""
+        if hasattr(agent, "move_values"):
+            agent.reset(seed=0)
+            return None if self._opponent else agent.move_values(turn)
+        others = agent if self._fits(agent, None) else self.game.compiled_opponents[-1]
+        moves = actions_by_move(turn)
+        rewards = play_out(turn._table, 0, _WORLDS, agent, self._opponent or others, moves)
+        return rewards[:, turn.seat].reshape(len(moves), _WORLDS).mean(axis=1, dtype=np.float64)

@@ -1,0 +1,18 @@
+"""A position that a person gives to a command."""
+
+from pathlib import Path
+from typing import Any
+
+from card_agents.files.text import read_text
+from card_envs.core.checks import plain_text, with_context
+from card_envs.core.positions import position_fields
+
+_LARGEST_FILE = 64 * 1024
+
+
+def read_position_argument(given: str) -> dict[str, Any]:
+    """JSON, or the name of a file that has it."""
+    is_text = "{" in plain_text(given) and ":" in plain_text(given) and not given.endswith(".json")
+    text = given if is_text else read_text(Path(given), "position", _LARGEST_FILE)
+    with with_context("position" if is_text else given):
+        return position_fields(text)

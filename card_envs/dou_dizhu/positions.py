@@ -1,0 +1,142 @@
+"""Dou Dizhu's written positions: what one seat knows at a table, and an endgame of open hands."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from card_envs.core.checks import BadInput, check_whole, quoted, with_context
+from card_envs.core.positions import cards_in, check_keys, dealt_from, list_in, position_after
+from card_envs.core.state import Position
+
+from .actions import FIRST_BID
+from .counts import RANK_NAMES, RANK_OF_CARD, WHOLE_DECK, from_text, to_text
+from .legal import LARGEST_HAND
+from .moves import actions_for
+from .rules import CARDS, DEALT, NOBODY, SEATS, apply
+from .spelling import readings
+
+HAND, BOTTOM = DEALT // SEATS, CARDS - DEALT
+_DECK = Counter(to_text(WHOLE_DECK))
+
+
+def position_of(game: Any, fields: Mapping[str, Any]) -> Position:
+    return _endgame(game, fields) if "hands" in fields else _at_a_table(game, fields)
+
+
+def ranks_in(text: str, *sizes: int) -> str:
+    """Among a hand's ranks, BJ may be the joker or the joker and a jack. `sizes` can decide."""
+    options = readings(text)
+    return next((each for each in options if len(each) in sizes), "".join(options[:1]))
+
+
+def deck_of(hands: Sequence[Sequence[str]]) -> list[int]:
+    """The deck that deals three hands of ranks and the bottom cards. Suits change no game."""
+    ranks = [rank for one_each in zip(*hands[:3], strict=True) for rank in one_each] + [*hands[3]]
+    _check_one_deck(Counter(ranks))
+    cards = {name: np.flatnonzero(n == RANK_OF_CARD).tolist() for n, name in enumerate(RANK_NAMES)}
+    return [cards[rank].pop() for rank in ranks]
+
+
+def open_hands(fields: Mapping[str, Any]) -> tuple[list[str], int]:
+    """An endgame's two or three hands, and the seat on the lead."""
+    check_keys(fields, ["hands"], "seat")
+    hands = [_hand(each, "a hand") for each in list_in(fields["hands"], "'hands'")]
+    if len(hands) not in (2, SEATS):
+        raise BadInput(f"'hands' has the landlord's and one or two more, not {len(hands)} hands")
+    for seat, hand in enumerate(hands):
+        most = HAND if seat and len(hands) == SEATS else LARGEST_HAND
+        if len(hand) > most:
+            raise BadInput(f"seat {seat} holds at most {most} cards, and {hand} has {len(hand)}")
+    _check_one_deck(Counter("".join(hands)))
+    return hands, check_whole("'seat'", fields.get("seat", 0), 0, len(hands) - 1)
+
+
+def _hand(value: Any, name: str, *sizes: int) -> str:
+    if not (ranks := ranks_in(text := cards_in(value, name), *sizes)):
+        raise BadInput(f"{name}, {quoted(text)}, must have one or more of the ranks {RANK_NAMES}")
+    if sizes and len(ranks) not in sizes:
+        raise BadInput(f"{name} must have {' or '.join(map(str, sizes))} cards, not {len(ranks)}")
+    return ranks
+
+
+def _check_one_deck(ranks: Counter[str]) -> None:
+    for name in ranks - _DECK:
+        raise BadInput(f"the hands hold {name} {ranks[name]} times, and a deck has {_DECK[name]}")
+
+
+def _filled(hands: Sequence[Counter[str]], sizes: Sequence[int]) -> list[list[str]]:
+    """The hands, each brought to its size with cards that none of them holds."""
+    spare = [*(_DECK - sum(hands, Counter())).elements()]
+    return [
+        [*hand.elements(), *(spare.pop() for _ in range(size - hand.total()))]
+        for hand, size in zip(hands, sizes, strict=True)
+    ]
+
+
+def _endgame(game: Any, fields: Mapping[str, Any]) -> Position:
+    hands, seat = open_hands(fields)
+    if len(hands) < SEATS:
+        raise BadInput("a game has three hands; two will do only for `advise`")
+    dealt = _filled(list(map(Counter, hands)), (LARGEST_HAND, HAND, HAND))
+    state = dealt_from(game, deck_of([dealt[0][:HAND], *dealt[1:], dealt[0][HAND:]]))
+    for bid in (1, 0, 0) if game.bidding else ():
+        apply(state, FIRST_BID + bid)
+    held = list(map(from_text, hands))
+    state.played[:], state.hands[:] = state.hands - held, held
+    state.seat, state.open_hands, state.landlord_moves = seat, True, 2 * (state.played[0] > 0)
+    return Position(state, np.zeros(0, np.int32), seat)
+
+
+def _at_a_table(game: Any, fields: Mapping[str, Any]) -> Position:
+    check_keys(fields, ["seat", "hand"], "bottom", "moves")
+    seat = check_whole("'seat'", fields["seat"], 0, SEATS - 1)
+    name = "'hand', as it was before the first card was played,"
+    hand = Counter(_hand(fields["hand"], name, HAND, LARGEST_HAND))
+    bottom = Counter(_hand(fields["bottom"], "'bottom'", BOTTOM) if fields.get("bottom") else "")
+    has_bottom = hand.total() == LARGEST_HAND
+    for rank in bottom - hand if has_bottom else ():
+        raise BadInput(f"the bottom card {rank} is not among the landlord's 20")
+    dealt = [Counter[str]() for _ in range(SEATS)]
+    dealt[seat] = hand - bottom if has_bottom else hand
+    _check_one_deck(dealt[seat] + bottom)
+    if has_bottom and not bottom:
+        raise BadInput("'bottom' must say which 3 of the landlord's 20 cards all seats have seen")
+
+    def deal() -> Any:
+        return dealt_from(game, deck_of(_filled([*dealt, bottom], (HAND, HAND, HAND, BOTTOM))))
+
+    # A first pass reads the moves, and finds the cards that they show the other seats to hold.
+    state, actions = deal(), []
+    for number, move in enumerate(list_in(fields.get("moves", []), "'moves'"), start=1):
+        if state.landlord != NOBODY and not bottom:
+            break
+        with with_context(f"move {number}, {quoted(move)}, is impossible"):
+            actions += _follow(state, cards_in(move, "a move"), seat, dealt, bottom)
+    if (state.landlord == NOBODY) == bool(bottom):
+        when = "no seat sees them before there is" if bottom else "all seats see them once there is"
+        raise BadInput(f"'bottom' has the bottom cards, and {when} a landlord")
+    if has_bottom and seat != state.landlord:
+        raise BadInput(f"seat {seat} is a peasant, whose hand has {HAND} cards and not 20")
+    return position_after(game, deal(), actions, seat)
+
+
+def _follow(
+    state: Any, move: str, seat: int, dealt: list[Counter[str]], bottom: Counter[str]
+) -> list[int]:
+    """Play a move, and note in `dealt` what it shows of another seat's hand."""
+    mover, is_landlord = int(state.seat), state.seat == state.landlord
+    if mover != seat:
+        state.hands[mover] = WHOLE_DECK
+    for action in (actions := actions_for(state, move)):
+        apply(state, action)
+    played = Counter(to_text(state.played[mover]))
+    if mover != seat:
+        dealt[mover] = played - bottom if is_landlord else played
+        _check_one_deck(sum(dealt, bottom))
+        if dealt[mover].total() > HAND:
+            raise BadInput(f"seat {mover} has too few cards left for it")
+    if state.over or played.total() == HAND + BOTTOM * is_landlord:
+        raise BadInput("it ends the game, and a position needs one that goes on")
+    return actions
