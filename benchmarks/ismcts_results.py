@@ -30,7 +30,8 @@ def timed(choose: Callable[[Any], Any], seconds: list[float], counts: Callable[[
 
 
 def timed_agent(env_id: str, settings: dict[str, Any]) -> tuple[Any, list[float]]:
-    agent, seconds = card_agents.make("ismcts", env_id, **settings), []
+    agent = card_agents.make("ismcts", env_id, **settings)
+    seconds: list[float] = []
     card_agents.evaluate(agent, env_id, episodes=3, workers=1, exact=False)  # compiles it
     agent.choose_move = timed(agent.choose_move, seconds, lambda turn: len(turn.legal_moves) > 1)
     return agent, seconds
@@ -79,14 +80,15 @@ def their_deal(game: Any, deck: str) -> Any:
 def beside_open_spiel(options: argparse.Namespace, settings: dict[str, Any]) -> None:
     import pyspiel
 
-    (agent, our_seconds), their_seconds = timed_agent(options.id, settings), []
+    agent, our_seconds = timed_agent(options.id, settings)
+    their_seconds: list[float] = []
     evaluator, policy = pyspiel.RandomRolloutEvaluator(1, 0), pyspiel.ISMCTSFinalPolicyType
     bot = pyspiel.ISMCTSBot(
         0, evaluator, options.uct_c, agent.simulations, -1, policy.MAX_VISIT_COUNT
     )
     their_step = timed(bot.step, their_seconds, lambda state: len(state.legal_actions()) > 1)
-    env, game = gymnasium.make(options.id, opponent=None).unwrapped, pyspiel.load_game("euchre")
-    rewards = np.zeros((options.episodes, 2))
+    env: Any = gymnasium.make(options.id, opponent=None).unwrapped
+    game, rewards = pyspiel.load_game("euchre"), np.zeros((options.episodes, 2))
     for deal, team in np.ndindex(rewards.shape):
         env.reset(seed=options.seed + deal)
         agent.reset(seed=deal)
@@ -101,6 +103,7 @@ def beside_open_spiel(options: argparse.Namespace, settings: dict[str, Any]) -> 
             theirs.apply_action(actions[move])
         rewards[deal, team] = theirs.returns()[team]
     earned = estimate(rewards)
+    assert earned
     print(f"{agent.simulations:,} simulations: ours earns {shown(earned.mean, earned.interval)}")
     print(f"ours: {milliseconds(our_seconds)}\nOpenSpiel's: {milliseconds(their_seconds)}")
     print(f"{np.mean(their_seconds) / np.mean(our_seconds):.1f} times as fast")

@@ -9,6 +9,8 @@ evaluation share `Network.values`, since the env gives a history as an agent get
 
 import argparse
 import time
+from collections.abc import Iterator
+from typing import Any
 
 import gymnasium
 import numpy as np
@@ -20,7 +22,7 @@ from card_envs.dou_dizhu.batch import WholeMoves, move_history, play_moves, whol
 
 ENV_ID, GAMES, BATCH, EPSILON, LEARNING_RATE = "DouDizhuNoBidding-v0", 256, 512, 0.02, 2e-3
 HISTORY, ROUNDS, UNITS = 24, 5, 128  # actions, and the rounds of three moves that the GRU reads
-FIELDS = gymnasium.make(ENV_ID).unwrapped.observation_fields
+FIELDS = gymnasium.make(ENV_ID).get_wrapper_attr("observation_fields")
 TABLE = np.r_[tuple(each for name, each in FIELDS.items() if not name.startswith("latest"))]
 
 
@@ -37,7 +39,9 @@ class Network(nn.Module):
         self.move = nn.Linear(2 * 60, UNITS)
         self.head = nn.Sequential(nn.ReLU(), nn.Linear(UNITS, 64), nn.ReLU(), nn.Linear(64, 1))
 
-    def values(self, seen: np.ndarray, history: np.ndarray, cards: np.ndarray, games: np.ndarray):
+    def values(
+        self, seen: np.ndarray, history: np.ndarray, cards: np.ndarray, games: np.ndarray
+    ) -> Tensor:
         """Q for each move of `cards`, which is made in the row of `seen` that `games` gives."""
         rounds = torch.tensor(move_history(history)[:, -3 * ROUNDS :]).view(len(seen), ROUNDS, -1)
         past = self.past(rounds / 2)[1][0]
@@ -57,18 +61,20 @@ class Agent:
     def scores(self, seen: np.ndarray, history: np.ndarray, moves: WholeMoves) -> np.ndarray:
         return self.network.values(seen, history, moves.cards, moves.games).numpy()
 
-    def act(self, observation: np.ndarray, action_mask: np.ndarray, history: np.ndarray):
+    def act(
+        self, observation: np.ndarray, action_mask: np.ndarray, history: np.ndarray
+    ) -> np.ndarray:
         seen, history = np.atleast_2d(observation), history.reshape(-1, HISTORY, 2)
         moves = whole_moves(seen)
         actions = moves.actions[moves.best(self.scores(seen, history, moves)), 0]
         return actions.reshape(observation.shape[:-1])
 
 
-def self_play(agent: Agent, seed: int):
+def self_play(agent: Agent, seed: int) -> Iterator[tuple[Any, ...]]:
     """Yields (observation, history, cards, reward) for each choice of each finished game."""
-    envs = gymnasium.make_vec(ENV_ID, GAMES, opponent=None, autoreset_mode="same_step")
+    envs: Any = gymnasium.make_vec(ENV_ID, GAMES, opponent=None, autoreset_mode="same_step")
     (seen, info), rng = envs.reset(seed=seed), np.random.default_rng(seed)
-    choices = [[] for _ in range(GAMES)]
+    choices: list[list[Any]] = [[] for _ in range(GAMES)]
     while True:
         history, moves = envs.unwrapped.action_history(HISTORY), whole_moves(seen)
         free, rows = np.flatnonzero(moves.counts > 1), moves.starts[:-1].copy()
@@ -112,6 +118,6 @@ if __name__ == "__main__":
     before = card_agents.evaluate(agent, ENV_ID, opponent="random", episodes=200)
     train(agent, options.seconds, seed=10**9 + options.seed * GAMES)
     after = card_agents.evaluate(agent, ENV_ID, opponent="random", episodes=2000)
-    low, high = after.win_rate_interval
+    low, high = after.win_rate_interval or (0, 1)
     print(f"wins against random: {after.win_rate:.3f} ({low:.3f} to {high:.3f})")
     print(f"mean reward: {before.mean_reward:+.3f} at first, {after.mean_reward:+.3f} trained")

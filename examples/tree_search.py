@@ -27,6 +27,12 @@ class Node:
     """For the seat that made its move."""
     children: dict[str, "Node"] = field(default_factory=lambda: defaultdict(Node))
 
+    def select(self, moves: list[str]) -> str:
+        """By UCB1, among the moves that are legal in this world."""
+        for move in moves:
+            self.children[move].available += 1
+        return max(moves, key=lambda move: self.children[move].upper_bound())
+
     def upper_bound(self) -> float:
         if not self.visits:
             return math.inf
@@ -51,11 +57,10 @@ class TreeSearch(card_agents.MoveAgent):
 
     def simulate(self, world: Any, seat: int, node: Node) -> None:
         """Follow the tree to a new node, judge it by random games, and note that along the path."""
-        path, rewards = [], 0
+        path: list[tuple[Node, int]] = []
+        rewards: Any = 0
         while (moves := world.legal_moves()) and (not path or node.visits):
-            for move in moves:
-                node.children[move].available += 1
-            move = max(moves, key=lambda each, node=node: node.children[each].upper_bound())
+            move = node.select(moves)
             node = node.children[move]
             path.append((node, seat))
             for action in world.actions_for(move):

@@ -10,6 +10,7 @@ from card_agents.catalog.imported import load_files
 from card_agents.deals.positions import read_position_argument
 from card_agents.kit import dialogue_for
 from card_agents.kit.advice import Advice
+from card_agents.kit.dialogue import Dialogue
 from card_envs.core.checks import BadInput, trusted
 from card_envs.core.language import Language, say
 from card_envs.registry import setup_for
@@ -51,7 +52,7 @@ def advise(
     rows = [[words.move_name(move), shown(value, advice.exact)] for move, value in advice]
     heading = [words.say("move", "着法"), words.say("expected reward", "期望回报")]
     person.tell("\n".join(aligned([heading, *rows])))
-    person.tell("\n" + basis(advice.agent, language))
+    person.tell("\n" + basis(advice.agent, words, options.get("opponent")))
     if advice.line:
         person.tell(_line_heading(advice, language))
         moves = [[words.seat_name(seat), words.move_name(move)] for seat, move in advice.line]
@@ -73,11 +74,12 @@ def shown(value: float, exact: bool, sign: str = "+") -> str:
     return f"{value:{sign}.4f}" if exact else f"≈{value:{sign}.2f}"
 
 
-def basis(agent: str | None, language: Language) -> str:
+def basis(agent: str | None, words: Dialogue, opponent: str | None = None) -> str:
     if agent is None:
-        return say(language, "The values are exact.", "以上数值是精确值。")
-    return say(
-        language, f"Values with ≈ are estimates by {agent}.", f"带 ≈ 的数值是 {agent} 的估计值。"
+        given = words.exactness(opponent)
+        return words.say(f"The values are exact, {given}.", f"以上数值是精确值（{given}）。")
+    return words.say(
+        f"Values with ≈ are estimates by {agent}.", f"带 ≈ 的数值是 {agent} 的估计值。"
     )
 
 

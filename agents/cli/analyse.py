@@ -92,7 +92,7 @@ def _report(choices: list[Choice], end: Bout, words: Dialogue) -> None:
             )
         )
     agents = ", ".join(sorted({each.agent for each in choices if each.agent}))
-    person.tell(basis(agents or None, words.language))
+    person.tell(basis(agents or None, words))
     if agents and any(each.exact for each in choices):
         person.tell(words.say("The others are exact.", "其余是精确值。"))
 

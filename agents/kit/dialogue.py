@@ -56,6 +56,10 @@ class Dialogue(Generic[GameState]):
         """What a running score counts beside wins, from each game's end and the person's seat."""
         return []
 
+    def exactness(self, opponent: str | None) -> str:
+        """What exact advice takes for granted, as a clause. `opponent` is one that was given."""
+        return self.say("with best play by all seats", "假设各方都走最佳着法")
+
     def title(self) -> str:
         return self.say(self.game.name, self.chinese_name or self.game.name)
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import msgspec
+from msgspec import UNSET, UnsetType
 
 from card_agents.files.formats import decode
 from card_agents.files.text import read_text
@@ -70,7 +71,7 @@ class _Stored(msgspec.Struct, forbid_unknown_fields=True):
     format: int
     id: str
     moves: tuple[str, ...]
-    deck: str | list[str] | None = None
+    deck: str | list[str] | UnsetType = UNSET
     position: dict[str, Any] | None = None
     seed: Annotated[int, msgspec.Meta(ge=0)] | None = None
     options: dict[str, Any] = msgspec.field(default_factory=dict)
@@ -97,9 +98,9 @@ def _record_of(stored: _Stored) -> Record:
     if len(players) != game.seats:
         raise BadInput(f"'players' must list a name or null for each of {game.seats} seats")
     record = Record(env_id, stored.options, players, "", stored.moves, stored.forfeit)
-    if stored.deck is not None and stored.position is stored.seed is None:
+    if stored.deck is not UNSET and stored.position is stored.seed is None:
         return replace(record, deck=deck_text(parse_deck(stored.deck, game), game))
-    if stored.deck is not None or stored.position is None or stored.seed is None:
+    if stored.deck is not UNSET or stored.position is None or stored.seed is None:
         raise BadInput("a record needs either a 'deck', or a 'position' with a 'seed'")
     read_position(stored.position, game)
     return replace(record, position=stored.position, seed=stored.seed)

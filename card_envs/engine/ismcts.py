@@ -102,10 +102,10 @@ def _visits(search: Search, edges: Array, node: Any) -> int:
 
 
 @compiled
-def _select(search: Search, edges: Array, table: Table, node: Any) -> int:
+def _select(search: Search, edges: Array, table: Table, node: Any, visits: int) -> int:
     """By UCB1, with the untried actions first and in random order."""
     best, best_bound, untried = 0, -math.inf, 0
-    width = _EXPLORATION * search.scale * math.sqrt(math.log(max(_visits(search, edges, node), 1)))
+    width = _EXPLORATION * search.scale * math.sqrt(math.log(max(visits, 1)))
     for action in range(game.ACTIONS):
         if search.mask[action]:
             edge = edges[_slot_of(edges, branch(node, action))]
@@ -153,14 +153,17 @@ def _descend(search: Search, edges: Array, table: Table, searcher: int, views: A
         if legal < 2:
             _apply_seen(search, state, compiled_action(table, search.player, search.mask))
             continue
-        own = node = _information_set(search, state, views[0], views[1])
-        is_young = _visits(search, edges, own) < _PATIENCE * legal
-        if is_young and seat != searcher:
-            node = branch(search.seen[seat], game.SEATS + seat)
-        if is_young and search.player == HOUSE:
+        own = node = branch(search.seen[seat], game.SEATS + seat)  # the pooled one
+        visits = _visits(search, edges, node) if seat != searcher else 0
+        if seat == searcher or visits >= _PATIENCE * legal:
+            own = _information_set(search, state, views[0], views[1])
+            own_visits = _visits(search, edges, own)
+            if seat == searcher or own_visits >= _PATIENCE * legal:
+                node, visits = own, own_visits
+        if search.player == HOUSE and visits < _PATIENCE * legal:
             action = game.house_action(table, search.mask)
         else:
-            action = _select(search, edges, table, node)
+            action = _select(search, edges, table, node, visits)
         if node != own and not has_added:
             has_added = _take_edge(search, edges, own, action, seat)
         is_new = _take_edge(search, edges, node, action, seat)

@@ -62,7 +62,7 @@ def test_they_stop_at_the_step_limit_and_a_finished_game_earns_nothing():
 
 @pytest.mark.parametrize(
     ("arguments", "message"),
-    [({"n": -1}, "n must"), ({"seed": 0.5}, "seed must"), ({"player": "greedy"}, "'random'")],
+    [({"n": -1}, "n must"), ({"seed": 0.5}, "seed must"), ({"player": "nobody"}, "'random'")],
 )
 def test_wrong_arguments_are_named(arguments, message):
     with pytest.raises(ValueError, match=message):

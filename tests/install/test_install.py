@@ -125,6 +125,7 @@ def test_euchre_gets_every_command(tmp_path):
     assert "points" in command("play Euchre-v0 --opponent run --lang en", "auto\nn\n")
     assert "Won by" in command("watch Euchre-v0 --agent run --save game.json --lang en")
     assert "Won by" in command("replay game.json --lang en")
+    assert "estimates by ismcts" in command("analyse game.json --lang en")
     command("replay game.json --gif game.gif")
     assert (tmp_path / "game.gif").stat().st_size > 1000
 

@@ -69,7 +69,7 @@ def test_replay_names_the_first_illegal_move(cli):
 @pytest.mark.parametrize(
     ("entries", "message"),
     [
-        ({"format": 2}, "upgrade card-envs"),
+        ({"format": 3}, "upgrade card-envs"),
         ({"format": True}, "has no format number"),
         ({"id": "os:system"}, "unknown id"),
         ({"options": {"opponent": "random"}}, "unknown option 'opponent'"),

@@ -24,5 +24,12 @@ def value_weights(game: Spider, run: RunFolder = None) -> Weights:
 
 
 def judge_weights(game: Spider, run: RunFolder = None) -> Weights:
+    """Without a run, the small judge. Stored runs start from it."""
     own = f"judge/suits_{game.suits}"
     return _shipped(own) if run is None else weights_in(run, JUDGE_KIND, "judge")
+
+
+def best_judge(game: Spider) -> Weights:
+    """The large judge is known to win more only in the usual game of four suits."""
+    is_usual = (game.suits, game.build) == (4, "any_suit")
+    return _shipped("judge/large") if is_usual else judge_weights(game)

@@ -23,6 +23,10 @@ class TenAndHalfDialogue(Dialogue[TenAndHalfState]):
             f"点数比对方更接近十点半就赢，超过则爆牌。A 算 1 点，{halves} 算半点。",
         )
 
+    def exactness(self, opponent: str | None) -> str:
+        name = opponent or "dealer"
+        return self.say(f"if the other seat plays as {name} does", f"假设对方按 {name} 的策略行动")
+
     def prompt(self, bout: Bout) -> str:
         return self.say("Another card? [y/n] ", "要牌吗？[y/n] ")
 

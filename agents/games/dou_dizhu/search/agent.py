@@ -24,6 +24,7 @@ from card_envs.dou_dizhu.actions import NOTHING
 from card_envs.dou_dizhu.batch import WholeMoves, whole_moves
 from card_envs.dou_dizhu.counts import RANKS, SMALL, from_counts, from_text
 from card_envs.dou_dizhu.observation import read_counts
+from card_envs.dou_dizhu.rules import NOBODY
 from card_envs.players.turns import Turn
 
 from .determinization import Determinizer
@@ -100,7 +101,15 @@ class SearchAgent(Searcher):
         search = self._monte_carlo(Determinizer(turn.observation))
         search.history = [0 if move == "pass" else from_text(move) for move in played]
         search.nodes *= _ADVICE_FACTOR
-        return search.expected_rewards(whole_moves(turn.observation[None]).actions, state.bid)
+        moves = whole_moves(turn.observation[None])
+        values = search.expected_rewards(moves.actions, state.bid)
+        if (
+            self.game.reward == "win" and state.landlord != NOBODY
+        ):  # the policy may miss a win that can be forced
+            for row in range(len(values)):
+                one = WholeMoves(np.arange(2), moves.actions[[row]], moves.cards[[row]])
+                values[row] = values[row] if forced_win(search.determinizer, one) == NOTHING else 1
+        return values
 
     def _decide(self, observation: np.ndarray, mask: np.ndarray) -> Choice:
         self._history.update(observation)

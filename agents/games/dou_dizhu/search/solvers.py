@@ -15,8 +15,18 @@ import numpy as np
 from card_agents.games.dou_dizhu.going_out import move_going_out
 from card_envs.core.chance import branch
 from card_envs.core.structs import Array
-from card_envs.dou_dizhu.actions import ACTIONS, FIRST_BOMB, MAIN_CARDS, NOTHING, PASS
-from card_envs.dou_dizhu.counts import size, without
+from card_envs.dou_dizhu.actions import (
+    ACTIONS,
+    FIRST_BOMB,
+    FIRST_OF_KIND,
+    MAIN_CARDS,
+    NOTHING,
+    PAIR,
+    PASS,
+    SOLO_CHAIN,
+    TRIO,
+)
+from card_envs.dou_dizhu.counts import JOKERS, SMALL, chain_starts, count, one, size, without
 from card_envs.dou_dizhu.legal import TurnState, first_move, next_move
 from card_envs.dou_dizhu.rules import SEATS, DouDizhuState, seat_after
 from card_envs.jit import allocating, compiled, inlined, int64
@@ -24,6 +34,11 @@ from card_envs.jit import allocating, compiled, inlined, int64
 PARTNER = -1  # stands in for the partner's number of cards
 _UNKNOWN = -1
 _ONE = np.uint64(1)
+_CHAINS, _TRIOS, _PAIRS = FIRST_OF_KIND[[SOLO_CHAIN, TRIO, PAIR]]
+# Ranges of actions, in the order in which they are tried.
+_LEADS = np.array(
+    [(_CHAINS, FIRST_BOMB), (_TRIOS, _CHAINS), (_PAIRS, _TRIOS), (0, _PAIRS), (FIRST_BOMB, ACTIONS)]
+)
 
 
 def new_transposition_table(slots: int = 2**15) -> np.ndarray:
@@ -61,6 +76,41 @@ def trick_after(opening: int, to_beat: int, passes: int) -> tuple[int, int]:
     return (NOTHING, 0) if passes else (to_beat, 1)
 
 
+@inlined
+def _has_chain(hand: int) -> bool:
+    return chain_starts(hand, 1, 5) | chain_starts(hand, 2, 3) | chain_starts(hand, 3, 2) != 0
+
+
+@compiled
+def _open_key(hands: tuple[int, ...], to_beat: int, rest: int) -> Any:
+    """On a lead without chains only the order of the ranks counts, so their gaps are closed."""
+    first, second, third = hands
+    if to_beat != NOTHING or _has_chain(first) or _has_chain(second) or _has_chain(third):
+        return _key(first, second, third, rest * ACTIONS + to_beat + 2)
+    first, second, third, place = first & JOKERS, second & JOKERS, third & JOKERS, 0
+    for rank in range(SMALL):
+        first += count(hands[0], rank) * one(place)
+        second += count(hands[1], rank) * one(place)
+        third += count(hands[2], rank) * one(place)
+        place += count(hands[0] | hands[1] | hands[2], rank) != 0
+    return _key(first, second, third, rest * ACTIONS)
+
+
+@compiled
+def _next_in_order(turn: TurnState, opening: int, kickers: int) -> tuple[int, int]:
+    """`next_move`, but a leader tries the kinds that shed more cards first, and bombs last."""
+    if turn.to_beat != NOTHING:
+        return next_move(turn, opening, kickers)
+    stage = 0
+    while opening != NOTHING and not _LEADS[stage, 0] <= opening < _LEADS[stage, 1]:
+        stage += 1
+    opening, kickers = next_move(turn, max(opening, _LEADS[stage, 0] - 1), kickers)
+    while opening >= _LEADS[stage, 1] and stage + 1 < len(_LEADS):
+        stage += 1
+        opening, kickers = next_move(turn, _LEADS[stage, 0] - 1, 0)
+    return opening, kickers
+
+
 @compiled
 def side_to_act_wins(
     table: Array,
@@ -76,9 +126,7 @@ def side_to_act_wins(
     With `owed` above 0, the landlord's win counts only if so many more bombs are played, and
     is a loss otherwise. Below 0, the same holds for the peasants.
     """
-    key = _key(
-        hands[0], hands[1], hands[2], ((to_beat + 1) * 8 + landlord * 2 + passes) * 64 + owed + 32
-    )
+    key = _open_key(hands, to_beat, (landlord * 2 + passes) * 64 + owed + 32)
     stored = _probe(table, key)
     if stored != _UNKNOWN:
         return stored == 1
@@ -87,7 +135,7 @@ def side_to_act_wins(
     owes = owed > 0 if landlord == 0 else owed < 0
     if budget[0] < 0 or (turn.hand and not owes and move_going_out(turn)[0] < ACTIONS):
         return True
-    opening, kickers = first_move(turn)
+    opening, kickers = _next_in_order(turn, NOTHING, 0)
     while opening < ACTIONS and budget[0] >= 0:
         later = hands[1], hands[2], turn.hand - MAIN_CARDS[opening] - kickers
         left = owed - np.sign(owed) * (FIRST_BOMB <= opening < PASS)
@@ -100,7 +148,7 @@ def side_to_act_wins(
             wins = next_wins == (landlord == 2)  # at 2, the next seat is the mover's partner
         if wins:
             return _store(table, key, True)
-        opening, kickers = next_move(turn, opening, kickers)
+        opening, kickers = _next_in_order(turn, opening, kickers)
     return _store(table, key, False)
 
 
@@ -150,19 +198,19 @@ def _is_forced_win(
     opening, kickers = (int64(PASS), 0) if held == PARTNER else first_move(turn)
     while opening < ACTIONS:
         played = MAIN_CARDS[opening] + kickers
-        count, rest, others = size(played), (hand - played, unseen, known), left
+        length, rest, others = size(played), (hand - played, unseen, known), left
         if seat and played:
-            if count > held:  # other kickers would not make it shorter, so skip them
+            if length > held:  # other kickers would not make it shorter, so skip them
                 opening, kickers = next_move(turn, opening, 0)
                 continue
             if size(without(played, known)) > held - size(known):
                 opening, kickers = next_move(turn, opening, kickers)
                 continue
-            if count == held or budget[0] == 0:
+            if length == held or budget[0] == 0:
                 return _store(table, key, False)
             budget[0] -= 1
             rest = hand, unseen - played, without(known, played)
-            others = (held - count, left[1]) if seat == 1 else (left[0], held - count)
+            others = (held - length, left[1]) if seat == 1 else (left[0], held - length)
         then, passed = trick_after(opening, to_beat, passes)
         wins = _is_forced_win(table, budget, rest, others, seat_after(seat, 1), then, passed)
         if wins == (seat == 0):  # seat 0 needs one winning move, and the others one refutation

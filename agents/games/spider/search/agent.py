@@ -14,7 +14,7 @@ import numpy as np
 from card_agents.games.spider import run_folders
 from card_agents.games.spider.judge.network import judge_of
 from card_agents.games.spider.observing import check_same_rules, observed_state
-from card_agents.games.spider.run_folders import RunFolder, judge_weights, value_weights
+from card_agents.games.spider.run_folders import RunFolder, best_judge, judge_weights, value_weights
 from card_agents.games.spider.value_net.network import FINISH_HEAD, LOGIT, TURN_HEAD, quantized
 from card_agents.players.agent import Agent, Searcher
 from card_agents.players.policy import SearchGuide, Weights
@@ -110,7 +110,8 @@ class SearchAgent(Searcher):
         nodes = _DEFAULT_NODES[cast(Spider, game).suits] if nodes is None else nodes
         self.nodes = check_whole("nodes", nodes, 1, _MOST_NODES)
         # A judge corrects the shipped value network, so another network gets none by default.
-        judges = None if network and not judge else judge_weights(cast(Spider, game), judge)
+        judges = None if network or judge else best_judge(cast(Spider, game))
+        judges = judge_weights(cast(Spider, game), judge) if judge else judges
         self.networks = Networks(value_weights(cast(Spider, game), network), judges)
         self.reset()
 
