@@ -7,7 +7,7 @@ import numpy as np
 from card_envs.core.checks import BadInput, check_choice, check_whole, quoted
 from card_envs.core.language import IllegalMove
 from card_envs.core.state import State, copy_state
-from card_envs.engine.batch import LONGEST_HISTORY
+from card_envs.engine.logs import LONGEST_HISTORY
 from card_envs.players.opponents import SeatedBatch, with_agent
 from card_envs.players.playouts import play_out
 from card_envs.players.turns import Turn, turn_at

@@ -44,11 +44,9 @@ def advise(
     if isinstance(position, Turn):
         read_position(position, adviser.game)  # checks that it fits
         return adviser.advice(position)
-    if solved := kit_for(adviser.game).advice_without_a_table(
-        adviser.game, position, adviser.is_usual
-    ):
-        return solved
-    return adviser.advice(_turn_at(env_id, adviser.game, position))
+    game = adviser.game
+    solved = kit_for(game).advice_without_a_table(game, position, adviser.is_usual)
+    return solved or adviser.advice(_turn_at(env_id, game, position))
 
 
 def _turn_at(env_id: str, game: Game, written: Any) -> Turn:

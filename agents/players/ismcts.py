@@ -54,11 +54,8 @@ class IsmctsAgent(MoveAgent):
             return turn.legal_moves[0]
         moves = actions_by_move(turn)
         rows, rewards = np.arange(len(moves)), np.zeros((0, len(moves)))
-        tree, house = (
-            self._tree(turn, self.simulations + 2 * len(moves)),
-            self._house_row(turn, moves),
-        )
-        left = self.simulations
+        tree = self._tree(turn, self.simulations + len(moves))
+        house, left = self._house_row(turn, moves), self.simulations
         for rounds_left in range(math.ceil(math.log2(len(moves))), 0, -1):
             worlds = max(left // (rounds_left * len(rows)), 0 if len(rewards) else 1)
             rewards = np.concatenate([rewards, tree.simulate(moves[rows], worlds)])

@@ -10,32 +10,22 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from gymnasium.error import ResetNeeded
 
-from card_envs.core.checks import BadInput, check_whole
+from card_envs.core.checks import BadInput
 from card_envs.core.decks import Deck, deck_text
 from card_envs.core.game import Game
-from card_envs.core.log import (
-    UNLOGGED,
-    forget_secrets,
-    has_forgotten,
-    moves_in,
-    read_entry,
-    widened,
-)
+from card_envs.core.log import has_forgotten, read_entry
 from card_envs.core.options import ON_ILLEGAL, Setup
 from card_envs.core.state import Position, State, take_states, whole_deck
 
 from .binding import step_for
+from .logs import Logs
 from .playouts import STEPS_WITHOUT_A_LIMIT
 from .recycling import array_maker
 from .step_limit import NO_LIMIT, read_step_limit
-from .table import DRAWN_SEAT, FLAGS, HOUSE, MOST_ACTIONS_A_STEP, RANDOM
+from .table import DRAWN_SEAT, FLAGS, HOUSE, RANDOM
 from .threads import Threads
 
 _COMPILED = ("compiled", "step_one")
-# How much a batch logs. Until its first step, it cannot know whether a history will be asked for.
-_NOTHING, _UNTIL_THE_FIRST_STEP, _THE_LATEST, _ALL = range(4)
-_FIRST_LOG_WIDTH = 32
-LONGEST_HISTORY = 2**14
 
 
 class Report(NamedTuple):
@@ -49,7 +39,7 @@ class Report(NamedTuple):
     flags: Any
 
 
-class Batch:
+class Batch(Logs):
     """The caller plays every seat. `SeatedBatch` adds the opponents.
 
     With `redeals`, a game that ends before the learner's first turn is dealt again.
@@ -70,11 +60,7 @@ class Batch:
         self.tables["redeals"] = self._redeals = redeals
         if not self.game.rules.forfeit:
             self.tables["reward_range"] = self._reward_range()
-        self.logs, self._logging, self._checked_history = (
-            np.zeros((count, 0), np.int32),
-            _NOTHING,
-            0,
-        )
+        super().__init__(count)
         self.given_decks: dict[int, Deck | None] = {}
         """None stands for a game whose cards were laid out, or dealt anew since."""
         self._makers = Report(
@@ -111,8 +97,7 @@ class Batch:
             raise BadInput("give a deck or a position, not both")
         if rows is None:
             rows = self._all_rows
-            if self._logging == _NOTHING:
-                self._log_at_least(_UNTIL_THE_FIRST_STEP, _FIRST_LOG_WIDTH)
+            self._before_dealing_all()
         else:
             self.check_ready()
         given = self._none_given if decks is None else self._stack(rows, decks)
@@ -130,14 +115,9 @@ class Batch:
 
     def _start_at(self, rows: np.ndarray, position: Position) -> None:
         """Where the learner's seat is drawn, it is the position's."""
-        tables, count = self.tables, len(position.log)
-        if self._logging:
-            self._log_at_least(self._logging, count + MOST_ACTIONS_A_STEP)
-            self.logs[rows, :count] = position.log
-            if position.resamples:
-                for row in rows.tolist():
-                    forget_secrets(self.logs[row, :count], position.seat)
-        tables["state"][rows], tables["logged"][rows] = position.state, count
+        self._log_position(rows, position)
+        tables = self.tables
+        tables["state"][rows] = position.state
         tables["state"]["rewards"][rows] = tables["earned"][rows] = 0
         for name in ("learner", "viewer", "actor"):
             tables[name][rows] = position.seat if self.seat is None else self.seat
@@ -205,8 +185,7 @@ class Batch:
 
     def answer(self, rows: np.ndarray, actions: np.ndarray) -> None:
         """Play actions as an opponent's: unjudged, and not counted as steps. `NO_MOVE` forfeits."""
-        if self._logging == _ALL:
-            self.keep_logs()
+        self._before_an_answer()
         self.compiled.answer(self.tables, rows, actions, self.logs)
 
     def _first_step_one(self, *arguments: Any) -> Any:
@@ -280,60 +259,6 @@ class Batch:
     def view(self, row: int = 0) -> tuple[Game, State, int]:
         """What a renderer needs: the game, its state, and the seat whose observation is due."""
         return self.game, self.state(row), int(self.tables["viewer"][row])
-
-    def keep_logs(self) -> None:
-        """Log all actions of the games dealt from now on. A batch does not unless it is asked."""
-        self._log_at_least(_ALL, int(self.tables["logged"].max()) + MOST_ACTIONS_A_STEP + 1)
-
-    def keep_latest(self, count: int) -> None:
-        """The same for each game's latest actions."""
-        self._log_at_least(_THE_LATEST, max(count, _FIRST_LOG_WIDTH))
-
-    def _log_at_least(self, logging: int, width: int) -> None:
-        self._logging = max(self._logging, logging)
-        if width > self.logs.shape[1]:
-            self.logs = widened(self.logs, self.tables["logged"], width)
-
-    def before_a_step(self) -> None:
-        if self._logging == _ALL:
-            self.keep_logs()
-        elif self._logging == _UNTIL_THE_FIRST_STEP:
-            self.logs, self._logging = self.logs[:, :0].copy(), _NOTHING
-
-    def is_ready_for_history(self, count: int) -> bool:
-        return (
-            check_whole("the length of a history", count, 1, LONGEST_HISTORY)
-            <= self._checked_history
-        )
-
-    def get_ready_for_history(self, count: int) -> None:
-        """Keep so many actions from now on, and raise if any that are wanted already are lost."""
-        self.keep_latest(count)
-        logged = self.tables["logged"]
-        oldest = self.logs[self._all_rows, np.maximum(logged - count, 0) % self.logs.shape[1]]
-        if ((oldest == UNLOGGED) & (logged > 0)).any():
-            raise BadInput(
-                f"some games have gone on without a history of {count} actions being kept; call "
-                f"action_history({count}) before the first step, or reset the games now"
-            )
-        self._checked_history = count
-
-    def action_history(self, count: int, rows: np.ndarray | None = None) -> np.ndarray:
-        """At `rows` for the seats to act, or at all tables for the seats that are to observe."""
-        out = np.empty((len(self.tables if rows is None else rows), count), np.int64)
-        rows = np.zeros(0, np.int64) if rows is None else rows
-        self.compiled.write_histories(self.tables, self.logs, rows, out)
-        return out[..., None].view(np.int32)
-
-    def log(self, row: int = 0) -> np.ndarray:
-        """A view of the game's actions so far, which `log.py` reads."""
-        log = self.logs[row, : (count := self.tables["logged"][row])]
-        if len(log) < count or (count and log[0] == UNLOGGED):
-            raise RuntimeError(f"a history holds {MOST_ACTIONS_A_STEP} actions a step, and no more")
-        return log
-
-    def history(self, row: int = 0, viewer: int | None = None) -> list[tuple[int, str]]:
-        return moves_in(self.log(row), self.game, viewer)
 
     def deck(self, row: int = 0) -> str:
         """As it was before the deal, whatever the rules have done to it since."""

@@ -10,7 +10,8 @@ import numpy as np
 
 from card_envs.core.checks import BadInput, agents_code, check_whole, quoted
 from card_envs.core.game import Game
-from card_envs.engine.batch import LONGEST_HISTORY, Batch, illegal_action_text
+from card_envs.engine.batch import Batch, illegal_action_text
+from card_envs.engine.logs import LONGEST_HISTORY
 from card_envs.engine.table import NO_MOVE
 
 from .awaiting import awaited

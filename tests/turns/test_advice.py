@@ -100,7 +100,7 @@ def random_hands(seed, sizes):
 @pytest.mark.parametrize("reward", ["win", "score"])
 def test_endgames_are_solved_as_a_plain_minimax_does(reward):
     seen = set()
-    for seed in range(18):
+    for seed in range(22, 40):
         position = {"hands": random_hands(seed, [(6, 3, 3), (3, 6, 2)][seed % 2]), "seat": seed % 3}
         env = gymnasium.make(BIDDING, opponent=None, reward=reward).unwrapped
         env.reset(options={"position": position})
