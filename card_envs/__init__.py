@@ -1,5 +1,6 @@
 """Card games as Gymnasium environments. Importing this registers their ids."""
 
+from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 from card_envs.registry import register, register_all
@@ -8,7 +9,14 @@ from card_envs.wrappers import MaskInObservation, TupleObservation
 if TYPE_CHECKING:
     from card_envs.aec import CardAECEnv
 
-__all__ = ["MaskInObservation", "TupleObservation", "check_game", "make_aec", "register"]
+__all__ = [
+    "MaskInObservation",
+    "TupleObservation",
+    "check_game",
+    "make_aec",
+    "make_open_spiel",
+    "register",
+]
 
 
 def make_aec(env_id: str, **options: Any) -> "CardAECEnv":
@@ -16,6 +24,15 @@ def make_aec(env_id: str, **options: Any) -> "CardAECEnv":
     from card_envs.aec import CardAECEnv
 
     return CardAECEnv(env_id, **options)
+
+
+def make_open_spiel(id: str, **options: Any) -> Any:
+    """A game as a `pyspiel.Game`. `options` are the game's, and `max_episode_steps`."""
+    if not find_spec("pyspiel"):
+        raise ModuleNotFoundError("this needs OpenSpiel: pip install 'card-envs[openspiel]'")
+    from card_envs.open_spiel import make
+
+    return make(id, options)
 
 
 def check_game(id: str, **options: Any) -> None:

@@ -53,5 +53,10 @@ def kuhn_poker(monkeypatch):
 
 
 @pytest.fixture
+def leduc(monkeypatch):
+    yield from _example(monkeypatch, "leduc", "Leduc-v0", "Leduc")
+
+
+@pytest.fixture
 def euchre(monkeypatch):
     yield from _example(monkeypatch, "euchre", "Euchre-v0", "Euchre")

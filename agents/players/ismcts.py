@@ -19,6 +19,12 @@ _MOST_SIMULATIONS = 10**6
 _ADVICE_FACTOR = 10  # advice values every move, and is worth more simulations than a choice
 # How many standard errors of the difference a move must gain to pass the house player's.
 _HOUSE_MARGIN = 1.0
+_ENOUGH_WORLDS = 1000
+
+
+def _settled(rewards: np.ndarray) -> np.ndarray:
+    """A young tree plays badly, so where determinizations are plenty, the first are left out."""
+    return rewards[-max(_ENOUGH_WORLDS, len(rewards) // 4) :]
 
 
 class IsmctsAgent(MoveAgent):
@@ -60,7 +66,7 @@ class IsmctsAgent(MoveAgent):
             worlds = max(left // (rounds_left * len(rows)), 0 if len(rewards) else 1)
             rewards = np.concatenate([rewards, tree.simulate(moves[rows], worlds)])
             left -= worlds * len(rows)
-            scores = rewards.mean(axis=0)
+            scores = _settled(rewards).mean(axis=0)
             if house is not None:
                 differences = rewards - rewards[:, rows == house]
                 scores -= _HOUSE_MARGIN * differences.std(axis=0) / math.sqrt(len(rewards))
@@ -73,7 +79,7 @@ class IsmctsAgent(MoveAgent):
     def move_values(self, turn: Turn) -> np.ndarray:
         moves = actions_by_move(turn)
         worlds = math.ceil(_ADVICE_FACTOR * self.simulations / len(moves))
-        return self._tree(turn, worlds * len(moves)).simulate(moves, worlds).mean(axis=0)
+        return _settled(self._tree(turn, worlds * len(moves)).simulate(moves, worlds)).mean(axis=0)
 
     def _tree(self, turn: Turn, simulations: int) -> SearchTree:
         return SearchTree(turn._table, simulations, self.rollouts, int(self.rng.integers(2**63)))

@@ -3,6 +3,8 @@
 A table's log is a ring buffer, whose length is a power of two.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from card_envs.jit import formula
@@ -52,6 +54,15 @@ def moves_in(log: np.ndarray, game: Game, viewer: int | None) -> list[tuple[int,
             moves.append((seat, SECRET if is_hidden else move))
             actions, is_hidden = [], False
     return moves
+
+
+def half_move_in(log: Sequence[int], game: Game) -> list[int]:
+    """The actions at the end of a log that make no whole move yet."""
+    actions: list[int] = []
+    for entry in log:
+        actions.append(read_entry(entry)[0])
+        actions = actions if game.move_text(actions) is None else []
+    return actions
 
 
 def widened(logs: np.ndarray, logged: np.ndarray, least: int) -> np.ndarray:

@@ -3,6 +3,7 @@
 import inspect
 import sys
 from collections.abc import Callable
+from pkgutil import resolve_name
 from typing import Any
 
 import numpy as np
@@ -11,11 +12,15 @@ from card_envs.core.checks import BadInput, Misfit, quoted
 
 from .sb3 import ModelAgent
 
+_OPEN_SPIELS = {("pyspiel", "Bot"), ("pyspiel", "Policy"), ("open_spiel.python.policy", "Policy")}
+
 
 def as_agent(player: Any) -> Any:
     if not isinstance(player, type):
         if hasattr(player, "act") or hasattr(player, "choose_move"):
             return player
+        if _is_open_spiels(player):  # whose games are built on players, and cannot be imported here
+            return resolve_name("card_envs.open_spiel:OpenSpielAgent")(player)
         if hasattr(player, "predict"):
             return ModelAgent.of(player)
         if _is_network(player):
@@ -32,6 +37,11 @@ def as_agent(player: Any) -> Any:
 def needed_arguments(function: Callable[..., Any]) -> int:
     parameters = inspect.signature(function).parameters.values()
     return sum(each.default is each.empty and each.kind != each.VAR_KEYWORD for each in parameters)
+
+
+def _is_open_spiels(player: Any) -> bool:
+    kinds = {(each.__module__, each.__name__) for each in type(player).__mro__}
+    return bool(kinds & _OPEN_SPIELS)
 
 
 def _is_network(player: Any) -> bool:

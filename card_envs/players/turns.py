@@ -61,6 +61,7 @@ def turn_at(batch: Batch, row: int) -> Turn:
     seat, moves = int(state.seat), [] if state.over else game.legal_moves(state)
     observation = batch.observe(np.array([row]))[0][0]
     table = batch.at([row])
+    table.given_decks = {0: batch.given_decks.get(row)}
     if table.steps_left(0) <= 0:  # a person may play on past the limit
         table.tables["step_limit"] = NO_LIMIT
     return Turn(seat, observation, game.text(state, seat, "en"), moves, table)

@@ -1,4 +1,10 @@
+import shutil
+import subprocess
+import sys
+
 import pytest
+
+from tests.support import ROOT
 
 
 def test_stable_baselines3(gain_of):
@@ -55,3 +61,12 @@ def test_minari(gain_of, monkeypatch, tmp_path):
 def test_optuna(gain_of):
     pytest.importorskip("optuna")
     assert gain_of("optuna_sweep.py") > 0.4
+
+
+def test_open_spiels_cfr(gain_of, monkeypatch, tmp_path):
+    pytest.importorskip("pyspiel")
+    source = shutil.copytree(ROOT / "examples" / "leduc", tmp_path / "source")
+    install = sys.executable, "-m", "pip", "install", "--no-deps", "--target", tmp_path / "site"
+    subprocess.run([*install, source], check=True)
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path / "site"))
+    assert gain_of("open_spiel_cfr.py") > 0.4

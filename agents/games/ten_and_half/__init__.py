@@ -10,6 +10,7 @@ from card_envs.ten_and_half import TenAndHalf
 
 from .controls import TenAndHalfControls
 from .dialogue import TenAndHalfDialogue
+from .equilibrium import EquilibriumAgent
 from .exact import benchmark, exact_advice
 from .optimal import OptimalAgent
 
@@ -23,7 +24,7 @@ def _chart(agents: Mapping[str, Any], setup: Setup, file_type: str) -> bytes:
 
 
 KIT = BuiltInKit(
-    agents={"optimal": OptimalAgent},
+    agents={"optimal": OptimalAgent, "equilibrium": EquilibriumAgent},
     best=("optimal", "dealer"),
     trained={
         TenAndHalf().variant: shipped_in(_WEIGHTS / "TenAndHalf-v0"),

@@ -17,7 +17,9 @@ from .exact import strategy_of, walk
 from .tree import observations_of
 
 
-def hit_probabilities(agents: Mapping[str, Any], setup: Setup) -> dict[str, np.ndarray]:
+def hit_probabilities(
+    agents: Mapping[str, Any], setup: Setup, player_done: bool = False
+) -> dict[str, np.ndarray]:
     """For each agent and for optimal play, the probability of a hit by own and other total.
 
     A cell averages over the positions with those totals. All agents get the same weights, the
@@ -26,7 +28,7 @@ def hit_probabilities(agents: Mapping[str, Any], setup: Setup) -> dict[str, np.n
     seat = setup.seat or PLAYER
     tree, roots = walk(setup.game, seat, strategy_of(setup.opponent))
     states, best = tree.decisions(seat)
-    reach = tree.reach(roots, seat)
+    reach = tree.reach(roots, seat) * (states["player_done"] == player_done)
     totals = np.minimum(states["totals"], BUST).astype(int)
     cells, size = totals[:, seat] * (BUST + 1) + totals[:, 1 - seat], LIMIT * (BUST + 1)
     weights = np.bincount(cells, reach, size)
@@ -44,11 +46,16 @@ def hit_probabilities(agents: Mapping[str, Any], setup: Setup) -> dict[str, np.n
 
 def draw_charts(agents: Mapping[str, Any], setup: Setup, file_type: str) -> bytes:
     check_type(file_type)
-    charts = hit_probabilities(agents, setup)
+    phases = {", while the player chooses": False, ", once the player is done": True}
+    rows = [
+        {name + title: chart for name, chart in hit_probabilities(agents, setup, is_done).items()}
+        for title, is_done in (phases if setup.seat else {"": False}).items()
+    ]
+    charts = {name: chart for row in rows for name, chart in row.items()}
     own, other = ("Dealer", "Player") if setup.seat else ("Player", "Dealer")
-    figure = Figure(figsize=(4.6 * len(charts) + 1, 4.6), layout="constrained")
+    figure = Figure(figsize=(4.6 * len(rows[0]) + 1, 4.6 * len(rows)), layout="constrained")
     colours = colormaps["RdBu_r"].with_extremes(bad="0.85")
-    panels = figure.subplots(1, len(charts), squeeze=False)[0]
+    panels = figure.subplots(len(rows), len(rows[0]), squeeze=False).ravel()
     for axes, (name, chart) in zip(panels, charts.items(), strict=True):
         image = axes.imshow(chart, colours, vmin=0, vmax=1, origin="lower")
         ticks = range(0, LIMIT, 2)

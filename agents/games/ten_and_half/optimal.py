@@ -14,7 +14,7 @@ from card_envs.ten_and_half.rules import PLAYER
 from .exact import documented_dealer
 from .tree import WIN, Tree, keys, positions
 
-_ONLY_PLAYER = "the agent 'optimal' plays seat 0 alone; seat 1 has 'dealer' and 'random'"
+_ONLY_PLAYER = "the agent 'optimal' plays seat 0 alone; seat 1 has 'equilibrium' and 'dealer'"
 
 
 @cache

@@ -15,14 +15,16 @@ from card_envs.core.cards import KING, card_of
 from card_envs.core.chance import branch
 from card_envs.core.game import Game
 from card_envs.core.state import take_states
-from card_envs.jit import compiled, int64
+from card_envs.jit import compiled, inlined, int64
 from card_envs.ten_and_half.observation import (
     BUST,
     CARDS_LEFT,
+    IS_DEALER,
     LAYOUT,
     MOST_OF_A_VALUE,
     OTHER_TOTAL,
     OWN_TOTAL,
+    PLAYER_DONE,
     observe,
     read_total,
 )
@@ -44,7 +46,7 @@ Strategy = Callable[[np.ndarray], np.ndarray] | None
 
 WIN, DRAW, LOSS = range(3)  # the columns of an array of outcome probabilities, for the player
 _KEY_BITS = 2**62 - 1  # makes the few negative keys fit an unsigned hash
-_TIE = 1e-12  # action values closer than this differ only by rounding
+TIE = 1e-12  # action values closer than this differ only by rounding
 
 
 class _Layer(NamedTuple):
@@ -88,7 +90,7 @@ class Tree:
             self.gains.insert(0, after[:, HIT] - after[:, STAND])
             self.root_values = q = after[:, :, WIN] - after[:, :, LOSS]
             advantage = (q[:, HIT] - q[:, STAND]) * np.where(states["seat"] == PLAYER, 1, -1)
-            np.copyto(hit, advantage > _TIE, where=np.isnan(hit))
+            np.copyto(hit, advantage > TIE, where=np.isnan(hit))
             outcomes = hit[:, None] * after[:, HIT] + (1 - hit[:, None]) * after[:, STAND]
             over, won = states["over"], states["won"][states["over"]]
             outcomes[over] = np.stack([won[:, PLAYER], ~won.any(axis=1), won[:, DEALER]], axis=1)
@@ -122,7 +124,7 @@ def openings(game: Game) -> tuple[np.ndarray, np.ndarray]:
 
 
 def positions(game: Game, observations: np.ndarray) -> np.ndarray:
-    """The positions in which the player sees `observations`."""
+    """The positions in which the seat to act sees `observations`."""
     states = np.full(len(observations), game.blank_state(), STATE)
     _read_observations(observations, states)
     return states
@@ -160,6 +162,13 @@ def _expand(states: np.ndarray, p_hit: np.ndarray) -> tuple[np.ndarray, ...]:
     return *(each[:count] for each in edges), take_states(children, np.arange(distinct))
 
 
+@inlined
+def put_on_top(state: TenAndHalfState, value: int) -> None:
+    """Let the next card that is drawn have this value."""
+    state.stacked, state.drawn = 1, 0
+    state.deck[0] = card_of(value - 1 if value > 0 else KING, 0)
+
+
 @compiled
 def _fill_edges(
     states: np.ndarray,
@@ -181,11 +190,10 @@ def _fill_edges(
                 continue
             children[distinct] = state
             child = children[distinct]
-            child.stacked, child.drawn = 1, 0
-            child.deck[0] = card_of(value - 1 if value > 0 else KING, 0)
+            put_on_top(child, value)
             actions[count] = STAND if value < 0 else HIT
             apply(child, actions[count])
-            key = child_keys[distinct] = _key(child)
+            key = child_keys[distinct] = key_of(child)
             slot = int64(branch(key & _KEY_BITS, 0) & np.uint64(len(hash_table) - 1))
             while hash_table[slot] and child_keys[hash_table[slot] - 1] != key:
                 slot = (slot + 1) % len(hash_table)
@@ -217,14 +225,15 @@ def _observe_all(states: np.ndarray, observations: np.ndarray) -> None:
 def _read_observations(observations: np.ndarray, states: np.ndarray) -> None:
     for row in range(len(states)):
         observation, state = observations[row], states[row]
-        state.totals[PLAYER] = read_total(observation, OWN_TOTAL)
-        state.totals[DEALER] = read_total(observation, OTHER_TOTAL)
+        state.seat, state.player_done = observation[IS_DEALER] > 0, observation[PLAYER_DONE] > 0
+        state.totals[state.seat] = read_total(observation, OWN_TOTAL)
+        state.totals[1 - state.seat] = read_total(observation, OTHER_TOTAL)
         for value in range(VALUES):
             state.left[value] = round(observation[CARDS_LEFT + value] * MOST_OF_A_VALUE[value])
 
 
 @compiled
-def _key(state: TenAndHalfState) -> int:
+def key_of(state: TenAndHalfState) -> int:
     if state.over:
         return -1 - state.won[PLAYER] - 2 * state.won[DEALER]
     key = 2 * state.seat + state.player_done
@@ -238,4 +247,4 @@ def _key(state: TenAndHalfState) -> int:
 @compiled
 def _fill_keys(states: np.ndarray, found: np.ndarray) -> None:
     for row in range(len(states)):
-        found[row] = _key(states[row])
+        found[row] = key_of(states[row])
