@@ -13,8 +13,9 @@ from card_agents.kit import kit_for
 from card_agents.kit.advice import Advice, TooLarge, ranked
 from card_agents.players.training_env import check_training_env
 from card_agents.players.wrapped import Wrapped, under_wrappers
-from card_envs.core.checks import BadInput, Misfit
+from card_envs.core.checks import BadInput, Misfit, listed
 from card_envs.core.game import Game
+from card_envs.core.log import moves_in
 from card_envs.core.options import Setup
 from card_envs.core.positions import read_position
 from card_envs.engine.batch import Batch
@@ -52,8 +53,10 @@ def advise(
 def _turn_at(env_id: str, game: Game, written: Any) -> Turn:
     position = read_position(written, game)
     if position.state.seat != position.seat:
+        latest = [move for _, move in moves_in(position.log, game, None)[-3:]]
         raise BadInput(
-            f"position: seat {position.state.seat} is to act, and not seat {position.seat}; "
+            f"position: {f'after {listed(latest)}, ' if latest else ''}"
+            f"seat {position.state.seat} is to act, and not seat {position.seat}; "
             "give all moves up to that seat's turn"
         )
     batch = Batch(Setup(game, position.seat, None, "lose"), 1, find(env_id).step_limit)
@@ -90,7 +93,8 @@ class Adviser:
                 return ranked(turn.legal_moves, values, name_of(agent))
         raise BadInput(
             f"{name_of(agent)} cannot value this position"
-            + (" against a given opponent" if self._opponent else "")
+            + (" against a given opponent" if self._opponent else " or these options")
+            + "; name another agent, or none"
         )
 
     def _best_agents(self, seat: int) -> Iterator[Any]:

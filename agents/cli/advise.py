@@ -52,7 +52,7 @@ def advise(
     rows = [[words.move_name(move), shown(value, advice.exact)] for move, value in advice]
     heading = [words.say("move", "着法"), words.say("expected reward", "期望回报")]
     person.tell("\n".join(aligned([heading, *rows])))
-    person.tell("\n" + basis(advice.agent, words, options.get("opponent")))
+    person.tell("\n" + basis(advice.agent, words, agent, options.get("opponent")))
     if advice.line:
         person.tell(_line_heading(advice, language))
         moves = [[words.seat_name(seat), words.move_name(move)] for seat, move in advice.line]
@@ -74,9 +74,9 @@ def shown(value: float, exact: bool, sign: str = "+") -> str:
     return f"{value:{sign}.4f}" if exact else f"≈{value:{sign}.2f}"
 
 
-def basis(agent: str | None, words: Dialogue, opponent: str | None = None) -> str:
+def basis(agent: str | None, words: Dialogue, own: str | None, opponent: str | None = None) -> str:
     if agent is None:
-        given = words.exactness(opponent)
+        given = words.exactness(own, opponent)
         return words.say(f"The values are exact, {given}.", f"以上数值是精确值（{given}）。")
     return words.say(
         f"Values with ≈ are estimates by {agent}.", f"带 ≈ 的数值是 {agent} 的估计值。"

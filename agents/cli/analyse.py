@@ -42,6 +42,8 @@ def analyse(
     load_files([agent] if agent else [])
     language, record, numbers = person.read_language(lang), read_record(file), _numbers_in(moves)
     end = checked(record, file, language)
+    if numbers.start > max(len(record.moves), 1):
+        raise BadInput(f"--moves begins at {numbers.start}, and the game has {len(record.moves)}")
     if seat is not None:
         check_whole("--seat", seat, 0, end.game.seats - 1)
     estimator = estimator_of(agent, record.env_id, record.options, setting, trust)
@@ -56,7 +58,7 @@ def analyse(
     if as_json:
         print(json.dumps(list(map(asdict, choices)), indent=2))
     else:
-        _report(choices, end, dialogue_for(end.game, language))
+        _report(choices, end, dialogue_for(end.game, language), agent)
 
 
 def _numbers_in(text: str) -> range:
@@ -67,12 +69,19 @@ def _numbers_in(text: str) -> range:
     return numbers
 
 
-def _report(choices: list[Choice], end: Bout, words: Dialogue) -> None:
+def _counts(choice: Choice) -> bool:
+    """An estimated loss that shows as zero is none."""
+    return bool(choice.loss if choice.exact else round(choice.loss, 2))
+
+
+def _report(choices: list[Choice], end: Bout, words: Dialogue, own_agent: str | None) -> None:
     if not choices:
         person.tell(words.say("There was no choice to make.", "没有需要选择的着法。"))
         return
     person.tell(_table(choices, words))
-    worst = sorted((each for each in choices if each.loss), key=lambda each: -each.loss)[:_WORST]
+    worst = sorted((each for each in choices if _counts(each)), key=lambda each: -each.loss)[
+        :_WORST
+    ]
     if worst:
         person.tell(
             words.say("\nThe worst choices:\n", "\n损失最大的几步：\n") + _table(worst, words)
@@ -83,7 +92,7 @@ def _report(choices: list[Choice], end: Bout, words: Dialogue) -> None:
         loss = shown(sum(each.loss for each in own), all(each.exact for each in own), "")
         name, best = (
             words.player(end, seat, words.say("a person", "真人")),
-            sum(not each.loss for each in own),
+            sum(not _counts(each) for each in own),
         )
         person.tell(
             words.say(
@@ -92,7 +101,7 @@ def _report(choices: list[Choice], end: Bout, words: Dialogue) -> None:
             )
         )
     agents = ", ".join(sorted({each.agent for each in choices if each.agent}))
-    person.tell(basis(agents or None, words))
+    person.tell(basis(agents or None, words, own_agent))
     if agents and any(each.exact for each in choices):
         person.tell(words.say("The others are exact.", "其余是精确值。"))
 

@@ -1,5 +1,6 @@
 """A position that a person gives to a command."""
 
+import os
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ _LARGEST_FILE = 64 * 1024
 
 def read_position_argument(given: str) -> dict[str, Any]:
     """JSON, or the name of a file that has it."""
-    is_text = "{" in plain_text(given) and ":" in plain_text(given) and not given.endswith(".json")
+    is_text = plain_text(given).lstrip().startswith("{") and not os.path.isfile(given)
     text = given if is_text else read_text(Path(given), "position", _LARGEST_FILE)
     with with_context("position" if is_text else given):
         return position_fields(text)

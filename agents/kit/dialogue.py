@@ -56,8 +56,8 @@ class Dialogue(Generic[GameState]):
         """What a running score counts beside wins, from each game's end and the person's seat."""
         return []
 
-    def exactness(self, opponent: str | None) -> str:
-        """What exact advice takes for granted, as a clause. `opponent` is one that was given."""
+    def exactness(self, agent: str | None, opponent: str | None) -> str:
+        """What exact advice takes for granted, as a clause. The names are any that were given."""
         return self.say("with best play by all seats", "假设各方都走最佳着法")
 
     def title(self) -> str:

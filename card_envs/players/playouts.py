@@ -32,6 +32,8 @@ def play_out(
     player.check_fit(game, position.seat)
     if not rewards.size or position.state.over or steps <= 0:
         return rewards
+    if opponent is agent:  # so that an error does not speak of an opponent
+        opponent = [Player(agent, place) for place in range(1, game.seats)]
     setup = Setup(game, position.seat, opponent if game.seats > 1 else None, "lose")
     batch = SeatedBatch(setup, len(rewards), Calls.IN_BATCHES_IF_OFFERED, steps, redeals=False)
     player.ask_for_logs(batch)

@@ -51,7 +51,7 @@ def test_an_agent_refuses_another_envs_observation(env_id, name):
 
 
 def test_make_names_the_choices():
-    with pytest.raises(ValueError, match=r"unknown agent 'rule'.*'dealer', 'optimal', 'trained'"):
+    with pytest.raises(ValueError, match=r"unknown agent 'rule'.*'dealer', 'optimal', .*'trained'"):
         card_agents.make("rule", "TenAndHalf-v0")
     with pytest.raises(ValueError, match=r"'nodes'; the choices are 'deterministic'"):
         card_agents.make("trained", "TenAndHalf-v0", nodes=3)

@@ -131,3 +131,9 @@ def test_the_aec_state_is_the_whole_table(env_id):
     deck[30], deck[-1] = deck[-1], deck[30]
     env.reset(options={"deck": deck})
     assert not np.array_equal(env.state(), first)
+
+
+def test_without_open_spiel_the_error_says_how_to_install_it(monkeypatch):
+    monkeypatch.setattr(card_envs, "find_spec", lambda name: None)
+    with pytest.raises(ImportError, match=r"pip install 'card-envs\[openspiel\]'"):
+        card_envs.make_open_spiel("TenAndHalf-v0")

@@ -23,9 +23,13 @@ class TenAndHalfDialogue(Dialogue[TenAndHalfState]):
             f"点数比对方更接近十点半就赢，超过则爆牌。A 算 1 点，{halves} 算半点。",
         )
 
-    def exactness(self, opponent: str | None) -> str:
-        name = opponent or "dealer"
-        return self.say(f"if the other seat plays as {name} does", f"假设对方按 {name} 的策略行动")
+    def exactness(self, agent: str | None, opponent: str | None) -> str:
+        other = opponent or self.say("the rule of hitting when behind", "落后就要牌")
+        own = agent or self.say("best play", "最佳着法")
+        return self.say(
+            f"if a seat goes on by {own} and the other by {other}",
+            f"假设己方之后按“{own}”行动，对方按“{other}”行动",
+        )
 
     def prompt(self, bout: Bout) -> str:
         return self.say("Another card? [y/n] ", "要牌吗？[y/n] ")
