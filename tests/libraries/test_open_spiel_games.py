@@ -37,10 +37,11 @@ def test_open_spiels_simulation_test(env_id):
 def test_its_games_are_the_envs(env_id):
     game, rng = short(env_id), np.random.default_rng(0)
     seats = game.num_players()
-    env = gymnasium.make(env_id, max_episode_steps=30, **({"opponent": None} if seats > 1 else {}))
+    env = gymnasium.make(env_id, **({"opponent": None} if seats > 1 else {})).unwrapped
+    env.set_step_limit(30)
     for seed in range(3):
         (seen, info), state, over = env.reset(seed=seed), game.new_initial_state(), False
-        deck, returns = parse_deck(env.unwrapped.deck(), game.root.game), np.zeros(seats)
+        deck, returns = parse_deck(env.deck(), game.root.game), np.zeros(seats)
         outcomes = iter([*deck.cards, *deck.shuffler_position.to_bytes(8)])
         while True:
             while state.is_chance_node():
@@ -54,8 +55,8 @@ def test_its_games_are_the_envs(env_id):
             world = state.resample_from_infostate(info["seat"], sampler)
             assert world.information_state_string() == state.information_state_string()
             state.apply_action(action := pick(info["action_mask"], rng))
-            seen, _, terminated, truncated, info = env.step(action)
-            over, returns = terminated or truncated, returns + info["rewards"]
+            seen, _, terminated, _, info = env.step(action)
+            over, returns = terminated or env.at_step_limit, returns + info["rewards"]
         assert state.returns() == returns.tolist()
 
 
