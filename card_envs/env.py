@@ -221,11 +221,14 @@ class CardEnv(OneGame, SpecWithoutModels, gymnasium.Env[np.ndarray, Any]):
         self._renderer.close()
 
 
+def without_opponents(game: Game, render_mode: str | None = None) -> CardEnv:
+    every_seat: dict[str, Any] = {"opponent": None} if game.seats > 1 else {}
+    return CardEnv(type(game), render_mode, **asdict(game), **every_seat)
+
+
 def env_at(table: Batch) -> CardEnv:
     """An env in which the caller plays every seat, at a copy of this one table."""
-    game = table.game
-    every_seat: dict[str, Any] = {"opponent": None} if game.seats > 1 else {}
-    env = CardEnv(type(game), "ansi", **asdict(game), **every_seat)
+    env = without_opponents(table.game, "ansi")
     env.batch.reset(position=table.position(0, resamples=False))
     for name in ("state", "earned"):  # with the last step's rewards, which a forfeit counts
         env.batch.tables[name] = table.tables[name]

@@ -10,16 +10,14 @@ import numpy as np
 from card_envs.core.checks import quoted
 from card_envs.core.language import IllegalMove
 from card_envs.engine.batch import Batch
-from card_envs.env import CardEnv
+from card_envs.env import CardEnv, without_opponents
 from card_envs.registry import find, setup_for
 
 from .record import Players, Record
 
 
 def _env_for(env_id: str, options: dict[str, Any]) -> CardEnv:
-    game = setup_for(env_id, options).game
-    every_seat: dict[str, Any] = {"opponent": None} if game.seats > 1 else {}
-    env = CardEnv(type(game), **asdict(game), **every_seat)
+    env = without_opponents(setup_for(env_id, options).game)
     env.set_step_limit(find(env_id).step_limit)
     return env
 

@@ -199,9 +199,6 @@ class Batch(Logs):
             self.compiled.MACHINE_STEP = self.compiled.step_one.machine_code(*arguments)
         return self.compiled.MACHINE_STEP
 
-    def compiled_player(self, name: str) -> int:
-        return (RANDOM, HOUSE)[self.game.compiled_opponents.index(name)]
-
     def steps_left(self, row: int) -> int:
         """Those of the seat to act in a playout."""
         table = self.tables[row]
@@ -212,7 +209,7 @@ class Batch(Logs):
     def playouts(self, row: int, count: int, seed: int, player: str, resample: bool) -> np.ndarray:
         rewards, key = np.empty((count, self.game.seats), np.float32), np.uint64(seed % 2**64)
         scratch, mask = np.empty(1, self.tables.dtype), np.empty(self.game.actions, np.int8)
-        origin, who = self.tables[row : row + 1], self.compiled_player(player)
+        origin, who = self.tables[row : row + 1], compiled_player(self.game, player)
         self.compiled.play_out(origin, scratch, mask, key, who, resample, rewards)
         return rewards
 
@@ -320,6 +317,10 @@ class Batch(Logs):
         # Ray hands over read-only arrays.
         self.tables = np.require(self.tables, requirements="W").view(self.compiled.TABLE)
         self.logs = np.require(self.logs, requirements="W")
+
+
+def compiled_player(game: Game, name: str) -> int:
+    return (RANDOM, HOUSE)[game.compiled_opponents.index(name)]
 
 
 def illegal_action_text(action: int, mask: np.ndarray) -> str:

@@ -5,7 +5,7 @@ import numpy as np
 from card_envs.core.state import take_states
 from card_envs.core.structs import struct_type
 
-from .batch import Batch
+from .batch import Batch, compiled_player
 from .ismcts import Edge
 
 _HORIZON = 1000  # actions, since some games go on for ever
@@ -21,7 +21,7 @@ class SearchTree:
         self._edges = np.zeros(4 << simulations.bit_length(), _EDGE)
         self._search = np.zeros(1, root.compiled.SEARCH)
         self._search["horizon"] = min(root.steps_left(0) * game.seats - 1, _HORIZON)
-        self._search["seed"], self._search["player"] = seed, root.compiled_player(player)
+        self._search["seed"], self._search["player"] = seed, compiled_player(game, player)
         words = np.zeros(-(-game.layout.size // 2), np.uint64)
         self._views = words.view(np.float32)[: game.layout.size], words
 

@@ -12,15 +12,8 @@ import numpy as np
 from card_envs.core.checks import BadInput
 from card_envs.core.game import Game
 from card_envs.core.options import Setup
-from card_envs.engine.batch import Batch, Report
-from card_envs.engine.table import (
-    AGENT,
-    CALLER,
-    HOUSE,
-    MOST_ACTIONS_IN_A_ROW,
-    NEVER_YOUR_TURN,
-    RANDOM,
-)
+from card_envs.engine.batch import Batch, Report, compiled_player
+from card_envs.engine.table import AGENT, CALLER, MOST_ACTIONS_IN_A_ROW, NEVER_YOUR_TURN
 from card_envs.engine.threads import Threads
 
 from .models import as_agent
@@ -36,7 +29,7 @@ class Lineup:
         self.players: dict[int, Player] = {}
         for place, entry in enumerate(one_for_each_place(game, self.opponent), start=1):
             if isinstance(entry, str):
-                self.kinds[place] = (RANDOM, HOUSE)[game.compiled_opponents.index(entry)]
+                self.kinds[place] = compiled_player(game, entry)
                 continue
             if not isinstance(entry, Player):
                 entry = Player(entry, place, calls, "an opponent")

@@ -130,7 +130,7 @@ class Player:
 
     def answer_at(self, observation: Any, mask: np.ndarray, row: int, batch: Batch) -> Any:
         """The agent's own, at one table."""
-        agent = self._copies.get(row, self.agent)
+        agent = self.agent_at(row)
         if not self.history:
             return awaited(agent.act(observation, mask))
         history = batch.action_history(self.history, np.array([row]))[0]
