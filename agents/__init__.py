@@ -6,6 +6,8 @@ from card_agents.advice import advise
 from card_agents.catalog import make
 from card_agents.evaluation import Comparison, Evaluation, compare, evaluate, tournament
 from card_agents.players.agent import MoveAgent
+from card_agents.players.chat import ChatAgent
+from card_agents.training.exploitability import exploitability
 from card_agents.training.launch import train
 from card_envs.players.turns import Turn
 
@@ -14,6 +16,7 @@ if TYPE_CHECKING:
     from card_agents.training.vec_env import CardVecEnv
 
 __all__ = [
+    "ChatAgent",
     "Comparison",
     "Evaluation",
     "MoveAgent",
@@ -22,6 +25,7 @@ __all__ = [
     "compare",
     "douzero_player",
     "evaluate",
+    "exploitability",
     "make",
     "make_vec_env",
     "tournament",

@@ -15,6 +15,7 @@ __all__ = [
     "check_game",
     "make_aec",
     "make_open_spiel",
+    "make_text",
     "register",
 ]
 
@@ -33,6 +34,15 @@ def make_open_spiel(id: str, **options: Any) -> Any:
     from card_envs.open_spiel import make
 
     return make(id, options)
+
+
+def make_text(id: str, **options: Any) -> Any:
+    """A game as a TextArena env. `options` are the id's, `language` and `error_allowance`."""
+    if not find_spec("textarena"):
+        raise ModuleNotFoundError("this needs TextArena: pip install 'card-envs[llm]'")
+    from card_envs.text import TextEnv
+
+    return TextEnv(id, **options)
 
 
 def check_game(id: str, **options: Any) -> None:

@@ -11,7 +11,7 @@ import numpy as np
 import pyspiel
 
 from card_envs.core.checks import BadInput, Misfit, check_known
-from card_envs.core.decks import Deck, parse_deck
+from card_envs.core.decks import Deck
 from card_envs.core.game import Game
 from card_envs.core.log import half_move_in, has_forgotten
 from card_envs.core.options import Setup
@@ -19,8 +19,9 @@ from card_envs.engine.batch import Batch
 from card_envs.engine.binding import step_for
 from card_envs.engine.game_tree import BYTE_VALUES, SEED_BYTES, Node
 from card_envs.engine.playouts import STEPS_WITHOUT_A_LIMIT
+from card_envs.engine.sequence_form import NotExact
 from card_envs.engine.step_limit import NO_LIMIT, read_step_limit
-from card_envs.players.turns import Turn
+from card_envs.players.turns import Turn, move_at, node_of
 from card_envs.registry import find_unwrapped, setup_for
 
 _TRIAL_GAMES = 256
@@ -234,23 +235,25 @@ class OpenSpielAgent:
             )
 
     def choose_move(self, turn: Turn) -> str:
-        """Only a replay of the true deal gives all that the seat has observed."""
-        table, seed = turn._table, int(self.rng.integers(2**53))
-        game = self._game or _game_for(table.game, int(table.tables["step_limit"][0]))
-        node = game.root.replayed(parse_deck(table.deck(), table.game), table.log().tolist())[0]
-        state, actions = state_like(game, node, seed), half_move_in(node.log, table.game)
-        while True:
-            actions.append(self._action(state))
-            if (move := table.game.move_text(actions)) is not None:
-                return move
-            state.apply_action(actions[-1])
+        return move_at(node_of(turn), self._action)
 
-    def _action(self, state: CardState) -> int:
+    def _state(self, node: Node, seed: int) -> CardState:
+        game = self._game or _game_for(node.game, node.step_limit or NO_LIMIT)
+        return state_like(game, node, seed)
+
+    def _action(self, node: Node) -> int:
+        seed = int(self.rng.integers(2**53))
         # Their `step` crashes in any game that is written in Python.
         if isinstance(self.player, pyspiel.MCTSBot | pyspiel.ISMCTSBot):
-            return int(self.player.step_with_policy(state)[1])
+            return int(self.player.step_with_policy(self._state(node, seed))[1])
         if isinstance(self.player, pyspiel.Bot):
-            return int(self.player.step(state))
-        chances = self.player.action_probabilities(state)
-        weights = np.array([*chances.values()], float)
-        return int(self.rng.choice([*chances], p=weights / weights.sum()))
+            return int(self.player.step(self._state(node, seed)))
+        return int(self.rng.choice(node.game.actions, p=self.policy_at_node(node, seed)))
+
+    def policy_at_node(self, node: Node, seed: int) -> np.ndarray:
+        if isinstance(self.player, pyspiel.Bot):
+            raise NotExact("a bot does not tell the probabilities of its actions")
+        weights = np.zeros(node.game.actions)
+        for action, chance in self.player.action_probabilities(self._state(node, seed)).items():
+            weights[action] = chance
+        return weights / weights.sum()

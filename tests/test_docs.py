@@ -52,6 +52,5 @@ def test_links_lead_to_headings():
 
 def test_the_page_on_new_games_shows_the_example():
     source = (ROOT / "examples/kuhn_poker/kuhn_poker/game.py").read_text("utf-8")
-    source = re.sub(r" kit = .*", "", source)  # it needs the package to be installed
     *steps, _ = examples(ROOT / "docs/your-own-game.md")
     assert "".join(source.split()).endswith("".join("".join(steps).split()))

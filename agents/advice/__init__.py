@@ -20,8 +20,8 @@ from card_envs.core.options import Setup
 from card_envs.core.positions import read_position
 from card_envs.engine.batch import Batch
 from card_envs.players.models import as_agent
-from card_envs.players.opponents import with_agents
-from card_envs.players.player import Player
+from card_envs.players.opponents import one_for_each_place, with_agents
+from card_envs.players.player import Player, forfeits
 from card_envs.players.playouts import play_out
 from card_envs.players.turns import Turn, actions_by_move, turn_at
 from card_envs.registry import find, setup_for
@@ -74,6 +74,10 @@ class Adviser:
         if isinstance(agent, str | os.PathLike):
             agent = agent_named(agent, game)
         self._agent = None if agent is None else as_agent(agent)
+        if any(map(forfeits, [self._agent, *one_for_each_place(game, self._opponent)])):
+            raise BadInput(
+                "advice plays hundreds of games for each move, too many for a chat model"
+            )
         if agent is not None:
             if isinstance(under_wrappers(self._agent, env_id, game), Wrapped):
                 raise BadInput(f"advice cannot use the wrappers of {env_id}; name the id without")

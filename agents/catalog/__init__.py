@@ -17,6 +17,7 @@ from card_agents.players.wrapped import without_wrappers
 from card_agents.runs.folder import load_policy, network_of
 from card_envs.core.checks import (
     BadInput,
+    Misfit,
     Trusted,
     agents_code,
     check_known,
@@ -27,9 +28,11 @@ from card_envs.core.checks import (
 )
 from card_envs.core.game import Game
 from card_envs.players.models import as_agent
+from card_envs.players.player import Player, forfeits
 from card_envs.registry import setup_for
 
-from .imported import is_imported, load, maker_of
+from .chat_model import chat_model
+from .imported import BEST_RESPONSE, CHAT_MODEL, is_imported, load, maker_of
 from .sb3_zip import load_zip
 
 Name = str | os.PathLike[str]
@@ -113,14 +116,23 @@ def settings_of(name: Name, game: Game) -> list[str]:
 
 
 def runs_code(name: Any, game: Game) -> bool:
-    """Whether this name, or one of this list, leads to an import or a pickle."""
+    """Whether this name, or one of this list, leads to an import, a pickle or a server."""
     if isinstance(name, list):
         return any(runs_code(each, game) for each in name)
     if not isinstance(name, str) or name in _named(game):
         return False
+    if name.startswith(CHAT_MODEL):
+        return True
+    if name.startswith(BEST_RESPONSE):
+        return runs_code(name.removeprefix(BEST_RESPONSE), game)
     if os.path.isdir(name):
         return bool(kit_for(game).agent_in_folder(Path(name)) or network_of(Path(name)))
     return is_imported(name) or _is_zip(name)
+
+
+def is_chat_model(player: Any) -> bool:
+    """For an agent or a name."""
+    return player.startswith(CHAT_MODEL) if isinstance(player, str) else forfeits(player)
 
 
 def check_stored(name: Any, game: Game, how_to_allow: str) -> None:
@@ -128,8 +140,8 @@ def check_stored(name: Any, game: Game, how_to_allow: str) -> None:
     for each in name if isinstance(name, list) else [name]:
         if runs_code(each, game):
             raise BadInput(
-                f"the stored name {quoted(each)} would load code or pickles, which a file may not "
-                f"ask for; if you trust it, give {how_to_allow}"
+                f"the stored name {quoted(each)} would load code or pickles or call a server, "
+                f"which a file may not ask for; if you trust it, give {how_to_allow}"
             )
 
 
@@ -140,6 +152,11 @@ def _builder(name: Name, game: Game, seed: int | None) -> Callable[..., Any]:
         return partial(agents[name], game, seed)
     text = os.fspath(name) if isinstance(name, os.PathLike) else name
     if isinstance(text, str):
+        if text.startswith(CHAT_MODEL):
+            return partial(chat_model, text.removeprefix(CHAT_MODEL))
+        if text.startswith(BEST_RESPONSE):
+            target = trusted(text.removeprefix(BEST_RESPONSE), isinstance(text, Trusted))
+            return _responding_to(target, game, seed)
         if os.path.isdir(text) and network_of(Path(text)):
             return partial(_with_own_network, text, game, seed)
         if os.path.isdir(text):
@@ -151,8 +168,34 @@ def _builder(name: Name, game: Game, seed: int | None) -> Callable[..., Any]:
             return maker_of(text)
     raise BadInput(
         f"unknown agent {quoted(text)} for {game.variant}; the choices are {listed(agents)}, "
-        "a training run's folder, FILE.py:NAME, MODULE:NAME, or a Stable-Baselines3 zip"
+        "a training run's folder, FILE.py:NAME, MODULE:NAME, chat-model:MODEL, "
+        "best-response:NAME, or a Stable-Baselines3 zip"
     )
+
+
+def _responding_to(name: str, game: Game, seed: int | None) -> Callable[..., Any]:
+    """The settings are those of the agent that it answers."""
+
+    def build(**settings: Any) -> Any:
+        return best_response_to(agent_named(name, game, **settings), game)
+
+    build.__signature__ = inspect.signature(_builder(name, game, seed))  # type: ignore[attr-defined]
+    return build
+
+
+def best_response_to(
+    entrant: Any, game: Game, seat: int | None = None, step_limit: int | None = None
+) -> Any:
+    """The exact one, to the agent in `seat` or else in each seat that it can hold."""
+    player, seats = Player(without_wrappers(entrant)), []
+    for each in range(game.seats) if seat is None else ():
+        with contextlib.suppress(Misfit):
+            player.check_fit(game, each)
+            seats.append(each)
+    if not seats:
+        player.check_fit(game, seat)
+    seats = seats or [seat or 0]
+    return kit_for(game).best_response(game, entrant, seats, step_limit)
 
 
 def _is_zip(name: str) -> bool:

@@ -18,13 +18,17 @@ from .siblings import modules_beside, refusing_others_modules, search_too
 _NAME = re.compile(r"(?P<place>.+\.py|[^\W\d][\w.]*):(?P<member>[^\W\d][\w.]*)")
 
 
+BEST_RESPONSE, CHAT_MODEL = "best-response:", "chat-model:"
+
+
 def is_imported(name: str) -> bool:
-    return bool(_NAME.fullmatch(name))
+    return bool(_NAME.fullmatch(name)) and not name.startswith((BEST_RESPONSE, CHAT_MODEL))
 
 
 def load_files(names: Iterable[str | None]) -> None:
     """Before the id is looked up, since a user's file may register it."""
-    for name in names:
+    for given in names:
+        name = given and given.removeprefix(BEST_RESPONSE)
         if name and is_imported(name) and not os.path.isdir(name):
             load(name)
 

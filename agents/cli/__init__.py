@@ -13,6 +13,7 @@ from .analyse import analyse
 from .console import errors, plain
 from .deal import deal
 from .evaluate import evaluate
+from .exploitability import exploitability
 from .lineup import one_flag_each
 from .listing import list_envs
 from .play import play
@@ -38,6 +39,7 @@ app.command()(train)
 app.command()(plot)
 app.command()(evaluate)
 app.command()(tournament)
+app.command()(exploitability)
 app.command()(play)
 app.command()(watch)
 app.command()(replay)

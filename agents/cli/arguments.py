@@ -82,6 +82,10 @@ Checkpoint = Annotated[
     Path | None,
     typer.Option(metavar="DIR", help="Keep finished games here, so that a rerun plays the rest."),
 ]
+Transcripts = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE.jsonl", help="Write each choice as a chat; 100 deals unless told."),
+]
 Opponents = Annotated[
     list[str] | None,
     typer.Option(

@@ -9,10 +9,10 @@ from typing import Annotated
 import typer
 
 from card_agents.catalog.imported import load_files
-from card_agents.evaluation.checkpoint import checkpointed
-from card_agents.evaluation.job import Job, Terms, play_all
+from card_agents.evaluation.job import FEW_EPISODES, Job, Terms, play_all
 from card_agents.evaluation.match import Outcome
 from card_agents.evaluation.per_deal import per_deal_csv
+from card_agents.evaluation.transcripts import keeping
 from card_agents.files.writing import check_free, write_new, write_whole
 from card_agents.play.saving import save_evaluated
 from card_envs.core.checks import BadInput, notice, trusted
@@ -23,8 +23,6 @@ from .arguments import read_pairs
 from .lineup import all_that_fit, make_agents, telling_what_is_kept
 from .person import env_options
 from .report import print_results
-
-_SAVED_EPISODES = 100
 
 
 def evaluate(
@@ -51,9 +49,10 @@ def evaluate(
     save: Annotated[
         Path | None,
         typer.Option(
-            metavar="DIR", help=f"Keep a record of each game; {_SAVED_EPISODES} deals unless told."
+            metavar="DIR", help=f"Keep a record of each game; {FEW_EPISODES} deals unless told."
         ),
     ] = None,
+    transcripts: arguments.Transcripts = None,
     checkpoint: arguments.Checkpoint = None,
     workers: arguments.Workers = None,
     ray: arguments.Ray = None,
@@ -70,7 +69,7 @@ def evaluate(
     opponents = opponent[0] if opponent and len(opponent) == 1 else opponent
     terms = Terms(
         env_id=env_id,
-        episodes=_SAVED_EPISODES if save and episodes is None and not decks else episodes,
+        episodes=FEW_EPISODES if save and episodes is None and not decks else episodes,
         seed=seed,
         env_options=env_options(option, trust, opponent=opponents),
         workers=workers,
@@ -79,13 +78,14 @@ def evaluate(
         decks=decks,
         trust=trust,
         checkpoint=checkpoint,
+        transcripts=transcripts,
         keeps_games=bool(save),
-    )
+    ).for_players(agents)
     jobs = [Job(terms.entrant(each), terms) for each in agents]
     if chart:
         _draw_chart(jobs, chart, resumes)
     files = _Files(jobs, save, per_deal)
-    with checkpointed(jobs), telling_what_is_kept(checkpoint):
+    with keeping(jobs), telling_what_is_kept(checkpoint):
         files.take_over_csv()
         try:
             play_all(jobs)

@@ -104,7 +104,7 @@ def progress_bars() -> Iterator[Callable[[str, Status], None]]:
                 f"reward {point['mean_reward']:+.4f}, wins {point['win_rate']:.1%}"
             )
             for name in list(point)[list(point).index("win_rate") + 1 :]:
-                text += f", {name.replace('_', ' ')} {point[name]:.1f}"
+                text += f", {name.replace('_', ' ')} {point[name]:.3g}"
             progress.update(tasks[label], completed=status.progress, description=text)
             if not errors.is_terminal and status.points > points_shown.get(label, 0):
                 errors.print(text)

@@ -1,16 +1,18 @@
 """Results as tables, an agent to a column."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import astuple
+from dataclasses import asdict, astuple
 from functools import partial
 
 from rich import box
 from rich.table import Table
 
-from card_agents.evaluation.results import Evaluation, Figure, Interval
+from card_agents.evaluation.results import Evaluation, Figure, Interval, Usage
 from card_agents.evaluation.tournament import Standings
 
 from .console import output, plain
+
+_FORMS = {"regret": ".4f", "estimated_reward": "+.4f"}
 
 
 def print_results(results: Sequence[Evaluation], differences: Sequence[Figure | None] = ()) -> None:
@@ -67,6 +69,8 @@ def print_standings(standings: Standings) -> None:
     }
     illegal = {name: f"{standings.illegal[name]:,}" for name in names}
     _print_table("", ["Bradley–Terry rating", "illegal games"], [rated, illegal])
+    if usage := standings.usage:
+        _print_table("", [*usage], [dict(_usage_cells(each)) for each in usage.values()])
 
 
 def _print_pairs(
@@ -107,8 +111,15 @@ def _played_cells(result: Evaluation) -> Iterator[tuple[str, str]]:
         if name.endswith("_rate"):
             text = _rate(figure.mean, figure.interval)
         else:
-            text = _with_interval(figure.mean, figure.interval, ".2f")
+            text = _with_interval(figure.mean, figure.interval, _FORMS.get(name, ".2f"))
         yield name.replace("_", " "), text
+    yield from _usage_cells(result.usage)
+    yield from ((f"opponent's {name}", text) for name, text in _usage_cells(result.opponent_usage))
+
+
+def _usage_cells(usage: Usage | None) -> Iterator[tuple[str, str]]:
+    for name, value in asdict(usage).items() if usage else ():
+        yield name.replace("_", " "), str(plain(value)) if isinstance(value, str) else f"{value:,}"
 
 
 def _with_interval(mean: float, interval: Interval | None, form: str) -> str:

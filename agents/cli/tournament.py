@@ -28,6 +28,7 @@ def tournament(
         str, typer.Option(metavar="win|reward", help="What takes a deal's point.")
     ] = "win",
     as_json: arguments.AsJson = False,
+    transcripts: arguments.Transcripts = None,
     checkpoint: arguments.Checkpoint = None,
     workers: arguments.Workers = None,
     ray: arguments.Ray = None,
@@ -51,6 +52,7 @@ def tournament(
             decks=decks,
             trust=trust,
             checkpoint=checkpoint,
+            transcripts=transcripts,
         )
     if as_json:
         print(json.dumps(asdict(standings), indent=2))

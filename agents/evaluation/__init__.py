@@ -6,10 +6,10 @@ from typing import Any
 from card_agents.deals.given import Decks
 from card_agents.players.wrapped import Wrap
 
-from .checkpoint import checkpointed
 from .job import Job, Terms, play_all
 from .results import Comparison, Evaluation
 from .tournament import Standings, tournament
+from .transcripts import keeping
 
 __all__ = ["Comparison", "Evaluation", "Standings", "compare", "evaluate", "tournament"]
 
@@ -29,6 +29,7 @@ def evaluate(
     decks: Decks | None = None,
     trust: bool = False,
     checkpoint: str | os.PathLike[str] | None = None,
+    transcripts: str | os.PathLike[str] | None = None,
 ) -> Evaluation:
     """Play `episodes` deals, of which deal `i` is the first of the env seeded `seed + i`.
 
@@ -38,6 +39,7 @@ def evaluate(
     address. `wrapper` is a function from env to env, which the agent was trained under. `decks`
     are the deals to play, as a list or a file. `trust` lets a zip run code as it loads.
     `checkpoint` is a folder that keeps the finished games, so that the same call plays the rest.
+    `transcripts` is a new file for the agent's choices, as chats.
     """
     terms = Terms(
         env_id=env_id,
@@ -52,6 +54,7 @@ def evaluate(
         decks=decks,
         trust=trust,
         checkpoint=checkpoint,
+        transcripts=transcripts,
     )
     return _played([agent], terms)[0].sum_up()
 
@@ -64,7 +67,8 @@ def compare(a: Any, b: Any, env_id: str, **arguments: Any) -> Comparison:
 
 
 def _played(agents: list[Any], terms: Terms) -> list[Job]:
+    terms = terms.for_players(agents)
     jobs = [Job(terms.entrant(agent), terms) for agent in agents]
-    with checkpointed(jobs):
+    with keeping(jobs):
         play_all(jobs)
     return jobs

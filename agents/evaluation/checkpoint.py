@@ -23,6 +23,7 @@ from card_agents.catalog import name_of
 from card_agents.files.formats import decode
 from card_agents.files.writing import write_whole
 from card_agents.kit.built_in import Exact
+from card_agents.players.chat import ChatAgent
 from card_agents.players.wrapped import Wrapped, trial_game
 from card_agents.runs.claiming import held, is_leftover
 from card_agents.runs.folder import WEIGHTS
@@ -139,6 +140,8 @@ def _wrappers(wrapped: Wrapped) -> str:
 
 def _settings(agent: Any) -> list[Any]:
     """A partial function or a lambda has no name to tell it from others, so its parts count."""
+    if isinstance(agent, ChatAgent):  # how its server is reached may change
+        return [agent.prompt_version, agent.retries, getattr(agent.complete, "options", None)]
     function = agent.act if isinstance(agent, FunctionAgent) else None
     if isinstance(function, partial):
         return [getattr(function.func, "__name__", ""), function.args, function.keywords]
@@ -163,6 +166,8 @@ def _weights(agent: Any) -> list[np.ndarray]:
 
 def _arguments(agent: Any) -> list[Any]:
     """The plain values that a function closes over, or that a constructor has kept."""
+    if isinstance(agent, ChatAgent):
+        return []
     values = [getattr(agent, name, None) for name in inspect.signature(agent.__init__).parameters]
     if inspect.isfunction(act := getattr(agent, "act", None)):
         values += inspect.getclosurevars(act).nonlocals.values()

@@ -10,17 +10,20 @@ from typing import Any
 
 import numpy as np
 
-from card_agents.catalog import agent_named, name_of
+from card_agents.catalog import agent_named, is_chat_model, name_of
 from card_agents.deals.given import Decks, read_decks
 from card_agents.deals.seeds import MOST_EPISODES
 from card_agents.kit import kit_for
 from card_agents.kit.built_in import Exact
+from card_agents.players.chat import COUNTS
 from card_agents.players.training_env import check_training_env
 from card_agents.players.wrapped import Wrap, Wrapped, under_wrappers
+from card_agents.players.wrapped_view import NoFixedPolicy
 from card_envs.core.checks import BadInput, check_whole, notice, trusted
 from card_envs.core.decks import Deck
 from card_envs.core.game import side_of
 from card_envs.core.options import Setup
+from card_envs.engine.batch import Batch
 from card_envs.players.models import as_agent
 from card_envs.players.opponents import one_for_each_place, with_agents
 from card_envs.registry import bare_id, find, setup_for
@@ -29,15 +32,16 @@ from .cluster import ray_connection
 from .cores import core_count
 from .intervals import UNBOUNDED, estimate, estimate_rate
 from .lockstep import shares_random_numbers, suits_lockstep
-from .match import Deals, Keep, Match, Outcome, Seats
+from .match import TRAIL, Deals, Keep, Match, Outcome, Seats
 from .one_by_one import OneByOne
 from .per_deal import columns_of
 from .progress import Progress
-from .results import Evaluation, Figure, Interval
+from .results import Evaluation, Figure, Interval, Usage
 from .spread import in_this_process, on_cores, on_ray
 
 # Fixed, so that a result does not depend on how the batches are shared out.
 _DEALS_AT_ONCE, _SLOW_DEALS_AT_ONCE = 2048, 4
+FEW_EPISODES = 100
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,6 +60,7 @@ class Terms:
     decks: Decks | None = None
     trust: bool = False
     checkpoint: str | os.PathLike[str] | None = None
+    transcripts: str | os.PathLike[str] | None = None
     keeps_games: bool = False
     quiet: bool = False
 
@@ -63,6 +68,17 @@ class Terms:
     def given_decks(self) -> list[Deck] | None:
         game = setup_for(self.env_id, self.env_options).game
         return None if self.decks is None else read_decks(self.decks, game, self.trust)
+
+    def for_players(self, entrants: Sequence[Any]) -> "Terms":
+        """Calls cost money and transcripts take room, so by default they get few deals."""
+        named = (self.env_options or {}).get("opponent") if self.opponent is None else self.opponent
+        players = [*entrants, *(named if isinstance(named, list | tuple) else [named])]
+        if not (self.transcripts or any(map(is_chat_model, players))):
+            return self
+        episodes = FEW_EPISODES if self.episodes is None and self.decks is None else self.episodes
+        # With them in its checkpoint, a later call can still write the transcripts.
+        keeps_games = bool(self.keeps_games or self.transcripts or self.checkpoint)
+        return replace(self, episodes=episodes, keeps_games=keeps_games)
 
     def entrant(self, agent: Any) -> Any:
         """An agent or its name, ready to play under the wrappers of these terms."""
@@ -109,6 +125,7 @@ class Job:
         """Each game's, as deals × sides."""
         self.watchers: list[Keep] = []
         self.exact: Exact | None = None
+        self._optimum: float | None = None
         self.needs_walk = bool(self.kit.exact and terms.exact)
 
     def _setup(self, rival: Any) -> Setup:
@@ -160,7 +177,8 @@ class Job:
         """Play the games that it does not have yet."""
         terms, match = self.terms, self.match
         slow = any(getattr(each, "slow", False) for each in match.agents)
-        workers = terms.workers or (core_count() if slow else 1)
+        calls_out = match.concurrency > 1 or match.chat_agents  # each process would add its calls
+        workers = terms.workers or (core_count() if slow and not calls_out else 1)
         is_spread = workers > 1 or terms.ray is not None
         # A worker reports only when its piece is done, and a kill loses what it has not reported.
         small = slow or (is_spread and terms.checkpoint is not None and not suits_lockstep(match))
@@ -171,6 +189,8 @@ class Job:
             self.keep(outcome)
             progress.advance(int(new))
 
+        if match.concurrency > 1 and self.carries_state:
+            raise BadInput("these wrappers carry state from game to game, so set concurrency=1")
         if is_spread and self.carries_state:
             notice("the wrappers carry state from game to game, so one process plays all games")
             in_this_process(match, work, keep)
@@ -199,6 +219,34 @@ class Job:
                     match.agent, match.setup, match.step_limit, progress.advance
                 )
             self.needs_walk = False
+        if self.exact is None:
+            self._add_regrets()
+
+    def _add_regrets(self) -> None:
+        """Without `exact`, only an opponent that the engine plays itself is solved for them."""
+        match, decks, regrets = self.match, self.terms.given_decks, self.kit.regrets
+        opponents = one_for_each_place(match.setup.game, match.setup.opponent)
+        is_allowed = self.terms.exact or all(isinstance(each, str) for each in opponents)
+        if not (regrets and is_allowed and TRAIL in self.values):
+            return
+        lost, optima = np.empty(self.played.shape), np.empty(len(match.sides))
+        for side, (seat, *_) in enumerate(match.sides):
+            dealt = Batch(replace(match.setup, opponent=None), self.episodes, redeals=False)
+            seeds = range(self.seed, self.seed + self.episodes)
+            dealt.reset(seeds=seeds, decks=decks and decks[: self.episodes])
+            played = (self.values[name][:, side] for name in (TRAIL, "reward"))
+            try:
+                lost[:, side], optima[side] = regrets(match.setup, seat, dealt, *played)
+            except NoFixedPolicy:
+                return
+        self.values["regret"] = lost
+        # The optimum is that of shuffled deals.
+        self._optimum = None if decks else float(optima.mean())
+
+    def usage(self, prefix: str) -> Usage | None:
+        if not (agent := self.match.chat_agents.get(prefix)):
+            return None
+        return Usage(agent.prompt_version, *(int(self.values[prefix + n].sum()) for n in COUNTS))
 
     def figure(self, name: str, values: np.ndarray) -> Figure | None:
         if name.endswith("_rate"):
@@ -222,13 +270,13 @@ class Job:
     @property
     def per_deal(self) -> Callable[[], dict[str, np.ndarray]]:
         """Makes the columns. It holds no agent, so that a result that keeps it can be pickled."""
-        return partial(
-            columns_of, self.name, self.opponent_name, self.seed, self.values, self.played
-        )
+        values = {name: each for name, each in self.values.items() if name != TRAIL}
+        return partial(columns_of, self.name, self.opponent_name, self.seed, values, self.played)
 
     def sum_up(self) -> Evaluation:
         setup, values = self.match.setup, dict(self.values)
-        del values["seat"]
+        for name in ("seat", TRAIL, *(p + n for p in self.match.chat_agents for n in COUNTS)):
+            values.pop(name, None)
         reward = self.figure("reward", values.pop("reward"))
         win_rate = estimate_rate(values["win"])
         assert reward and win_rate
@@ -237,6 +285,9 @@ class Job:
             int(values.pop(name).sum()) for name in ("win", "draw", "unfinished", "illegal")
         )
         figures = {name: self.figure(name, each) for name, each in values.items()}
+        if (best := self._optimum) is not None and (regret := figures["regret"]):
+            interval = regret.interval and (best - regret.interval[1], best - regret.interval[0])
+            figures["estimated_reward"] = Figure(best - regret.mean, interval)
         result = Evaluation(
             agent=self.name,
             env_id=self.env_id,
@@ -256,6 +307,8 @@ class Job:
             win_rate_interval=win_rate.interval,
             figures={name: figure for name, figure in figures.items() if figure},
             exact=self.exact,
+            usage=self.usage(""),
+            opponent_usage=self.usage("opponent_"),
         )
         vars(result)["_make_per_deal"] = self.per_deal
         return result

@@ -4,10 +4,11 @@ import time
 
 import numpy as np
 
+from card_agents.kit import kit_for
 from card_envs.players.opponents import SeatedBatch
 from card_envs.players.player import Player
 
-from .match import Deals, Keep, Match, Outcome
+from .match import TRAIL_LENGTH, Deals, Keep, Match, Outcome
 from .one_by_one import needs_its_own_loop
 
 
@@ -31,6 +32,8 @@ def play_in_lockstep(match: Match, deals: Deals, keep: Keep) -> None:
     batch = SeatedBatch(setup, count, step_limit=match.limit, redeals=False)
     if match.keeps_games:
         batch.keep_logs()
+    elif kit_for(setup.game).trails:
+        batch.keep_latest(TRAIL_LENGTH)
     player.ask_for_logs(batch)
     seeds = [match.seed + number for number in deals.numbers.tolist()]
     batch.reset(seeds=seeds, decks=deals.decks)

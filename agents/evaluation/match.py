@@ -1,21 +1,25 @@
 """What is to be played, who sits where, and what is kept of a finished game."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from card_agents.kit import kit_for
+from card_agents.players.chat import ChatAgent
 from card_agents.players.guest import seat_agent
 from card_agents.players.wrapped import without_wrappers
 from card_envs.core.decks import Deck
 from card_envs.core.options import Setup
 from card_envs.engine.batch import Batch
 from card_envs.players.opponents import one_for_each_place
-from card_envs.players.player import Player
+from card_envs.players.player import Player, forfeits
+from card_envs.players.turns import concurrency_of
 
 _MOST_IGNORED = 1000  # steps, where an id has no limit and illegal actions change nothing
+
+TRAIL, TRAIL_LENGTH = "trail", 64  # a game's actions as one value, and the most that it holds
 
 Seats = tuple[int, ...]
 
@@ -37,6 +41,8 @@ class PlayedGame(NamedTuple):
     moves: list[str]
     forfeit: bool
     """Whether an illegal action, which is not among the moves, ended the game."""
+    chats: Sequence[dict[str, Any]] = ()
+    """The choices of the language models at the table."""
 
 
 class Outcome(NamedTuple):
@@ -77,6 +83,16 @@ class Match:
         return [without_wrappers(each) for each in self.entrants]
 
     @property
+    def concurrency(self) -> int:
+        return max(map(concurrency_of, self.agents))
+
+    @property
+    def chat_agents(self) -> dict[str, ChatAgent]:
+        """By the prefix of their counts' names. Several opponents are counted together."""
+        found = [("opponent_", each) for each in self.agents[1:]] + [("", self.agent)]
+        return {prefix: each for prefix, each in found if isinstance(each, ChatAgent)}
+
+    @property
     def limit(self) -> int | None:
         return self.step_limit or (_MOST_IGNORED if self.setup.on_illegal == "ignore" else None)
 
@@ -90,7 +106,8 @@ class Match:
                 others.append(seat_agent(self.agent, game, place, may_offend=lenient))
                 continue
             each = opponents[-1] if len(seats) > 1 else each
-            judged = {"role": "an opponent", "may_offend": lenient and self.has_rival}
+            may_offend = lenient and (self.has_rival or forfeits(each))
+            judged = {"role": "an opponent", "may_offend": may_offend}
             others.append(
                 each if isinstance(each, str) else seat_agent(each, game, place, **judged)
             )
@@ -116,6 +133,8 @@ class Match:
         if self.has_rival:
             values["rival_reward"] = rewards[:, ~held].mean(axis=1)
             values["rival_illegal"] = (offenders & ~held).any(axis=1)
+        if trails := kit_for(ended.game).trails:
+            values[TRAIL] = trails(ended)
         if figures := kit_for(ended.game).figures:
             values |= figures(states.view(np.recarray), self.sides[side][0])
         return {name: each.astype(np.float64) for name, each in values.items()}

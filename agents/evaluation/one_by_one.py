@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from card_agents.players.chat import COUNTS
 from card_agents.players.guest import Guest, check_wrapped_fit
 from card_agents.players.wrapped import Wrapped, WrappedEnv
 from card_envs.core.checks import BadInput, agents_code
@@ -15,8 +16,9 @@ from card_envs.engine.step_limit import NO_LIMIT, read_step_limit
 from card_envs.env import CardEnv
 from card_envs.players.opponents import SeatedBatch
 from card_envs.players.player import NO_MOVE, Player
+from card_envs.players.turns import Answer
 
-from .match import Deals, Keep, Match, Outcome, PlayedGame
+from .match import TRAIL_LENGTH, Deals, Keep, Match, Outcome, PlayedGame
 
 
 def needs_its_own_loop(agent: Any) -> bool:
@@ -77,6 +79,11 @@ class OneByOne:
         self._match, (self._player, setup) = match, match.seating(side)
         self._table = table = _Table(setup, 1, step_limit=match.limit, redeals=False)
         self._guests = [each for each in setup.opponent or () if isinstance(each, Guest)]
+        others = [each for each in setup.opponent or () if isinstance(each, Player)]
+        self.players, self._answers = [self._player, *others], list[Answer]()
+        for player in self.players:
+            if player.queues:
+                player.queues.answers = self._answers
         self._wrapped: WrappedEnv | None = None
         if isinstance(match.agent, Wrapped):
             check_wrapped_fit(self._player, setup.game, setup.seat)
@@ -96,7 +103,9 @@ class OneByOne:
         # NumPy copies a struct field by field, and plain bytes far faster.
         last_tables = ended.tables.view(np.uint8).reshape(len(rewards), -1)
         current = table.tables.view(np.uint8)
+        ended.keep_latest(TRAIL_LENGTH)
         games: list[PlayedGame] = []
+        counts = {p + name: np.zeros(len(rewards)) for p in match.chat_agents for name in COUNTS}
         reported, played, due = 0, 0, 0.0
 
         def report() -> None:
@@ -104,14 +113,21 @@ class OneByOne:
             rows, reported = slice(reported, played), played
             if len(numbers := deals.numbers[rows]):
                 values = match.values_of(side, ended.at(rows), rewards[rows])
+                values |= {name: each[rows] for name, each in counts.items()}
                 keep(Outcome(side, numbers, values, games[rows]))
 
         try:
             for row, number in enumerate(deals.numbers.tolist()):
                 self._play_game(match.seed + number, deals.decks[row] if deals.decks else None)
                 last_tables[row], rewards[row] = current, table.rewards
+                ended.logs[row] = table.logs[0, :TRAIL_LENGTH]
+                for answer in self._answers:
+                    prefix = "" if answer.chat["seat"] in match.sides[side] else "opponent_"
+                    for name in COUNTS if prefix + "calls" in counts else ():
+                        counts[prefix + name][row] += answer.counts.get(name, 0)
                 if match.keeps_games:
-                    games.append(match.game_at(side, number, table, 0))
+                    chats = [each.chat for each in self._answers]
+                    games.append(match.game_at(side, number, table, 0)._replace(chats=chats))
                 played += 1
                 if time.monotonic() >= due:
                     report()
@@ -120,6 +136,7 @@ class OneByOne:
             report()
 
     def _play_game(self, seed: int, deck: Deck | None) -> None:
+        self._answers.clear()
         self._table.deal(seed, deck)
         self._player.reset({0: seed})
         with agents_code():

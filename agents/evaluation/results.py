@@ -19,6 +19,22 @@ class Figure:
 
 
 @dataclass(frozen=True)
+class Usage:
+    """A language model's, over all finished games."""
+
+    prompt_version: str
+    calls: int
+    prompt_tokens: int
+    completion_tokens: int
+    retries: int
+    """The calls that followed a refused answer."""
+    cut_off: int
+    """The answers that ended at the token limit."""
+    forfeits: int
+    """The choices in which the last try was refused too."""
+
+
+@dataclass(frozen=True)
 class Evaluation:
     agent: str
     env_id: str
@@ -44,6 +60,8 @@ class Evaluation:
     """The agent's `moves` (its steps) a game, and the game's own figures."""
     exact: Exact | None
     """Given for Ten and a Half, unless a player remembers or hides that it plays by chance."""
+    usage: Usage | None = None
+    opponent_usage: Usage | None = None
 
     # No field, so that `asdict`, the JSON and `==` leave it out.
     @cached_property

@@ -11,11 +11,15 @@ from .cluster import ray_connection
 from .lockstep import play_in_lockstep, suits_lockstep
 from .match import Deals, Keep, Match, Outcome
 from .one_by_one import OneByOne
+from .side_by_side import play_side_by_side
 
 _RETRIES = 10
 
 
 def in_this_process(match: Match, work: Iterable[Deals], keep: Keep) -> None:
+    if match.concurrency > 1:
+        play_side_by_side(match, work, keep)
+        return
     in_lockstep, loops = suits_lockstep(match), {}
     with ExitStack() as stack:
         for deals in work:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 from itertools import combinations
 from typing import Any, NamedTuple
 
@@ -14,11 +14,11 @@ from card_envs.core.checks import BadInput, check_choice
 from card_envs.core.game import Game
 from card_envs.registry import setup_for
 
-from .checkpoint import checkpointed
 from .intervals import estimate
 from .job import Job, Terms, play_all
 from .ratings import rate
-from .results import Figure
+from .results import Figure, Usage
+from .transcripts import keeping
 
 Table = dict[str, dict[str, Figure]]
 Jobs = dict[tuple[str, str | None], Job]
@@ -39,6 +39,8 @@ class Standings:
     ratings: dict[str, Figure]
     illegal: dict[str, int]
     """The games that each agent lost by an illegal action."""
+    usage: dict[str, Usage]
+    """That of each language model."""
 
 
 class _Games(NamedTuple):
@@ -66,10 +68,11 @@ def tournament(
         options["on_illegal"] = "lose"
     terms = replace(Terms(env_id=env_id, env_options=options, **arguments), exact=False)
     entrants = _by_name(agents, terms)
+    terms = terms.for_players([*entrants.values()])
     # The order in which they were given must change no game and no random number.
     names = sorted(entrants, key=lambda name: (not getattr(entrants[name], "slow", False), name))
     jobs = _meetings({name: entrants[name] for name in names}, setup.game, terms)
-    with checkpointed([*jobs.values()]):
+    with keeping([*jobs.values()]):
         play_all([*jobs.values()])
     first, pairs = next(iter(jobs.values())), list(combinations(names, 2))
     points = {pair: _points(jobs, *pair, by) for pair in pairs}
@@ -85,6 +88,7 @@ def tournament(
         reward_table=table(lambda a, b: first.figure("reward", _games(jobs, a, b).reward)),
         ratings={name: ratings[name] for name in entrants},
         illegal={name: _illegal_games(jobs, name) for name in entrants},
+        usage={name: usage for name in entrants if (usage := _usage(jobs, name))},
     )
 
 
@@ -142,4 +146,18 @@ def _illegal_games(jobs: Jobs, name: str) -> int:
         for pair, job in jobs.items()
         for key, holder in zip(("illegal", "rival_illegal"), pair, strict=True)
         if holder == name
+    )
+
+
+def _usage(jobs: Jobs, name: str) -> Usage | None:
+    parts = [
+        astuple(usage)
+        for pair, job in jobs.items()
+        for prefix, holder in zip(("", "opponent_"), pair, strict=True)
+        if holder == name and (usage := job.usage(prefix))
+    ]
+    return (
+        Usage(parts[0][0], *np.sum([each[1:] for each in parts], axis=0).tolist())
+        if parts
+        else None
     )

@@ -77,6 +77,9 @@ class Dialogue(Generic[GameState]):
         return self.seat_name(seat) + self.say(f" ({name})", f"（{name}）")
 
     def last_move(self, bout: Bout, person: str, viewer: int | None = None) -> str:
+        if bout.forfeiter is not None:
+            deed = self.say(" finds no legal move, and forfeits", "没有给出合规的着法，判负")
+            return self.player(bout, bout.forfeiter, person) + deed
         seat, move = bout.last_move(viewer)
         if move == SECRET and self.game.rules.is_secret:
             deed = self.say("makes a secret move", "暗中行动")

@@ -6,16 +6,17 @@ from typing import Any
 from card_agents.catalog import agent_named, built_in
 from card_agents.kit import kit_for
 from card_agents.players.guest import seat_agent
-from card_agents.records.bout import Bout
+from card_agents.records.bout import FORFEIT, Bout
 from card_envs.core.checks import BadInput, Misfit
 from card_envs.core.game import Game
+from card_envs.players.player import NO_MOVE, forfeits
 
 
 class Bot:
     """An agent in one seat. It is shown what that seat may see, and nothing else."""
 
     def __init__(self, agent: Any, game: Game, seat: int, place: int) -> None:
-        self._player = seat_agent(agent, game, place)
+        self._player = seat_agent(agent, game, place, may_offend=forfeits(agent))
         self._player.check_fit(game, seat)
         self._expected: tuple[int, list[str]] | None = None
 
@@ -27,7 +28,9 @@ class Bot:
             self._player.reset({0: seed})
         trial = bout.copy()
         while len(trial.moves) == len(bout.moves):
-            trial.step(int(self._player.act(trial.batch)[0]))
+            if (action := int(self._player.act(trial.batch)[0])) == NO_MOVE:
+                return FORFEIT
+            trial.step(action)
         move = trial.moves[-1][1]
         self._expected = (seed, [*own_moves, move])
         return move

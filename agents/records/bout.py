@@ -15,6 +15,9 @@ from card_envs.registry import find, setup_for
 
 from .record import Players, Record
 
+FORFEIT = "\0forfeit"
+"""An agent's, in place of a move. It is known by its identity, so no typed or stored text is it."""
+
 
 def _env_for(env_id: str, options: dict[str, Any]) -> CardEnv:
     env = without_opponents(setup_for(env_id, options).game)
@@ -98,6 +101,9 @@ class Bout:
         return True
 
     def play(self, move: str) -> None:
+        if move is FORFEIT:
+            self._forfeit()
+            return
         for action in self._env.actions_for(move):
             self.step(action)
 

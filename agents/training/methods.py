@@ -43,7 +43,11 @@ _SHARED = {
     "qrdqn": Method(
         f"{_SB3}:QrDqnTrainer", settings.QrDqnSettings, "sb3-contrib's QR-DQN", _cannot_mask
     ),
-    "selfplay": SELF_PLAY._replace(takes_network=True),
+    "selfplay": SELF_PLAY._replace(
+        settings=settings.MagnetSettings,
+        takes_network=True,
+        unstored=lambda stored: {"average_over": 0.0, "magnet_coef": 0.0},
+    ),
 }
 
 

@@ -44,6 +44,7 @@ from .rollouts import (
     argmax_by_game,
     compute_gae,
     joined,
+    log_softmax_by_game,
     minibatches,
 )
 from .trainer import Trainer, gpu_memory_errors
@@ -72,6 +73,10 @@ class CandidatePpo(Trainer):
 
     def logits(self, inputs: Inputs) -> Tensor:
         return self.actor(inputs.moves)
+
+    def penalty(self, inputs: Inputs, log_probabilities: Tensor) -> Tensor | float:
+        """A further term of the loss, summed over the decisions."""
+        return 0.0
 
     def env_options(self) -> dict[str, Any]:
         all_seats = {"opponent": None, "seat": None} if self.recipe.game.seats > 1 else {}
@@ -120,6 +125,12 @@ class CandidatePpo(Trainer):
         options = recipe.env_options | self.env_options() | {"threads": recipe.threads}
         self.envs = make_vector(recipe.env_id, count, device=device, **options)
         self.opponents = Opponents(recipe, self.envs, self.policy, self.rng)
+        self.observations, self.info = self.envs.reset(seed=self.env_seed)
+
+    def face(self, opponent: Any, sides: tuple[tuple[int, ...], ...]) -> None:
+        """Start again, with the tables shared among the sides and this agent in all other seats."""
+        self.envs.set_opponent(opponent)
+        self.envs.batch.share_among(sides)
         self.observations, self.info = self.envs.reset(seed=self.env_seed)
 
     def shipped_for(self) -> Game:
@@ -206,11 +217,7 @@ class CandidatePpo(Trainer):
         with torch.autocast(self.device.type, torch.bfloat16, enabled=self.bfloat16):
             scores, values = self.logits(padded), self.critic(*padded.critic)
         scores, values = scores.flatten()[: len(games)].float(), values[: len(inputs.positions)]
-        zeros = scores.new_zeros(len(values))
-        highest = zeros.scatter_reduce(0, games, scores.detach(), "amax", include_self=False)
-        scores = scores - highest[games]
-        totals = zeros.index_add(0, games, scores.exp())
-        return scores - totals.log().index_select(0, games), values.float()
+        return log_softmax_by_game(scores, games, len(values)), values.float()
 
     def _anneal(self, progress: float) -> float:
         """Set the learning rates, and return the entropy coefficient."""
@@ -248,6 +255,7 @@ class CandidatePpo(Trainer):
         value_loss = ((values - batch.targets).square().mean(dim=1) * batch.has_target).sum()
         entropies = -log_probabilities.exp() * log_probabilities
         bonus = ent_coef * (batch.entropy_factors[batch.inputs.games] * entropies).sum()
+        bonus = bonus - self.penalty(batch.inputs, log_probabilities)
         with torch.no_grad():
             parts = policy_loss, value_loss, entropies, ratios - 1 - log_ratios, ratios != clipped
             measures = torch.stack([each.sum(dtype=torch.float32) for each in parts])

@@ -152,6 +152,13 @@ def tuned_settings(env_id: str, game: Game, algo: str | None = None) -> tuple[st
     return algo, shared | tuned.get(algo, {}) | for_id.get(algo, {})
 
 
+def best_response_settings(game: Game, algo: str) -> dict[str, Any]:
+    """What changes when a method trains against a frozen agent: the game's table, or the shared."""
+    paths = kit_for(game).tuned_settings, Path(__file__).with_name("defaults.toml")
+    tables = (_read_settings(path).get("best_response") for path in paths if path)
+    return next(filter(None, tables))[algo]
+
+
 def overridden(settings: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
     """A change also replaces the same setting under its other name."""
     names = _OTHER_NAMES | {"minibatches": "batch_size"}

@@ -99,6 +99,14 @@ def argmax_by_game(scores: Tensor, games: Tensor, count: int) -> Tensor:
     return games.new_zeros(count).scatter_reduce(0, games, rows, "amin", include_self=False)
 
 
+def log_softmax_by_game(scores: Tensor, games: Tensor, count: int) -> Tensor:
+    zeros = scores.new_zeros(count)
+    highest = zeros.scatter_reduce(0, games, scores.detach(), "amax", include_self=False)
+    scores = scores - highest[games]
+    totals = zeros.index_add(0, games, scores.exp())
+    return scores - totals.log().index_select(0, games)
+
+
 def compute_gae(rollout: list[RolloutStep], gamma: float, gae_lambda: float) -> list[Batch]:
     """The decisions of each step but the last, with their advantages and targets.
 

@@ -18,6 +18,7 @@ from card_agents.evaluation.cores import processor_name
 from card_agents.evaluation.job import Job, Terms, play_all
 from card_agents.kit import kit_for
 from card_agents.players.policy import Learned
+from card_agents.players.wrapped_view import NoFixedPolicy
 from card_agents.runs.folder import (
     CHECKPOINT,
     CURVE_CSV,
@@ -28,10 +29,12 @@ from card_agents.runs.folder import (
 )
 from card_agents.runs.storage import Status, read_tensors, write_json
 from card_envs.core.checks import BadInput
+from card_envs.engine.sequence_form import NotExact
 
 from . import curve
 from .board import Board
 from .checkpoint import last_checkpoint, restore, save_checkpoint, start
+from .exploitability import exact_exploitability
 from .methods import methods
 from .recipe import Recipe
 from .trainer import Trainer
@@ -52,6 +55,8 @@ class Run:
         device: str | None = None,
     ) -> None:
         self.recipe, self.commands = recipe, commands
+        plays_all_seats = recipe.algo == "selfplay" or not kit_for(recipe.game).seats_differ
+        self._has_exploitability = recipe.exact and recipe.game.seats == 2 and plays_all_seats
         tensors, self.position = last_checkpoint(resumed) if resumed else (None, start())
         torch.set_num_threads(1)  # so that the first weights do not depend on the cores
         torch.manual_seed(recipe.env_seed(self.position.steps))
@@ -126,7 +131,8 @@ class Run:
 
     def finish(self, folder: Path) -> tuple[Evaluation, dict[str, float]]:
         result = self._evaluate(self.recipe.settings["final_episodes"], seed=0)
-        findings = self.trainer.findings() | kit_for(self.recipe.game).findings(self._agent())
+        findings = self.trainer.findings() | self._exploitability()
+        findings |= kit_for(self.recipe.game).findings(self._agent())
         write_json(folder / EVALUATION, asdict(result) | {"findings": findings})
         return result, findings
 
@@ -170,7 +176,20 @@ class Run:
     def _add_point(self) -> None:
         result = self._evaluate(self.recipe.settings["curve_episodes"], TUNING)
         position, figures = self.position, kit_for(self.recipe.game).curve_figures
-        position.curve.append(curve.point_of(result, position.steps, position.seconds, figures))
+        point = curve.point_of(result, position.steps, position.seconds, figures)
+        position.curve.append(point | self._exploitability())
+
+    def _exploitability(self) -> dict[str, float]:
+        """That of the policy's probabilities, where it is exact and the agent plays every seat."""
+        recipe, agent = self.recipe, self._agent()
+        if not self._has_exploitability:
+            return {}
+        agent.deterministic = False
+        try:
+            return {"exploitability": exact_exploitability(agent, recipe.env_id, recipe.game)[0]}
+        except (NotExact, NoFixedPolicy):
+            self._has_exploitability = False
+            return {}
 
     def _save(self, folder: Path, board: Board) -> None:
         if not all(value.isfinite().all() for value in self.trainer.network.parameters()):

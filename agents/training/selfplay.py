@@ -5,13 +5,15 @@ seat's observation. The critic reads every seat's, and is used only in training.
 one seat this is plain PPO.
 """
 
+import copy
+
 import torch
 from torch import Tensor, nn
 
 from card_agents.players.policy import Policy
 
 from .ppo import CandidatePpo
-from .rollouts import Candidates, Inputs, rows_where
+from .rollouts import Candidates, Inputs, log_softmax_by_game, rows_where
 from .trainer import layers
 
 
@@ -28,8 +30,15 @@ class Critic(nn.Module):
         return self.table(features).gather(1, places)
 
 
+def _logits(actor: nn.Module, inputs: Inputs) -> Tensor:
+    """A candidate's only feature is its action."""
+    scores = actor(inputs.positions)
+    return scores.flatten().index_select(0, inputs.games * scores.shape[1] + inputs.moves)
+
+
 class SelfPlay(CandidatePpo):
     actor: nn.Sequential
+    _progress = 0.0
     adam_momentum = 0.0  # with momentum, the seats' strategies cycle instead of settling
 
     def build(self) -> nn.Module:
@@ -37,7 +46,31 @@ class SelfPlay(CandidatePpo):
         self.actor = self.new_actor()
         inputs = game.seats * (game.layout.size + 1)
         self.critic = Critic(inputs, widths, game.seats)
-        return nn.ModuleDict({"actor": self.actor, "critic": self.critic})
+        parts = {"actor": self.actor, "critic": self.critic}
+        self.average = self.actor
+        if self.settings["average_over"]:
+            parts["average"] = self.average = copy.deepcopy(self.actor).requires_grad_(False)
+        return nn.ModuleDict(parts)
+
+    def advance(self, progress: float) -> int:
+        elapsed, self._progress = progress - self._progress, progress
+        steps = super().advance(progress)
+        if span := self.settings["average_over"]:
+            share = min(elapsed / span, 1)
+            for old, new in zip(
+                self.average.state_dict().values(), self.actor.state_dict().values(), strict=True
+            ):
+                old.lerp_(new, share)
+        return steps
+
+    def penalty(self, inputs: Inputs, log_probabilities: Tensor) -> Tensor | float:
+        if not self.settings["magnet_coef"]:
+            return 0.0
+        with torch.no_grad():
+            logits = _logits(self.average, inputs)
+            magnet = log_softmax_by_game(logits, inputs.games, len(inputs.positions))
+        divergence = log_probabilities.exp() * (log_probabilities - magnet)
+        return self.settings["magnet_coef"] * divergence.sum()
 
     def candidates(self, free: Tensor) -> Candidates:
         masks, count = self.info["action_mask"], self.recipe.game.seats
@@ -51,9 +84,7 @@ class SelfPlay(CandidatePpo):
         return Candidates(envs, inputs, actions[:, None], masks.argmax(dim=1, keepdim=True))
 
     def logits(self, inputs: Inputs) -> Tensor:
-        """A candidate's only feature is its action."""
-        scores = self.actor(inputs.positions)
-        return scores.flatten().index_select(0, inputs.games * scores.shape[1] + inputs.moves)
+        return _logits(self.actor, inputs)
 
     def policy(self) -> Policy:
-        return self.policy_of(self.actor)
+        return self.policy_of(self.average)

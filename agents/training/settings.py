@@ -101,6 +101,13 @@ class SelfPlaySettings(AllSeats):
     layers: Layers
 
 
+class MagnetSettings(SelfPlaySettings):
+    average_over: Annotated[
+        Share, "the share of the run over which the agent's weights are averaged; 0 for the last"
+    ]
+    magnet_coef: Annotated[Weight, "how strongly the policy is pulled toward that average"]
+
+
 class DqnSettings(Common):
     buffer_size: Annotated[Count, "the steps that the replay buffer holds"]
     batch_size: BatchSize

@@ -214,6 +214,10 @@ class Game(ABC, Generic[GameState]):
                 )
         return "\n".join(lines)
 
+    def rules_text(self, language: Language) -> str:
+        """The rules, the goal and how a move is written, for a reader who has never played."""
+        return say(language, f"The game is {self.name}.", f"这局游戏是 {self.name}。")
+
     def picture(self, state: GameState, seat: int, spectator: bool) -> Scene | None:
         """The shapes that `seat` may see, or a spectator beside it. None draws the text."""
         return None

@@ -56,6 +56,12 @@ def moves_in(log: np.ndarray, game: Game, viewer: int | None) -> list[tuple[int,
     return moves
 
 
+def latest_moves_in(log: np.ndarray, game: Game, viewer: int, count: int) -> list[tuple[int, str]]:
+    """A game without `legal_moves` of its own has moves of one action, and may be very long."""
+    is_simple = type(game).legal_moves is Game.legal_moves
+    return moves_in(log[-count:] if is_simple else log, game, viewer)[-count:]
+
+
 def half_move_in(log: Sequence[int], game: Game) -> list[int]:
     """The actions at the end of a log that make no whole move yet."""
     actions: list[int] = []

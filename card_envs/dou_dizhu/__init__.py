@@ -12,6 +12,7 @@ from . import moves, positions, rules, view
 from .house_player import HOUSE_PLAYER
 from .observation import OBSERVATION
 from .picture import scene
+from .rulebook import rules_text
 from .rules import RULES, DouDizhuState
 
 
@@ -73,3 +74,4 @@ class DouDizhu(Game[DouDizhuState]):
     move_text = staticmethod(moves.move_text)
     text = staticmethod(view.text)
     picture = staticmethod(scene)
+    rules_text = rules_text

@@ -24,6 +24,17 @@ _COPIES = {"对": 2, "对子": 2, "一对": 2} | {
     for number in numbers
     for unit in "个张"
 }
+_ENGLISH_COPIES = {
+    "SINGLE": 1,
+    "ONE": 1,
+    "PAIR": 2,
+    "TWO": 2,
+    "TRIO": 3,
+    "TRIPLE": 3,
+    "THREE": 3,
+    "FOUR": 4,
+}
+_IN_ENGLISH = re.compile(rf"\b(?:A )?({'|'.join(_ENGLISH_COPIES)})(?: OF)? ([2-9TJQKA])(?:'?S)?\b")
 # A count and then a rank, which may be repeated: 对3 and 对33 both mean one pair.
 _COUNTED = re.compile(rf"({'|'.join(_COPIES)}) ?([2-9TJQKA二三四五六七八九十])(\2*)")
 _DIAMONDS = re.compile(r"(?<=[2-9TJQKA])D")
@@ -51,6 +62,7 @@ def readings(move: str) -> list[str]:
     text = re.sub(r"\b([BR])J\b", r"\1", as_typed(move).upper(), flags=re.ASCII)
     for word, ranks in _WORDS.items():
         text = text.replace(word, ranks)
+    text = _IN_ENGLISH.sub(lambda match: f" {match[2] * _ENGLISH_COPIES[match[1]]} ", text)
     text, suits = _OTHER_SUITS.subn(" ", _COUNTED.sub(_written_out, text))
     # D is diamonds after a rank, and DouZero's big joker anywhere.
     text, diamonds = _DIAMONDS.subn(" ", text)

@@ -178,6 +178,6 @@ def answer(tables: Array, rows: Array, actions: Array, logs: Array) -> None:
         if actions[place] == NO_MOVE:
             tables[row].offenders |= 1 << tables[row].state.seat
             game.forfeit(tables[row])
-            continue
-        apply_logged(tables[row], actions[place], logs[row])
+        else:
+            apply_logged(tables[row], actions[place], logs[row])
         play_on(tables[row], logs[row])

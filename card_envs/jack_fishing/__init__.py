@@ -11,6 +11,7 @@ from . import moves, rules, view
 from .house_player import HOUSE_PLAYER
 from .observation import OBSERVATION
 from .picture import scene
+from .rulebook import rules_text
 from .rules import RULES, JackFishingState
 
 
@@ -68,3 +69,4 @@ class JackFishing(Game[JackFishingState]):
     move_text = staticmethod(moves.move_text)
     text = staticmethod(view.text)
     picture = staticmethod(scene)
+    rules_text = rules_text

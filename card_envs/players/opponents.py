@@ -13,11 +13,13 @@ from card_envs.core.checks import BadInput
 from card_envs.core.game import Game
 from card_envs.core.options import Setup
 from card_envs.engine.batch import Batch, Report, compiled_player
-from card_envs.engine.table import AGENT, CALLER, MOST_ACTIONS_IN_A_ROW, NEVER_YOUR_TURN
+from card_envs.engine.table import AGENT, CALLER, MOST_ACTIONS_IN_A_ROW, NEVER_YOUR_TURN, NO_MOVE
 from card_envs.engine.threads import Threads
 
 from .models import as_agent
-from .player import Calls, Player
+from .player import Calls, Player, forfeits
+
+_MOST_REDEALS = 20
 
 
 class Lineup:
@@ -32,7 +34,7 @@ class Lineup:
                 self.kinds[place] = compiled_player(game, entry)
                 continue
             if not isinstance(entry, Player):
-                entry = Player(entry, place, calls, "an opponent")
+                entry = Player(entry, place, calls, "an opponent", forfeits(entry))
             entry.check_fit(game, None if learner is None else (learner + place) % game.seats)
             self.kinds[place], self.players[place] = AGENT, entry
 
@@ -94,6 +96,13 @@ class SeatedBatch(Batch):
         self._lineups = {n: kept for n, kept in self._lineups.items() if n in in_use}
         self.has_agents = any(each.players for each in self._lineups.values())
 
+    def share_among(self, sides: tuple[tuple[int, ...], ...]) -> None:
+        """From the next games on, the caller plays each side's seats at a share of the tables."""
+        for number, side in enumerate(sides):
+            tables = self.tables[number :: len(sides)]
+            tables["seat_option"] = side[0]
+            tables["next_players"][:, (np.array(side) - side[0]) % self.game.seats] = CALLER
+
     def own_seat(self, row: int) -> int | None:
         """The caller's only seat at a table, or None if it plays them all."""
         has_opponents = (self.tables["players"][row] != CALLER).any()
@@ -128,7 +137,10 @@ class SeatedBatch(Batch):
                 for group in sorted(set(groups.tolist())):
                     lineup, place = divmod(group, seats)
                     chosen = rows[groups == group]
-                    self.answer(chosen, self._lineups[lineup].players[place].act(self, chosen))
+                    actions = self._lineups[lineup].players[place].act(self, chosen)
+                    self.answer(chosen, actions)
+                    if NO_MOVE in actions and tables["attempt"][chosen].max() > _MOST_REDEALS:
+                        raise BadInput("an opponent keeps forfeiting before the learner's turn")
                 self._reset_players(seeds or {}, autoreset=True)
             raise RuntimeError(NEVER_YOUR_TURN)
         except BaseException:

@@ -3,6 +3,7 @@
 import copy
 import inspect
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from enum import Enum, auto
 from typing import Any
 
@@ -16,7 +17,7 @@ from card_envs.engine.table import NO_MOVE
 
 from .awaiting import awaited
 from .models import as_agent
-from .turns import MoveQueues, thinks_in_moves
+from .turns import MoveQueues, concurrency_of, thinks_in_moves
 
 ONLY_ROW = np.zeros(1, np.int64)
 
@@ -53,7 +54,7 @@ class Player:
         willing = getattr(self.agent, "batched", calls is Calls.IN_BATCHES_UNLESS_REFUSED)
         alone = calls is Calls.ONE_BY_ONE or self.remembers or self.reads_table
         self.gets_batches = bool(willing) and not alone
-        self._queues = MoveQueues() if self.reads_table else None
+        self.queues = MoveQueues() if self.reads_table else None
         self._copies: dict[int, Any] = {}
 
     def check_fit(self, game: Game, seat: int | None) -> None:
@@ -92,15 +93,23 @@ class Player:
 
     def act(self, batch: Batch, rows: np.ndarray = ONLY_ROW) -> np.ndarray:
         """A legal action for the seat to act at each of these tables."""
-        if self._queues:
-            ask = self._queues.next_action
+        if self.queues:
             with agents_code():
-                actions = np.array([ask(self.agent_at(row), batch, row) for row in rows.tolist()])
+                actions = np.array(self._next_actions(self.queues, batch, rows.tolist()))
             if NO_MOVE in actions:
-                self._offend(self._queues.refusal)
+                self._offend(self.queues.refusal)
             return actions
         observations, masks = batch.observe(rows)
         return self.judged(self.ask(observations, masks.copy(), rows, batch), masks)
+
+    def _next_actions(self, queues: MoveQueues, batch: Batch, rows: list[int]) -> list[int]:
+        def ask(row: int) -> int:
+            return queues.next_action(self.agent_at(row), batch, row)
+
+        if (threads := min(concurrency_of(self.agent), len(rows))) <= 1:
+            return [*map(ask, rows)]
+        with ThreadPoolExecutor(threads, "card-envs") as pool:
+            return [*pool.map(ask, rows)]
 
     def judged(self, actions: np.ndarray, masks: np.ndarray) -> np.ndarray:
         if len(wrong := np.flatnonzero(masks[np.arange(len(masks)), actions] == 0)):
@@ -159,10 +168,15 @@ class Player:
     def clone(self) -> "Player":
         """A copy that shares the agent, unless playing changes it."""
         twin = copy.copy(self)
-        twin._copies, twin._queues = copy.deepcopy((self._copies, self._queues))
+        twin._copies, twin.queues = copy.deepcopy((self._copies, self.queues))
         if hasattr(self.agent, "action_probabilities"):
             twin.agent = copy.deepcopy(self.agent)
         return twin
+
+
+def forfeits(agent: Any) -> bool:
+    """Whether an illegal action is its own loss wherever it sits, and never a fault in its code."""
+    return getattr(agent, "forfeits", None) is True
 
 
 def _history_length(agent: Any) -> int:

@@ -1,5 +1,7 @@
 """Agents that think in whole moves: what they are told, and how their answers become actions."""
 
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import zip_longest
@@ -9,11 +11,13 @@ from typing import Any
 import numpy as np
 
 from card_envs.core.checks import BadInput, check_whole, quoted
+from card_envs.core.decks import parse_deck
 from card_envs.core.game import Game
 from card_envs.core.language import IllegalMove
-from card_envs.core.log import read_entry
+from card_envs.core.log import half_move_in, read_entry
 from card_envs.core.state import Position
 from card_envs.engine.batch import Batch
+from card_envs.engine.game_tree import Node
 from card_envs.engine.step_limit import NO_LIMIT
 from card_envs.engine.table import NO_MOVE
 
@@ -35,6 +39,11 @@ class Turn:
     def history(self) -> list[tuple[int, str]]:
         """This game's moves as (seat, move), with "secret" for another seat's secret move."""
         return self._table.history(0, self.seat)
+
+    @property
+    def rules(self) -> str:
+        """The game's rules in English, for a reader who has never played."""
+        return self._table.game.rules_text("en")
 
     def sample(self, seed: int) -> Any:
         """A possible world: an env at this position, with the hidden cards dealt anew by `seed`.
@@ -74,8 +83,47 @@ def actions_by_move(turn: Turn) -> np.ndarray:
     return np.array([*zip_longest(*moves, fillvalue=-1)], np.int64).T.copy()
 
 
+def node_of(turn: Turn) -> Node:
+    """With the true cards, since only a replay of the deal gives all that the seat has observed."""
+    table, limit = turn._table, int(turn._table.tables["step_limit"][0])
+    root = Node.root(table.game, None if limit == NO_LIMIT else limit)
+    return root.replayed(parse_deck(table.deck(), table.game), table.log().tolist())[0]
+
+
+def move_at(node: Node, choose: Callable[[Node], int]) -> str:
+    """The whole move that the actions of `choose` make."""
+    actions = [*half_move_in(node.log, node.game), choose(node)]
+    while (move := node.game.move_text(actions)) is None:
+        node = node.child(actions[-1])
+        actions.append(choose(node))
+    return move
+
+
 def thinks_in_moves(agent: Any) -> bool:
     return hasattr(agent, "choose_move") and not hasattr(agent, "act")
+
+
+def concurrency_of(agent: Any) -> int:
+    """How many of its moves an agent may be asked for at once."""
+    wanted = getattr(agent, "concurrency", 1) if thinks_in_moves(agent) else 1
+    return wanted if type(wanted) is int and wanted > 1 else 1
+
+
+class Answer(str):
+    """A language model's move, with the conversation that led to it. It is empty if refused."""
+
+    chat: dict[str, Any]
+    counts: Mapping[str, int]
+    refusal: str
+
+    @classmethod
+    def of(
+        cls, move: str, seat: int, messages: Any, counts: Mapping[str, int], refusal: str = ""
+    ) -> "Answer":
+        answer = cls(move)
+        answer.chat = {"seat": seat, "messages": messages, "move": move or None}
+        answer.counts, answer.refusal = counts, refusal
+        return answer
 
 
 class MoveQueues:
@@ -84,6 +132,9 @@ class MoveQueues:
     def __init__(self) -> None:
         self.refusal = ""
         """Why the last answer that was no legal move was refused."""
+        self.answers: list[Answer] | None = None
+        """Gathers a language model's, if it is a list."""
+        self.while_asking: Callable[[], AbstractContextManager[Any]] = nullcontext
         self._queues: dict[int, tuple[tuple[int, ...], list[int]]] = {}
 
     def next_action(self, agent: Any, batch: Batch, row: int) -> int:
@@ -92,13 +143,19 @@ class MoveQueues:
         expected, actions = self._queues.pop(row, ((), []))
         last = read_entry(int(batch.log(row)[-1])) if actions else ()
         if not actions or expected != (episode, logged, *last):
-            answer = awaited(agent.choose_move(turn_at(batch, row)))
+            turn = turn_at(batch, row)
+            with self.while_asking():
+                answer = awaited(agent.choose_move(turn))
+            if self.answers is not None and isinstance(answer, Answer):
+                self.answers.append(answer)
             try:
                 if not isinstance(answer, str):
                     raise IllegalMove("a move is text", "着法必须是文字")
                 actions = batch.game.actions_for(state, answer)
             except IllegalMove as error:
                 self.refusal = f"move {quoted(answer)} is illegal: {error}"
+                if isinstance(answer, Answer):
+                    self.refusal = f"last answer is illegal: {answer.refusal}"
                 return NO_MOVE
         if len(actions) > 1:
             self._queues[row] = (episode, logged + 1, actions[0], seat), actions[1:]

@@ -11,6 +11,7 @@ from card_envs.core.structs import new_struct
 from . import moves, positions, rules, view
 from .observation import OBSERVATION
 from .picture import scene
+from .rulebook import rules_text
 from .rules import RULES, SpiderState
 
 
@@ -76,3 +77,4 @@ class Spider(Game[SpiderState]):
     move_text = staticmethod(moves.move_text)
     text = staticmethod(view.text)
     picture = staticmethod(scene)
+    rules_text = rules_text

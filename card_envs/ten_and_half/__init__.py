@@ -10,6 +10,7 @@ from . import moves, positions, view
 from .dealer import HOUSE_PLAYER
 from .observation import OBSERVATION
 from .picture import scene
+from .rulebook import rules_text
 from .rules import RULES, TenAndHalfState
 
 
@@ -47,3 +48,4 @@ class TenAndHalf(Game[TenAndHalfState]):
     move_text = staticmethod(moves.move_text)
     text = staticmethod(view.text)
     picture = staticmethod(scene)
+    rules_text = rules_text

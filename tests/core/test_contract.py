@@ -22,7 +22,6 @@ spec = importlib.util.spec_from_file_location(
 kuhn = sys.modules["kuhn_game"] = importlib.util.module_from_spec(spec)
 spec.loader.exec_module(kuhn)
 Kuhn, ID = kuhn.KuhnPoker, "mine/Kuhn-v7"
-Kuhn.kit = None  # it is in the example's package, which is not installed
 
 
 @pytest.fixture

@@ -8,11 +8,13 @@ from card_agents.kit.built_in import BuiltInKit, shipped_in
 from card_envs.core.options import Setup
 from card_envs.ten_and_half import TenAndHalf
 
+from .best_response import BestResponseAgent
 from .controls import TenAndHalfControls
 from .dialogue import TenAndHalfDialogue
 from .equilibrium import EquilibriumAgent
 from .exact import benchmark, exact_advice
 from .optimal import OptimalAgent
+from .regret import regrets, trails
 
 _WEIGHTS = Path(__file__).with_name("weights")
 
@@ -33,6 +35,10 @@ KIT = BuiltInKit(
     episodes=100_000,
     seats_differ=True,
     exact=benchmark,
+    trails=trails,
+    regrets=regrets,
+    figure_bounds={"regret": (0, 2)},
+    best_response=BestResponseAgent,
     exact_advice=exact_advice,
     simulations=20_000,
     chart=_chart,

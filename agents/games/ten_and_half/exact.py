@@ -8,12 +8,11 @@ import numpy as np
 
 from card_agents.kit.advice import Advice, ranked
 from card_agents.kit.built_in import Exact
-from card_agents.players.wrapped import Wrapped, without_wrappers
-from card_agents.players.wrapped_view import NoFixedPolicy, WrappedView
+from card_agents.players.fixed_policy import fixed_policy
+from card_agents.players.wrapped_view import NoFixedPolicy
 from card_envs.core.game import Game
 from card_envs.core.options import Setup
 from card_envs.jit import compiled
-from card_envs.players.player import Player, stacked
 from card_envs.players.turns import Turn
 from card_envs.ten_and_half.dealer import choose_seen
 from card_envs.ten_and_half.rules import ACTIONS, HIT, LIMIT, PLAYER, SEATS, STATE
@@ -21,8 +20,7 @@ from card_envs.ten_and_half.rules import ACTIONS, HIT, LIMIT, PLAYER, SEATS, STA
 from .policy_evaluation import PolicyEvaluator
 from .tree import Strategy, Tree, openings
 
-_ASKED_AT_ONCE, _ASKED_TWICE = 20_000, 2000
-_MOST_STEPS = LIMIT  # each card adds half a point or more
+MOST_STEPS = LIMIT  # each card adds half a point or more
 
 
 @compiled
@@ -47,59 +45,8 @@ def strategy_of(agent: Any, count: Callable[[int], None] = lambda asked: None) -
         return strategy_of(agent[0], count)
     if isinstance(agent, str):
         return _coin if agent == "random" else documented_dealer
-    view = WrappedView(agent, _MOST_STEPS) if isinstance(agent, Wrapped) else None
-    player = Player(without_wrappers(agent))
-    if player.remembers or player.reads_table or player.history:
-        raise NoFixedPolicy("an agent that remembers has no fixed policy")
-    ask = _stated_chances if hasattr(player.agent, "action_probabilities") else _shown_hits
-
-    def hit_chances(observations: np.ndarray) -> np.ndarray:
-        chances = []
-        for part in np.split(
-            observations, range(_ASKED_AT_ONCE, len(observations), _ASKED_AT_ONCE)
-        ):
-            masks = np.ones((len(part), ACTIONS), np.int8)
-            chances.append(ask(player, *(view.of(part, masks) if view else (part, masks))))
-            count(len(part))
-        return np.concatenate(chances)
-
-    return hit_chances
-
-
-def _as_taken(player: Player, observations: Any) -> Any:
-    """Wrappers give a list of observations."""
-    return (
-        stacked(observations)
-        if player.gets_batches and type(observations) is list
-        else observations
-    )
-
-
-def _stated_chances(player: Player, observations: Any, masks: np.ndarray) -> np.ndarray:
-    ask, observations = player.agent.action_probabilities, _as_taken(player, observations)
-    answer = ask(observations, masks) if player.gets_batches else [*map(ask, observations, masks)]
-    chances = np.asarray(answer, np.float64)
-    is_shaped = chances.shape == masks.shape and (chances >= 0).all()
-    if not (is_shaped and np.allclose(chances.sum(axis=1), 1, atol=1e-4)):
-        raise ValueError("action_probabilities must give two chances that add up to 1")
-    return chances[:, HIT] / chances.sum(axis=1)
-
-
-def _shown_hits(player: Player, observations: Any, masks: np.ndarray) -> np.ndarray:
-    def ask(part: slice) -> np.ndarray:
-        own_masks = masks[part].copy()
-        given = _as_taken(player, observations[part].copy())
-        return player.ask(given, own_masks, np.arange(len(own_masks)))
-
-    # A batch is asked again whole, since a network's rounding depends on the batch's size.
-    again = (
-        slice(None) if player.gets_batches else slice(None, None, -1 - len(masks) // _ASKED_TWICE)
-    )
-    player.reset({0: 0})  # an agent that counts its turns then gives itself away
-    first, actions = ask(again), ask(slice(None))
-    if (first != actions[again]).any():
-        raise NoFixedPolicy("an agent that plays by chance must offer action_probabilities")
-    return (actions == HIT).astype(np.float64)
+    policy = fixed_policy(agent, MOST_STEPS, count)
+    return lambda seen: policy(seen, np.ones((len(seen), ACTIONS), np.int8))[:, HIT]
 
 
 def walk(game: Game, seat: int, other: Strategy) -> tuple[Tree, np.ndarray]:
@@ -126,16 +73,22 @@ def _evaluator(game: Game, seat: int, other: Strategy) -> PolicyEvaluator:
 _evaluator_against_named = lru_cache(SEATS)(_evaluator)  # each takes some 110 MB
 
 
+def evaluator_for(
+    setup: Setup, seat: int, count: Callable[[int], None] = lambda asked: None
+) -> PolicyEvaluator:
+    evaluator = _evaluator_against_named if isinstance(setup.opponent, str) else _evaluator
+    return evaluator(setup.game, seat, strategy_of(setup.opponent, count))
+
+
 def benchmark(
     agent: Any, setup: Setup, step_limit: int | None, count: Callable[[int], None]
 ) -> Exact | None:
-    if step_limit and step_limit <= _MOST_STEPS:
+    if step_limit and step_limit <= MOST_STEPS:
         return None
     seats = range(SEATS) if setup.seat is None else [setup.seat]
-    evaluator = _evaluator_against_named if isinstance(setup.opponent, str) else _evaluator
     try:
-        own, other = strategy_of(agent, count), strategy_of(setup.opponent, count)
-        by_seat = [evaluator(setup.game, seat, other) for seat in seats]
+        own = strategy_of(agent, count)
+        by_seat = [evaluator_for(setup, seat, count) for seat in seats]
         outcomes = np.mean([each.outcomes(own) for each in by_seat], axis=0)
         best = np.mean([each.best for each in by_seat], axis=0)
     except NoFixedPolicy:

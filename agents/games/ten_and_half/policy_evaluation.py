@@ -5,22 +5,25 @@ probability that it reaches that choice. So the game is solved once for an oppon
 then costs one forward pass, which asks it only about the positions that it reaches.
 """
 
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
+from card_agents.players.wrapped_view import NoFixedPolicy
 from card_envs.core.state import take_states
 from card_envs.jit import compiled
 from card_envs.ten_and_half.rules import HIT, PLAYER
 
-from .tree import Strategy, Tree, observations_of
+from .tree import Strategy, Tree, keys, observations_of
 
 
 class _Layer(NamedTuple):
     p_hit: np.ndarray  # for every position, by the best response or by the opponent
-    own: np.ndarray  # the positions in which the seat acts; the next two have a row for each
+    own: np.ndarray  # the positions in which the seat acts; the next three have a row for each
     states: np.ndarray
     gains: np.ndarray
+    standing: np.ndarray
     edges: tuple[np.ndarray, ...]  # only those that lead on to a choice of the seat's
 
 
@@ -32,7 +35,9 @@ class PolicyEvaluator:
         self.best = (root_probabilities @ tree.root_outcomes)[order]
         self._roots, leads_on = root_probabilities, np.zeros(0, bool)
         self._layers: list[_Layer] = []
-        for layer, gains in zip(tree.layers[::-1], tree.gains[::-1], strict=True):
+        for layer, gains, standing in [*zip(tree.layers, tree.gains, tree.standing, strict=True)][
+            ::-1
+        ]:
             kept = np.flatnonzero(leads_on[layer.children])
             leads_on = ~layer.states["over"] & (layer.states["seat"] == seat)
             own, parents = np.flatnonzero(leads_on), layer.parents[kept]
@@ -40,7 +45,24 @@ class PolicyEvaluator:
             children, hits = layer.children[kept], layer.actions[kept] == HIT
             edges = parents, hits, layer.probabilities[kept], children
             states = take_states(layer.states, own)
-            self._layers.insert(0, _Layer(layer.p_hit, own, states, gains[own, order], edges))
+            values = gains[own, order], standing[own] * order.step
+            self._layers.insert(0, _Layer(layer.p_hit, own, states, *values, edges))
+
+    def action_values(self, states: np.ndarray) -> np.ndarray:
+        """The seat's, by state and action, if it plays on as the best response does."""
+        known, values = self._by_key
+        wanted = keys(states)
+        rows = np.searchsorted(known, wanted).clip(max=len(known) - 1)
+        if (known[rows] != wanted).any():
+            raise NoFixedPolicy("the opponent has played what its policy never does")
+        return values[rows]
+
+    @cached_property
+    def _by_key(self) -> tuple[np.ndarray, np.ndarray]:
+        parts = [(keys(each.states), each.standing, each.gains) for each in self._layers]
+        known, standing, gains = map(np.concatenate, zip(*parts, strict=True))
+        order, values = known.argsort(), [standing, standing + gains[:, 0] - gains[:, -1]]
+        return known[order], np.stack(values, axis=1)[order]
 
     def outcomes(self, strategy: Strategy) -> np.ndarray:
         assert strategy

@@ -70,12 +70,14 @@ class Tree:
         self.layers: list[_Layer] = []
         self.gains: list[np.ndarray] = []
         """For each layer's states, by how much a hit changes P(win, draw, loss) from standing."""
+        self.standing: list[np.ndarray] = []
+        """For each layer's states, the player's expected reward if the seat to act stands."""
         self.root_values = np.zeros((0, 2))
         """The player's expected reward, by root and action."""
         states = roots
         while len(states):
             p_hit = _hit_probabilities(states, () if tries_both and not self.layers else strategies)
-            *edges, children = _expand(states, p_hit)
+            *edges, children = expand(states, p_hit)
             self.layers.append(_Layer(states, p_hit, *edges))
             states = children
         self.root_outcomes = self._backward_induction()
@@ -89,6 +91,7 @@ class Tree:
             _add_up(layer[2:], outcomes, after)
             self.gains.insert(0, after[:, HIT] - after[:, STAND])
             self.root_values = q = after[:, :, WIN] - after[:, :, LOSS]
+            self.standing.insert(0, q[:, STAND].copy())
             advantage = (q[:, HIT] - q[:, STAND]) * np.where(states["seat"] == PLAYER, 1, -1)
             np.copyto(hit, advantage > TIE, where=np.isnan(hit))
             outcomes = hit[:, None] * after[:, HIT] + (1 - hit[:, None]) * after[:, STAND]
@@ -152,7 +155,7 @@ def _hit_probabilities(states: np.ndarray, strategies: Sequence[Strategy]) -> np
     return p_hit
 
 
-def _expand(states: np.ndarray, p_hit: np.ndarray) -> tuple[np.ndarray, ...]:
+def expand(states: np.ndarray, p_hit: np.ndarray) -> tuple[np.ndarray, ...]:
     """The edges of a layer, as `_Layer` has them, and then the distinct states of the next."""
     most = len(states) * (VALUES + 1)
     edges = tuple(np.empty(most, kind) for kind in (np.int32, np.int8, np.float64, np.int32))

@@ -111,7 +111,6 @@ class KuhnPoker(Game[KuhnState]):
 
     # The rest is optional.
     has_illegal_actions = False
-    kit = "kuhn_poker.kit:KIT"
 
     @property
     def reward_range(self) -> tuple[float, float]:

@@ -1,0 +1,108 @@
+"""A language model as an agent."""
+
+from collections import Counter
+from collections.abc import Callable
+from typing import Any
+
+from card_envs.chat.answers import move_in
+from card_envs.chat.prompts import PROMPT_VERSION, Messages, messages_for, refusal
+from card_envs.core.checks import BadInput, check_choice, check_whole, notice, quoted
+from card_envs.core.game import Game
+from card_envs.core.language import IllegalMove, Language
+from card_envs.players.awaiting import awaited
+from card_envs.players.turns import Answer, Turn
+
+from .agent import MoveAgent
+
+COUNTS = ("calls", "prompt_tokens", "completion_tokens", "retries", "cut_off", "forfeits")
+_MOST_AT_ONCE = 1024
+
+
+class Reply(str):
+    """A model's text, with what its server has told about it."""
+
+    tokens: dict[str, int] = {}  # noqa: RUF012
+    is_cut_off = False
+
+
+class ChatAgent(MoveAgent):
+    """`complete(messages)` gives a model's answer, and may be `async`.
+
+    A refused answer is asked for again `retries` times, and is then an illegal action.
+    `prompt(turn)` gives your own messages, or the text of one, in place of ours.
+    """
+
+    forfeits = True
+    """Its illegal action loses the game even where it is an opponent, and raises no error."""
+
+    def __init__(
+        self,
+        complete: Callable[[Messages], Any],
+        *,
+        retries: int = 2,
+        concurrency: int = 8,
+        language: Language = "en",
+        prompt: Callable[[Turn], Messages | str] | None = None,
+    ) -> None:
+        if not callable(complete) or not (prompt is None or callable(prompt)):
+            raise BadInput("`complete` must be a function of messages, and `prompt` one of a turn")
+        check_choice("language", language, ("en", "zh"))
+        self.complete, self.language, self.prompt = complete, language, prompt
+        self.retries = check_whole("retries", retries, 0)
+        self.concurrency = check_whole("concurrency", concurrency, 1, _MOST_AT_ONCE)
+        self.name = getattr(complete, "__name__", type(complete).__name__)
+        self._noticed: set[str] = set()
+
+    @property
+    def prompt_version(self) -> str:
+        if self.prompt is None:
+            return f"{PROMPT_VERSION}-{self.language}"
+        name = getattr(self.prompt, "__name__", type(self.prompt).__name__)
+        return str(getattr(self.prompt, "version", f"own-{name}"))
+
+    def check_fit(self, game: Game, seat: int | None) -> None:
+        if self.prompt is None and type(game).rules_text is Game.rules_text:
+            self._notice(f"{game.name} has no `rules_text`, so the model is not told its rules")
+
+    def choose_move(self, turn: Turn) -> str:
+        if len(turn.legal_moves) == 1:
+            return turn.legal_moves[0]
+        given = self.prompt(turn) if self.prompt else messages_for(turn, self.language)
+        messages = [{"role": "user", "content": given}] if isinstance(given, str) else [*given]
+        counts = Counter[str]()
+        for attempt in range(1 + self.retries):
+            reply = self._ask(messages)
+            counts.update(reply.tokens, calls=1, retries=attempt > 0, cut_off=reply.is_cut_off)
+            messages.append({"role": "assistant", "content": str(reply)})
+            try:
+                return Answer.of(self._move_in(reply, turn), turn.seat, messages, counts)
+            except IllegalMove as error:
+                fault = error
+            reason = fault.reason(self.language)
+            messages.append({"role": "user", "content": refusal(reason, self.language)})
+        counts.update(forfeits=1)
+        return Answer.of("", turn.seat, messages[:-1], counts, refusal=str(fault))
+
+    def _ask(self, messages: Messages) -> Reply:
+        text = awaited(self.complete([dict(each) for each in messages]))
+        if not isinstance(text, str):
+            raise BadInput(f"`complete` must return the answer as text, not {quoted(text)}")
+        reply = Reply(text.encode(errors="replace").decode())  # half a character cannot be stored
+        vars(reply).update(getattr(text, "__dict__", {}))
+        return reply
+
+    def _move_in(self, reply: Reply, turn: Turn) -> str:
+        if not reply.is_cut_off:
+            return move_in(reply, turn)
+        self._notice(
+            f"an answer of {self.name} was cut off by the token limit, and is refused; the result "
+            "counts such answers as cut_off, and the setting max_tokens raises the limit"
+        )
+        raise IllegalMove(
+            "it was cut off at the token limit, so be brief", "超出了长度上限，请简短些"
+        )
+
+    def _notice(self, text: str) -> None:
+        if text not in self._noticed:
+            self._noticed.add(text)
+            notice(text)

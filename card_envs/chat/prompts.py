@@ -1,0 +1,69 @@
+"""The prompt. It is made of a `Turn` and the game's rules, so it holds no hidden card."""
+
+from card_envs.core.game import Game
+from card_envs.core.language import Language, say
+from card_envs.core.log import latest_moves_in
+from card_envs.players.turns import Turn
+
+Messages = list[dict[str, str]]
+
+PROMPT_VERSION = "1"
+"""It changes with any word of a prompt, the rules' texts and the tables included."""
+_LATEST_MOVES = 120
+
+
+def messages_for(turn: Turn, language: Language) -> Messages:
+    return [
+        {"role": "system", "content": instructions(turn._table.game, language)},
+        {"role": "user", "content": "\n\n".join([_history(turn, language), table(turn, language)])},
+    ]
+
+
+def instructions(game: Game, language: Language) -> str:
+    return f"{game.rules_text(language)}\n\n" + say(
+        language,
+        "Play as well as you can. You may think first. End your answer with a line that has "
+        "only your move, in square brackets.",
+        "请尽力取得最好的结果。你可以先分析，但回答的最后一行只能写你的着法，并用方括号括起来。",
+    )
+
+
+def table(turn: Turn, language: Language) -> str:
+    """With the legal moves."""
+    game, seat = turn._table.game, turn.seat
+    lines = [
+        say(language, "The table:", "当前局面："),
+        game.text(turn._table.state(), seat, language),
+        "",
+    ]
+    if game.seats > 1:
+        lines.append(say(language, f"You are seat {seat}.", f"你在座位 {seat}。"))
+    moves = ", ".join(f"[{move}]" for move in turn.legal_moves)
+    return "\n".join([*lines, say(language, f"Your legal moves: {moves}", f"可选着法：{moves}")])
+
+
+def told(game: Game, seat: int, move: str, language: Language) -> str:
+    return (
+        move if game.seats == 1 else say(language, f"seat {seat}: {move}", f"座位 {seat}：{move}")
+    )
+
+
+def _history(turn: Turn, language: Language) -> str:
+    game = turn._table.game
+    moves = latest_moves_in(turn._table.log(), game, turn.seat, _LATEST_MOVES + 1)
+    if not moves:
+        return say(language, "No move has been made yet.", "还没有人行动。")
+    heading = say(language, "The moves so far:", "此前的着法：")
+    if len(moves) > _LATEST_MOVES:
+        heading = say(
+            language, f"The last {_LATEST_MOVES} moves:", f"最近 {_LATEST_MOVES} 步着法："
+        )
+    return "\n".join([heading, *(told(game, *each, language) for each in moves[-_LATEST_MOVES:])])
+
+
+def refusal(reason: str, language: Language) -> str:
+    return say(
+        language,
+        f"Your answer was refused: {reason}. Answer with one legal move in square brackets.",
+        f"你的回答无效：{reason}。请只回答一个可选着法，并用方括号括起来。",
+    )
