@@ -8,9 +8,10 @@ It needs the extra `bench`, an otherwise idle machine, and about eight minutes.
 import argparse
 import re
 import statistics
+import sys
 import time
 from collections.abc import Callable, Sequence
-from importlib import metadata
+from importlib import import_module, metadata
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -25,8 +26,9 @@ from card_envs.registry import ENTRIES
 ENVS = 1024
 SIZES = (1, 16, 256, 1024, 4096, 65_536)
 GAMES = ("TenAndHalf-v0", "SpiderSolitaire-v0", "DouDizhu-v0", "JackFishingChoice-v0")
+POKER = (("kuhn_poker", "KuhnPoker-v0", "kuhn_poker"), ("leduc", "Leduc-v0", "leduc_holdem"))
 ROUNDS = 11
-PACKAGES = ("gymnasium", "envpool", "open_spiel", "rlcard", "jax", "numba")
+PACKAGES = ("gymnasium", "envpool", "open_spiel", "rlcard", "jax", "pgx", "numba")
 
 Scale = Callable[[int], int]
 
@@ -66,6 +68,16 @@ def batch_against_batch(scaled: Scale, out: Path) -> str:
         Pairing(*ours, "EnvPool Blackjack × 1,024", peers.envpool_blackjack(ENVS, scaled(150))),
         Pairing(*ours, "Gymnasium's JAX Blackjack × 1,024", peers.jax_blackjack(ENVS, scaled(300))),
     )
+
+
+def on_the_same_game(scaled: Scale, out: Path) -> str:
+    pairings = []
+    for package, env_id, theirs in POKER:
+        sys.path.append(str(Path(__file__).parents[1] / "examples" / package))
+        import_module(package)  # which registers the id
+        ours, peer = batch(env_id, ENVS, scaled(2000)), peers.pgx_game(theirs, ENVS, scaled(300))
+        pairings.append(Pairing(f"{env_id} × 1,024", ours, f"Pgx {theirs} × 1,024", peer, "games"))
+    return compare(*pairings)
 
 
 def batch_against_one(scaled: Scale, out: Path) -> str:
@@ -178,6 +190,7 @@ PARTS = {
     "machine": machine,
     "single": one_against_one,
     "batch": batch_against_batch,
+    "same": on_the_same_game,
     "unlike": batch_against_one,
     "limit": against_the_limit,
     "sizes": by_size,

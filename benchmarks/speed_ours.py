@@ -6,6 +6,7 @@ games from a list instead, so that the clock sees the env alone.
 
 import copy
 import random
+import re
 import time
 import tracemalloc
 from collections.abc import Callable
@@ -60,8 +61,8 @@ def random_legal(masks: np.ndarray, rng: np.random.Generator) -> np.ndarray:
 
 
 def _seating(env_id: str) -> dict[str, Any]:
-    """Dou Dizhu's peers leave every seat to the caller, so ours does too."""
-    return {"opponent": None} if "DouDizhu" in env_id else {}
+    """The peers of Dou Dizhu and of poker leave every seat to the caller, so ours does too."""
+    return {"opponent": None} if re.search("DouDizhu|Kuhn|Leduc", env_id) else {}
 
 
 def _make_batch(env_id: str, envs: int, threads: int = 1) -> Any:

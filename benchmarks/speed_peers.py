@@ -80,6 +80,38 @@ def jax_blackjack(envs: int, calls: int) -> Run:
     return run
 
 
+@_on_one_core()
+def pgx_game(name: str, envs: int, calls: int) -> Run:
+    """With Pgx's own `auto_reset`, and the whole loop as one `lax.scan` under `jit`."""
+    import jax
+    import pgx
+    from pgx.experimental import act_randomly, auto_reset
+
+    game = pgx.make(name)
+    step = jax.vmap(auto_reset(game.step, game.init))
+
+    def step_all(state: Any, given: tuple[Any, Any]) -> tuple[Any, Any]:
+        (choice, deal), planned = jax.random.split(given[0]), given[1]
+        actions = act_randomly(choice, state.legal_action_mask) if planned is None else planned
+        state = step(state, actions, jax.random.split(deal, envs))
+        seen = state.observation, state.legal_action_mask, state.rewards
+        return state, (actions, state.terminated, seen)
+
+    play = jax.jit(lambda start, plan: jax.lax.scan(step_all, start, (keys, plan))[1])
+    keys = jax.random.split(jax.random.key(0), calls)
+    first = jax.jit(jax.vmap(game.init))(jax.random.split(jax.random.key(1), envs))
+    plan = play(first, None)[0]
+
+    def run(choosing: bool) -> Work:
+        start = time.process_time()
+        _, ends, _ = jax.block_until_ready(play(first, None if choosing else plan))
+        seconds = time.process_time() - start
+        return Work(envs * calls, int(np.sum(ends)), seconds)
+
+    run(False)
+    return run
+
+
 def open_spiel(name: str, games: int) -> Run:
     """Dealing is by chance nodes, which are no steps. A replay is spared drawing their outcomes."""
     import pyspiel

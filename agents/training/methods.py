@@ -46,7 +46,7 @@ _SHARED = {
     "selfplay": SELF_PLAY._replace(
         settings=settings.MagnetSettings,
         takes_network=True,
-        unstored=lambda stored: {"average_over": 0.0, "magnet_coef": 0.0},
+        unstored=lambda stored: {"average_over": 0.0, "magnet_coef": 0.0, "random_share": 0.0},
     ),
 }
 

@@ -28,6 +28,8 @@ class Muon(torch.optim.Optimizer):
     def step(self, closure: Any = None) -> Any:
         for group in self.param_groups:
             for parameter in group["params"]:
+                if parameter.grad is None:  # a user's network may have frozen or unused weights
+                    continue
                 parameter.mul_(1 - group["lr"] * group["weight_decay"])
                 update = _update(parameter.grad, self.state[parameter], self._precision)
                 parameter.sub_(update, alpha=group["lr"])

@@ -30,8 +30,9 @@ class Opponents:
             self._past.deterministic = False
         own = setup_for(recipe.env_id, recipe.env_options).opponent
         special: dict[str, Any] = {"past": self._past, "env": own}
-        shares = np.array(names)[np.arange(count) % len(names)]
-        for name in dict.fromkeys(names):
+        strays = min(round(recipe.settings.get("random_share", 0) * count), count - len(names))
+        shares = np.array([*(names * count)[: count - strays], *["random"] * strays])
+        for name in dict.fromkeys([*names, *["random"] * strays]):
             if name != "self":
                 opponent = special.get(name, name)
                 as_side = not isinstance(opponent, list | tuple)  # a list names the partners too

@@ -3,6 +3,10 @@
 One network plays all seats, and each legal action is a candidate move. The actor reads its own
 seat's observation. The critic reads every seat's, and is used only in training. In a game of
 one seat this is plain PPO.
+
+Policy gradients circle around an equilibrium. As in magnetic mirror descent (Sokota and others,
+2023), a KL term therefore pulls the policy toward a magnet, which here is a moving average of the
+actor's weights. That average is the agent.
 """
 
 import copy
@@ -13,6 +17,7 @@ from torch import Tensor, nn
 from card_agents.players.policy import Policy
 
 from .ppo import CandidatePpo
+from .recipe import Recipe
 from .rollouts import Candidates, Inputs, log_softmax_by_game, rows_where
 from .trainer import layers
 
@@ -38,39 +43,47 @@ def _logits(actor: nn.Module, inputs: Inputs) -> Tensor:
 
 class SelfPlay(CandidatePpo):
     actor: nn.Sequential
-    _progress = 0.0
-    adam_momentum = 0.0  # with momentum, the seats' strategies cycle instead of settling
+    adam_momentum = 0.0  # with momentum and no magnet, the seats' strategies cycle
+
+    def __init__(self, recipe: Recipe, steps: int, device: str | None = None) -> None:
+        super().__init__(recipe, steps, device)
+        self.average.load_state_dict(self.actor.state_dict())  # which `start_from` may have set
+        self._updates = 0
+        self._progress: float | None = None
 
     def build(self) -> nn.Module:
         game, widths = self.recipe.game, self.settings["layers"]
-        self.actor = self.new_actor()
+        self.actor = self.average = self.new_actor()
         inputs = game.seats * (game.layout.size + 1)
         self.critic = Critic(inputs, widths, game.seats)
         parts = {"actor": self.actor, "critic": self.critic}
-        self.average = self.actor
         if self.settings["average_over"]:
             parts["average"] = self.average = copy.deepcopy(self.actor).requires_grad_(False)
         return nn.ModuleDict(parts)
 
     def advance(self, progress: float) -> int:
-        elapsed, self._progress = progress - self._progress, progress
         steps = super().advance(progress)
+        elapsed = 0 if self._progress is None else progress - self._progress
+        self._progress, self._updates = progress, self._updates + 1
         if span := self.settings["average_over"]:
-            share = min(elapsed / span, 1)
-            for old, new in zip(
-                self.average.state_dict().values(), self.actor.state_dict().values(), strict=True
-            ):
-                old.lerp_(new, share)
+            # A new run starts with the plain mean, in which the untrained weights have no part.
+            share = min(max(elapsed / span, self.is_new / self._updates), 1)
+            latest = self.actor.state_dict()
+            for name, mean in self.average.state_dict().items():
+                mean.copy_(
+                    mean.lerp(latest[name], share) if mean.is_floating_point() else latest[name]
+                )
         return steps
 
+    @torch.no_grad()
+    def _magnet(self, inputs: Inputs) -> Tensor:
+        logits = _logits(self.average.eval(), inputs)
+        return log_softmax_by_game(logits, inputs.games, len(inputs.positions))
+
     def penalty(self, inputs: Inputs, log_probabilities: Tensor) -> Tensor | float:
-        if not self.settings["magnet_coef"]:
+        if self.average is self.actor or not (weight := self.settings["magnet_coef"]):
             return 0.0
-        with torch.no_grad():
-            logits = _logits(self.average, inputs)
-            magnet = log_softmax_by_game(logits, inputs.games, len(inputs.positions))
-        divergence = log_probabilities.exp() * (log_probabilities - magnet)
-        return self.settings["magnet_coef"] * divergence.sum()
+        return weight * (log_probabilities.exp() * (log_probabilities - self._magnet(inputs))).sum()
 
     def candidates(self, free: Tensor) -> Candidates:
         masks, count = self.info["action_mask"], self.recipe.game.seats

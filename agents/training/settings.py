@@ -106,6 +106,9 @@ class MagnetSettings(SelfPlaySettings):
         Share, "the share of the run over which the agent's weights are averaged; 0 for the last"
     ]
     magnet_coef: Annotated[Weight, "how strongly the policy is pulled toward that average"]
+    random_share: Annotated[
+        Share, "the share of the games against `random`, which leads off the usual paths"
+    ]
 
 
 class DqnSettings(Common):

@@ -6,6 +6,9 @@ import gymnasium
 import numpy as np
 import pytest
 
+import card_agents
+import card_envs
+
 pyspiel = pytest.importorskip("pyspiel")
 
 
@@ -35,7 +38,6 @@ def test_kuhn_poker_is_open_spiels(kuhn_poker):
 
 @pytest.mark.parametrize("seed", range(5))
 def test_the_exploitability_is_open_spiels(kuhn_poker, seed):
-    from kuhn_poker.kit import exploitability
     from open_spiel.python.algorithms import exploitability as their_measure
     from open_spiel.python.policy import TabularPolicy
 
@@ -45,10 +47,29 @@ def test_the_exploitability_is_open_spiels(kuhn_poker, seed):
     tensors = [state.information_state_tensor() for state in theirs.states]
 
     class Ours:
+        def act(self, seen, mask):
+            raise AssertionError
+
         def action_probabilities(self, seen, mask):
             return theirs.action_probability_array[tensors.index(seen.tolist())]
 
-    assert exploitability(Ours()) == pytest.approx(their_measure.exploitability(game, theirs))
+    ours = card_agents.exploitability(Ours(), kuhn_poker).value
+    assert ours == pytest.approx(their_measure.exploitability(game, theirs))
+
+
+def test_a_policy_of_open_spiels_has_its_own_exploitability_in_leduc(leduc):
+    from open_spiel.python.algorithms import cfr, exploitability
+
+    solvers = [
+        cfr.CFRSolver(game)
+        for game in (card_envs.make_open_spiel(leduc), pyspiel.load_game("leduc_poker"))
+    ]
+    for solver in solvers * 2:
+        solver.evaluate_and_update_policy()
+    ours, theirs = (solver.average_policy() for solver in solvers)
+    result = card_agents.exploitability(ours, leduc)
+    assert result.exact
+    assert result.value == pytest.approx(exploitability.exploitability(theirs.game, theirs))
 
 
 def in_our_words(text):

@@ -99,6 +99,18 @@ class Euchre(Game[EuchreState]):
             lines.append(f"Seat {each}: {cards}" + f"  | {MOVES[played]}" * int(played != NONE))
         return "\n".join(lines)
 
+    def rules_text(self, language: str) -> str:
+        return (
+            "In Euchre, seats 0 and 2 play against 1 and 3, with the cards from 9 to ace. Each has "
+            'five. In turn they "pass", or make the upcard\'s suit trump by naming it, as in '
+            '"spades"; the dealer, seat 3, then takes the upcard and discards. If all pass, each '
+            'may name another suit, and the dealer must. The maker plays "alone" or "together". '
+            "The highest trumps are its jack and the other jack of its colour. Follow suit if you "
+            'can, and name a card as in "10H". The highest trump, or else the highest card of the '
+            "suit led, takes the trick. The makers win 1 for three or four tricks, 2 for all five, "
+            "and 4 for all five alone. With fewer than three they lose 2."
+        )
+
     def picture(self, state: EuchreState, seat: int, spectator: bool) -> list:
         shapes: list = [Label(text, 12, 20 + 26 * n, 22) for n, text in enumerate(heading(state))]
         for place, ((x, y), middle) in enumerate(zip(HANDS_AT, TRICK_AT, strict=True)):

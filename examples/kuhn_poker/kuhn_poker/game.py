@@ -126,3 +126,10 @@ class KuhnPoker(Game[KuhnState]):
             moves = [MOVES[action] for action in state.moves[each : state.turns : 2]]
             lines.append(" ".join([f"Seat {each}:", card, *moves]))
         return "\n".join(lines)
+
+    def rules_text(self, language: str) -> str:
+        return (
+            "Kuhn poker has three cards: J, Q and K, from low to high. Each of two seats stakes 1 "
+            'and gets one card. In turn they "pass", or "bet" 1 more. After a bet, the other seat '
+            "bets too, or passes and loses. If the stakes are equal, the higher card wins them."
+        )

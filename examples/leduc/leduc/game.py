@@ -137,3 +137,12 @@ class Leduc(Game[LeducState]):
             card = CARD_NAMES[state.deck[each]] if seat in (each, None) else "##"
             lines.append(f"Seat {each}: {card}, has staked {state.stakes[each]}")
         return "\n".join(lines)
+
+    def rules_text(self, language: str) -> str:
+        return (
+            "Leduc poker has two cards each of J, Q and K, from low to high. Each of two seats "
+            "stakes 1 and gets one card. Two rounds of betting follow, with a board card dealt "
+            'between them. In turn a seat may "call", "raise", or after a raise "fold" and lose. '
+            "A round allows two raises, of 2 in the first round and of 4 in the second. A pair "
+            "with the board wins the stakes, and otherwise the higher card does."
+        )

@@ -1,0 +1,207 @@
+import asyncio
+import json
+import random
+import threading
+import time
+
+import gymnasium
+import numpy as np
+import pytest
+
+import card_agents
+from card_agents import ChatAgent, evaluate
+from card_envs.chat.prompts import messages_for
+from tests.chat.stand_ins import first_move, moves_in, some_move
+from tests.support import IDS, JACK, first_legal
+
+TEN, DOU_DIZHU = "TenAndHalf-v0", "DouDizhuNoBidding-v0"
+
+
+def without_opponents(env_id):
+    env = gymnasium.make(env_id, **({} if "Spider" in env_id else {"opponent": None})).unwrapped
+    env.reset(seed=0)
+    return env
+
+
+def lines_of(path):
+    return [json.loads(line) for line in path.read_text("utf-8").splitlines()]
+
+
+@pytest.mark.parametrize("language", ["en", "zh"])
+@pytest.mark.parametrize("env_id", IDS)
+def test_the_prompt_has_the_rules_and_the_moves_and_no_hidden_card(env_id, language):
+    env, rng = without_opponents(env_id), random.Random(0)
+    for seed in range(12):
+        turn = env.turn()
+        system, user = messages = messages_for(turn, language)
+        assert messages == messages_for(env.clone(resample=seed).turn(), language)
+        assert moves_in(user["content"]) == turn.legal_moves
+        assert (turn.rules in system["content"]) == (language == "en")
+        assert len(system["content"]) > 200
+        if [env.step(each)[2] for each in env.actions_for(rng.choice(turn.legal_moves))][-1]:
+            env.reset()
+
+
+def test_the_rules_follow_the_options():
+    def rules(env_id, **options):
+        return gymnasium.make(env_id, **options).unwrapped.batch.game.rules_text("en")
+
+    assert "2 to 9" in rules(TEN, ten_is_half=True) and "2 to 10" in rules(TEN)
+    assert "bid 0" in rules("DouDizhu-v0") and "bid 0" not in rules(DOU_DIZHU)
+    assert "doubled" in rules(DOU_DIZHU, reward="score") and "doubled" not in rules(DOU_DIZHU)
+
+
+def test_the_prompt_stays_bounded():
+    env = without_opponents("SpiderSolitaire1Suit-v0")
+    env.reset(seed=1)
+    for _ in range(3000):
+        if env.step(env.action_masks().argmax())[2]:
+            break
+    assert len(env.history()) == 3000
+    assert len(messages_for(env.turn(), "en")[1]["content"]) < 2500
+
+
+def test_forced_moves_cost_no_call_and_each_choice_is_in_the_transcript(tmp_path):
+    asked = []
+    agent = ChatAgent(lambda messages: asked.append(messages) or first_move(messages))
+    result = evaluate(agent, DOU_DIZHU, episodes=4, transcripts=tmp_path / "t.jsonl")
+    lines = lines_of(tmp_path / "t.jsonl")
+    assert all(len(moves_in(messages[1]["content"])) > 1 for messages in asked)
+    assert result.usage.calls == len(asked) == len(lines) == result.per_deal["calls"].sum()
+    assert (result.illegal, result.usage.retries, result.usage.prompt_version) == (0, 0, "1-en")
+    assert sorted(map(str, asked)) == sorted(str(line["messages"][:-1]) for line in lines)
+    assert all(line["move"] == moves_in(line["messages"][1]["content"])[0] for line in lines)
+    assert evaluate(ChatAgent(None.__eq__), "JackFishing-v0", episodes=1).usage.calls == 0
+
+
+def test_any_agents_transcript_is_what_a_model_would_have_been_asked(tmp_path):
+    evaluate("rule", DOU_DIZHU, episodes=3, transcripts=tmp_path / "rule.jsonl")
+    lines = lines_of(tmp_path / "rule.jsonl")
+    answers = {str(line["messages"][:-1]): line["messages"][-1]["content"] for line in lines}
+    pupil = evaluate(ChatAgent(lambda messages: answers[str(messages)]), DOU_DIZHU, episodes=3)
+    assert pupil.usage.calls == len(lines)
+    assert pupil.figures == evaluate("rule", DOU_DIZHU, episodes=3).figures
+    with pytest.raises(ValueError, match="already exists"):
+        evaluate("rule", DOU_DIZHU, episodes=1, transcripts=tmp_path / "rule.jsonl")
+
+
+def test_a_refused_answer_is_told_why_and_asked_again():
+    async def learns(messages):
+        await asyncio.sleep(0)
+        return "[stand]" if "'fold' is no move" in messages[-1]["content"] else "[fold]"
+
+    result = evaluate(ChatAgent(learns), TEN, episodes=20)
+    assert (result.illegal, result.usage.retries, result.usage.calls) == (0, 20, 40)
+    result = evaluate(ChatAgent(lambda messages: "?", retries=1), TEN, episodes=20)
+    assert (result.losses, result.illegal, result.usage.forfeits, result.usage.calls) == (
+        20,
+        20,
+        20,
+        40,
+    )
+
+
+def test_an_opponent_forfeits_too():
+    mute = ChatAgent(lambda messages: "", retries=0)
+    result = evaluate("top", JACK, episodes=5, opponent=mute)
+    assert (result.wins, result.illegal, result.opponent_usage.forfeits) == (5, 0, 5)
+    standings = card_agents.tournament({"top": "top", "mute": mute}, JACK, episodes=3)
+    assert (standings.illegal["mute"], standings.usage["mute"].forfeits) == (6, 6)
+    env = gymnasium.make(JACK, opponent=mute)
+    env.reset(seed=0)
+    assert env.step(0)[1:3] == (1, True)
+    with pytest.raises(ValueError, match="keeps forfeiting"):
+        gymnasium.make(JACK, opponent=mute, seat=1).reset(seed=0)
+
+
+def test_a_prompt_can_be_replaced():
+    def brief(turn):
+        return turn.text
+
+    seen = []
+    agent = ChatAgent(lambda messages: seen.append(messages) or "stand", prompt=brief)
+    assert evaluate(agent, TEN, episodes=1).usage.prompt_version == "own-brief"
+    assert [each["role"] for each in seen[0]] == ["user"]
+
+
+class Waiting(card_agents.MoveAgent):
+    """It goes on only once `concurrency` calls wait at the same time."""
+
+    def __init__(self, concurrency):
+        self.concurrency, self.now, self.most, self.is_full = concurrency, [], 0, threading.Event()
+
+    def choose_move(self, turn):
+        self.now.append(turn)
+        self.most = max(self.most, len(self.now))
+        if self.most == self.concurrency:
+            self.is_full.set()
+        assert self.is_full.wait(20)
+        time.sleep(0.001)
+        self.now.pop()
+        return turn.legal_moves[0]
+
+
+def test_calls_run_side_by_side_up_to_the_concurrency():
+    agents = [Waiting(5) for _ in range(3)]
+    evaluate(agents[0], TEN, episodes=40)
+    evaluate(first_legal, TEN, episodes=40, opponent=agents[1])
+    gymnasium.make_vec(TEN, 40, opponent=agents[2]).reset(seed=0)
+    assert [agent.most for agent in agents] == [5, 5, 5]
+
+
+def test_results_do_not_depend_on_the_order_of_the_calls(tmp_path):
+    def slowly(messages):
+        time.sleep(random.random() / 1000)
+        return some_move(messages)
+
+    opponent = card_agents.make(
+        "random", DOU_DIZHU
+    )  # whose random numbers the games must not share
+    one, many = (
+        evaluate(
+            ChatAgent(slowly, concurrency=count),
+            DOU_DIZHU,
+            episodes=6,
+            opponent=opponent,
+            transcripts=tmp_path / str(count),
+        )
+        for count in (1, 7)
+    )
+    assert one == many
+    assert (tmp_path / "1").read_bytes() == (tmp_path / "7").read_bytes()
+
+
+class InMoves(card_agents.MoveAgent):
+    def __init__(self, name):
+        self.agent = card_agents.make(name, TEN)
+
+    def choose_move(self, turn):
+        return turn.legal_moves[self.agent.act(turn.observation, np.ones(2))]
+
+
+@pytest.mark.parametrize(("name", "seat"), [("dealer", 0), ("random", 0), ("dealer", None)])
+def test_the_regret_of_played_games_estimates_the_exact_figures(name, seat):
+    terms = {"episodes": 20_000, "env_options": {"seat": seat}}
+    exact, played = evaluate(name, TEN, **terms).exact, evaluate(name, TEN, exact=False, **terms)
+    estimate = played.figures["estimated_reward"]
+    width = np.ptp(estimate.interval)
+    assert width < (0.015 if name == "random" else 0.009)  # the mean reward's is 0.021
+    assert estimate.mean == pytest.approx(exact.expected_reward, abs=width)
+    assert played.figures["regret"].mean == pytest.approx(exact.regret, abs=width)
+
+
+def test_the_regret_is_given_where_the_walk_is_not_possible():
+    result = evaluate(InMoves("dealer"), TEN, episodes=200)
+    assert result.exact is None
+    assert result.figures == evaluate("dealer", TEN, episodes=200, exact=False).figures
+    assert evaluate(InMoves("optimal"), TEN, episodes=50).per_deal["regret"].max() < 1e-9
+    assert "regret" not in evaluate("dealer", TEN, episodes=9, opponent=InMoves("dealer")).figures
+
+
+def test_a_forfeit_gives_away_all_that_the_position_was_worth():
+    result = evaluate(ChatAgent(lambda messages: "", retries=0), TEN, episodes=1)
+    env = gymnasium.make(TEN).unwrapped
+    env.reset(seed=0)
+    assert result.per_deal["regret"] == pytest.approx(
+        [card_agents.advise(TEN, env.turn())[0][1] + 1]
+    )
