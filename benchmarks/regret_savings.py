@@ -21,7 +21,9 @@ def hit_below_six(observation: np.ndarray, mask: np.ndarray) -> int:
 def row(name: str, agent: Any, episodes: int, sample: int) -> str:
     exact = card_agents.evaluate(agent, ID, episodes=1).exact
     played = card_agents.evaluate(agent, ID, episodes=episodes, exact=False)
-    assert exact and (interval := (figure := played.figures["estimated_reward"]).interval)
+    figure = played.figures["estimated_reward"]
+    interval = figure.interval
+    assert exact and interval
 
     def intervals(column: str, bounds: tuple[float, float]) -> np.ndarray:
         samples = played.per_deal[column][: episodes // sample * sample].reshape(-1, sample, 1)

@@ -97,8 +97,8 @@ def pgx_game(name: str, envs: int, calls: int) -> Run:
         seen = state.observation, state.legal_action_mask, state.rewards
         return state, (actions, state.terminated, seen)
 
-    play = jax.jit(lambda start, plan: jax.lax.scan(step_all, start, (keys, plan))[1])
     keys = jax.random.split(jax.random.key(0), calls)
+    play = jax.jit(lambda start, plan: jax.lax.scan(step_all, start, (keys, plan))[1])
     first = jax.jit(jax.vmap(game.init))(jax.random.split(jax.random.key(1), envs))
     plan = play(first, None)[0]
 

@@ -52,11 +52,12 @@ def draw(state: State) -> int:
     deck, top = state.deck, state.drawn
     if state.stacked:  # until the rules go back for a second deal
         state.stacked = top + 2 if top + 1 >= state.stacked else 0
+    state.drawn, card = top + 1, deck[top]
     if not state.stacked:
         other = top + below(state.shuffler, len(deck) - top)
-        deck[top], deck[other] = deck[other], deck[top]
-    state.drawn = top + 1
-    return deck[top]
+        card, deck[other] = deck[other], card
+        deck[top] = card
+    return card
 
 
 @compiled

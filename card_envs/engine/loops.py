@@ -6,7 +6,7 @@ import numpy as np
 
 from card_envs.core.structs import Array
 from card_envs.jit import compiled, holding_the_gil, inlined
-from card_envs.jit.intrinsics import fetch_add, prefetch_row
+from card_envs.jit.intrinsics import assume, fetch_add, prefetch_row
 from card_envs.jit.new_arrays import hand_over, new_array
 
 from .kernels import begin_move, write_history
@@ -27,6 +27,7 @@ from .table import AGENT, MOST_ACTIONS_A_STEP, NO_MOVE, RAISE
 
 _TABLES_AT_A_TIME = 48
 _ROWS_AHEAD = 2
+_FLOATS_IN_THE_CACHE = 2**20
 _TAKEN, _FROM_FRONT, _FROM_BACK, _DONE = range(4)
 TALLIES = 4
 ONLY_REPORT = -2
@@ -86,15 +87,20 @@ def step(
     none are left, so a thread that wakes late delays nobody, and returns once all are done.
     """
     blocks = -(-len(tables) // _TABLES_AT_A_TIME)
+    assume(out[0].shape[1] == game.OBSERVATION_SIZE)
+    assume(out[1].shape[1] == game.ACTIONS)
+    assume(out[3].shape[1] == game.SEATS)
+    is_large = len(tables) * game.OBSERVATION_SIZE > _FLOATS_IN_THE_CACHE
     while fetch_add(tally, _TAKEN, 1) < blocks:
         # Helpers work from the far end, so that a table tends to stay in one core's cache.
         number = fetch_add(tally, _FROM_BACK if helps else _FROM_FRONT, 1)
         start = (blocks - 1 - number if helps else number) * _TABLES_AT_A_TIME
         for row in range(start, min(start + _TABLES_AT_A_TIME, len(tables))):
-            # A large batch is not in the cache, and later rows can arrive while this one plays.
-            prefetch_row(tables, row + 2 * _ROWS_AHEAD)
-            prefetch_row(out[0], row + _ROWS_AHEAD)
-            prefetch_row(out[1], row + _ROWS_AHEAD)
+            assume(row >= 0)  # or every array tests for a negative index
+            if is_large:  # later rows can arrive in the cache while this one plays
+                prefetch_row(tables, row + 2 * _ROWS_AHEAD)
+                prefetch_row(out[0], row + _ROWS_AHEAD)
+                prefetch_row(out[1], row + _ROWS_AHEAD)
             advance_table(tables[row], actions[row], autoreset, logs[row])
             _report_row(tables, out, row)
         fetch_add(tally, _DONE, 1)

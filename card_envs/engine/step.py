@@ -279,15 +279,15 @@ def report_on_zeros(table: Table, out: Any, row: int) -> None:
     """`out` has the arrays of a `Report`. The row's observation and mask are zeros so far."""
     observations, masks, reward, rewards, seats, flags = out
     state = table.state
-    observe_on_zeros(state, table.viewer, observations[row], masks[row])
-    reward[row] = state.rewards[table.actor]
+    # All reads come first, since the compiler must repeat them after any write to an array.
+    viewer, over, at_limit = table.viewer, state.over, is_at_limit(table)
+    own, won, illegal = state.rewards[table.actor], state.won[table.actor], table.illegal
     for seat in range(game.SEATS):
         rewards[row, seat] = state.rewards[seat]
-    seats[row] = table.viewer
-    flags[TERMINATED, row] = state.over
-    flags[TRUNCATED, row] = is_at_limit(table)
-    flags[SUCCESS, row] = state.won[table.actor]
-    flags[ILLEGAL, row] = table.illegal
+    reward[row], seats[row] = own, viewer
+    flags[TERMINATED, row], flags[TRUNCATED, row] = over, at_limit
+    flags[SUCCESS, row], flags[ILLEGAL, row] = won, illegal
+    observe_on_zeros(state, viewer, observations[row], masks[row])
 
 
 @inlined

@@ -41,9 +41,9 @@ class Table(Struct):
     players: Annotated[Array, np.uint8, "seats"]  # by how many seats after the learner they sit
     next_players: Annotated[Array, np.uint8, "seats"]
     seat_option: Int8
-    learner: Int8
-    viewer: Int8  # whose observation is due
-    actor: Int8  # whose reward is due
+    learner: UInt8
+    viewer: UInt8  # whose observation is due
+    actor: UInt8  # whose reward is due
     offenders: UInt8  # a bit for each seat that has made an illegal action in this game
     on_illegal: UInt8
     redeals: Flag

@@ -98,6 +98,16 @@ def trailing_zeros(typing: Any, number: Any) -> Any:
 
 
 @intrinsic
+def assume(typing: Any, fact: Any) -> Any:
+    """Let the compiler rely on something that is always true."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        builder.assume(arguments[0])
+
+    return types.void(types.boolean), generate
+
+
+@intrinsic
 def fetch_add(typing: Any, counters: Any, index: Any, amount: Any) -> Any:
     """Add to one of the int64 `counters` atomically, and return what it held."""
 

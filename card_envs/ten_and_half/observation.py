@@ -22,12 +22,12 @@ PLAYER_DONE = LAYOUT.add("player_done")
 
 @inlined
 def observe(state: TenAndHalfState, seat: int, out: np.ndarray) -> None:
-    out[OWN_TOTAL + min(state.totals[seat], BUST)] = 1
-    out[OTHER_TOTAL + min(state.totals[1 - seat], BUST)] = 1
     for value in range(VALUES):
         out[CARDS_LEFT + value] = np.float32(state.left[value]) * _SHARE_OF_A_CARD[value]
     out[IS_DEALER] = seat
     out[PLAYER_DONE] = state.player_done
+    own, other = state.totals[seat], state.totals[1 - seat]
+    out[OWN_TOTAL + min(own, BUST)] = out[OTHER_TOTAL + min(other, BUST)] = 1
 
 
 @inlined

@@ -38,8 +38,8 @@ def value_of(card: int, ten_is_half: bool) -> int:
 def _take_card(state: TenAndHalfState, seat: int) -> None:
     state.dealers_cards |= np.uint64(seat) << np.uint64(state.drawn)
     value = value_of(draw(state), state.ten_is_half)
-    state.left[value] -= 1
     state.totals[seat] += max(2 * value, 1)
+    state.left[value] -= 1
 
 
 @inlined

@@ -107,7 +107,9 @@ def test_a_failed_command_keeps_its_rows_and_records_and_goes_on(cli, whole):
         cli(*command)
     rows = rows_in("games.csv")
     assert 5 < len(rows) == len(list(Path("records").iterdir())) < 20
-    assert rows == rows_in("whole.csv")[: len(rows)]
+    wanted = rows_in("whole.csv")[: len(rows)]
+    assert all(row.pop("regret") for row in wanted)  # which is worked out after the last game
+    assert rows == wanted
     assert cli(*command)[1] == whole[0]
     assert rows_in("games.csv") == rows_in("whole.csv")
     assert len(list(Path("records").iterdir())) == 20
