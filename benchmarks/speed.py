@@ -26,6 +26,7 @@ from card_envs.registry import ENTRIES
 ENVS = 1024
 SIZES = (1, 16, 256, 1024, 4096, 65_536)
 GAMES = ("TenAndHalf-v0", "SpiderSolitaire-v0", "DouDizhu-v0", "JackFishingChoice-v0")
+IDS = tuple(ENTRIES)  # before the examples add theirs
 POKER = (("kuhn_poker", "KuhnPoker-v0", "kuhn_poker"), ("leduc", "Leduc-v0", "leduc_holdem"))
 ROUNDS = 11
 PACKAGES = ("gymnasium", "envpool", "open_spiel", "rlcard", "jax", "pgx", "numba")
@@ -143,11 +144,11 @@ def by_size(scaled: Scale, out: Path) -> str:
     figure = Figure(figsize=(9.5, 3.8), layout="constrained")
     speed_axes, memory_axes = figure.subplots(1, 2)
     rows, runs = [], []
-    for env_id in ENTRIES:
+    for env_id in IDS:
         runs.append(single(f"card_envs:{env_id}", scaled(10_000)))
         runs += [batch(env_id, n, scaled(min(2000, max(10, 200_000 // n)))) for n in SIZES]
     measured = iter(rates(runs, False, "steps", rounds=7))
-    for env_id in ENTRIES:
+    for env_id in IDS:
         alone, *speeds = islice(measured, 1 + len(SIZES))
         sizes = [peak_bytes(env_id, envs) for envs in SIZES]
         rows.append([env_id, *map(short, [alone, *speeds]), f"{sizes[-1] / SIZES[-1]:,.0f}"])

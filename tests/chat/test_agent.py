@@ -1,4 +1,5 @@
 import asyncio
+import hashlib
 import json
 import random
 import threading
@@ -10,9 +11,9 @@ import pytest
 
 import card_agents
 from card_agents import ChatAgent, evaluate
-from card_envs.chat.prompts import messages_for
+from card_envs.chat.prompts import PROMPT_VERSION, messages_for
 from tests.chat.stand_ins import first_move, moves_in, some_move
-from tests.support import IDS, JACK, first_legal
+from tests.support import IDS, JACK, ROOT, first_legal
 
 TEN, DOU_DIZHU = "TenAndHalf-v0", "DouDizhuNoBidding-v0"
 
@@ -205,3 +206,21 @@ def test_a_forfeit_gives_away_all_that_the_position_was_worth():
     assert result.per_deal["regret"] == pytest.approx(
         [card_agents.advise(TEN, env.turn())[0][1] + 1]
     )
+
+
+def test_the_prompts_of_a_version_never_change():
+    digest = hashlib.sha256()
+    for env_id in IDS:
+        env = without_opponents(env_id)
+        for _ in range(4):
+            for language in ("en", "zh"):
+                digest.update(json.dumps(messages_for(env.turn(), language)).encode())
+            if [env.step(each)[2] for each in env.actions_for(env.turn().legal_moves[-1])][-1]:
+                env.reset()
+    assert (PROMPT_VERSION, digest.hexdigest()[:16]) == ("1", "b13ae85513c3401f")
+
+
+def test_a_transcript_has_the_keys_of_its_format(tmp_path):
+    evaluate("dealer", TEN, episodes=1, exact=False, transcripts=tmp_path / "chats.jsonl")
+    sample = ROOT / "tests/data/transcript-format-1.jsonl"
+    assert lines_of(tmp_path / "chats.jsonl") == lines_of(sample)

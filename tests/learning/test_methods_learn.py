@@ -79,7 +79,8 @@ def test_bids_learn_not_to_leave_the_game_to_a_weak_partner():
 
 
 def test_self_play_nears_the_equilibrium_of_kuhn_poker(cli, tmp_path, kuhn_poker):
-    status, out, _ = cli("train", kuhn_poker, "--algo", "selfplay", "--out", "run")
+    short = "--steps", "5e6", "--out", "run"
+    status, out, _ = cli("train", kuhn_poker, "--algo", "selfplay", *short)
     # Random play has 11/24.
-    assert 0 < evaluation_of(tmp_path / "run")["findings"]["exploitability"] < 0.1
+    assert 0 < evaluation_of(tmp_path / "run")["findings"]["exploitability"] < 0.04
     assert (status, "exploitability: 0.0" in out) == (0, True)
