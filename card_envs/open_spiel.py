@@ -13,10 +13,10 @@ import pyspiel
 from card_envs.core.checks import BadInput, Misfit, check_known
 from card_envs.core.decks import Deck
 from card_envs.core.game import Game
-from card_envs.core.log import half_move_in, has_forgotten
+from card_envs.core.log import half_move_in
 from card_envs.core.options import Setup
 from card_envs.engine.batch import Batch
-from card_envs.engine.binding import step_for
+from card_envs.engine.binding import deck_may_replay, step_for
 from card_envs.engine.game_tree import BYTE_VALUES, SEED_BYTES, Node
 from card_envs.engine.playouts import STEPS_WITHOUT_A_LIMIT
 from card_envs.engine.sequence_form import NotExact
@@ -178,13 +178,9 @@ def state_like(game: CardGame, node: Node, seed: int) -> CardState:
 
     It has a whole history if the cards, as they then lie in the deck, lead to it.
     """
-    state, world, rules = CardState(game), node.resampled(seed), step_for(node.game).game
+    state, world = CardState(game), node.resampled(seed)
     seats, seat = range(node.game.seats), int(node.state.seat)
-    if (
-        rules.RESAMPLES_DECK
-        and not rules.USES_CHANCE
-        and not has_forgotten(np.array(world.log, int))
-    ):
+    if deck_may_replay(node.game, np.array(world.log, int)):
         with contextlib.suppress(ValueError):  # the deck does not allow the game's actions
             end, choices = game.root.replayed(Deck(world.state.deck.tolist()), world.log)
             looks_alike = all((end.observation(n) == world.observation(n)).all() for n in seats)

@@ -10,10 +10,11 @@ from typing import Any
 
 from card_agents.kit import kit_for
 from card_agents.players.agent import Agent
+from card_agents.players.guest import check_wrapped_fit
 from card_agents.players.ismcts import IsmctsAgent
 from card_agents.players.own_network import MakeNetwork
 from card_agents.players.scripted import HouseAgent, RandomAgent
-from card_agents.players.wrapped import without_wrappers
+from card_agents.players.wrapped import Wrapped, without_wrappers
 from card_agents.runs.folder import load_policy, network_of
 from card_envs.core.checks import (
     BadInput,
@@ -28,7 +29,7 @@ from card_envs.core.checks import (
 )
 from card_envs.core.game import Game
 from card_envs.players.models import as_agent
-from card_envs.players.player import Player, forfeits
+from card_envs.players.player import Player
 from card_envs.registry import setup_for
 
 from .chat_model import chat_model
@@ -130,11 +131,6 @@ def runs_code(name: Any, game: Game) -> bool:
     return is_imported(name) or _is_zip(name)
 
 
-def is_chat_model(player: Any) -> bool:
-    """For an agent or a name."""
-    return player.startswith(CHAT_MODEL) if isinstance(player, str) else forfeits(player)
-
-
 def check_stored(name: Any, game: Game, how_to_allow: str) -> None:
     """For a name from a record or a run folder."""
     for each in name if isinstance(name, list) else [name]:
@@ -156,7 +152,7 @@ def _builder(name: Name, game: Game, seed: int | None) -> Callable[..., Any]:
             return partial(chat_model, text.removeprefix(CHAT_MODEL))
         if text.startswith(BEST_RESPONSE):
             target = trusted(text.removeprefix(BEST_RESPONSE), isinstance(text, Trusted))
-            return _responding_to(target, game, seed)
+            return _responding_to(target, game)
         if os.path.isdir(text) and network_of(Path(text)):
             return partial(_with_own_network, text, game, seed)
         if os.path.isdir(text):
@@ -173,13 +169,13 @@ def _builder(name: Name, game: Game, seed: int | None) -> Callable[..., Any]:
     )
 
 
-def _responding_to(name: str, game: Game, seed: int | None) -> Callable[..., Any]:
+def _responding_to(name: str, game: Game) -> Callable[..., Any]:
     """The settings are those of the agent that it answers."""
 
     def build(**settings: Any) -> Any:
         return best_response_to(agent_named(name, game, **settings), game)
 
-    build.__signature__ = inspect.signature(_builder(name, game, seed))  # type: ignore[attr-defined]
+    build.__signature__ = inspect.signature(_builder(name, game, None))  # type: ignore[attr-defined]
     return build
 
 
@@ -188,12 +184,13 @@ def best_response_to(
 ) -> Any:
     """The exact one, to the agent in `seat` or else in each seat that it can hold."""
     player, seats = Player(without_wrappers(entrant)), []
+    check_fit = check_wrapped_fit if isinstance(entrant, Wrapped) else Player.check_fit
     for each in range(game.seats) if seat is None else ():
         with contextlib.suppress(Misfit):
-            player.check_fit(game, each)
+            check_fit(player, game, each)
             seats.append(each)
     if not seats:
-        player.check_fit(game, seat)
+        check_fit(player, game, seat)
     seats = seats or [seat or 0]
     return kit_for(game).best_response(game, entrant, seats, step_limit)
 

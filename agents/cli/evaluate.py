@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from card_agents.catalog.imported import load_files
-from card_agents.evaluation.job import FEW_EPISODES, Job, Terms, play_all
+from card_agents.evaluation.job import FEW_EPISODES, Job, Terms, limit_costs, play_all
 from card_agents.evaluation.match import Outcome
 from card_agents.evaluation.per_deal import per_deal_csv
 from card_agents.evaluation.transcripts import keeping
@@ -69,7 +69,7 @@ def evaluate(
     opponents = opponent[0] if opponent and len(opponent) == 1 else opponent
     terms = Terms(
         env_id=env_id,
-        episodes=FEW_EPISODES if save and episodes is None and not decks else episodes,
+        episodes=episodes,
         seed=seed,
         env_options=env_options(option, trust, opponent=opponents),
         workers=workers,
@@ -80,8 +80,9 @@ def evaluate(
         checkpoint=checkpoint,
         transcripts=transcripts,
         keeps_games=bool(save),
-    ).for_players(agents)
+    )
     jobs = [Job(terms.entrant(each), terms) for each in agents]
+    limit_costs(jobs)
     if chart:
         _draw_chart(jobs, chart, resumes)
     files = _Files(jobs, save, per_deal)
@@ -120,6 +121,9 @@ class _Files:
     def take_over_csv(self) -> None:
         """An earlier try's file may be replaced, since the checkpoint has all that it says."""
         if self._csv and self._csv.exists():
+            for job in self._jobs:
+                if job.played.all() and not job.needs_walk:
+                    job.walk()  # for the column that it added in that try
             self._owns_csv = {*self._csv.read_bytes().splitlines()} <= {*self._rows().splitlines()}
             if not self._owns_csv:
                 check_free(self._csv)

@@ -6,7 +6,7 @@ from typing import Any
 from card_agents.deals.given import Decks
 from card_agents.players.wrapped import Wrap
 
-from .job import Job, Terms, play_all
+from .job import Job, Terms, limit_costs, play_all
 from .results import Comparison, Evaluation
 from .tournament import Standings, tournament
 from .transcripts import keeping
@@ -67,8 +67,8 @@ def compare(a: Any, b: Any, env_id: str, **arguments: Any) -> Comparison:
 
 
 def _played(agents: list[Any], terms: Terms) -> list[Job]:
-    terms = terms.for_players(agents)
     jobs = [Job(terms.entrant(agent), terms) for agent in agents]
+    limit_costs(jobs)
     with keeping(jobs):
         play_all(jobs)
     return jobs

@@ -20,6 +20,7 @@ import msgspec
 import numpy as np
 
 from card_agents.catalog import name_of
+from card_agents.catalog.imported import BEST_RESPONSE
 from card_agents.files.formats import decode
 from card_agents.files.writing import write_whole
 from card_agents.kit.built_in import Exact
@@ -139,16 +140,21 @@ def _wrappers(wrapped: Wrapped) -> str:
 
 
 def _settings(agent: Any) -> list[Any]:
-    """A partial function or a lambda has no name to tell it from others, so its parts count."""
     if isinstance(agent, ChatAgent):  # how its server is reached may change
-        return [agent.prompt_version, agent.retries, getattr(agent.complete, "options", None)]
-    function = agent.act if isinstance(agent, FunctionAgent) else None
+        options = getattr(agent.complete, "options", None)
+        return [agent.prompt_version, agent.retries, options, *_parts(agent.complete, agent.name)]
+    parts = _parts(agent.act, agent.name) if isinstance(agent, FunctionAgent) else []
+    return parts or sorted(getattr(agent, "made_with", {}).items())
+
+
+def _parts(function: Any, name: str) -> list[Any]:
+    """A partial function or a lambda has no name to tell it from others, so its parts count."""
     if isinstance(function, partial):
         return [getattr(function.func, "__name__", ""), function.args, function.keywords]
-    if inspect.isfunction(function) and agent.name == "<lambda>":
+    if inspect.isfunction(function) and name == "<lambda>":
         code = function.__code__
         return [code.co_code, code.co_consts, code.co_names, function.__defaults__]
-    return sorted(getattr(agent, "made_with", {}).items())
+    return []
 
 
 def _weights(agent: Any) -> list[np.ndarray]:
@@ -157,6 +163,10 @@ def _weights(agent: Any) -> list[np.ndarray]:
     folders = [Path(each) for each in names if isinstance(each, str | Path) and os.path.isdir(each)]
     if files := [f for each in folders for kind in (WEIGHTS, "*.ckpt") for f in each.glob(kind)]:
         return [np.frombuffer(file.read_bytes(), np.uint8) for file in sorted(files)]
+    if hasattr(getattr(agent, "player", None), "action_probability_array"):  # OpenSpiel's table
+        return [agent.player.action_probability_array]
+    if str(names[0]).startswith(BEST_RESPONSE):  # these tell which agent it answers
+        return [np.round([*agent.gains.values()], 9)]
     module = getattr(agent, "policy", getattr(agent, "network", agent))
     if hasattr(module, "state_dict"):
         return [each.cpu().double().numpy() for each in module.state_dict().values()]
@@ -166,11 +176,11 @@ def _weights(agent: Any) -> list[np.ndarray]:
 
 def _arguments(agent: Any) -> list[Any]:
     """The plain values that a function closes over, or that a constructor has kept."""
-    if isinstance(agent, ChatAgent):
-        return []
-    values = [getattr(agent, name, None) for name in inspect.signature(agent.__init__).parameters]
-    if inspect.isfunction(act := getattr(agent, "act", None)):
-        values += inspect.getclosurevars(act).nonlocals.values()
+    is_chat = isinstance(agent, ChatAgent)
+    names = () if is_chat else inspect.signature(agent.__init__).parameters
+    values = [getattr(agent, name, None) for name in names]
+    if inspect.isfunction(function := getattr(agent, "complete" if is_chat else "act", None)):
+        values += inspect.getclosurevars(function).nonlocals.values()
     return [each for each in values if isinstance(each, int | float | str)]
 
 

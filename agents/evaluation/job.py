@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from card_agents.catalog import agent_named, is_chat_model, name_of
+from card_agents.catalog import agent_named, name_of
 from card_agents.deals.given import Decks, read_decks
 from card_agents.deals.seeds import MOST_EPISODES
 from card_agents.kit import kit_for
@@ -68,17 +68,6 @@ class Terms:
     def given_decks(self) -> list[Deck] | None:
         game = setup_for(self.env_id, self.env_options).game
         return None if self.decks is None else read_decks(self.decks, game, self.trust)
-
-    def for_players(self, entrants: Sequence[Any]) -> "Terms":
-        """Calls cost money and transcripts take room, so by default they get few deals."""
-        named = (self.env_options or {}).get("opponent") if self.opponent is None else self.opponent
-        players = [*entrants, *(named if isinstance(named, list | tuple) else [named])]
-        if not (self.transcripts or any(map(is_chat_model, players))):
-            return self
-        episodes = FEW_EPISODES if self.episodes is None and self.decks is None else self.episodes
-        # With them in its checkpoint, a later call can still write the transcripts.
-        keeps_games = bool(self.keeps_games or self.transcripts or self.checkpoint)
-        return replace(self, episodes=episodes, keeps_games=keeps_games)
 
     def entrant(self, agent: Any) -> Any:
         """An agent or its name, ready to play under the wrappers of these terms."""
@@ -229,6 +218,8 @@ class Job:
         is_allowed = self.terms.exact or all(isinstance(each, str) for each in opponents)
         if not (regrets and is_allowed and TRAIL in self.values):
             return
+        if np.isnan(self.values[TRAIL]).any():  # from a checkpoint that has no trails
+            return
         lost, optima = np.empty(self.played.shape), np.empty(len(match.sides))
         for side, (seat, *_) in enumerate(match.sides):
             dealt = Batch(replace(match.setup, opponent=None), self.episodes, redeals=False)
@@ -312,6 +303,18 @@ class Job:
         )
         vars(result)["_make_per_deal"] = self.per_deal
         return result
+
+
+def limit_costs(jobs: Sequence[Job]) -> None:
+    """Calls cost money, and records and transcripts take room, so by default they get few deals."""
+    terms = jobs[0].terms
+    keeps_games = bool(terms.keeps_games or terms.transcripts)
+    for job in jobs if keeps_games or any(each.match.chat_agents for each in jobs) else ():
+        if terms.episodes is None and terms.decks is None:
+            job.episodes = FEW_EPISODES
+            job.played = np.zeros((FEW_EPISODES, len(job.match.sides)), bool)
+        # With the games in its checkpoint, a later call can still write the transcripts.
+        job.match = replace(job.match, keeps_games=keeps_games or bool(terms.checkpoint))
 
 
 def play_all(jobs: Sequence[Job]) -> None:

@@ -33,11 +33,11 @@ def columns_of(
 def per_deal_csv(tables: Sequence[Columns]) -> bytes:
     text = io.StringIO()
     writer = csv.writer(text)
-    writer.writerow(tables[0])
+    writer.writerow(names := [*dict.fromkeys(name for table in tables for name in table)])
     for table in tables:
-        writer.writerows(
-            zip(*(map(_cell, table[name].tolist()) for name in tables[0]), strict=True)
-        )
+        empty = np.full(len(table["deal"]), np.nan)
+        columns = (map(_cell, table.get(name, empty).tolist()) for name in names)
+        writer.writerows(zip(*columns, strict=True))
     # Excel reads UTF-8 only after a mark, which other readers take for part of the first name.
     return text.getvalue().encode("utf-8" if text.getvalue().isascii() else "utf-8-sig")
 

@@ -15,7 +15,7 @@ from card_envs.core.game import Game
 from card_envs.registry import setup_for
 
 from .intervals import estimate
-from .job import Job, Terms, play_all
+from .job import Job, Terms, limit_costs, play_all
 from .ratings import rate
 from .results import Figure, Usage
 from .transcripts import keeping
@@ -68,10 +68,10 @@ def tournament(
         options["on_illegal"] = "lose"
     terms = replace(Terms(env_id=env_id, env_options=options, **arguments), exact=False)
     entrants = _by_name(agents, terms)
-    terms = terms.for_players([*entrants.values()])
     # The order in which they were given must change no game and no random number.
     names = sorted(entrants, key=lambda name: (not getattr(entrants[name], "slow", False), name))
     jobs = _meetings({name: entrants[name] for name in names}, setup.game, terms)
+    limit_costs([*jobs.values()])
     with keeping([*jobs.values()]):
         play_all([*jobs.values()])
     first, pairs = next(iter(jobs.values())), list(combinations(names, 2))

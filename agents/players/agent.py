@@ -107,3 +107,9 @@ class MoveAgent(ABC):
 
     def reset(self, seed: int | None = None) -> None:  # noqa: B027
         """Start a game, or if the agent does not remember, a batch of them."""
+
+
+def check_variant(own: Game, game: Game) -> None:
+    """For an agent that has solved one game, with all its options."""
+    if game != own:
+        raise Misfit(f"this agent was made for {own.variant}, not {game.variant}")

@@ -10,7 +10,7 @@ from card_envs.engine.game_tree import Node
 from card_envs.engine.sequence_form import InformationSets, SequenceForm, sequence_form
 from card_envs.players.turns import Turn, move_at, node_of
 
-from .agent import Agent, MoveAgent
+from .agent import Agent, MoveAgent, check_variant
 from .fixed_policy import fixed_policy
 from .wrapped_view import NoFixedPolicy
 
@@ -26,8 +26,7 @@ class BestResponse(Protocol):
 
 
 def check_answers(game: Game, own: Game, seat: int | None, opponents_seats: list[int]) -> None:
-    if game != own:
-        raise Misfit(f"this agent was made for {own.variant}, not {game.variant}")
+    check_variant(own, game)
     if len(opponents_seats) == 1 and seat != 1 - opponents_seats[0]:
         raise Misfit(f"this best response plays seat {1 - opponents_seats[0]} alone")
 
@@ -73,7 +72,6 @@ def _policy_in(sets: InformationSets, agent: Any, form: SequenceForm) -> np.ndar
 class _Tabular:
     def __init__(self, game: Game, gains: dict[int, float], actions: dict[Any, int]) -> None:
         self.game, self.gains, self._actions = game, gains, actions
-        self.rng = np.random.default_rng()
 
     def check_fit(self, game: Game, seat: int | None) -> None:
         check_answers(game, self.game, seat, [*self.gains])

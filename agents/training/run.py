@@ -184,7 +184,7 @@ class Run:
         recipe, agent = self.recipe, self._agent()
         if not self._has_exploitability:
             return {}
-        agent.deterministic = False
+        agent.deterministic = recipe.algo in ("dqn", "qrdqn")  # whose scores are no logits
         try:
             return {"exploitability": exact_exploitability(agent, recipe.env_id, recipe.game)[0]}
         except (NotExact, NoFixedPolicy):

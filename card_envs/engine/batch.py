@@ -13,11 +13,11 @@ from gymnasium.error import ResetNeeded
 from card_envs.core.checks import BadInput
 from card_envs.core.decks import Deck, deck_text
 from card_envs.core.game import Game
-from card_envs.core.log import has_forgotten, read_entry
+from card_envs.core.log import read_entry
 from card_envs.core.options import ON_ILLEGAL, Setup
 from card_envs.core.state import Position, State, take_states, whole_deck
 
-from .binding import step_for
+from .binding import deck_may_replay, step_for
 from .logs import Logs
 from .playouts import STEPS_WITHOUT_A_LIMIT
 from .recycling import array_maker
@@ -269,11 +269,8 @@ class Batch(Logs):
 
     def _deck_that_replays(self, row: int) -> Deck:
         """The cards as they lie, if the game's actions lead from that deck to its position."""
-        game, state, log, rules = self.game, self.state(row), self.log(row), self.compiled.game
-        deck = whole_deck(state)
-        # A `resample` that leaves the deck alone has left the true deal there.
-        is_fit = rules.RESAMPLES_DECK and not rules.USES_CHANCE and not has_forgotten(log)
-        if is_fit and sorted(deck) == sorted(game.cards):
+        game, deck, log = self.game, whole_deck(self.state(row)), self.log(row)
+        if deck_may_replay(game, log) and sorted(deck) == sorted(game.cards):
             twin = Batch(Setup(game, 0, None, "ignore"), 1, redeals=False)
             twin.reset(decks=[Deck(deck)])
             for entry in log.tolist():

@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 
 from card_envs.core.game import Game, HousePlayer, Rules, side_of
+from card_envs.core.log import has_forgotten
 from card_envs.core.state import draw
 from card_envs.core.structs import struct_type
 from card_envs.jit.dispatch import Compiled, as_compiled
@@ -38,6 +39,13 @@ def step_for(game: Game) -> Any:
     """
     sides = tuple(min(side_of(game, seat)) for seat in range(game.seats))
     return _bind(game.rules, game.observation.observe, game.layout.size, game.house_player, sides)
+
+
+def deck_may_replay(game: Game, log: np.ndarray) -> bool:
+    """Whether the cards, as they lie after `resample`, can be a deck for the logged actions."""
+    rules = step_for(game).game
+    # A `resample` that leaves the deck alone has left the true deal there.
+    return rules.RESAMPLES_DECK and not rules.USES_CHANCE and not has_forgotten(log)
 
 
 @cache

@@ -6,13 +6,17 @@ from functools import cache
 from types import CoroutineType
 from typing import Any
 
+_STARTING_A_LOOP = threading.Lock()
+
 
 def awaited(answer: Any) -> Any:
     if type(answer) is not CoroutineType:
         return answer
     import asyncio
 
-    return asyncio.run_coroutine_threadsafe(answer, _event_loop(os.getpid())).result()
+    with _STARTING_A_LOOP:
+        loop = _event_loop(os.getpid())
+    return asyncio.run_coroutine_threadsafe(answer, loop).result()
 
 
 @cache

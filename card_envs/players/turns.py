@@ -92,6 +92,8 @@ def node_of(turn: Turn) -> Node:
 
 def move_at(node: Node, choose: Callable[[Node], int]) -> str:
     """The whole move that the actions of `choose` make."""
+    if node.is_terminal:  # an env counts the learner's steps alone
+        raise BadInput("this opponent cannot play past the step limit; raise max_episode_steps")
     actions = [*half_move_in(node.log, node.game), choose(node)]
     while (move := node.game.move_text(actions)) is None:
         node = node.child(actions[-1])

@@ -1,9 +1,11 @@
 import asyncio
+import csv
 import hashlib
 import json
 import random
 import threading
 import time
+from functools import partial
 
 import gymnasium
 import numpy as np
@@ -224,3 +226,24 @@ def test_a_transcript_has_the_keys_of_its_format(tmp_path):
     evaluate("dealer", TEN, episodes=1, exact=False, transcripts=tmp_path / "chats.jsonl")
     sample = ROOT / "tests/data/transcript-format-1.jsonl"
     assert lines_of(tmp_path / "chats.jsonl") == lines_of(sample)
+
+
+def test_a_checkpoint_tells_two_models_behind_one_function_apart(tmp_path):
+    def agent(move):
+        return ChatAgent(partial(lambda messages, answer: answer, answer=move))
+
+    evaluate(agent("hit"), TEN, episodes=2, checkpoint=tmp_path)
+    with pytest.raises(ValueError, match="another match"):
+        evaluate(agent("stand"), TEN, episodes=2, checkpoint=tmp_path)
+
+
+def test_a_model_in_a_file_gets_few_deals_and_its_columns_beside_another_agents(cli, tmp_path):
+    source = "from card_agents import ChatAgent\nmodel = ChatAgent(lambda messages: 'stand')"
+    (tmp_path / "llm.py").write_text(source)
+    assert evaluate("llm.py:model", TEN).episodes == 100
+    assert evaluate("dealer", TEN, opponent="llm.py:model").episodes == 100
+    command = "evaluate", TEN, "--agent", "dealer", "llm.py:model", "--checkpoint", "kept"
+    for _ in range(2):
+        assert cli(*command, "--per-deal", "games.csv")[0] == 0
+        rows = [*csv.DictReader((tmp_path / "games.csv").read_text().splitlines())]
+        assert [bool(row["calls"] and row["regret"]) for row in rows] == [0] * 100 + [1] * 100

@@ -61,6 +61,9 @@ def hitting():
         "My hand is [3, 4, 9, K]. I'll play 7 7.",
         "The best move is 77, rather than [3].",
         "Their last move: 3. My move: 77",
+        "[77] is the best move here.",
+        "Before my final decision, a thought. I'll play [77].",
+        "答案是：77",
         "A pair is best here.\n77",
         "[Move: 77]",
         "我出对7。",
@@ -101,8 +104,18 @@ def test_nothing_is_guessed(leading, answer):
 
 
 def test_a_move_with_kickers_is_not_cut_short(leading):
-    for answer in ("I'll play 777 with 3.", "I play 7, 7, 7, and 3", "我出777，带3"):
+    for answer in (
+        "I'll play 777 with 3.",
+        "I play 7, 7, 7, and 3",
+        "Play 777 with a 3",
+        "我出777，带3",
+    ):
         assert move_in(answer, leading) == "3777"
+
+
+def test_an_article_is_no_ace(leading):
+    answers = "I'll play a 777.", "I'll play a 7.", "I'll play A 777."
+    assert [move_in(answer, leading) for answer in answers] == ["777", "7", "777A"]
 
 
 def test_an_illegal_choice_gets_the_games_reason_and_no_other_move(leading):
@@ -131,6 +144,11 @@ def test_an_illegal_choice_gets_the_games_reason_and_no_other_move(leading):
         ("Your legal moves: [stand], [hit]", None),
         ("Yes, this is a game of cards.", None),
         ("The dealer will hit.", None),
+        ("I'll stand. It is too risky to [hit].", None),
+        ("**[hit]**\nToo risky.\nFinal answer: [stand]", None),
+        ("Final answer: [hit] or [stand]", None),
+        ("[hit] is risky, so standing is best.", None),
+        ("Should I stand?\nYes.", None),
     ],
 )
 def test_words_are_moves_only_where_they_are_chosen(hitting, answer, move):

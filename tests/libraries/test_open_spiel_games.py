@@ -78,6 +78,16 @@ def test_cfr_goes_as_on_open_spiels_own_game(ours, theirs):
     )
 
 
+def test_a_checkpoint_tells_two_tabular_policies_apart(tmp_path):
+    from open_spiel.python.policy import TabularPolicy
+
+    policy = TabularPolicy(card_envs.make_open_spiel("KuhnPoker-v0"))
+    card_agents.evaluate(policy, "KuhnPoker-v0", episodes=2, checkpoint=tmp_path)
+    policy.action_probability_array[0] = 1, 0
+    with pytest.raises(ValueError, match="it has weights"):
+        card_agents.evaluate(policy, "KuhnPoker-v0", episodes=2, checkpoint=tmp_path)
+
+
 def test_a_policy_earns_its_exact_value():
     from open_spiel.python.algorithms.expected_game_score import policy_value
     from open_spiel.python.policy import TabularPolicy, UniformRandomPolicy

@@ -8,9 +8,8 @@ from functools import cache
 
 import numpy as np
 
-from card_agents.players.agent import Agent
+from card_agents.players.agent import Agent, check_variant
 from card_envs.core.chance import branch
-from card_envs.core.checks import Misfit
 from card_envs.core.game import Game
 from card_envs.core.structs import Array
 from card_envs.jit import compiled, holding_the_gil, int64
@@ -79,5 +78,4 @@ class EquilibriumAgent(Agent):
         return np.where(states["seat"] == PLAYER, hit - stand, stand - hit) > TIE
 
     def check_fit(self, game: Game, seat: int | None) -> None:
-        if game != self.game:
-            raise Misfit(f"this agent was made for {self.game.variant}, not {game.variant}")
+        check_variant(self.game, game)

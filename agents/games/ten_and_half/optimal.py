@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from card_agents.players.agent import Agent
+from card_agents.players.agent import Agent, check_variant
 from card_envs.core.checks import Misfit
 from card_envs.core.game import Game
 from card_envs.ten_and_half.observation import IS_DEALER
@@ -43,7 +43,6 @@ class OptimalAgent(Agent):
         return float(Tree(states, (None, documented_dealer)).root_outcomes[0, WIN])
 
     def check_fit(self, game: Game, seat: int | None) -> None:
-        if game != self.game:
-            raise Misfit(f"this agent was made for {self.game.variant}, not {game.variant}")
+        check_variant(self.game, game)
         if seat != PLAYER:
             raise Misfit(_ONLY_PLAYER)
