@@ -23,7 +23,8 @@ def address(monkeypatch):
     monkeypatch.setenv("HF_HUB_DISABLE_UPDATE_CHECK", "1")
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
-    command = [Path(sys.executable).with_name("transformers"), "serve", MODEL, "--device", "cpu"]
+    command = [Path(sys.executable).with_name("transformers"), "serve", MODEL]
+    command += ["--device", "cpu", "--dtype", "float32"]  # bfloat16 is slow on many processors
     server = subprocess.Popen([*command, "--host", "127.0.0.1", "--port", str(port)])
     try:
         deadline = time.monotonic() + 600
