@@ -131,7 +131,7 @@ def _only_passes_on(env: gymnasium.Env) -> bool:
 def count_by_seat(env: gymnasium.Env) -> gymnasium.Env:
     """`gymnasium.make` puts a `TimeLimit` around an env without telling it, and then applies an
     id's registered wrappers. This one swaps that limit; one that a user adds later stays."""
-    if type(env) is not TimeLimit:
+    if not isinstance(env, TimeLimit):  # importing RL Baselines3 Zoo makes it a subclass
         return env
     return SeatTimeLimit(env.env, env._max_episode_steps)
 

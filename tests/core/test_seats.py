@@ -217,3 +217,11 @@ def test_the_aec_env_refuses_what_it_cannot_do():
         card_envs.make_aec("DouDizhu-v0", opponent="rule")
     with pytest.raises(ValueError, match=r"unknown id 'Poker-v0'.*'TenAndHalf-v0'"):
         card_envs.make_aec("Poker-v0")
+
+
+def test_the_limit_counts_by_seat_where_rl_zoo_has_replaced_gymnasiums(monkeypatch):
+    patched = type("PatchedTimeLimit", (gymnasium.wrappers.TimeLimit,), {})
+    monkeypatch.setattr(gymnasium.wrappers, "TimeLimit", patched)
+    env = gymnasium.make("JackFishing-v0", opponent=None, max_episode_steps=3)
+    env.reset(seed=0)
+    assert [env.step(0)[3] for _ in range(6)] == [False] * 5 + [True]
