@@ -13,7 +13,7 @@ from card_agents.evaluation.job import FEW_EPISODES, Job, Terms, limit_costs, pl
 from card_agents.evaluation.match import Outcome
 from card_agents.evaluation.per_deal import per_deal_csv
 from card_agents.evaluation.transcripts import keeping
-from card_agents.files.writing import check_free, write_new, write_whole
+from card_agents.files.writing import check_free, check_free_or_ours, write_new, write_whole
 from card_agents.play.saving import save_evaluated
 from card_envs.core.checks import BadInput, notice, trusted
 from card_envs.registry import setup_for
@@ -119,14 +119,11 @@ class _Files:
         return per_deal_csv(tables) if tables else b""
 
     def take_over_csv(self) -> None:
-        """An earlier try's file may be replaced, since the checkpoint has all that it says."""
         if self._csv and self._csv.exists():
             for job in self._jobs:
                 if job.played.all() and not job.needs_walk:
                     job.walk()  # for the column that it added in that try
-            self._owns_csv = {*self._csv.read_bytes().splitlines()} <= {*self._rows().splitlines()}
-            if not self._owns_csv:
-                check_free(self._csv)
+            self._owns_csv = check_free_or_ours(self._csv, self._rows())
 
     def write_csv(self) -> None:
         try:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from card_agents.catalog import name_of
-from card_agents.files.writing import check_free, write_new, write_whole
+from card_agents.files.writing import check_free, check_free_or_ours, write_new, write_whole
 from card_envs.chat.prompts import PROMPT_VERSION, messages_for
 from card_envs.env import without_opponents
 
@@ -41,10 +41,9 @@ def keeping(jobs: Sequence[Job]) -> Iterator[None]:
     for number, job in enumerate(jobs):
         job.watchers.append(partial(add, number))
     with checkpointed(jobs):
-        # An earlier try's file may be replaced, since the checkpoint has all that it says.
-        is_ours = bool(games) and path.is_file()
-        if not (is_ours and {*path.read_bytes().splitlines()} <= {*text().splitlines()}):
+        if not games:  # even an empty file is then not ours
             check_free(path)
+        is_ours = check_free_or_ours(path, text())
         try:
             yield
         finally:

@@ -181,9 +181,9 @@ class Run:
 
     def _exploitability(self) -> dict[str, float]:
         """That of the policy's probabilities, where it is exact and the agent plays every seat."""
-        recipe, agent = self.recipe, self._agent()
         if not self._has_exploitability:
             return {}
+        recipe, agent = self.recipe, self._agent()
         agent.deterministic = recipe.algo in ("dqn", "qrdqn")  # whose scores are no logits
         try:
             return {"exploitability": exact_exploitability(agent, recipe.env_id, recipe.game)[0]}
