@@ -2,9 +2,6 @@
 
 import contextlib
 import shlex
-import signal
-import threading
-from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
@@ -20,6 +17,7 @@ from card_agents.play.saving import RecordFile, save_path
 from card_agents.play.seating import Seating
 from card_agents.play.series import Series
 from card_agents.play.terminal import Terminal
+from card_agents.processes import signals_as_interrupts
 from card_agents.records.record import Record, read_record
 from card_envs.core.checks import BadInput
 from card_envs.core.language import Language, say
@@ -136,9 +134,9 @@ def _run(series: Series, language: Language, window_pace: float | None) -> None:
             leaving.callback(screen.close)
             run = Window(series, screen, window_pace).run
         series.save()
+        leaving.enter_context(signals_as_interrupts())
         leaving.callback(_leave, series, language)
-        with _signals_as_interrupts():
-            run()
+        run()
 
 
 def _leave(series: Series, language: Language) -> None:
@@ -157,14 +155,3 @@ def _leave(series: Series, language: Language) -> None:
     path = shlex.quote(str(series.file.path))
     command = f"card-envs {'replay' if series.bout.over else 'play --resume'} {path}"
     person.tell(say(language, f"\nSaved: {command}", f"\n已保存：{command}"))
-
-
-@contextlib.contextmanager
-def _signals_as_interrupts() -> Iterator[None]:
-    """So that closing the terminal keeps the game, as Ctrl-C does."""
-    is_main = threading.current_thread() is threading.main_thread()
-    numbers = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
-    with contextlib.ExitStack() as stack:
-        for number in numbers if is_main else ():
-            stack.callback(signal.signal, number, signal.signal(number, signal.default_int_handler))
-        yield

@@ -4,8 +4,11 @@ import pickle
 import sys
 from collections.abc import Iterable
 from contextlib import ExitStack, closing
+from functools import partial
 
 import cloudpickle
+
+from card_agents.processes import in_workers
 
 from .cluster import ray_connection
 from .lockstep import play_in_lockstep, suits_lockstep
@@ -32,12 +35,8 @@ def in_this_process(match: Match, work: Iterable[Deals], keep: Keep) -> None:
 
 
 def on_cores(match: Match, work: list[Deals], workers: int, keep: Keep) -> None:
-    from joblib import Parallel, delayed
-
-    # Joblib starts fresh processes without running the caller's script again in them.
-    pool = Parallel(workers, return_as="generator_unordered", max_nbytes=None, batch_size=1)
-    packed = cloudpickle.dumps(match), sys.path
-    _keep_all(pool(delayed(_unpack_and_play)(*packed, deals) for deals in work), keep)
+    play = partial(_unpack_and_play, cloudpickle.dumps(match), sys.path)
+    _keep_all(in_workers((partial(play, deals) for deals in work), workers), keep)
 
 
 def on_ray(match: Match, work: list[Deals], address: str, keep: Keep) -> None:
