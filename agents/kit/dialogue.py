@@ -7,6 +7,7 @@ from card_agents.records.bout import Bout
 from card_envs.core.language import Language, say
 from card_envs.core.log import SECRET
 from card_envs.core.state import GameState
+from card_envs.engine.batch import DRAW, WIN
 from card_envs.render.text import numbered_seat
 
 
@@ -97,11 +98,8 @@ class Dialogue(Generic[GameState]):
 
     def verdict(self, bout: Bout, seat: int) -> str:
         """How a finished game went for the person in `seat`."""
-        if seat in bout.winners:
-            return self.say("You win!", "你赢了！")
-        if bout.winners or self.game.seats == 1:
-            return self.say("You lose.", "你输了。")
-        return self.say("A draw.", "平局。")
+        texts = {WIN: ("You win!", "你赢了！"), DRAW: ("A draw.", "平局。")}
+        return self.say(*texts.get(bout.result(seat), ("You lose.", "你输了。")))
 
     def _outcome(self, bout: Bout) -> str:
         if bout.at_step_limit:
@@ -111,7 +109,9 @@ class Dialogue(Generic[GameState]):
         if bout.forfeiter is not None:
             loser = self.player(bout, bout.forfeiter, self.say("a person", "真人"))
             return self.say(f"Lost by an illegal action of {loser}", f"{loser}违规判负")
-        if self.game.seats == 1:
+        if bout.result(0) == DRAW:
+            return self.say("Drawn", "平局")
+        if self.game.seats == 1 or not bout.winners:
             return self.say("Won", "获胜") if bout.winners else self.say("Lost", "失败")
         names = self.say(" and ", "、").join(map(self.seat_name, bout.winners))
-        return self.say(f"Won by {names}", f"获胜：{names}") if names else self.say("Drawn", "平局")
+        return self.say(f"Won by {names}", f"获胜：{names}")

@@ -6,6 +6,7 @@ from pathlib import Path
 from card_agents.kit import dialogue_for
 from card_agents.records.bout import Bout
 from card_envs.core.language import IllegalMove, Language, say
+from card_envs.engine.batch import DRAW, LOSS, WIN
 
 from .saving import RecordFile
 from .seating import Seating
@@ -70,9 +71,8 @@ class Series:
         """Over the finished games."""
         bouts = [each for each in (*self._earlier, self.bout) if each.over]
         seats = [each.players.index(None) for each in bouts]
-        won = sum(seat in each.winners for each, seat in zip(bouts, seats, strict=True))
-        drawn = sum(not each.winners and each.game.seats > 1 for each in bouts)
-        lost = len(bouts) - won - drawn
+        results = [each.result(seat) for each, seat in zip(bouts, seats, strict=True)]
+        won, drawn, lost = map(results.count, (WIN, DRAW, LOSS))
         parts = [say(language, f"Won {won}, lost {lost}", f"胜 {won}，负 {lost}")]
         if drawn:
             parts.append(say(language, f"drawn {drawn}", f"平 {drawn}"))

@@ -75,6 +75,10 @@ class Bout:
     def winners(self) -> list[int]:
         return self.state.won.nonzero()[0].tolist()
 
+    def result(self, seat: int) -> int:
+        """`WIN`, `DRAW`, `LOSS` or `UNFINISHED`."""
+        return int(self.batch.results()[0, seat])
+
     @property
     def at_step_limit(self) -> bool:
         return self._env.at_step_limit and not self.over

@@ -41,11 +41,12 @@ class _Trial(Referee):
         self.steps = 0
         self.seats_that_acted: set[int] = set()
         self.has_illegal_actions = False
-        self.worst_game, self.best_forfeit = math.inf, -math.inf
+        self.worst_game = math.inf
 
     def play_game(self, seed: int) -> None:
         state, last_change = self.repetition.deal(seed), "start"
         move: list[int] = []
+        forfeits = np.full(self.game.seats, -math.inf)  # the most that one has earned each seat
         while True:
             is_studied = self.rng.random() * self.steps < _STUDIED_FIRST
             self._check_state(state, last_change)
@@ -60,7 +61,7 @@ class _Trial(Referee):
                 self._check_text(state, mask, move)
                 self.secrecy.check(state, action)
                 self._check_house_player(state, mask)
-                self._check_forfeit(state)
+                self._try_forfeit(state, forfeits)
             if "is_secret" in self.functions:
                 self.call("is_secret", state, action)
             self.repetition.apply(state, action)
@@ -70,6 +71,8 @@ class _Trial(Referee):
             self.fail("apply", "never ends this game; end it, or register max_episode_steps")
         if state.over:
             self.worst_game = min(self.worst_game, float(state.rewards.min()))
+            seat = int(np.argmax(forfeits - state.rewards))
+            self._check_price("forfeit", forfeits[seat], state.rewards[seat])
         if seed < _ENDS_SHOWN:
             self._show_the_end(state)
 
@@ -80,18 +83,13 @@ class _Trial(Referee):
         needed = seats if own is None or len(self.seats_that_acted) < 2 else {own}
         if idle := needed - self.seats_that_acted:
             self.fail("apply", f"never hands the turn to seat {min(idle)}")
-        is_unbounded = type(self.game).reward_range is not Game.reward_range and not math.isfinite(
-            self.game.reward_range[0]
-        )
-        if not self.has_illegal_actions or is_unbounded:
-            return
-        name, pay = "forfeit", self.best_forfeit
-        if name not in self.functions:
-            name, pay = "reward_range", Batch(self.setup, 1).tables["reward_range"][0, 0]
-        if pay > self.worst_game + _ROUNDING:
-            self.fail(
-                name, f"lets an illegal action earn {pay:g}, and honest play {self.worst_game:g}"
-            )
+        if self.has_illegal_actions and "forfeit" not in self.functions:
+            lowest = Batch(self.setup, 1).tables["reward_range"][0, 0]
+            self._check_price("reward_range", lowest, self.worst_game)
+
+    def _check_price(self, name: str, forfeit: float, honest: float) -> None:
+        if forfeit > honest + _ROUNDING:
+            self.fail(name, f"lets an illegal action earn {forfeit:g}, and honest play {honest:g}")
 
     def _most_steps(self) -> int:
         return min(_LONGEST_GAME, (self.step_limit or _LONGEST_GAME) * self.game.seats)
@@ -163,11 +161,11 @@ class _Trial(Referee):
         if "choose" in self.functions and self.call("choose", state) != action:
             self.fail("choose", "disagrees with `choose_seen`")
 
-    def _check_forfeit(self, state: State) -> None:
+    def _try_forfeit(self, state: State, earned: np.ndarray) -> None:
         if "forfeit" not in self.functions:
             return
         trial, side = copy_state(state), [*side_of(self.game, int(state.seat))]
         self.call("forfeit", trial)
-        if not trial.over or trial.won[side].any():
+        if trial.won[side].any():
             self.fail("forfeit", "does not end the game as a loss of the seat to act")
-        self.best_forfeit = max(self.best_forfeit, float(trial.rewards[side].mean()))
+        earned[side] = np.maximum(earned[side], trial.rewards[side])

@@ -63,7 +63,9 @@ class Rules(Generic[GameState]):
     fill_mask: Callable[[GameState, Array], None] | None = None
     """Mark the legal actions in an array of zeros, more quickly than `is_legal` would."""
     forfeit: Callable[[GameState], None] | None = None
-    """End the game after an illegal action. By default the offender gets the lowest reward."""
+    """Pay out after an illegal action: to its side no more than any honest end of the deal could.
+
+    By default that side ends at the lowest reward."""
     is_secret: Callable[[GameState, int], bool] | None = None
     """Whether the other seats learn only that a move was made. It is asked before `apply`."""
 

@@ -28,7 +28,18 @@ from .actions import (
     RANK,
     THE_ROCKET,
 )
-from .counts import BITS, EVERY_RANK, RANK_OF_CARD, RANKS, count, one, without
+from .counts import (
+    BITS,
+    EVERY_RANK,
+    JOKERS,
+    RANK_OF_CARD,
+    RANKS,
+    at_least,
+    count,
+    one,
+    size,
+    without,
+)
 from .legal import TurnState, kicker_choices, kickers_missing, next_opening, ranks_held
 
 SEATS = 3
@@ -181,6 +192,11 @@ def _settle(state: DouDizhuState, landlord_won: bool) -> None:
 
 
 @inlined
+def _springs_count(state: DouDizhuState) -> bool:
+    return state.bidding and not state.open_hands
+
+
+@inlined
 def _is_spring(state: DouDizhuState) -> bool:
     landlord = state.landlord
     if state.seat != landlord:
@@ -194,7 +210,7 @@ def _end_turn(state: DouDizhuState, cards: int) -> None:
         state.latest[age] = state.latest[age - 1]
     state.latest[0] = cards
     if state.hands[state.seat] == 0:
-        state.doublings += state.bidding and not state.open_hands and _is_spring(state)
+        state.doublings += _springs_count(state) and _is_spring(state)
         _settle(state, state.seat == state.landlord)
         return
     state.seat = seat_after(state.seat, 1)
@@ -230,14 +246,30 @@ def apply(state: DouDizhuState, action: int) -> None:
 
 
 @compiled
+def _bombs_held(state: DouDizhuState, taker: int) -> int:
+    """In all hands, once `taker` has the bottom cards too. It may be `NOBODY`."""
+    bombs = 0
+    for seat in range(SEATS):
+        hand = state.hands[seat] + (state.bottom if seat == taker else 0)
+        bombs += size(at_least(hand, 4)) + (hand & JOKERS == JOKERS)
+    return bombs
+
+
+@compiled
 def forfeit(state: DouDizhuState) -> None:
+    """A loss at the highest stake that the deal could still reach."""
     state.main, state.kickers = NOTHING, 0
     if state.landlord == NOBODY:
-        state.over = True
-        state.scores[state.seat] = -1
-        state.rewards[state.seat] -= 1
+        # As another's peasant it would lose half as much, but that seat may gain more bombs.
+        for taker in range(SEATS):
+            doublings = _bombs_held(state, taker) - (taker != state.seat)
+            state.doublings = max(state.doublings, doublings)
+        state.bid = HIGHEST_BID
+        _make_landlord(state, state.seat)
     else:
-        _settle(state, state.seat != state.landlord)
+        state.doublings += _bombs_held(state, NOBODY)
+    state.doublings += _springs_count(state)
+    _settle(state, state.seat != state.landlord)
 
 
 @formula

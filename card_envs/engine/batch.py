@@ -12,7 +12,7 @@ from gymnasium.error import ResetNeeded
 
 from card_envs.core.checks import BadInput
 from card_envs.core.decks import Deck, deck_text
-from card_envs.core.game import Game
+from card_envs.core.game import Game, sides_of
 from card_envs.core.log import read_entry
 from card_envs.core.options import ON_ILLEGAL, Setup
 from card_envs.core.state import Position, State, take_states, whole_deck
@@ -25,6 +25,7 @@ from .step_limit import NO_LIMIT, read_step_limit
 from .table import DRAWN_SEAT, FLAGS, HOUSE, RANDOM
 from .threads import Threads
 
+WIN, DRAW, LOSS, UNFINISHED = range(4)
 _COMPILED = ("compiled", "step_one")
 
 
@@ -118,7 +119,7 @@ class Batch(Logs):
         self._log_position(rows, position)
         tables = self.tables
         tables["state"][rows] = position.state
-        tables["state"]["rewards"][rows] = tables["earned"][rows] = 0
+        tables["earned"][rows], tables["state"]["rewards"][rows] = position.state["rewards"], 0
         for name in ("learner", "viewer", "actor"):
             tables[name][rows] = position.seat if self.seat is None else self.seat
         self.forget_decks(rows)
@@ -128,8 +129,9 @@ class Batch(Logs):
             )
 
     def position(self, row: int, resamples: bool = True) -> Position:
-        """That of the seat to act."""
+        """That of the seat to act. Its state's `rewards` are all that the game has paid."""
         state = take_states(self.tables, [row])["state"].view(self.game.rules.state_type)[0]
+        state["rewards"] += self.tables["earned"][row]
         return Position(state, self.log(row).copy(), int(state.seat), resamples)
 
     def forget_decks(self, rows: np.ndarray) -> None:
@@ -247,6 +249,13 @@ class Batch(Logs):
     def offenders(self) -> np.ndarray:
         """Whether each seat has made an illegal action in this game, by table and seat."""
         return self.tables["offenders"][:, None] >> np.arange(self.game.seats) & 1 == 1
+
+    def results(self) -> np.ndarray:
+        """`WIN`, `DRAW`, `LOSS` or `UNFINISHED`, by table and seat. A draw takes two sides."""
+        states = self.states()
+        won, over = states["won"] != 0, states["over"][:, None]
+        is_drawn = ~won.any(axis=1, keepdims=True) & (len(sides_of(self.game)) > 1)
+        return np.select([~over, won, is_drawn], [UNFINISHED, WIN, DRAW], LOSS)
 
     def unfinished(self) -> np.ndarray:
         """The rows of the games that are neither over nor at the step limit."""

@@ -20,7 +20,7 @@ from card_envs.core.structs import struct_type
 from card_envs.jit.dispatch import Compiled, as_compiled
 from card_envs.jit.fingerprint import code_used
 
-from . import ismcts, kernels, loops, playouts, step
+from . import ismcts, kernels, loops, playouts, step, verdict
 from .table import Table
 
 _SIGNS_OF_THE_DECK = ("LOAD_ATTR", "deck"), ("LOAD_CONST", "deck")
@@ -53,7 +53,8 @@ def _bind(
     rules: Rules, observe: Any, size: int, house: HousePlayer | None, sides: tuple[int, ...]
 ) -> Any:
     game = ModuleType("game")
-    modules = {each.__name__: vars(each) for each in (step, loops, playouts, ismcts, kernels)}
+    copied = verdict, step, loops, playouts, ismcts, kernels
+    modules = {each.__name__: vars(each) for each in copied}
     namespace: dict[str, Any] = {**ChainMap({"game": game}, *modules.values())}
     for name, value in namespace.items():
         if isinstance(value, Compiled) and value.py_func.__module__ in modules:
@@ -65,26 +66,24 @@ def _bind(
         "apply": rules.apply,
         "resample": rules.resample,
         "fill_mask": rules.fill_mask or namespace["default_fill_mask"],
-        "forfeit": namespace["default_forfeit"],
+        "pay_forfeit": namespace["pay_default_forfeit"],
         "observe": observe,
         "house_action": namespace["random_action"],
     }
     if rules.forfeit:
-        functions |= {"own_forfeit": rules.forfeit, "forfeit": namespace["own_forfeit"]}
+        functions |= {"own_forfeit": rules.forfeit, "pay_forfeit": namespace["pay_own_forfeit"]}
     if house:
         functions["choose"] = house.choose or house.choose_seen
         functions["house_action"] = namespace[
             "ask_by_state" if house.choose else "ask_by_observation"
         ]
     vars(game).update({name: as_compiled(function) for name, function in functions.items()})
-    earners = 0 if rules.forfeit else rules.seats
     vars(game).update(
         SEATS=rules.seats,
         ACTIONS=rules.actions,
         OBSERVATION_SIZE=size,
         SIDE_OF=np.array(sides),
         HAS_TEAMS=len(set(sides)) < len(sides),
-        EARNERS=earners,
         HAS_SECRETS=rules.is_secret is not None,
         USES_CHANCE=_mentions(_SIGNS_OF_CHANCE, rules.start, rules.apply, rules.forfeit),
         RESAMPLES_DECK=_mentions(_SIGNS_OF_THE_DECK, rules.resample),
@@ -94,8 +93,6 @@ def _bind(
         state=rules.state_type,
         seats=rules.seats,
         cards=rules.deck_size,
-        earners=earners,
-        bounds=2 if earners else 0,
         mask_size=rules.actions if rules.seats > 1 else 1,
         observation_size=size if house and not house.choose else 1,
     )

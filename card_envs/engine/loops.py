@@ -24,6 +24,7 @@ from .step import (
 )
 from .step_limit import is_at_limit
 from .table import AGENT, MOST_ACTIONS_A_STEP, NO_MOVE, RAISE
+from .verdict import forfeit
 
 _TABLES_AT_A_TIME = 48
 _ROWS_AHEAD = 2
@@ -183,7 +184,7 @@ def answer(tables: Array, rows: Array, actions: Array, logs: Array) -> None:
     for place, row in enumerate(rows):
         if actions[place] == NO_MOVE:
             tables[row].offenders |= 1 << tables[row].state.seat
-            game.forfeit(tables[row])
+            forfeit(tables[row])
         else:
             apply_logged(tables[row], actions[place], logs[row])
         play_on(tables[row], logs[row])

@@ -30,6 +30,7 @@ from .table import (
     TRUNCATED,
     Table,
 )
+from .verdict import forfeit, name_winners
 
 # The game's functions and constants, which `binding.py` lists.
 game: Any = None
@@ -42,29 +43,6 @@ _EVERY_BYTE = np.uint64(0x0101010101010101)
 def default_fill_mask(state: State, mask: Array) -> None:
     for action in range(game.ACTIONS):
         mask[action] = game.is_legal(state, action)
-
-
-@compiled
-def default_forfeit(table: Table) -> None:
-    """The offender's side ends at the lowest reward, and the others share what it pays."""
-    state, lowest, highest = table.state, table.reward_range[0], table.reward_range[1]
-    state.over, paid, winners = True, 0.0, 0
-    for seat in range(game.SEATS):
-        state.won[seat] = game.SIDE_OF[seat] != game.SIDE_OF[state.seat]
-        winners += state.won[seat]
-        if not state.won[seat]:
-            price = max(table.earned[seat] + state.rewards[seat] - lowest, 0)
-            state.rewards[seat] -= price
-            paid += price
-    for seat in range(game.SEATS):
-        if state.won[seat]:
-            room = highest - table.earned[seat] - state.rewards[seat]
-            state.rewards[seat] += min(paid / winners, room)
-
-
-@inlined
-def own_forfeit(table: Table) -> None:
-    game.own_forfeit(table.state)
 
 
 @inlined
@@ -101,9 +79,8 @@ def is_finished(table: Table) -> bool:
 @inlined
 def _clear_step(table: Table) -> None:
     table.illegal = False
-    for seat in range(game.EARNERS):
-        table.earned[seat] += table.state.rewards[seat]
     for seat in range(game.SEATS):
+        table.earned[seat] += table.state.rewards[seat]
         table.state.rewards[seat] = 0
 
 
@@ -137,12 +114,10 @@ def _deal(table: Table) -> None:
             draw_rest(state)
             state.drawn, state.stacked = 0, 1
     state.over = False
+    table.illegal = False
     for seat in range(game.SEATS):
         state.won[seat] = False
-        table.steps[seat] = 0
-    _clear_step(table)
-    for seat in range(game.EARNERS):
-        table.earned[seat] = 0
+        table.steps[seat] = table.earned[seat] = state.rewards[seat] = 0
     table.fresh = True
     game.start(state)
 
@@ -197,6 +172,7 @@ def play_on(table: Table, log: Array) -> None:
     for _ in range(MOST_ACTIONS_IN_A_ROW):
         if state.over:
             if table.steps[table.viewer] > 0 or table.deck_is_given or not table.redeals:
+                name_winners(table)
                 return
             table.attempt += 1
             _deal(table)
@@ -239,7 +215,7 @@ def _act(table: Table, action: int, log: Array) -> None:
         table.illegal = True
         table.offenders |= 1 << state.seat
         if table.on_illegal == LOSE:
-            game.forfeit(table)
+            forfeit(table)
 
 
 @inlined

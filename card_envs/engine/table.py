@@ -54,9 +54,8 @@ class Table(Struct):
     fresh: Flag  # dealt since the opponents' agents were last told
     in_a_kernel: Flag
     unshuffled: Annotated[Array, np.uint8, "cards"]
-    # For the default forfeit: what each seat has earned in earlier steps, and the range of a total.
-    earned: Annotated[Array, np.float32, "earners"]
-    reward_range: Annotated[Array, np.float32, "bounds"]
+    earned: Annotated[Array, np.float32, "seats"]  # in the steps before this one
+    reward_range: Annotated[Array, np.float32, 2]  # of a seat's total, for the default forfeit
     # Scratch buffers for the compiled opponents.
     mask: Annotated[Array, np.int8, "mask_size"]
     observation: Annotated[Array, np.float32, "observation_size"]

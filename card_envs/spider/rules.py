@@ -269,7 +269,6 @@ def apply(state: SpiderState, action: int) -> None:
 
 @compiled
 def forfeit(state: SpiderState) -> None:
-    state.over = True
     state.rewards[0] -= 1
 
 
