@@ -67,4 +67,6 @@ def signals_as_interrupts() -> Iterator[None]:
         for number in numbers:
             signal.signal(number, signal.SIG_DFL)
         if received:
+            with contextlib.suppress(OSError):  # the terminal may be gone
+                print(end="", flush=True)
             signal.raise_signal(received[0])

@@ -1,18 +1,21 @@
 """Finds an agent by its name."""
 
 import contextlib
+import copy
 import inspect
 import os
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from card_agents.kit import kit_for
 from card_agents.players.agent import Agent
 from card_agents.players.guest import check_wrapped_fit
 from card_agents.players.ismcts import IsmctsAgent
 from card_agents.players.own_network import MakeNetwork
+from card_agents.players.policy import Policy
 from card_agents.players.scripted import HouseAgent, RandomAgent
 from card_agents.players.wrapped import Wrapped, without_wrappers
 from card_agents.runs.folder import load_policy, network_of
@@ -21,22 +24,33 @@ from card_envs.core.checks import (
     Misfit,
     Trusted,
     agents_code,
+    check_choice,
     check_known,
     check_whole,
     listed,
     quoted,
     trusted,
+    without_secrets,
 )
 from card_envs.core.game import Game
-from card_envs.players.models import as_agent
+from card_envs.players.models import NetworkAgent, as_agent
 from card_envs.players.player import Player
+from card_envs.players.sb3 import ModelAgent
 from card_envs.registry import setup_for
 
 from .chat_model import chat_model
-from .imported import BEST_RESPONSE, CHAT_MODEL, is_imported, load, maker_of
+from .imported import is_imported, load, maker_of
+from .names import BEST_RESPONSE, CHAT_MODEL, Label, split_name
 from .sb3_zip import load_zip
 
 Name = str | os.PathLike[str]
+
+
+class Entrant(NamedTuple):
+    """A player, with what it is called."""
+
+    agent: Any
+    label: Label
 
 
 def make(
@@ -52,35 +66,85 @@ def make(
 
     A name is a built-in agent's, a run folder, `FILE.py:NAME`, `MODULE:NAME`, or with `trust` a
     Stable-Baselines3 zip. `settings` are the agent's own, such as a search's `nodes`.
+    The name may give them too, as in `search@nodes=500`.
     """
     game = setup_for(env_id, env_options).game
     return agent_named(trusted(name, trust), game, seed, **settings)
 
 
 def agent_named(name: Name, game: Game, seed: int | None = None, /, **settings: Any) -> Any:
-    build = _builder(name, game, None if seed is None else check_whole("seed", seed, 0))
-    known = _settings_of(build)
-    check_known(f"setting of {os.fspath(name)}:", settings, known)
-    seeded = {"seed": seed} if seed is not None and "seed" in known else {}
+    return entrant_named(name, game, seed, **settings).agent
+
+
+def entrant_named(name: Name, game: Game, seed: int | None = None, /, **settings: Any) -> Entrant:
+    base, own = split_name(name)
+    for key in own.keys() & settings.keys():
+        raise BadInput(f"the setting {key} of {quoted(base)} is given twice")
+    build = _builder(base, game, None if seed is None else check_whole("seed", seed, 0))
+    known, text = _settings_of(build), str(os.fspath(base))
+    settings = ({"seed": seed} if seed is not None and "seed" in known else {}) | own | settings
+    # Whether a user's code gives a model shows only once it has run.
+    is_for_a_model = "deterministic" not in known and (is_imported(text) or _is_zip(text))
+    deterministic = settings.pop("deterministic", True) if is_for_a_model else True
+    check_choice("deterministic", deterministic, (True, False))
+    check_known(f"setting of {without_secrets(text)}:", settings, known)
     with agents_code():
-        agent = as_agent(build(**seeded | settings))
+        agent = as_agent(build(**settings))
+    if text.startswith(CHAT_MODEL):  # whose address may have come from the environment
+        settings["base_url"] = agent.complete.base_url
+    entrant = _labelled(
+        agent, Label(without_secrets(os.fspath(name)), _pinned(text, game), settings)
+    )
+    if not (deterministic or isinstance(agent, ModelAgent | NetworkAgent)):
+        raise BadInput(f"{text} is no model or torch module, so it has no setting 'deterministic'")
+    return entrant if deterministic else sampling(entrant)
+
+
+def _labelled(agent: Any, label: Label) -> Entrant:
+    """The agent carries its label too, for a caller of `make`. Under a second one it is copied."""
+    if getattr(agent, "made_as", label).shown != label.shown:
+        agent = copy.copy(agent)
     is_ours = type(agent).__module__.startswith(("card_envs.", "card_agents."))
-    # A user's agent may go by a `name` of its own, and may be frozen.
-    has_own_name = not is_ours and getattr(agent, "name", None) not in (None, type(agent).__name__)
-    with contextlib.suppress(AttributeError):
-        setattr(agent, "listed_as" if has_own_name else "name", str(os.fspath(name)))
-        agent.made_with = settings
-    return agent
+    with contextlib.suppress(AttributeError):  # a user's agent may have slots
+        object.__setattr__(agent, "made_as", label)
+        if is_ours or getattr(agent, "name", None) in (None, type(agent).__name__):
+            agent.name = label.shown
+    return Entrant(agent, label)
+
+
+def _pinned(name: str, game: Game) -> str:
+    """`trained` comes to mean another network, and its number never does."""
+    if name.startswith(BEST_RESPONSE):
+        return BEST_RESPONSE + _pinned(name.removeprefix(BEST_RESPONSE), game)
+    versions = [*numbered(game)]
+    return versions[kit_for(game).usual_trained(game)] if versions and name == "trained" else name
+
+
+def sampling(entrant: Entrant) -> Entrant:
+    """A user's model, module or run folder that draws its actions. Others stay as they are."""
+    agent, label = entrant
+    if "deterministic" in label.settings:
+        return entrant
+    if isinstance(agent, ModelAgent | NetworkAgent):
+        agent = agent.sampling()
+    elif isinstance(agent, Policy) and os.path.isdir(label.base):
+        agent = copy.copy(agent)
+        agent.deterministic, agent.plays_by_chance = False, True
+    else:
+        return entrant
+    return _labelled(agent, replace(label, settings=label.settings | {"deterministic": False}))
+
+
+def label_of(player: Any) -> Label:
+    agent = player if isinstance(player, str) else as_agent(without_wrappers(player))
+    name = agent if isinstance(agent, str) else str(getattr(agent, "name", type(agent).__name__))
+    return getattr(agent, "made_as", None) or Label(without_secrets(name), name)
 
 
 def name_of(player: Any) -> str:
     """As results show it."""
-    if isinstance(player, list | tuple):
-        return ", ".join(map(name_of, player))
-    if isinstance(player, str):
-        return player
-    agent = as_agent(without_wrappers(player))
-    return str(getattr(agent, "listed_as", getattr(agent, "name", type(agent).__name__)))
+    players = player if isinstance(player, list | tuple) else [player]
+    return ", ".join(label_of(each).shown for each in players)
 
 
 def built_in(game: Game) -> dict[str, Callable[..., Agent]]:
@@ -113,13 +177,19 @@ def _named(game: Game) -> dict[str, Callable[..., Any]]:
 
 
 def settings_of(name: Name, game: Game) -> list[str]:
-    return _settings_of(_builder(name, game, None))
+    """Those that the name leaves open."""
+    base, own = split_name(name)
+    known = _settings_of(_builder(base, game, None)) + ["deterministic"] * _is_zip(os.fspath(base))
+    return [key for key in known if key not in own]
 
 
 def runs_code(name: Any, game: Game) -> bool:
     """Whether this name, or one of this list, leads to an import, a pickle or a server."""
     if isinstance(name, list):
         return any(runs_code(each, game) for each in name)
+    name, settings = split_name(name)
+    if any(runs_code(each, game) for each in settings.values()):
+        return True
     if not isinstance(name, str) or name in _named(game):
         return False
     if name.startswith(CHAT_MODEL):

@@ -13,12 +13,10 @@ from typing import Any
 from card_envs.core.checks import BadInput, agents_code, quoted
 from card_envs.players.models import needed_arguments
 
+from .names import BEST_RESPONSE, CHAT_MODEL, split_name
 from .siblings import modules_beside, refusing_others_modules, search_too
 
 _NAME = re.compile(r"(?P<place>.+\.py|[^\W\d][\w.]*):(?P<member>[^\W\d][\w.]*)")
-
-
-BEST_RESPONSE, CHAT_MODEL = "best-response:", "chat-model:"
 
 
 def is_imported(name: str) -> bool:
@@ -28,7 +26,7 @@ def is_imported(name: str) -> bool:
 def load_files(names: Iterable[str | None]) -> None:
     """Before the id is looked up, since a user's file may register it."""
     for given in names:
-        name = given and given.removeprefix(BEST_RESPONSE)
+        name = given and split_name(given)[0].removeprefix(BEST_RESPONSE)
         if name and is_imported(name) and not os.path.isdir(name):
             load(name)
 

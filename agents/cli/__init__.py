@@ -5,6 +5,7 @@ import sys
 
 import typer
 
+from card_agents.processes import signals_as_interrupts
 from card_envs.core.checks import FROM_AN_AGENT, BadInput
 from card_envs.jit.mistakes import CompileError
 
@@ -55,7 +56,8 @@ def main(arguments: list[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # not every console has "±" or Chinese
     try:
-        app(arguments, prog_name="card-envs", obj=typed)
+        with signals_as_interrupts():
+            app(arguments, prog_name="card-envs", obj=typed)
     except (BadInput, CompileError, OSError, MemoryError) as error:
         if FROM_AN_AGENT in getattr(error, "__notes__", ()):
             raise

@@ -7,6 +7,7 @@ import typer
 
 from card_agents import advice as advising
 from card_agents.catalog.imported import load_files
+from card_agents.catalog.names import read_pairs
 from card_agents.deals.positions import read_position_argument
 from card_agents.kit import dialogue_for
 from card_agents.kit.advice import Advice
@@ -17,7 +18,7 @@ from card_envs.registry import setup_for
 from card_envs.render.text import aligned
 
 from . import person
-from .arguments import AsJson, EnvId, Options, Settings, Trust, read_pairs
+from .arguments import AsJson, EnvId, Options, Settings, Trust
 from .lineup import make_agents
 
 Estimator = Annotated[
@@ -67,7 +68,7 @@ def estimator_of(
             raise BadInput("--set is for the agent that --agent names")
         return None
     load_files([name])
-    return make_agents([trusted(name, trust)], env_id, options, read_pairs("--set", pairs))[0]
+    return make_agents([trusted(name, trust)], env_id, options, read_pairs("--set", pairs))[0].agent
 
 
 def shown(value: float, exact: bool, sign: str = "+") -> str:

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from card_agents.catalog.names import read_pairs
 from card_agents.deals.given import read_deck
 from card_agents.records.bout import Bout, seeded_deck
 from card_agents.records.record import Record
@@ -13,7 +14,7 @@ from card_envs.core.language import say
 from card_envs.registry import setup_for
 
 from . import person
-from .arguments import Options, read_pairs
+from .arguments import Options
 
 
 def deal(

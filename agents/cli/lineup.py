@@ -1,14 +1,13 @@
 """The agents that `--agent` names, for the commands that take several."""
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import chain
-from pathlib import Path
 from typing import Any
 
-from card_agents.catalog import agent_named, built_in, make, settings_of
+from card_agents.catalog import Entrant, built_in, entrant_named, make, settings_of
 from card_agents.kit import kit_for
-from card_envs.core.checks import Misfit, check_known, notice
+from card_envs.core.checks import Misfit, check_known
 from card_envs.registry import is_id, setup_for
 
 
@@ -37,22 +36,21 @@ def all_that_fit(env_id: str, options: dict[str, Any], seat: int | None) -> list
 
 def make_agents(
     names: list[str], env_id: str, options: dict[str, Any], settings: dict[str, Any]
-) -> list[Any]:
+) -> list[Entrant]:
     """Each agent gets those of the settings that it has."""
     game = setup_for(env_id, options).game
     known = {name: settings_of(name, game) for name in names}
     check_known("setting", settings, {key: None for keys in known.values() for key in keys})
     return [
-        agent_named(name, game, **{key: settings[key] for key in known[name] if key in settings})
+        entrant_named(name, game, **{key: settings[key] for key in known[name] if key in settings})
         for name in names
     ]
 
 
 @contextlib.contextmanager
-def telling_what_is_kept(checkpoint: Path | None) -> Iterator[None]:
-    try:
-        yield
-    except BaseException:
-        if checkpoint and any(each.stat().st_size for each in checkpoint.glob("games-*")):
-            notice(f"{checkpoint} has the finished games; the same command plays the rest")
-        raise
+def write_errors_last() -> Iterator[Callable[[OSError], None]]:
+    """A full disk is reported after the figures, so that it costs none."""
+    errors: list[OSError] = []
+    yield errors.append
+    if errors:
+        raise errors[0]

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from card_agents.catalog.names import read_pairs
 from card_envs.core.checks import BadInput, check_choice, check_whole, quoted, trusted
 from card_envs.core.language import Language
 
-from .arguments import read_pairs
 from .console import output, plain
 
 if TYPE_CHECKING:

@@ -10,6 +10,7 @@ import typer
 
 from card_agents.catalog import check_stored
 from card_agents.catalog.imported import load_files
+from card_agents.catalog.names import read_pairs
 from card_agents.deals.given import read_deck
 from card_agents.deals.positions import read_position_argument
 from card_agents.files.writing import as_file_name
@@ -17,14 +18,13 @@ from card_agents.play.saving import RecordFile, save_path
 from card_agents.play.seating import Seating
 from card_agents.play.series import Series
 from card_agents.play.terminal import Terminal
-from card_agents.processes import signals_as_interrupts
 from card_agents.records.record import Record, read_record
 from card_envs.core.checks import BadInput
 from card_envs.core.language import Language, say
 from card_envs.registry import bare_id, setup_for
 
 from . import person
-from .arguments import Options, Settings, Trust, read_pairs
+from .arguments import Options, Settings, Trust
 from .replay import checked
 
 
@@ -134,7 +134,6 @@ def _run(series: Series, language: Language, window_pace: float | None) -> None:
             leaving.callback(screen.close)
             run = Window(series, screen, window_pace).run
         series.save()
-        leaving.enter_context(signals_as_interrupts())
         leaving.callback(_leave, series, language)
         run()
 

@@ -8,11 +8,11 @@ import typer
 
 from card_agents import evaluation
 from card_agents.catalog.imported import load_files
+from card_agents.catalog.names import read_pairs
 from card_envs.core.checks import trusted
 
 from . import arguments
-from .arguments import read_pairs
-from .lineup import all_that_fit, make_agents, telling_what_is_kept
+from .lineup import all_that_fit, make_agents, write_errors_last
 from .report import print_standings
 
 
@@ -39,9 +39,9 @@ def tournament(
     load_files(agent or ())
     names = list(dict.fromkeys(agent or all_that_fit(env_id, options, None)))
     agents = make_agents(trusted(names, trust), env_id, options, read_pairs("--set", setting))
-    with telling_what_is_kept(checkpoint):
+    with write_errors_last() as on_write_error:
         standings = evaluation.tournament(
-            dict(zip(names, agents, strict=True)),
+            agents,
             env_id,
             by=by,
             episodes=episodes,
@@ -53,8 +53,9 @@ def tournament(
             trust=trust,
             checkpoint=checkpoint,
             transcripts=transcripts,
+            on_write_error=on_write_error,
         )
-    if as_json:
-        print(json.dumps(asdict(standings), indent=2))
-    else:
-        print_standings(standings)
+        if as_json:
+            print(json.dumps(asdict(standings), indent=2))
+        else:
+            print_standings(standings)

@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from card_agents.catalog.imported import load_files
+from card_agents.catalog.names import read_pairs
 from card_agents.runs.folder import runs_in
 from card_agents.training.config import read_config
 from card_agents.training.request import DEFAULT_ID, Request, check_kept
@@ -15,7 +16,7 @@ from card_agents.training.side_by_side import Order
 from card_envs.core.checks import BadInput
 
 from . import many_runs, one_run
-from .arguments import Options, Trust, count_option, read_pairs
+from .arguments import Options, Trust, count_option
 from .person import env_options
 
 

@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from card_agents.catalog.imported import load_files
+from card_agents.catalog.names import read_pairs
 from card_agents.deals.given import read_deck
 from card_agents.play.bots import best_agent
 from card_agents.play.saving import RecordFile, save_path
@@ -15,7 +16,7 @@ from card_envs.core.language import say
 from card_envs.registry import setup_for
 
 from . import person
-from .arguments import EnvId, Opponents, Options, Settings, Trust, read_pairs
+from .arguments import EnvId, Opponents, Options, Settings, Trust
 from .showing import GifFile, Pace, Showing
 
 

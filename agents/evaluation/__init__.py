@@ -1,4 +1,4 @@
-"""Measures agents on seeded deals."""
+"""Measures agents on seeded deals: who plays (`terms`), the games (`playing`), the `figures`."""
 
 import os
 from typing import Any
@@ -6,10 +6,12 @@ from typing import Any
 from card_agents.deals.given import Decks
 from card_agents.players.wrapped import Wrap
 
-from .job import Job, Terms, limit_costs, play_all
+from .figures import difference, sum_up
+from .playing import play
 from .results import Comparison, Evaluation
+from .scoresheet import Scoresheet
+from .terms import Terms
 from .tournament import Standings, tournament
-from .transcripts import keeping
 
 __all__ = ["Comparison", "Evaluation", "Standings", "compare", "evaluate", "tournament"]
 
@@ -25,6 +27,7 @@ def evaluate(
     workers: int | None = None,
     ray: str | None = None,
     wrapper: Wrap | None = None,
+    deterministic: bool = True,
     exact: bool = True,
     decks: Decks | None = None,
     trust: bool = False,
@@ -39,7 +42,8 @@ def evaluate(
     address. `wrapper` is a function from env to env, which the agent was trained under. `decks`
     are the deals to play, as a list or a file. `trust` lets a zip run code as it loads.
     `checkpoint` is a folder that keeps the finished games, so that the same call plays the rest.
-    `transcripts` is a new file for the agent's choices, as chats.
+    `transcripts` is a new file for the agent's choices, as chats. With
+    `deterministic=False`, your models, torch modules and run folders sample their actions.
     """
     terms = Terms(
         env_id=env_id,
@@ -50,25 +54,24 @@ def evaluate(
         workers=workers,
         ray=ray,
         wrapper=wrapper,
+        deterministic=deterministic,
         exact=exact,
         decks=decks,
         trust=trust,
         checkpoint=checkpoint,
         transcripts=transcripts,
     )
-    return _played([agent], terms)[0].sum_up()
+    return sum_up(*played([agent], terms))
 
 
 def compare(a: Any, b: Any, env_id: str, **arguments: Any) -> Comparison:
     """The difference in mean reward over the same deals. It takes `evaluate`'s arguments."""
-    first, second = _played([a, b], Terms(env_id=env_id, **arguments))
-    gain = first.gain_over(second)
-    return Comparison(gain.mean, gain.interval, first.sum_up(), second.sum_up())
+    first, second = played([a, b], Terms(env_id=env_id, **arguments))
+    gain = difference(first, second)
+    return Comparison(gain.mean, gain.interval, sum_up(first), sum_up(second))
 
 
-def _played(agents: list[Any], terms: Terms) -> list[Job]:
-    jobs = [Job(terms.entrant(agent), terms) for agent in agents]
-    limit_costs(jobs)
-    with keeping(jobs):
-        play_all(jobs)
-    return jobs
+def played(agents: list[Any], terms: Terms) -> list[Scoresheet]:
+    sheets = [Scoresheet(match) for match in terms.against_the_opponent(agents)]
+    play(sheets, terms)
+    return sheets

@@ -1,25 +1,28 @@
-"""What is to be played, who sits where, and what is kept of a finished game."""
+"""A match: who sits where, on which deals, and what is kept of a finished game."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from card_agents.catalog.names import Label
 from card_agents.kit import kit_for
 from card_agents.players.chat import ChatAgent
 from card_agents.players.guest import seat_agent
-from card_agents.players.wrapped import without_wrappers
+from card_agents.players.wrapped import Wrapped, without_wrappers
 from card_envs.core.decks import Deck
 from card_envs.core.options import Setup
-from card_envs.engine.batch import Batch
+from card_envs.engine.batch import DRAW, UNFINISHED, WIN, Batch
 from card_envs.players.opponents import one_for_each_place
 from card_envs.players.player import Player, forfeits
 from card_envs.players.turns import concurrency_of
 
-_MOST_IGNORED = 1000  # steps, where an id has no limit and illegal actions change nothing
+from .answers import KeptAnswers
 
-TRAIL, TRAIL_LENGTH = "trail", 64  # a game's actions as one value, and the most that it holds
+# Fixed, so that a result does not depend on how the batches are shared out.
+_DEALS_AT_ONCE, FEW_DEALS_AT_ONCE = 2048, 4
 
 Seats = tuple[int, ...]
 
@@ -52,39 +55,58 @@ class Outcome(NamedTuple):
     numbers: np.ndarray
     values: dict[str, np.ndarray]
     """A value for each game. `seat` is the first that the agent held."""
+    actions: np.ndarray
+    """A row for each game, filled up with -1. The rows are empty unless the match keeps them."""
     games: list[PlayedGame]
 
 
 Keep = Callable[[Outcome], None]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Match:
+    env_id: str
     agent: Any
     setup: Setup
+    labels: tuple[Label, ...]
+    """The agent's, and then that of its one opponent, or of each in order of play."""
     sides: tuple[Seats, ...]
     """The agent's seats in each playing of a deal."""
     step_limit: int | None
     seed: int
-    keeps_games: bool = False
-    has_rival: bool = False
+    episodes: int
+    decks: list[Deck] | None
+    keeps_games: bool
+    is_checkpointed: bool
+    has_rival: bool
     """Whether the opponent is judged as the agent is. Otherwise its illegal action raises."""
-    seconds_between_reports: float = 0.2
+    answers: KeptAnswers | None = None
 
     @property
-    def entrants(self) -> list[Any]:
-        """The agent and its opponents, without those that the engine plays itself."""
-        everyone = [self.agent, *one_for_each_place(self.setup.game, self.setup.opponent)]
-        return [each for each in everyone if not isinstance(each, str)]
+    def name(self) -> str:
+        return self.labels[0].shown
+
+    @property
+    def opponent_name(self) -> str | None:
+        return ", ".join(each.shown for each in self.labels[1:]) or None
+
+    @property
+    def lineup(self) -> list[Any]:
+        """Those whom `labels` name."""
+        others = one_for_each_place(self.setup.game, self.setup.opponent)
+        return [self.agent, *others][: len(self.labels)]
+
+    def holder(self, seats: Seats, seat: int) -> int:
+        """Who of the lineup holds `seat` while the agent holds `seats`."""
+        if seat in seats:
+            return 0
+        place, last = (seat - seats[0]) % self.setup.game.seats, len(self.labels) - 1
+        return last if len(seats) > 1 else min(place, last)
 
     @property
     def agents(self) -> list[Any]:
-        """The same without their wrappers."""
-        return [without_wrappers(each) for each in self.entrants]
-
-    @property
-    def concurrency(self) -> int:
-        return max(map(concurrency_of, self.agents))
+        """The lineup without wrappers, and without those that the engine plays itself."""
+        return [without_wrappers(each) for each in self.lineup if not isinstance(each, str)]
 
     @property
     def chat_agents(self) -> dict[str, ChatAgent]:
@@ -93,21 +115,66 @@ class Match:
         return {prefix: each for prefix, each in found if isinstance(each, ChatAgent)}
 
     @property
-    def limit(self) -> int | None:
-        return self.step_limit or (_MOST_IGNORED if self.setup.on_illegal == "ignore" else None)
+    def concurrency(self) -> int:
+        return max(map(concurrency_of, self.agents))
+
+    @property
+    def is_slow(self) -> bool:
+        return any(getattr(each, "slow", False) for each in self.agents)
+
+    @property
+    def deals_at_once(self) -> int:
+        return FEW_DEALS_AT_ONCE if self.is_slow else _DEALS_AT_ONCE
+
+    @property
+    def keeps_actions(self) -> bool:
+        return self.is_checkpointed or kit_for(self.setup.game).regrets is not None
+
+    @property
+    def seconds_between_reports(self) -> float:
+        return 0 if self.is_checkpointed else 0.2
+
+    @cached_property
+    def in_lockstep(self) -> bool:
+        """Whether some player gains from batches, and none could mix the games up."""
+        players = [*map(Player, self.agents)]
+        keeps_state = any(
+            each.remembers
+            or each.reads_table
+            or (hasattr(each.agent, "reset") and not each.gets_batches)
+            for each in players
+        )
+        return not (self.wrapped or keeps_state) and any(each.gets_batches for each in players)
+
+    @property
+    def shares_random_numbers(self) -> bool:
+        """Whether a game depends on which others are played beside it."""
+        return self.in_lockstep and any(
+            hasattr(each, "reset") and getattr(each, "plays_by_chance", True)
+            for each in self.agents
+        )
+
+    @property
+    def wrapped(self) -> list[Wrapped]:
+        return [each for each in self.lineup if isinstance(each, Wrapped)]
+
+    @cached_property
+    def carries_state(self) -> bool:
+        """Whether a game depends on those before it, so that all must be played in one go."""
+        return any(each.carries_state() for each in self.wrapped)
+
+    def deals(self, side: int, numbers: np.ndarray) -> Deals:
+        return Deals(side, numbers, self.decks and [self.decks[number] for number in numbers])
 
     def seating(self, side: int) -> tuple[Player, Setup]:
         """The agent in the side's first seat, and a setup in which it holds the others too."""
         game, seats, lenient = self.setup.game, self.sides[side], self.setup.on_illegal != "raise"
-        opponents = one_for_each_place(game, self.setup.opponent)
         others: list[Player | str] = []
-        for place, each in enumerate(opponents, start=1):
-            if (seats[0] + place) % game.seats in seats:
-                others.append(seat_agent(self.agent, game, place, may_offend=lenient))
-                continue
-            each = opponents[-1] if len(seats) > 1 else each
-            may_offend = lenient and (self.has_rival or forfeits(each))
-            judged = {"role": "an opponent", "may_offend": may_offend}
+        for place in range(1, game.seats):
+            holder = self.holder(seats, (seats[0] + place) % game.seats)
+            each, role = self.lineup[holder], "an opponent" if holder else "an agent"
+            may_offend = lenient and (not holder or self.has_rival or forfeits(each))
+            judged = {"role": role, "may_offend": may_offend}
             others.append(
                 each if isinstance(each, str) else seat_agent(each, game, place, **judged)
             )
@@ -116,33 +183,35 @@ class Match:
 
     def values_of(self, side: int, ended: Batch, rewards: np.ndarray) -> dict[str, np.ndarray]:
         """`ended` has the games' last tables, and `rewards` their sums by game and seat."""
-        states, learners = ended.states(), ended.learners()
-        own = np.arange(len(states)), learners
+        seat, results, offenders = self.sides[side][0], ended.results(), ended.offenders()
         held = np.isin(np.arange(ended.game.seats), self.sides[side])
-        reward = rewards[:, held].mean(axis=1)
-        offenders, nobody_won = ended.offenders(), ~states["won"].any(axis=1)
         values = {
-            "reward": reward,
-            "win": states["won"][own],
-            "draw": states["over"] & nobody_won & (reward == 0) & (ended.game.seats > 1),
-            "unfinished": ~states["over"],
-            "seat": learners,
-            "moves": ended.steps()[own],
-            "illegal": (offenders & held).any(axis=1),
+            "reward": rewards[:, held].mean(axis=1),
+            "win": results[:, seat] == WIN,
+            "draw": results[:, seat] == DRAW,
+            "unfinished": results[:, seat] == UNFINISHED,
+            "seat": np.full(len(rewards), seat),
+            "moves": ended.steps()[:, seat],
+            "illegal": offenders[:, held].any(axis=1),
         }
         if self.has_rival:
             values["rival_reward"] = rewards[:, ~held].mean(axis=1)
-            values["rival_illegal"] = (offenders & ~held).any(axis=1)
-        if trails := kit_for(ended.game).trails:
-            values[TRAIL] = trails(ended)
+            values["rival_win"] = (results[:, ~held] == WIN).any(axis=1)
+            values["rival_illegal"] = offenders[:, ~held].any(axis=1)
         if figures := kit_for(ended.game).figures:
-            values |= figures(states.view(np.recarray), self.sides[side][0])
+            values |= figures(ended.states().view(np.recarray), seat)
         return {name: each.astype(np.float64) for name, each in values.items()}
 
     def game_at(self, side: int, number: int, batch: Batch, row: int) -> PlayedGame:
-        learner, offenders = int(batch.tables["learner"][row]), int(batch.tables["offenders"][row])
-        if self.setup.on_illegal == "ignore":  # only the learner's illegal actions ever are
-            offenders &= ~(1 << learner)
-        moves = [move for _, move in batch.history(row)]
-        seed, seats = self.seed + number, self.sides[side]
-        return PlayedGame(seed, seats, batch.deck(row), moves, bool(offenders))
+        moves, forfeit = [move for _, move in batch.history(row)], batch.tables["offenders"][row]
+        return PlayedGame(
+            self.seed + number, self.sides[side], batch.deck(row), moves, bool(forfeit)
+        )
+
+
+def in_rows(actions: Sequence[Any]) -> np.ndarray:
+    """Games' actions as an `Outcome` has them."""
+    rows = np.full((len(actions), max(map(len, actions))), -1, np.int16)
+    for row, each in zip(rows, actions, strict=True):
+        row[: len(each)] = each
+    return rows

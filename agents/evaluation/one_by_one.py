@@ -6,28 +6,19 @@ from typing import Any
 
 import numpy as np
 
-from card_agents.players.chat import COUNTS
+from card_agents.players.chat import COUNTS, answered_by
 from card_agents.players.guest import Guest, check_wrapped_fit
 from card_agents.players.wrapped import Wrapped, WrappedEnv
 from card_envs.core.checks import BadInput, agents_code
 from card_envs.core.decks import Deck
+from card_envs.core.log import read_entry
 from card_envs.engine.batch import Batch
-from card_envs.engine.step_limit import NO_LIMIT, read_step_limit
 from card_envs.env import CardEnv
 from card_envs.players.opponents import SeatedBatch
 from card_envs.players.player import NO_MOVE, Player
 from card_envs.players.turns import Answer
 
-from .match import TRAIL_LENGTH, Deals, Keep, Match, Outcome, PlayedGame
-
-
-def needs_its_own_loop(agent: Any) -> bool:
-    """Whether it has wrappers, or may keep something from one of its turns to the next."""
-    if isinstance(agent, Wrapped):
-        return True
-    player = Player(agent)
-    keeps_state = hasattr(player.agent, "reset") and not player.gets_batches
-    return player.remembers or player.reads_table or keeps_state
+from .match import Deals, Keep, Match, Outcome, PlayedGame, in_rows
 
 
 class _GameOver(BaseException):
@@ -77,7 +68,7 @@ class OneByOne:
 
     def __init__(self, match: Match, side: int) -> None:
         self._match, (self._player, setup) = match, match.seating(side)
-        self._table = table = _Table(setup, 1, step_limit=match.limit, redeals=False)
+        self._table = table = _Table(setup, 1, step_limit=match.step_limit, redeals=False)
         self._guests = [each for each in setup.opponent or () if isinstance(each, Guest)]
         others = [each for each in setup.opponent or () if isinstance(each, Player)]
         self.players, self._answers = [self._player, *others], list[Answer]()
@@ -89,8 +80,6 @@ class OneByOne:
             check_wrapped_fit(self._player, setup.game, setup.seat)
             self._wrapped = WrappedEnv(match.agent, self._player, table)
             self._core = self._wrapped.core
-            if table.tables["step_limit"][0] == NO_LIMIT and not match.step_limit:
-                table.tables["step_limit"] = read_step_limit(match.limit)
         else:
             self._player.check_fit(setup.game, setup.seat)
             self._core = CardEnv(type(setup.game), **asdict(setup.game))
@@ -103,7 +92,8 @@ class OneByOne:
         # NumPy copies a struct field by field, and plain bytes far faster.
         last_tables = ended.tables.view(np.uint8).reshape(len(rewards), -1)
         current = table.tables.view(np.uint8)
-        ended.keep_latest(TRAIL_LENGTH)
+        logs: list[Any] = []
+        keeps_actions = match.keeps_actions
         games: list[PlayedGame] = []
         counts = {p + name: np.zeros(len(rewards)) for p in match.chat_agents for name in COUNTS}
         reported, played, due = 0, 0, 0.0
@@ -114,13 +104,18 @@ class OneByOne:
             if len(numbers := deals.numbers[rows]):
                 values = match.values_of(side, ended.at(rows), rewards[rows])
                 values |= {name: each[rows] for name, each in counts.items()}
-                keep(Outcome(side, numbers, values, games[rows]))
+                actions = in_rows(
+                    [read_entry(each)[0] for each in logs[rows]] or [[]] * len(numbers)
+                )
+                keep(Outcome(side, numbers, values, actions, games[rows]))
 
         try:
             for row, number in enumerate(deals.numbers.tolist()):
-                self._play_game(match.seed + number, deals.decks[row] if deals.decks else None)
+                with answered_by(match.answers.for_game(number, side) if match.answers else None):
+                    self._play_game(match.seed + number, deals.decks[row] if deals.decks else None)
                 last_tables[row], rewards[row] = current, table.rewards
-                ended.logs[row] = table.logs[0, :TRAIL_LENGTH]
+                if keeps_actions:
+                    logs.append(table.log().copy())
                 for answer in self._answers:
                     prefix = "" if answer.chat["seat"] in match.sides[side] else "opponent_"
                     for name in COUNTS if prefix + "calls" in counts else ():

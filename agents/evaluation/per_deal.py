@@ -3,10 +3,16 @@
 import csv
 import io
 import re
-from collections.abc import Sequence
+from codecs import BOM_UTF8
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
+
+from .result_file import ResultFile
+from .scoresheet import Scoresheet
 
 _TAKEN_FOR_A_VALUE = re.compile(r"\s*([-=+@\d＝＋－＠]|\.\d|(true|false)$)", re.IGNORECASE)
 _RESULTS = ("win", "draw", "unfinished")
@@ -14,7 +20,15 @@ _RESULTS = ("win", "draw", "unfinished")
 Columns = dict[str, np.ndarray]
 
 
-def columns_of(
+def columns_maker(sheet: Scoresheet) -> Callable[[], Columns]:
+    """It holds no agent, so that a result that keeps it can be pickled."""
+    match = sheet.match
+    return partial(
+        _columns, match.name, match.opponent_name, match.seed, sheet.values, sheet.played
+    )
+
+
+def _columns(
     agent: str, opponent: str | None, seed: int, values: Columns, played: np.ndarray
 ) -> Columns:
     """`values` and `played` are by deal and side."""
@@ -30,8 +44,19 @@ def columns_of(
     }
 
 
-def per_deal_csv(tables: Sequence[Columns]) -> bytes:
-    text = io.StringIO()
+def per_deal_file(path: Path) -> ResultFile:
+    return ResultFile(path, _as_csv, _rows_without_regret)
+
+
+def _rows_without_regret(contents: bytes) -> Iterator[tuple[Any, ...]]:
+    """That column comes only after the last game, and is not kept."""
+    for row in csv.DictReader(io.StringIO(contents.decode("utf-8-sig", "replace"))):
+        yield tuple(sorted((str(k), str(v)) for k, v in row.items() if v and k != "regret"))
+    yield (contents.removeprefix(BOM_UTF8).partition(b",")[0],)  # which tells a heading from a note
+
+
+def _as_csv(sheets: Sequence[Scoresheet]) -> bytes:
+    text, tables = io.StringIO(), [columns_maker(sheet)() for sheet in sheets]
     writer = csv.writer(text)
     writer.writerow(names := [*dict.fromkeys(name for table in tables for name in table)])
     for table in tables:

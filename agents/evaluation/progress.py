@@ -1,38 +1,37 @@
 """Tells that a long job is moving. A short one says nothing."""
 
-import sys
 import time
-from types import TracebackType
+from collections.abc import Callable
+from contextlib import ExitStack
+from functools import cached_property
 
 from card_envs.core.checks import notice
 
 _QUIET_SECONDS, _SECONDS_BETWEEN_LINES = 3.0, 30.0
 
 
-class Progress:
-    """A line that is rewritten in a terminal, and elsewhere a notice now and then."""
+class Progress(ExitStack):
+    """A status line in a terminal, and elsewhere a notice now and then."""
 
     def __init__(self, what: str, total: int | None = None, quiet: bool = False) -> None:
-        self._what, self._total, self._done, self._width = what, total, 0, 0
+        super().__init__()
+        self._what, self._done = f"of {total:,} {what}" if total else what, 0
         self._due = float("inf") if quiet else time.monotonic() + _QUIET_SECONDS
 
     def advance(self, count: int) -> None:
         self._done += count
-        if time.monotonic() < self._due:
-            return
-        line = (
-            f"{self._done:,}" + (f" of {self._total:,}" if self._total else "") + f" {self._what}"
-        )
-        if sys.stderr and sys.stderr.isatty():
-            self._due, self._width = time.monotonic() + 0.2, len(line)
-            print(line, end="\r", file=sys.stderr, flush=True)
-        else:
-            self._due = time.monotonic() + _SECONDS_BETWEEN_LINES
-            notice(line)
+        if time.monotonic() >= self._due:
+            show, pause = self._display
+            show(f"{self._done:,} {self._what}")
+            self._due = time.monotonic() + pause
 
-    def __enter__(self) -> "Progress":
-        return self
+    @cached_property
+    def _display(self) -> tuple[Callable[[str], None], float]:
+        from rich.console import Console
+        from rich.live import Live
 
-    def __exit__(self, *error: type[BaseException] | BaseException | TracebackType | None) -> None:
-        if self._width:
-            print(" " * self._width, end="\r", file=sys.stderr, flush=True)
+        if not (console := Console(stderr=True)).is_terminal:
+            return notice, _SECONDS_BETWEEN_LINES
+        return self.enter_context(
+            Live(console=console, transient=True, redirect_stdout=False)
+        ).update, 0.2

@@ -1,6 +1,6 @@
 """What an evaluation finds."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -62,6 +62,8 @@ class Evaluation:
     """Given for Ten and a Half, unless a player remembers or hides that it plays by chance."""
     usage: Usage | None = None
     opponent_usage: Usage | None = None
+    provenance: dict[str, Any] = field(default_factory=dict)
+    """The package's `version`, and as `agent` and `opponent` the names that repeat the match."""
 
     # No field, so that `asdict`, the JSON and `==` leave it out.
     @cached_property

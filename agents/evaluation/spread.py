@@ -4,29 +4,67 @@ import pickle
 import sys
 from collections.abc import Iterable
 from contextlib import ExitStack, closing
+from dataclasses import replace
 from functools import partial
 
 import cloudpickle
 
 from card_agents.processes import in_workers
+from card_envs.core.checks import BadInput, notice
 
 from .cluster import ray_connection
-from .lockstep import play_in_lockstep, suits_lockstep
-from .match import Deals, Keep, Match, Outcome
+from .cores import core_count
+from .lockstep import play_in_lockstep
+from .match import FEW_DEALS_AT_ONCE, Deals, Keep, Match, Outcome
 from .one_by_one import OneByOne
-from .side_by_side import play_side_by_side
+from .terms import Terms
+from .threads import play_in_threads
 
 _RETRIES = 10
 
 
-def in_this_process(match: Match, work: Iterable[Deals], keep: Keep) -> None:
+def _workers(match: Match, terms: Terms) -> int:
+    calls_out = match.concurrency > 1 or match.chat_agents  # each process would add its calls
+    return terms.workers or (core_count() if match.is_slow and not calls_out else 1)
+
+
+def deals_in_a_piece(match: Match, terms: Terms) -> int:
+    """A worker reports only when its piece is done, and a kill loses what it has not reported."""
+    is_spread = _workers(match, terms) > 1 or terms.ray is not None
+    if is_spread and match.is_checkpointed and not match.in_lockstep:
+        return FEW_DEALS_AT_ONCE
+    return match.deals_at_once
+
+
+def spread(match: Match, work: list[Deals], terms: Terms, keep: Keep) -> None:
+    workers = min(_workers(match, terms), len(work)) if len(work) > len(match.sides) else 1
+    if match.concurrency > 1 and match.carries_state:
+        raise BadInput("these wrappers carry state from game to game, so set concurrency=1")
+    if workers == 1 and terms.ray is None:
+        _in_this_process(match, work, keep)
+    elif match.carries_state or match.answers:
+        why = "answers are kept as they come" if match.answers else "the wrappers carry state"
+        notice(f"{why}, so one process plays all games")
+        _in_this_process(match, work, keep)
+    elif terms.ray is None:
+        play = partial(_unpack_and_play, _packed(match), sys.path)
+        _keep_all(in_workers((partial(play, deals) for deals in work), workers), keep)
+    else:
+        _on_ray(match, work, terms.ray, keep)
+
+
+def _packed(match: Match) -> bytes:
+    return cloudpickle.dumps(replace(match, decks=None))  # each piece of work has its own
+
+
+def _in_this_process(match: Match, work: Iterable[Deals], keep: Keep) -> None:
     if match.concurrency > 1:
-        play_side_by_side(match, work, keep)
+        play_in_threads(match, work, keep)
         return
-    in_lockstep, loops = suits_lockstep(match), {}
+    loops = {}
     with ExitStack() as stack:
         for deals in work:
-            if in_lockstep:
+            if match.in_lockstep:
                 play_in_lockstep(match, deals, keep)
                 continue
             if deals.side not in loops:
@@ -34,16 +72,11 @@ def in_this_process(match: Match, work: Iterable[Deals], keep: Keep) -> None:
             loops[deals.side].play(deals, keep)
 
 
-def on_cores(match: Match, work: list[Deals], workers: int, keep: Keep) -> None:
-    play = partial(_unpack_and_play, cloudpickle.dumps(match), sys.path)
-    _keep_all(in_workers((partial(play, deals) for deals in work), workers), keep)
-
-
-def on_ray(match: Match, work: list[Deals], address: str, keep: Keep) -> None:
+def _on_ray(match: Match, work: list[Deals], address: str, keep: Keep) -> None:
     """Ray plays a lost worker's deals again elsewhere, to the same outcome."""
     with ray_connection(address) as ray:
         play = ray.remote(num_cpus=1, max_retries=_RETRIES)(_unpack_and_play)
-        shared = ray.put(cloudpickle.dumps(match))
+        shared = ray.put(_packed(match))
 
         def as_they_end(pending: list[object]) -> Iterable[list[Outcome]]:
             while pending:
@@ -61,7 +94,7 @@ def _unpack_and_play(match: bytes, search_path: list[str], deals: Deals) -> list
     sys.path += [folder for folder in search_path if folder not in sys.path]
     outcomes: list[Outcome] = []
     try:
-        in_this_process(pickle.loads(match), [deals], outcomes.append)
+        _in_this_process(pickle.loads(match), [deals], outcomes.append)
     except Exception as error:
         vars(error)["finished_games"] = outcomes
         raise

@@ -23,14 +23,6 @@ def check_free(path: Path) -> None:
         raise BadInput(f"cannot write {path}, since {folder} is not a folder that you may write in")
 
 
-def check_free_or_ours(path: Path, known: bytes) -> bool:
-    """Whether it is an earlier try's file. That may be replaced, as `known` has all its lines."""
-    if path.is_file() and {*path.read_bytes().splitlines()} <= {*known.splitlines()}:
-        return True
-    check_free(path)
-    return False
-
-
 class FileInUse(PermissionError):
     """Windows lets nobody replace a file that a program has open."""
 

@@ -11,7 +11,6 @@ from card_agents.players.best_response import BestResponse, best_response
 from card_agents.players.policy import Learned, WinningActions
 from card_envs.core.game import Game, sides_of
 from card_envs.core.options import Setup
-from card_envs.engine.batch import Batch
 from card_envs.players.turns import Turn
 
 from .advice import Advice
@@ -94,11 +93,9 @@ class BuiltInKit(Kit):
     """The seats that an agent holds each time, where it plays a deal from every side."""
     exact: Callable[[Any, Setup, int | None, Callable[[int], None]], Exact | None] | None = None
     """Walks the game tree, given the agent, the setup, the step limit and a progress counter."""
-    trails: Callable[[Batch], np.ndarray] | None = None
-    """For `regrets`: the actions of each finished game, as one number."""
     regrets: Callable[..., tuple[np.ndarray, float]] | None = None
     """What the agent's choices gave away in each game, and the optimal reward. It is given the
-    setup, the seat, a batch at the games' deals, their trails and their rewards."""
+    setup, the seat, a batch at the games' deals, their actions and their rewards."""
     best_response: Callable[[Game, Any, list[int], int | None], BestResponse] = best_response
     """The exact one, given the game, an agent, the seats that it holds, and the step limit."""
     chart: Callable[[Mapping[str, Any], Setup, str], bytes] | None = None

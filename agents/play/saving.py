@@ -5,11 +5,9 @@ import os
 from dataclasses import asdict
 from pathlib import Path
 
-from card_agents.catalog import name_of
-from card_agents.evaluation.job import Job
-from card_agents.evaluation.match import PlayedGame
+from card_agents.evaluation.match import Match, PlayedGame
 from card_agents.files.writing import FileInUse, as_file_name, check_free, write_new, write_whole
-from card_agents.records.record import Players, Record
+from card_agents.records.record import Record
 
 _LONGEST_NAME = 40
 
@@ -52,28 +50,15 @@ def save_path(given: str, env_id: str) -> Path:
     return Path(given)
 
 
-def save_evaluated(job: Job, games: list[PlayedGame], folder: Path) -> None:
-    game, agent = job.match.setup.game, job.name
-    short_name = as_file_name(Path(agent).name)[:_LONGEST_NAME]
+def save_evaluated(match: Match, games: list[PlayedGame], folder: Path) -> None:
+    game, short_name = match.setup.game, as_file_name(Path(match.name).name)[:_LONGEST_NAME]
     for played in games:
-        players, moves = _players(job, played.seats), tuple(played.moves)
-        record = Record(job.env_id, asdict(game), players, played.deck, moves, played.forfeit)
+        holders = (match.holder(played.seats, seat) for seat in range(game.seats))
+        players, moves = tuple(match.labels[each].full for each in holders), tuple(played.moves)
+        record = Record(match.env_id, asdict(game), players, played.deck, moves, played.forfeit)
         seats = f"-seat{'+'.join(map(str, played.seats))}" if game.seats > 1 else ""
-        name = f"{as_file_name(job.env_id)}-{short_name}-seed{played.seed}{seats}.json"
+        name = f"{as_file_name(match.env_id)}-{short_name}-seed{played.seed}{seats}.json"
         path, contents = folder / name, record.encode()
         # A resumed evaluation comes with its earlier games again.
-        if not (job.terms.checkpoint and path.is_file() and path.read_bytes() == contents):
+        if not (match.is_checkpointed and path.is_file() and path.read_bytes() == contents):
             write_new(path, contents)
-
-
-def _players(job: Job, agents_seats: tuple[int, ...]) -> Players:
-    opponent, seats = job.match.setup.opponent, job.match.setup.game.seats
-
-    def holder(seat: int) -> object:
-        if seat in agents_seats:
-            return job.match.agent
-        if isinstance(opponent, list | tuple):
-            return opponent[(seat - agents_seats[0]) % seats - 1]
-        return opponent
-
-    return tuple(name_of(holder(seat)) for seat in range(seats))

@@ -1,7 +1,9 @@
 """A language model as an agent."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
 
 from card_envs.chat.answers import move_in
@@ -16,6 +18,19 @@ from .agent import MoveAgent
 
 COUNTS = ("calls", "prompt_tokens", "completion_tokens", "retries", "cut_off", "forfeits")
 _MOST_AT_ONCE = 1024
+
+
+_ANSWERER: ContextVar[Callable[..., Any] | None] = ContextVar("answerer", default=None)
+
+
+@contextmanager
+def answered_by(answerer: Callable[["ChatAgent", int, Messages], Any] | None) -> Iterator[None]:
+    """In this thread, `answerer(agent, seat, messages)` is called in place of `ChatAgent.ask`."""
+    token = _ANSWERER.set(answerer)
+    try:
+        yield
+    finally:
+        _ANSWERER.reset(token)
 
 
 class Reply(str):

@@ -10,6 +10,7 @@ import numpy as np
 
 from card_envs.core.checks import BadInput, agents_code, quoted
 from card_envs.core.game import Game
+from card_envs.players.models import NetworkAgent
 
 from .policy import Policy, Weights
 
@@ -71,14 +72,14 @@ class OwnNetworkPolicy(Policy):
         deterministic: bool = True,
     ) -> None:
         super().__init__(game, weights, seed, deterministic)
-        self._network = copy.deepcopy(network).cpu().eval()
+        self._module = NetworkAgent(copy.deepcopy(network).cpu().eval())
         self._loaded: Weights | None = None
 
     def logits(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
         import torch
 
         if self._loaded is not self.weights:  # self-play swaps the weights of a past copy
-            self._network.load_state_dict({k: torch.tensor(v) for k, v in self.weights.items()})
+            weights = {name: torch.tensor(each) for name, each in self.weights.items()}
+            self._module.network.load_state_dict(weights)
             self._loaded = self.weights
-        with torch.no_grad():
-            return self._network(torch.tensor(observations)).numpy()
+        return self._module.scores(observations, masks)

@@ -17,7 +17,6 @@ from card_envs.core.game import Game
 from card_envs.env import CardEnv
 from card_envs.players.opponents import SeatedBatch
 from card_envs.players.player import Player
-from card_envs.players.sb3 import ModelAgent
 from card_envs.players.turns import thinks_in_moves
 from card_envs.registry import find, spec_for
 from card_envs.wrappers import layers_of
@@ -89,7 +88,7 @@ class WrappedEnv:
         self._actions = space.n if isinstance(space, spaces.Discrete) and not space.start else None
         has_own_masks = any("action_masks" in dir(layer) for layer in layers_of(self.env))
         self._calls_for_masks = has_own_masks or getattr(agent, "takes_masks", False)
-        if isinstance(agent, ModelAgent):
+        if hasattr(agent, "check_spaces"):
             agent.check_spaces(self.env.observation_space, space)
 
     def mask(self, info: dict[str, Any]) -> np.ndarray:

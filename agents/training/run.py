@@ -13,9 +13,10 @@ import numpy as np
 import torch
 
 from card_agents.deals.seeds import TUNING
-from card_agents.evaluation import Evaluation
+from card_agents.evaluation import Evaluation, played
 from card_agents.evaluation.cores import processor_name
-from card_agents.evaluation.job import Job, Terms, play_all
+from card_agents.evaluation.figures import sum_up
+from card_agents.evaluation.terms import Terms
 from card_agents.kit import kit_for
 from card_agents.players.policy import Learned
 from card_agents.players.wrapped_view import NoFixedPolicy
@@ -169,9 +170,7 @@ class Run:
             exact=recipe.exact,
             quiet=True,
         )
-        job = Job(self._agent(), terms)
-        play_all([job])
-        return job.sum_up()
+        return sum_up(*played([self._agent()], terms))
 
     def _add_point(self) -> None:
         result = self._evaluate(self.recipe.settings["curve_episodes"], TUNING)

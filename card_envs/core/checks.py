@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 import unicodedata
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
@@ -11,6 +12,12 @@ import numpy as np
 
 _LONGEST_QUOTE = 60
 _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\ufe0e\ufe0f\u200b"))
+_LOGIN_IN_A_URL = re.compile(r"(?<=://)[^/\s]*@(?!\w+=)")
+_SECRET_VALUE = re.compile(
+    r"""((?<![a-z])(?:(?:api)?key|password|secret|token|authorization)(?:=|["']: ?)["']?)"""
+    r""".+?(?=@\w+=|[&"']|$)""",
+    re.IGNORECASE,
+)
 
 
 class BadInput(ValueError):
@@ -58,8 +65,13 @@ def trusted(name: Any, trust: bool = True) -> Any:
 
 def quoted(value: object) -> str:
     """A user's value, short and with control characters escaped, for a message."""
-    text = repr(value.item() if isinstance(value, np.generic) else value)
+    text = without_secrets(repr(value.item() if isinstance(value, np.generic) else value))
     return text if len(text) <= _LONGEST_QUOTE else text[:_LONGEST_QUOTE] + "…"
+
+
+def without_secrets(name: str) -> str:
+    """An agent's name as it may be printed or stored: with no login in a URL, and no key."""
+    return _SECRET_VALUE.sub(r"\1***", _LOGIN_IN_A_URL.sub("", name))
 
 
 def plain_text(text: str) -> str:

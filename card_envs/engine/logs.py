@@ -6,7 +6,7 @@ import numpy as np
 
 from card_envs.core.checks import BadInput, check_whole
 from card_envs.core.game import Game
-from card_envs.core.log import UNLOGGED, forget_secrets, moves_in, widened
+from card_envs.core.log import UNLOGGED, forget_secrets, moves_in, read_entry, widened
 from card_envs.core.state import Position
 
 from .table import MOST_ACTIONS_A_STEP
@@ -100,6 +100,13 @@ class Logs:
         if len(log) < count or (count and log[0] == UNLOGGED):
             raise RuntimeError(f"a history holds {MOST_ACTIONS_A_STEP} actions a step, and no more")
         return log
+
+    def actions(self) -> np.ndarray:
+        """Each table's so far, and then -1. The logs must have been kept whole."""
+        counts = self.tables["logged"][:, None]
+        entries: Any = self.logs[:, : counts.max()]
+        is_logged = np.arange(entries.shape[1]) < counts
+        return np.where(is_logged, read_entry(entries)[0], -1).astype(np.int16)
 
     def history(self, row: int = 0, viewer: int | None = None) -> list[tuple[int, str]]:
         return moves_in(self.log(row), self.game, viewer)

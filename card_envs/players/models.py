@@ -10,6 +10,8 @@ import numpy as np
 
 from card_envs.core.checks import BadInput, Misfit, quoted
 
+from .batching import Batching
+from .sampling import Sampling
 from .sb3 import ModelAgent
 
 _OPEN_SPIELS = {("pyspiel", "Bot"), ("pyspiel", "Policy"), ("open_spiel.python.policy", "Policy")}
@@ -60,6 +62,7 @@ class FunctionAgent:
     def __init__(self, function: Callable[[np.ndarray, np.ndarray], Any]) -> None:
         self.act, self.history = function, getattr(function, "history", None)
         self.name = getattr(function, "__name__", type(function).__name__)
+        self.repeats = getattr(function, "repeats", True)
 
 
 class NetworkAgent:
@@ -68,23 +71,43 @@ class NetworkAgent:
     batched = True
 
     def __init__(self, network: Any) -> None:
-        self.network, self.name = network, type(network).__name__
+        self.network, self.name, self._batching = network, type(network).__name__, Batching()
 
     def act(self, observation: Any, action_mask: np.ndarray) -> Any:
-        torch, masks = sys.modules["torch"], np.atleast_2d(action_mask)
-        inputs = torch.tensor(np.asarray(observation)).reshape(
-            len(masks), *np.shape(observation)[np.ndim(action_mask) - 1 :]
-        )
+        scores = self.scores(observation, action_mask)
+        return np.where(action_mask, scores, -np.inf).argmax(axis=-1)
+
+    def sampling(self) -> Sampling:
+        return Sampling(self)
+
+    def chances(self, observation: Any, action_mask: np.ndarray) -> np.ndarray:
+        """Scores are logits, unless they are probabilities already."""
+        scores = self.scores(observation, action_mask)
+        if (scores >= 0).all() and np.allclose(scores.sum(axis=-1), 1):
+            return action_mask * np.maximum(scores, np.finfo(np.float32).tiny)
+        scores = np.where(action_mask, scores, -np.inf)
+        return np.exp(scores - scores.max(axis=-1, keepdims=True))
+
+    def scores(self, observation: Any, action_mask: np.ndarray) -> np.ndarray:
+        torch, shape = sys.modules["torch"], np.atleast_2d(action_mask).shape
+        inputs = torch.tensor(np.asarray(observation))
+        inputs = inputs.reshape(shape[0], *inputs.shape[np.ndim(action_mask) - 1 :])
+        inputs = inputs.to(next(self.network.parameters(), torch.zeros(0)))
+        wanted = f"{self.name} must give scores of shape {shape}, no NaN; not"
+
+        def ask(rows: int | slice) -> np.ndarray:
+            if not torch.is_tensor(output := self.network(inputs[rows].clone())):
+                raise Misfit(f"{wanted} {type(output).__name__}")
+            return output.cpu().double().numpy()
+
         learning = [each for each in self.network.modules() if each.training]
         self.network.eval()
         try:
             with torch.no_grad():
-                output = self.network(inputs.to(next(self.network.parameters(), torch.zeros(0))))
+                scores = self._batching(ask, shape)
         finally:
             for each in learning:
                 each.training = True
-        if not torch.is_tensor(output) or output.shape != masks.shape or output.isnan().any():
-            got = tuple(output.shape) if torch.is_tensor(output) else type(output).__name__
-            raise Misfit(f"{self.name} must give scores of shape {masks.shape}, no NaN; not {got}")
-        scores = np.nan_to_num(output.cpu().double().numpy())
-        return np.where(masks, scores, -np.inf).argmax(axis=1).reshape(np.shape(action_mask)[:-1])
+        if scores.shape != shape or np.isnan(scores).any():
+            raise Misfit(f"{wanted} {scores.shape}")
+        return np.nan_to_num(scores).reshape(np.shape(action_mask))

@@ -4,7 +4,7 @@ import copy
 import inspect
 import sys
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,6 +13,9 @@ from gymnasium import spaces
 
 from card_envs.core.checks import Misfit
 from card_envs.core.game import Game
+
+from .batching import Batching, rows_of
+from .sampling import Sampling
 
 _MASKED_KEYS = {"observation", "action_mask"}
 
@@ -51,6 +54,7 @@ class ModelAgent:
 
     batched = True
     plays_by_chance = False
+    deterministic = True
 
     def __init__(
         self,
@@ -63,6 +67,7 @@ class ModelAgent:
     ) -> None:
         self.policy, self.name, self._last_observation = policy, name, model.get("_last_obs")
         self.normalization, self.frames, self._stacks_first = normalization, frames, stacks_first
+        self._batching, self._exploration = Batching(), model.get("exploration_rate", 0)
         self._is_recurrent = hasattr(policy, "lstm_actor")
         self.remembers = self._is_recurrent or frames > 1
         self.takes_masks = "action_masks" in inspect.signature(policy.predict).parameters
@@ -77,8 +82,8 @@ class ModelAgent:
 
     @classmethod
     def of(cls, model: Any) -> "ModelAgent":
-        is_sb3s = getattr(model.predict, "__module__", "").startswith(("stable_b", "sb3_contrib"))
-        policy, name = getattr(model, "policy", model) if is_sb3s else model, type(model).__name__
+        policy = getattr(model, "policy", model) if _is_sb3s(model) else model
+        name = type(model).__name__
         layers = list(vec_layers_of(model))
         stacks = [each for each in layers if is_sb3s_own(each, "VecFrameStack")]
         scalers = [each for each in layers if is_sb3s_own(each, "VecNormalize") and each.norm_obs]
@@ -99,20 +104,51 @@ class ModelAgent:
     def reset(self, seed: int | None = None) -> None:
         self._state = self._stack = None
 
+    def sampling(self) -> "Sampling | ModelAgent":
+        """Another library's `predict` draws for itself."""
+        if _is_sb3s(self.policy) and isinstance(self.policy.action_space, spaces.Discrete):
+            return Sampling(self)
+        twin = copy.copy(self)
+        twin.deterministic, twin.plays_by_chance = False, True
+        return twin
+
     def act(self, observation: Any, action_mask: np.ndarray) -> Any:
+        return self._predict(observation, action_mask, np.asarray, action_mask.shape[:-1])
+
+    def chances(self, observation: Any, action_mask: np.ndarray) -> np.ndarray:
+        """Those of the model's `predict(deterministic=False)`."""
+
+        def of_prediction(best: np.ndarray) -> np.ndarray:
+            if hasattr(self.policy, "action_dist"):
+                chances = self.policy.action_dist.distribution.probs.cpu().numpy()
+                return chances.reshape(*np.shape(best), -1)
+            is_best = np.arange(actions := action_mask.shape[-1]) == np.expand_dims(best, -1)
+            return is_best * (1 - self._exploration) + self._exploration / actions
+
+        return self._predict(observation, action_mask, of_prediction, action_mask.shape)
+
+    def _predict(
+        self, observation: Any, masks: np.ndarray, read: Callable[[Any], Any], shape: Any
+    ) -> Any:
         if self._lacks_scaling and min(map(np.min, _arrays(observation))) >= 0:
             raise self._without_scaling()  # its wrapper does not scale them either
         if self.adds_mask and not isinstance(observation, dict):
-            observation = {"observation": observation, "action_mask": action_mask}
+            observation = {"observation": observation, "action_mask": masks}
         steps = [self.normalization, self._stacked if self.frames > 1 else None]
         for step in filter(None, steps[::-1] if self._stacks_first else steps):
             observation = step(observation)
-        extras: dict[str, Any] = {"state": self._state} if self._is_recurrent else {}
-        if self.takes_masks:
-            extras["action_masks"] = action_mask.astype(bool)
-        answer = self.policy.predict(observation, deterministic=True, **extras)
-        self._state = answer[1] if self._is_recurrent else None
-        return answer[0]
+
+        def ask(seen: Any, mask: np.ndarray) -> Any:
+            extras: dict[str, Any] = {"state": self._state} if self._is_recurrent else {}
+            if self.takes_masks:
+                extras["action_masks"] = mask.astype(bool)
+            answer = self.policy.predict(seen, deterministic=self.deterministic, **extras)
+            self._state = answer[1] if self._is_recurrent else None
+            return read(answer[0])
+
+        if masks.ndim == 1:
+            return ask(observation, masks)
+        return self._batching(lambda rows: ask(rows_of(observation, rows), masks[rows]), shape)
 
     def _stacked(self, observation: Any) -> Any:
         """As `VecFrameStack` does it: the oldest frame first, and zeros before the game's start."""
@@ -166,6 +202,10 @@ class ModelAgent:
             f"{self.name} was trained on normalized observations; keep its vecnormalize.pkl "
             "beside the zip, load it with its VecNormalize as env, or give its wrapper"
         )
+
+
+def _is_sb3s(model: Any) -> bool:
+    return getattr(model.predict, "__module__", "").startswith(("stable_b", "sb3_contrib"))
 
 
 def vec_layers_of(model: Any) -> Iterator[Any]:

@@ -14,7 +14,7 @@ from .dialogue import TenAndHalfDialogue
 from .equilibrium import EquilibriumAgent
 from .exact import benchmark, exact_advice
 from .optimal import OptimalAgent
-from .regret import regrets, trails
+from .regret import regrets
 
 _WEIGHTS = Path(__file__).with_name("weights")
 
@@ -35,7 +35,6 @@ KIT = BuiltInKit(
     episodes=100_000,
     seats_differ=True,
     exact=benchmark,
-    trails=trails,
     regrets=regrets,
     figure_bounds={"regret": (0, 2)},
     best_response=BestResponseAgent,

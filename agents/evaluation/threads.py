@@ -25,7 +25,7 @@ class _Stopped(BaseException):
     """Abandons a game, since another has failed."""
 
 
-def play_side_by_side(match: Match, work: Iterable[Deals], keep: Keep) -> None:
+def play_in_threads(match: Match, work: Iterable[Deals], keep: Keep) -> None:
     waiting = deque(
         Deals(side, numbers[row : row + 1], decks and decks[row : row + 1])
         for side, numbers, decks in work
