@@ -29,6 +29,7 @@ class Lineup:
         self.opponent = with_agents(game, opponent)
         self.kinds = [CALLER] * game.seats
         self.players: dict[int, Player] = {}
+        self.is_the_house = is_the_house(game, self.opponent)
         for place, entry in enumerate(one_for_each_place(game, self.opponent), start=1):
             if isinstance(entry, str):
                 self.kinds[place] = compiled_player(game, entry)
@@ -108,6 +109,12 @@ class SeatedBatch(Batch):
         has_opponents = (self.tables["players"][row] != CALLER).any()
         return int(self.tables["learner"][row]) if has_opponents else None
 
+    def faces_the_house(self, row: int) -> bool:
+        """Whether the house player holds all seats but the one to act."""
+        table = self.tables[row]
+        lineup = self._lineups.get(int(table["lineup"]))
+        return bool(lineup and lineup.is_the_house and table["state"]["seat"] == table["learner"])
+
     def advance(self, actions: np.ndarray, autoreset: bool = False) -> None:
         super().advance(actions, autoreset)
         if self.has_agents:
@@ -173,6 +180,25 @@ def one_for_each_place(game: Game, opponent: Any) -> list[Any]:
             f"not {len(opponent)}"
         )
     return list(opponent)
+
+
+def is_the_house(game: Game, opponent: Any) -> bool:
+    """Whether `opponent=` is the house player in every place, by its name or as an agent.
+
+    A tournament's rival, who may offend, does not count, since only one of a pair is the opponent.
+    """
+    if isinstance(opponent, list | tuple):
+        return all(is_the_house(game, each) for each in opponent)
+    if isinstance(opponent, Player):
+        return (
+            type(opponent) is Player
+            and not opponent.may_offend
+            and is_the_house(game, opponent.agent)
+        )
+    if isinstance(opponent, str):
+        return opponent in game.compiled_opponents[1:]
+    kind = type(opponent)
+    return kind.__name__ == "HouseAgent" and kind.__module__.startswith("card_agents.")
 
 
 def with_agents(game: Game, opponent: Any) -> Any:
