@@ -22,7 +22,7 @@ class DouDizhuDialogue(Dialogue[DouDizhuState]):
             "The landlord plays against two peasants, and the first empty hand wins for its side.\n"
             "Type ranks, such as 33 3 4, 10 j q k a or BJ RJ, and p to pass.",
             "地主对两个农民，先出完牌的一方获胜。\n"
-            "输入点数即可，如 33 3 4、10 j q k a、小王 大王；不出请输入 p 或 不要。",
+            "输入点数即可，如 33 3 4、10 j q k a、小王 大王；不出请输入 p 或“不要”。",
         )
 
     def prompt(self, bout: Bout) -> str:
@@ -33,7 +33,7 @@ class DouDizhuDialogue(Dialogue[DouDizhuState]):
             return self.say("Your lead: ", "请出牌：")
         if bout.legal_moves() == ["pass"]:
             return self.say("Nothing of yours beats it; p passes: ", "要不起，请输入 p：")
-        return self.say("Your move, or p: ", "请出牌，或 不要：")
+        return self.say("Your move, or p: ", "请出牌，或输入“不要”：")
 
     def move_name(self, move: str) -> str:
         return view.move_in_words(move, self.language)

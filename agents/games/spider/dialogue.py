@@ -23,7 +23,7 @@ class SpiderDialogue(Dialogue[SpiderState]):
             "Build eight runs from K down to A, each in one suit.\n"
             "Type FROM TO [COUNT], such as 3 6, to move cards between columns, or d to deal.",
             "把牌排成八组同花色的 K 到 A。\n"
-            "输入“起始列 目标列 [张数]”（如 3 6）移动牌，输入 d 或 发牌 发一轮牌。",
+            "输入“起始列 目标列 [张数]”（如 3 6）移动牌，输入 d 或“发牌”则发一轮牌。",
         )
 
     def prompt(self, bout: Bout) -> str:
