@@ -17,6 +17,7 @@ __all__ = [
     "make_open_spiel",
     "make_text",
     "register",
+    "register_with_textarena",
 ]
 
 
@@ -38,11 +39,23 @@ def make_open_spiel(id: str, **options: Any) -> Any:
 
 def make_text(id: str, **options: Any) -> Any:
     """A game as a TextArena env. `options` are the id's, `language` and `error_allowance`."""
-    if not find_spec("textarena"):
-        raise ModuleNotFoundError("this needs TextArena: pip install 'card-envs[llm]'")
+    _check_textarena()
     from card_envs.text import TextEnv
 
     return TextEnv(id, **options)
+
+
+def register_with_textarena() -> None:
+    """Let `textarena.make` take every id that this process has registered. It may be repeated."""
+    _check_textarena()
+    from card_envs.text import register_ids
+
+    register_ids()
+
+
+def _check_textarena() -> None:
+    if not find_spec("textarena"):
+        raise ModuleNotFoundError("this needs TextArena: pip install 'card-envs[llm]'")
 
 
 def check_game(id: str, **options: Any) -> None:

@@ -3,10 +3,12 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
-from card_envs.chat.prompts import PROMPT_VERSION, messages_for
+from card_envs.chat.prompts import PROMPT_VERSION
 from card_envs.env import without_opponents
+from card_envs.players.opponents import is_the_house
 
 from .match import Match, PlayedGame
 from .scoresheet import Scoresheet
@@ -40,11 +42,14 @@ def _as_chats(match: Match, game: PlayedGame, seats: set[int]) -> Iterator[dict[
     """What a language model would have been asked in these seats, with the moves as answers."""
     if not seats:
         return
-    env = without_opponents(match.setup.game)
+    setup = match.setup
+    faces_the_house = not match.has_rival and is_the_house(setup.game, setup.opponent)
+    env = without_opponents(setup.game)
     env.reset(options={"deck": game.deck})
     for move in game.moves:
         if env.batch.state().seat in seats and len((turn := env.turn()).legal_moves) > 1:
-            messages = [*messages_for(turn, "en"), {"role": "assistant", "content": f"[{move}]"}]
+            prompt = replace(turn, _faces_the_house=faces_the_house).messages()
+            messages = [*prompt, {"role": "assistant", "content": f"[{move}]"}]
             yield {"seat": turn.seat, "messages": messages, "move": move}
         for action in env.actions_for(move):
             env.step(action)

@@ -4,10 +4,9 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Any
+from typing import Any, TypedDict
 
-from card_envs.chat.answers import move_in
-from card_envs.chat.prompts import PROMPT_VERSION, Messages, messages_for, refusal
+from card_envs.chat.prompts import PROMPT_VERSION, Messages, refusal
 from card_envs.core.checks import BadInput, check_choice, check_whole, notice, quoted
 from card_envs.core.game import Game
 from card_envs.core.language import IllegalMove, Language
@@ -18,6 +17,7 @@ from .agent import MoveAgent
 
 COUNTS = ("calls", "prompt_tokens", "completion_tokens", "retries", "cut_off", "forfeits")
 _MOST_AT_ONCE = 1024
+_MOST_SENT_BACK = 200  # characters of a refused answer
 
 
 _ANSWERER: ContextVar[Callable[..., Any] | None] = ContextVar("answerer", default=None)
@@ -33,7 +33,15 @@ def answered_by(answerer: Callable[["ChatAgent", int, Messages], Any] | None) ->
         _ANSWERER.reset(token)
 
 
-class Reply(str):
+class Reply(TypedDict):
+    """One answer of a model, as JSON can hold it."""
+
+    text: str
+    cut_off: bool
+    tokens: dict[str, int]
+
+
+class Served(str):
     """A model's text, with what its server has told about it."""
 
     tokens: dict[str, int] = {}  # noqa: RUF012
@@ -82,36 +90,40 @@ class ChatAgent(MoveAgent):
     def choose_move(self, turn: Turn) -> str:
         if len(turn.legal_moves) == 1:
             return turn.legal_moves[0]
-        given = self.prompt(turn) if self.prompt else messages_for(turn, self.language)
-        messages = [{"role": "user", "content": given}] if isinstance(given, str) else [*given]
-        counts = Counter[str]()
+        given = self.prompt(turn) if self.prompt else turn.messages(self.language)
+        prompt = [{"role": "user", "content": given}] if isinstance(given, str) else [*given]
+        sent, transcript, counts = [*prompt], [*prompt], Counter[str]()
+        answerer = _ANSWERER.get()
         for attempt in range(1 + self.retries):
-            reply = self._ask(messages)
-            counts.update(reply.tokens, calls=1, retries=attempt > 0, cut_off=reply.is_cut_off)
-            messages.append({"role": "assistant", "content": str(reply)})
+            reply = answerer(self, turn.seat, sent) if answerer else self.ask(sent)
+            counts.update(reply["tokens"], calls=1, retries=attempt > 0, cut_off=reply["cut_off"])
+            transcript.append({"role": "assistant", "content": reply["text"]})
             try:
-                return Answer.of(self._move_in(reply, turn), turn.seat, messages, counts)
+                return Answer.of(self._move_in(reply, turn), turn.seat, transcript, counts)
             except IllegalMove as error:
                 fault = error
-            reason = fault.reason(self.language)
-            messages.append({"role": "user", "content": refusal(reason, self.language)})
+            why = refusal(turn, fault.reason(self.language), self.language)
+            transcript.append({"role": "user", "content": why})
+            sent = [*sent, {"role": "assistant", "content": _end_of(reply["text"])}, transcript[-1]]
         counts.update(forfeits=1)
-        return Answer.of("", turn.seat, messages[:-1], counts, refusal=str(fault))
+        return Answer.of("", turn.seat, transcript[:-1], counts, refusal=str(fault))
 
-    def _ask(self, messages: Messages) -> Reply:
-        text = awaited(self.complete([dict(each) for each in messages]))
-        if not isinstance(text, str):
-            raise BadInput(f"`complete` must return the answer as text, not {quoted(text)}")
-        reply = Reply(text.encode(errors="replace").decode())  # half a character cannot be stored
-        vars(reply).update(getattr(text, "__dict__", {}))
-        return reply
+    def ask(self, messages: Messages) -> Reply:
+        """Every answer passes through here, and all else follows from it. It is not public."""
+        answer = awaited(self.complete([dict(each) for each in messages]))
+        if not isinstance(answer, str):
+            raise BadInput(f"`complete` must return the answer as text, not {quoted(answer)}")
+        told = answer if isinstance(answer, Served) else Served()
+        text = answer.encode(errors="replace").decode()  # half a character cannot be stored
+        return {"text": text, "cut_off": told.is_cut_off, "tokens": dict(told.tokens)}
 
     def _move_in(self, reply: Reply, turn: Turn) -> str:
-        if not reply.is_cut_off:
-            return move_in(reply, turn)
+        if not reply["cut_off"]:
+            return turn.read(reply["text"])
         self._notice(
             f"an answer of {self.name} was cut off by the token limit, and is refused; the result "
-            "counts such answers as cut_off, and the setting max_tokens raises the limit"
+            "counts such answers as cut_off, and the setting max_tokens or max_completion_tokens "
+            "raises the limit"
         )
         raise IllegalMove(
             "it was cut off at the token limit, so be brief", "超出了长度上限，请简短些"
@@ -121,3 +133,9 @@ class ChatAgent(MoveAgent):
         if text not in self._noticed:
             self._noticed.add(text)
             notice(text)
+
+
+def _end_of(text: str) -> str:
+    """Servers refuse an empty message, and an answer may have filled the whole context."""
+    text = text.strip()
+    return text if 0 < len(text) <= _MOST_SENT_BACK else f"…{text[-_MOST_SENT_BACK:]}"

@@ -1,148 +1,155 @@
-"""Finds the move in a language model's answer.
+"""Reads a language model's move. Only the end of an answer counts, and no prose is interpreted.
 
-The ways of naming a move are tried from the most deliberate to the least. The first that the
-answer uses decides, and if it names two different moves, the answer is refused.
+A refusal costs one more call, but a misread falsifies the score.
 """
 
+import json
 import re
-from collections.abc import Iterator
+from typing import Any
 
-from card_envs.core.checks import plain_text, quoted
-from card_envs.core.language import IllegalMove, as_typed
+from card_envs.core.checks import BadInput, plain_text, quoted
+from card_envs.core.language import NO, YES, IllegalMove
 from card_envs.players.turns import Turn
 
-_LONGEST_ENDING = 4000  # the characters that are read, so that no answer takes long
-_DECORATION = re.compile(r"\\(?:text|mathrm|textbf)|[*`$]|(?<!\w)'|'(?!\w)|[\"“”「」]")
-# In "I play a 7", the "a" is no ace.
-_ARTICLE = re.compile(r"\b((?:[Pp]lay|playing|lead|choose|with|plus|and) )a (?=[\dTJQKA])")
+_LONGEST_SENTENCE = 200
+_LONGEST_ATTEMPT = 24  # in bytes; why a longer phrase is no move goes without saying
 
-_KEY = r"(?:move|action|answer|choice|decision|着法|动作|答案|选择)"
-_VERB = r"(?:play(?:ing)?|choose|pick|select|lead|make the move|move|go with|going with)"
-_I_WILL = (
-    r"(?:i(?:'ll| will| shall| should| must|'d like to|(?:'m| am) going to| want to|'m| am)?"
-    r"|let's|let me)(?: (?:just|now|therefore))?(?: (?:choose|chose|decide|opt|have) to)?"
+_THOUGHT = r"(?i:(?:\w+:)?(?:think|thinking|thought|reasoning|analysis))"
+_THINKING_MARK = re.compile(
+    rf"(?P<start>[<◁]{_THOUGHT}[>▷]|\[THINK\]|<\|begin_of_thought\|>|<\|channel\|>analysis)"
+    rf"|[<◁]/{_THOUGHT}[>▷]|\[/THINK\]|<\|end_of_thought\|>|<\|channel\|>final|assistantfinal"
 )
-_CUE = (
-    rf"(?:\b{_I_WILL}(?: {_VERB})?[ :]|(?:\b|(?<=[一-鿿])){_KEY}(?: is(?: to)?[ :]| ?:|[是为]:?)"
-    r"|\bbest to |我(?:应该|决定|打算|选择|选|会|将|想)*:?)\s*"
+_LABEL = "answer|move|action|choice|decision|答案|着法|动作|选择|决定"
+_KEY = re.compile(rf"(?i)(?:(?:final|best|chosen|my|最终)[_ ]?)?(?:{_LABEL})")
+_OTHER_MARK = re.compile(
+    rf"<\|(?!\w+_of_box)[\w▁]+\|>|</s>|<eos>|<end_of_turn>|```\w*|(?i:</?(?:final_?)?(?:{_LABEL})>)"
 )
-# A sentence that only weighs a move, or that speaks against it.
-_DOUBT = re.compile(
-    r"(?:\b(?:if|unless|whether|could|might|may|can)\b|如果|假如|可以)[^,.;:!?。\n]*$"
-    r"|(?:\b(?:not|never|than|instead of|over|or|versus|vs\.?|avoid)|n't|不|别|或者?|还是) ?"
-    rf"(?:{_VERB} |出|选择?)?$"
-    r"|(?:\b(?:last|previous|their|his|her|opponent's|dealer's|legal|possible) |上一[手步]的?)$"
+# Each pattern is replaced, in this order. Every kind of box becomes square brackets.
+_DECORATION = {
+    r"\\(?:text|math)[a-z]*\{([^{}]*)\}": r"\1",
+    r"\\boxed\{+([^{}]*)\}+|【([^【】]*)】|<\|begin_of_box\|>([^<]*)<\|end_of_box\|>": r"[\1\2\3]",
+    r"\\[ ,;]": " ",
+    "’": "'",
+    r"\\[][()]|[`$\"“”「」]|(?<!\w)['_]+|(?<=\w)'(?!\w)|__": "",
+    r"\*{2,}|(?<!\w)\*(?=\S)|(?<=\S)\*(?!\w)": "",  # but no bullet, and no sign for times
+    r"(?m)^#+ (.*?):?$": r"\1:",  # a heading introduces what follows it
+}
+# The stop of a list's number or of an abbreviation ends no sentence.
+_SENTENCE_END = re.compile(r"(?<!^\w)(?<!vs)(?<!\.\w)\. +(?![a-z])|[。!?] *")
+_LEAD_IN = re.compile(
+    r"(?:(?:so|therefore|thus|actually|所以|因此|综上),? ?)?"
+    r"(?:(?:my |the |我的)?(?:(?:final|best|最终|最佳) ?)?"
+    rf"(?:{_LABEL}|play|conclusion|结论|出牌)(?: is(?: to)?|是|为)?:? ?){{0,2}}"
+    r"(?:(?:i(?:'ll| will| should|'m going to| choose to)?|let's) )?"
+    r"(?:play|choose|pick|lead|move|go with)?"
+    r"(?:我(?:选择?|决定|应该|要|会)?)?(?:选择|出|打)?:? ?",
+    re.IGNORECASE,
 )
-_ALTERNATIVE = re.compile(r"\]? ?,? ?(?:or\b|/|\?|或|还是)")
-_REMARK = re.compile(r" (?:is|would|seems)\b(?! (?:be )?(?:the |my )?(?:best|right|optimal|move))")
-_END_OF_PHRASE = re.compile(
-    r"[.!?;:。\n\]}(—]| - |$"
-    r"|, ?(?!and\b(?! i)|with\b|plus\b|or\b|带|或|还是)(?=[a-z]{2}|i\b|[一-鿿])"
-    r"| (?:because|since|as|so|which|for|now|here|this|again|me|please|on|at|and (?=[a-z]{3}|i\b)"
-    r"|to (?!column)(?=[a-z]{2}))\b|因为"
-)
-
-_JSON = re.compile(rf"""["']\w*{_KEY}["']\s*:\s*(\[[^][]*\]|"[^"]*"|'[^']*'|\d+)""")
-_BOXED = re.compile(
-    rf"\\boxed\{{+([^{{}}]*)|<{_KEY}>([^<>]*)</"
-    rf"|(?:final|最终) ?{_KEY}(?: is|是|为|(?= ?[:\n[])):?\s*(.+)"
-)
-_BRACKETS = re.compile(r"[\[【]([^][【】\n]*)[]】]")
-_CUED, _ENDS_IN_CUE = re.compile(_CUE), re.compile(rf"{_CUE}(?:出|打)?:? ?$")
-_LIKE_A_MOVE = re.compile(r"(?:出|bid)?(?:[\d ,tjqka]|(?<=\d)[shcd])+")
-_LEADING_WORDS = re.compile(rf"^(?:{_CUE})?(?:{_VERB} |出|打)?(?:the |my )?")
+_IN_BRACKETS = re.compile(r"([^][]*)\[+([^][]*)\]+")
+_YES_OR_NO = {*YES, *NO} - {"不要"}  # which is also how one passes
 
 
 def move_in(answer: str, turn: Turn) -> str:
     """One of `turn.legal_moves`, or an `IllegalMove` that says what is wrong with the answer."""
-    text = re.split("<think(?:ing)?>", re.split("</think(?:ing)?>", answer)[-1])[0]
-    text = _ARTICLE.sub(r"\1", plain_text(text.strip()[-_LONGEST_ENDING:]))
-    text = text.lower().replace("’", "'")
-    for phrases in _namings(text, turn):
-        found = [_read(phrase, turn) for phrase in phrases]
-        if len(distinct := [*{str(each): each for each in found}.values()]) > 1:
-            one, other = (quoted(phrases[found.index(each)].strip()) for each in distinct[:2])
-            raise IllegalMove(
-                f"it names both {one} and {other}, and must name one move",
-                f"同时写了 {one} 和 {other}，只能写一个着法",
-            )
-        if found and isinstance(found[0], IllegalMove):
-            raise found[0]
-        if found:
-            return str(found[0])
-    raise _no_move()
+    if not isinstance(answer, str):
+        raise BadInput(f"an answer is text, not {quoted(answer)}")
+    if not turn.legal_moves:
+        raise IllegalMove("the game is over", "本局已经结束")
+    text, listed = plain_text(answer).strip(), {f"[{move}]": move for move in turn.legal_moves}
+    if re.fullmatch(r"\[[^][]*\]", text) and re.search(r"[\n.!。>}]", text) and text not in listed:
+        text = text[1:-1]  # TextArena's ActionFormattingWrapper puts brackets around anything
+    text = _OTHER_MARK.sub("", _without_thinking(text)).strip()
+    *_, above, last = "", "", *map(str.strip, text.splitlines())
+    if above != last and any({above, last} <= {*each} for each in (listed, turn.legal_moves)):
+        raise IllegalMove("it ends in a list, and not in one move", "结尾列出了不止一个着法")
+    if last in listed:  # before decoration is dropped, which a game's moves may look like
+        return listed[last]
+    return _only_move(_phrases_of_json(text) or _phrases_of_ending(text), turn)
 
 
-def _no_move() -> IllegalMove:
-    return IllegalMove("it does not name one move as its choice", "没有明确写出要走哪一步")
+def _without_thinking(text: str) -> str:
+    """A server may leave out the mark that starts it, and a model may never end it."""
+    kept, start, is_thinking = list[str](), 0, False
+    for mark in _THINKING_MARK.finditer(text):
+        if not is_thinking and mark["start"]:
+            kept.append(text[start : mark.start()])
+        elif not is_thinking:
+            kept.clear()
+        start, is_thinking = mark.end(), bool(mark["start"])
+    return "" if is_thinking else "\n".join([*kept, text[start:]])
 
 
-def _namings(text: str, turn: Turn) -> Iterator[list[str]]:
-    """For each way of naming a move, the phrases that the text names in that way."""
-
-    def is_move(phrase: str) -> bool:
-        return isinstance(_read(phrase, turn), str)
-
-    def is_no_prose(phrase: str) -> bool:
-        return is_move(phrase) or bool(_LIKE_A_MOVE.fullmatch(phrase))
-
-    in_json, text = _JSON.findall(text), _DECORATION.sub("", text).strip()
-    yield in_json
-    if text.startswith("[") and _BRACKETS.fullmatch(text.replace("\n", " ")):
-        text = text[1:-1]  # TextArena's wrapper puts brackets around whole sentences
-    yield [text] if is_move(text) else []
-    lines = [line.strip(" .。") for line in text.splitlines()]
-    marked = [(rest, _phrase_at(rest, 0)) for rest in map("".join, _BOXED.findall(text))]
-    yield [
-        *filter(_BRACKETS.fullmatch, lines),
-        *(phrase for rest, phrase in marked if phrase and _is_meant(rest, 0, len(phrase))),
-    ]
-
-    brackets = [each for each in _BRACKETS.finditer(text) if _is_meant(text, *each.span())]
-    chosen = [
-        each[1]
-        for each in brackets
-        if _ENDS_IN_CUE.search(text[max(each.start() - 60, 0) : each.start()])
-        or (
-            not text[each.end() :].strip(" .!。")
-            and not text[: each.start()].rstrip(", ").endswith("]")
-        )
-    ]
-    cued = [
-        (each.start(), each.end(), _phrase_at(text, each.end())) for each in _CUED.finditer(text)
-    ]
-    meant = [p for start, end, p in cued if _is_meant(text, start, end + len(p))]
-    yield [*chosen, *filter(is_no_prose, meant), *filter(is_move, lines[-1:])]
-    yield [each[1] for each in brackets if not _REMARK.match(text, each.end())]
-    # A sentence that opens with a bare number or letter is more likely a list's item.
-    words = [as_typed(move) for move in turn.legal_moves if re.match("[a-z]{3}", move)]
-    starts = [each.end() for each in re.finditer(r"^|[.!?,:\n] *", text)]
-    opening = [(start, _phrase_at(text, start)) for start in starts]
-    yield [p for start, p in opening if p in words and _is_meant(text, start, start + len(p))]
-    yield [text] if 0 < len(text.split()) < 4 else []  # for the game's reason
+def _phrases_of_json(text: str) -> list[str]:
+    """What may spell the move of an object that starts a line and ends the text."""
+    try:
+        fields = json.loads(text[text.rfind("\n{") + 1 :], object_pairs_hook=tuple, strict=False)
+    except (ValueError, RecursionError):
+        return []
+    if not isinstance(fields, tuple):
+        return []
+    moves = [value for key, value in fields if _KEY.fullmatch(key)]
+    # Some harnesses teach {"action": {"type": "play", "cards": [...]}}, or its flat form.
+    if len(moves) == 1 and isinstance(moves[0], tuple):
+        fields = moves[0]
+        moves = [dict(fields).get("type", "")]
+    if moves == ["play"]:
+        moves = [dict(fields).get("cards", "")]
+    if len(moves) != 1:
+        raise IllegalMove('its JSON must have one "move"', 'JSON 里必须恰好有一个 "move"')
+    if not (phrases := _after_lead_in(move := _words(moves[0]).strip("[] "))):
+        return []
+    # Another field may hold a part of the move, such as a kicker.
+    longer = [f"{move} {_words(value)}" for _, value in fields if value is not moves[0]]
+    return [*(each for each in longer if len(each) <= _LONGEST_ATTEMPT), *phrases]
 
 
-def _phrase_at(text: str, start: int) -> str:
-    end = _END_OF_PHRASE.search(text, start)
-    return text[start : end.start() if end else None]
+def _words(value: Any) -> str:
+    return " ".join(map(str, value)) if isinstance(value, list) else str(value)
 
 
-def _is_meant(text: str, start: int, end: int) -> bool:
-    return not (_DOUBT.search(text[max(start - 80, 0) : start]) or _ALTERNATIVE.match(text, end))
+def _phrases_of_ending(text: str) -> list[str]:
+    """What may spell the move of the last sentence."""
+    for pattern, replacement in _DECORATION.items():
+        text = re.sub(pattern, replacement, text)
+    before, _, line = text.strip().rpartition("\n")
+    line = " ".join(line.split()).rstrip(".!。: ")
+    start = max((each.end() for each in _SENTENCE_END.finditer(line)), default=0)
+    before, sentence = f"{before}\n{line[:start]}".strip(), line[start:]
+    if before.endswith(":") and not sentence.startswith("["):
+        sentence = f"{before.splitlines()[-1].strip()} {sentence}"
+    if brackets := _IN_BRACKETS.fullmatch(sentence):
+        return _after_lead_in(brackets[2]) if _LEAD_IN.fullmatch(brackets[1]) else []
+    phrases = _after_lead_in(sentence)
+    is_an_aside = phrases == [sentence] and (before.endswith("?") or sentence.startswith("("))
+    has_an_article = re.search(r"\ba [\dTJQKA]", sentence)  # which would pass for an ace
+    if is_an_aside or has_an_article:
+        return []
+    return [each for each in phrases if each.lower() not in _YES_OR_NO]
 
 
-def _read(phrase: str, turn: Turn) -> str | IllegalMove:
-    """The legal move that a phrase spells, or why it spells none."""
-    game, state = turn._table.game, turn._table.state()
-    bare = _DECORATION.sub("", phrase).strip("[]【】{} \n")
-    if bare in ("yes", "no") and bare not in turn.legal_moves:  # a person's answer to "Hit?"
-        return _no_move()
-    plain = re.sub(r" (?:and|with|plus) ", " ", _LEADING_WORDS.sub("", bare))
-    for spelling in (bare, f"play {plain}", plain):
+def _after_lead_in(sentence: str) -> list[str]:
+    """Each rest that a lead-in leaves, longest first, since a move may begin as a lead-in ends."""
+    if len(sentence) > _LONGEST_SENTENCE:
+        return []
+    cuts = (each.start() for each in re.finditer(r"(?a)(?<![\w'])(?=\S)|(?=[^ -~])", sentence))
+    return [sentence[cut:].strip() for cut in cuts if _LEAD_IN.fullmatch(sentence[:cut].lstrip())]
+
+
+def _only_move(phrases: list[str], turn: Turn) -> str:
+    no_move = IllegalMove("it does not end in a move and nothing else", "结尾不是一个单独的着法")
+    moves, fault = set(), no_move
+    for phrase in phrases:
         try:
-            actions = game.actions_for(state, spelling)
+            # Both parts of "hit (要牌)" must be the same move.
+            moves |= {_legal_move(part, turn) for part in re.findall(r"[^() ][^()]*", phrase)}
         except IllegalMove as error:
-            fault = error
-        else:
-            return next(m for m in turn.legal_moves if game.actions_for(state, m) == actions)
-    return fault
+            fault = error if len(phrase.encode(errors="replace")) <= _LONGEST_ATTEMPT else no_move
+    if len(moves) != 1:
+        raise no_move if moves else fault
+    return moves.pop()
+
+
+def _legal_move(phrase: str, turn: Turn) -> str:
+    game, state = turn._table.game, turn._table.state()
+    actions = game.actions_for(state, phrase.strip())
+    return next(move for move in turn.legal_moves if game.actions_for(state, move) == actions)

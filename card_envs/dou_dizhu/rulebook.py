@@ -30,8 +30,8 @@ _CHINESE = """\
 目标是先出完手牌：谁先出完，谁的一方获胜。
 点数从小到大是 3 4 5 6 7 8 9 T J Q K A 2 B R，其中 T 是 10，B 是小王，R 是大王。花色不影响大小。
 每人发 17 张牌。{landlord}地主亮出三张底牌并收入手中。
-地主先出，然后按座位顺序轮流。首出的人可以出任何牌型，但不能不要。其后的人可以不要，\
-或者用牌型和长度相同、主牌更大的牌管上。连续两人不要后，由最后出牌的人重新首出。
+地主先出，然后按座位顺序轮流。首出的人必须出牌，牌型不限。其后的人可以不出，\
+或者用牌型和长度相同、主牌更大的牌压过上一手牌。连续两人不出后，由最后出牌的人重新首出。
 牌型：
 - 单张（3）、对子（33）、三张（333）、三带一（3335）、三带一对（33355）；
 - 至少五张的顺子（34567）、至少三对的连对（334455）、至少两组的连续三张（333444），只能用 3 到 A；
@@ -40,7 +40,7 @@ _CHINESE = """\
 - 炸弹（3333）大过王炸以外的其他牌型，王炸（BR）最大。
 带的牌不影响大小。
 {reward}
-着法只写点数，不写花色，例如 3555 或 TJQKA；不要写作 pass。"""
+着法只写点数，不写花色，例如 3555 或 TJQKA。不出牌时，着法是 pass（局面中显示为“不要”）。"""
 
 _BIDDING = (
     'From seat 0 on, each seat bids once: "bid 0" to pass, or "bid 1" to "bid 3", above the '
@@ -51,12 +51,12 @@ _BIDDING = (
 _NO_BIDDING = "Seat 0 is the landlord, at a bid of 1.", "座位 0 是地主，叫分为 1。"
 _FOR_THE_WIN = (
     "A win earns 1 and a loss -1, whatever the stake.",
-    "赢得 1 分，输得 -1 分，与分值无关。",
+    "获胜得 1 分，失败得 -1 分，与分值无关。",
 )
 _FOR_SCORE = (
     "The landlord wins or loses twice the stake, and each peasant the stake. The stake is the bid, "
     "doubled for each bomb or rocket.",
-    "地主输赢两倍分值，每个农民输赢一倍分值。分值起初等于叫分，每出一个炸弹或王炸就翻倍。",
+    "地主赢或输两倍的分值，每个农民赢或输一倍的分值。分值起初等于叫分，每出一个炸弹或王炸就翻倍。",
 )
 _SPRING = (
     " It doubles again if the peasants play no card, or the landlord plays only its first move.",

@@ -13,7 +13,7 @@ import numpy as np
 from card_envs.core.checks import BadInput, check_whole, quoted
 from card_envs.core.decks import parse_deck
 from card_envs.core.game import Game
-from card_envs.core.language import IllegalMove
+from card_envs.core.language import IllegalMove, Language
 from card_envs.core.log import half_move_in, read_entry
 from card_envs.core.state import Position
 from card_envs.engine.batch import Batch
@@ -34,6 +34,7 @@ class Turn:
     legal_moves: list[str]
     _table: Batch = field(repr=False)
     """A copy of the real one. Whatever reads it deals the hidden cards anew first."""
+    _faces_the_house: bool = field(default=False, repr=False)
 
     @cached_property
     def history(self) -> list[tuple[int, str]]:
@@ -44,6 +45,15 @@ class Turn:
     def rules(self) -> str:
         """The game's rules in English, for a reader who has never played."""
         return self._table.game.rules_text("en")
+
+    def messages(self, language: Language = "en") -> list[dict[str, str]]:
+        """The prompt that a language model is sent at this turn."""
+        # Prompts and answers are built on turns, so their modules cannot be imported here.
+        return resolve_name("card_envs.chat.prompts:messages_for")(self, language)
+
+    def read(self, answer: str) -> str:
+        """The legal move that a language model's answer ends in, or a `ValueError` with why not."""
+        return resolve_name("card_envs.chat.answers:move_in")(answer, self)
 
     def sample(self, seed: int) -> Any:
         """A possible world: an env at this position, with the hidden cards dealt anew by `seed`.
@@ -73,7 +83,8 @@ def turn_at(batch: Batch, row: int) -> Turn:
     table.given_decks = {0: batch.given_decks.get(row)}
     if table.steps_left(0) <= 0:  # a person may play on past the limit
         table.tables["step_limit"] = NO_LIMIT
-    return Turn(seat, observation, game.text(state, seat, "en"), moves, table)
+    faces_the_house = hasattr(batch, "faces_the_house") and batch.faces_the_house(row)
+    return Turn(seat, observation, game.text(state, seat, "en"), moves, table, faces_the_house)
 
 
 def actions_by_move(turn: Turn) -> np.ndarray:

@@ -19,12 +19,12 @@ A move is written as three numbers, FROM TO COUNT: "3 6 2" moves two cards from 
 column 6. A deal is written "deal"."""
 
 _CHINESE = """\
-蜘蛛纸牌是单人游戏，使用 {suits}共 104 张牌。目标是排出八组从 K 到 A 的同花色顺子，\
+蜘蛛纸牌是单人游戏，使用{suits}的牌，共 104 张。目标是排成八组从 K 到 A 的同花色顺子，\
 每完成一组得 1/8 分。{shaped}
-桌面有十列，每列从上到下显示，最下面一张可以移动。## 是暗牌。\
+桌面有十列，每列从上到下显示，最下面的一张是列尾。## 是暗牌。\
 牌写作点数加花色（S、H、C、D），例如 10H。
-一列末尾同花色且依次递减的明牌可以一起移动。可以移到空列，或者放在比其中最大的牌大一点的\
-{target}牌上。A 上不能放牌，K 只能移到空列。
+一列末尾同花色且点数依次减 1 的明牌可以一起移动。可以移到空列，或者放在{target}列尾牌上，\
+但那张牌的点数必须恰好比其中最大的牌大 1。A 上不能放牌，K 只能移到空列。
 也可以发牌，即给每列加一张牌，共可发五次。{no_deal}
 一列末尾排成的整组顺子会被收走，露出的暗牌会翻开。无法移动也无法发牌即失败，步数过多时游戏会被中止。
 着法写作三个数字“起始列 目标列 张数”：3 6 2 表示把第 3 列的两张牌移到第 6 列。发牌写作 deal。"""
@@ -47,7 +47,7 @@ def rules_text(game: Any, language: Language) -> str:
         language,
         " You also earn 1/128 for each card turned up, and for each that lies on the next higher "
         "card of its suit.",
-        "每翻开一张牌，或每有一张牌接在同花色大一点的牌上，另得 1/128 分。",
+        "每翻开一张牌，或每有一张牌接在同花色且点数恰好大 1 的牌上，另得 1/128 分。",
     )
     return say(language, _ENGLISH, _CHINESE).format(
         suits=say(language, *suits[game.suits]),

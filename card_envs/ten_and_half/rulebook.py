@@ -2,7 +2,9 @@
 
 from typing import Any
 
-from card_envs.core.language import Language, say
+from card_envs.core.language import HOUSE_RULES, Language, say
+
+from .dealer import choose_seen
 
 _ENGLISH = """\
 Ten and a Half is played by a player (seat 0) and a dealer (seat 1), with one shuffled deck of 52 \
@@ -24,11 +26,17 @@ _CHINESE = """\
 A 算 1 点，2 到 {highest} 按牌面计点，{halves} 算 0.5 点。
 1. 玩家拿一张牌。
 2. 庄家若不足 10.5 点，可以拿一张牌，即使玩家刚刚爆牌也可以。
-3. 玩家若不足 10.5 点，可以要牌（回到第 1 步）或停牌，即使庄家已经爆牌也要选择。
+3. 玩家若不足 10.5 点，可以要牌（回到第 1 步）或停牌，即使庄家已经爆牌，也仍有这个选择。
 4. 玩家没有爆牌时，庄家在不足 10.5 点时可以继续要牌。
 只有一方爆牌，则该方输；都没有爆牌，则点数大的一方赢；点数相同或双方都爆牌为平局。\
-赢得 1 分，平局 0 分，输得 -1 分。
+获胜得 1 分，平局得 0 分，失败得 -1 分。
 着法写作 hit（要牌）或 stand（停牌）。"""
+
+HOUSE_RULES[choose_seen] = (
+    "Your opponent follows a fixed rule. Whenever it has the choice, it hits if its total is lower "
+    "than yours, even if you are bust, and otherwise it stands.",
+    "你的对手按固定规则行动：每当它可以选择时，只要点数比你小就要牌（即使你已经爆牌），否则停牌。",
+)
 
 
 def rules_text(game: Any, language: Language) -> str:

@@ -9,7 +9,9 @@ from tests.chat.stand_ins import KEY, first_move
 
 @pytest.fixture
 def server(monkeypatch):
-    """One with OpenAI's interface. `reply(body)` gives a text, an HTTP status or the choices."""
+    """One with OpenAI's interface. `reply(body)` gives a text, an HTTP status, the choices,
+    or as a dict or bytes the whole body.
+    """
 
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):
@@ -18,6 +20,8 @@ def server(monkeypatch):
             reply, status = httpd.reply(body), 200
             if isinstance(reply, int):
                 status, answer = reply, {"error": f"\x1b[2J no, {self.headers['authorization']}"}
+            elif isinstance(reply, dict | bytes):
+                answer = reply
             else:
                 choice = {"message": {"content": reply}, "finish_reason": "stop"}
                 usage = {"prompt_tokens": 100, "completion_tokens": 7}
@@ -26,7 +30,7 @@ def server(monkeypatch):
             self.send_header("content-type", "application/json")
             self.send_header("retry-after-ms", "1")
             self.end_headers()
-            self.wfile.write(json.dumps(answer).encode())
+            self.wfile.write(answer if isinstance(answer, bytes) else json.dumps(answer).encode())
 
         def log_message(self, *arguments):
             pass

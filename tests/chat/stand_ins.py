@@ -9,10 +9,10 @@ def moves_in(prompt):
 
 
 def first_move(messages):
-    return f"I'll play {moves_in(messages[1]['content'])[0]}."
+    return f"I'll play {moves_in(messages[0]['content'])[0]}."
 
 
 def some_move(messages):
     """It depends on the whole prompt, and on nothing else."""
-    moves = moves_in(prompt := messages[1]["content"])
+    moves = moves_in(prompt := messages[0]["content"])
     return f"Hmm.\n[{moves[zlib.crc32(prompt.encode()) % len(moves)]}]"

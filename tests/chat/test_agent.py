@@ -3,6 +3,7 @@ import csv
 import hashlib
 import json
 import random
+import re
 import threading
 import time
 from functools import partial
@@ -13,7 +14,7 @@ import pytest
 
 import card_agents
 from card_agents import ChatAgent, evaluate
-from card_envs.chat.prompts import PROMPT_VERSION, messages_for
+from card_envs.chat.prompts import PROMPT_VERSION, refusal
 from tests.chat.stand_ins import first_move, moves_in, some_move
 from tests.support import IDS, JACK, ROOT, first_legal
 
@@ -36,13 +37,85 @@ def test_the_prompt_has_the_rules_and_the_moves_and_no_hidden_card(env_id, langu
     env, rng = without_opponents(env_id), random.Random(0)
     for seed in range(12):
         turn = env.turn()
-        system, user = messages = messages_for(turn, language)
-        assert messages == messages_for(env.clone(resample=seed).turn(), language)
+        (user,) = messages = turn.messages(language)
+        assert user["role"] == "user"
+        assert messages == env.clone(resample=seed).turn().messages(language)
         assert moves_in(user["content"]) == turn.legal_moves
-        assert (turn.rules in system["content"]) == (language == "en")
-        assert len(system["content"]) > 200
+        assert (turn.rules in user["content"]) == (language == "en")
         if [env.step(each)[2] for each in env.actions_for(rng.choice(turn.legal_moves))][-1]:
             env.reset()
+
+
+DEALERS_RULE = "hits if its total is lower than yours"
+
+
+def prompts_of(play):
+    """Those that a model is sent when `play` is given its agent."""
+    asked = []
+    play(ChatAgent(lambda messages: asked.append(messages) or "[stand]", concurrency=1))
+    return asked
+
+
+def dealer(observation, mask):
+    return 0
+
+
+@pytest.mark.parametrize(
+    ("name", "seat"), [("dealer", 0), ("made", 0), ("made", 1), ("equilibrium", 0), ("namesake", 1)]
+)
+def test_the_dealers_rule_is_stated_only_against_it(name, seat, tmp_path):
+    opponent = {"made": card_agents.make("dealer", TEN), "namesake": dealer}.get(name, name)
+    terms = {"episodes": 1, "exact": False, "opponent": opponent, "env_options": {"seat": seat}}
+    first, *_ = prompts_of(lambda agent: evaluate(agent, TEN, **terms))
+    assert (DEALERS_RULE in first[0]["content"]) == (name in ("dealer", "made"))
+    env = gymnasium.make(TEN, opponent=opponent, seat=seat).unwrapped
+    env.reset(seed=0)
+    assert env.turn().messages() == first
+    assert ("固定规则" in env.turn().messages("zh")[0]["content"]) == (name in ("dealer", "made"))
+    evaluate(first_legal, TEN, transcripts=tmp_path / "t.jsonl", **terms)
+    assert lines_of(tmp_path / "t.jsonl")[0]["messages"][:-1] == first
+
+
+def test_no_rule_is_stated_where_the_caller_or_a_rival_plays():
+    def tournament(name):
+        return lambda agent: card_agents.tournament({name: agent, "m": "dealer"}, TEN, episodes=2)
+
+    asked = prompts_of(tournament("a")), prompts_of(tournament("z"))
+    assert sorted(map(str, asked[0])) == sorted(map(str, asked[1])) != []
+    env = gymnasium.make(TEN).unwrapped
+    env.reset(seed=0)
+    env.set_opponent("random")
+    assert DEALERS_RULE in str(env.turn().messages())
+    assert DEALERS_RULE not in str([asked, env.turn().sample(0).turn().messages()])
+    env.reset(seed=0)
+    assert DEALERS_RULE not in str(env.turn().messages())
+    with pytest.raises(ValueError, match="language"):
+        env.turn().messages("fr")
+
+
+def test_the_dealer_plays_by_its_stated_rule():
+    env, agent, busts = without_opponents(TEN), card_agents.make("dealer", TEN), 0
+    for seed in range(300):
+        env.reset(seed=seed)
+        while (turn := env.turn()).legal_moves:
+            totals = [float(each) for each in re.findall(r"total ([\d.]+)", turn.text)]
+            is_behind = totals[turn.seat] < totals[1 - turn.seat]
+            assert agent.act(turn.observation, np.ones(2)) == is_behind
+            busts += max(totals) > 10.5
+            env.step(seed >> len(turn.history) & 1)
+    assert busts
+
+
+def test_a_game_is_replayed_from_its_answers_alone():
+    def shaky(messages):
+        return random.choice(["Hmm.", "", some_move(messages), some_move(messages)])
+
+    kept, first, again = [], ChatAgent(shaky, concurrency=1), ChatAgent(None.__eq__, concurrency=1)
+    first.ask = lambda messages: kept.append(ChatAgent.ask(first, messages)) or kept[-1]
+    result = evaluate(first, DOU_DIZHU, episodes=3)
+    replies = iter(json.loads(json.dumps(kept)))
+    again.ask, again.name = lambda messages: next(replies), first.name
+    assert evaluate(again, DOU_DIZHU, episodes=3) == result
 
 
 def test_the_rules_follow_the_options():
@@ -61,7 +134,7 @@ def test_the_prompt_stays_bounded():
         if env.step(env.action_masks().argmax())[2]:
             break
     assert len(env.history()) == 3000
-    assert len(messages_for(env.turn(), "en")[1]["content"]) < 2500
+    assert len(env.turn().messages()[0]["content"]) < 3500
 
 
 def test_forced_moves_cost_no_call_and_each_choice_is_in_the_transcript(tmp_path):
@@ -69,11 +142,11 @@ def test_forced_moves_cost_no_call_and_each_choice_is_in_the_transcript(tmp_path
     agent = ChatAgent(lambda messages: asked.append(messages) or first_move(messages))
     result = evaluate(agent, DOU_DIZHU, episodes=4, transcripts=tmp_path / "t.jsonl")
     lines = lines_of(tmp_path / "t.jsonl")
-    assert all(len(moves_in(messages[1]["content"])) > 1 for messages in asked)
+    assert all(len(moves_in(messages[0]["content"])) > 1 for messages in asked)
     assert result.usage.calls == len(asked) == len(lines) == result.per_deal["calls"].sum()
-    assert (result.illegal, result.usage.retries, result.usage.prompt_version) == (0, 0, "1-en")
+    assert (result.illegal, result.usage.retries, result.usage.prompt_version) == (0, 0, "2-en")
     assert sorted(map(str, asked)) == sorted(str(line["messages"][:-1]) for line in lines)
-    assert all(line["move"] == moves_in(line["messages"][1]["content"])[0] for line in lines)
+    assert all(line["move"] == moves_in(line["messages"][0]["content"])[0] for line in lines)
     assert evaluate(ChatAgent(None.__eq__), "JackFishing-v0", episodes=1).usage.calls == 0
 
 
@@ -213,19 +286,23 @@ def test_a_forfeit_gives_away_all_that_the_position_was_worth():
 def test_the_prompts_of_a_version_never_change():
     digest = hashlib.sha256()
     for env_id in IDS:
-        env = without_opponents(env_id)
+        env = gymnasium.make(env_id).unwrapped
+        env.reset(seed=0)
         for _ in range(4):
             for language in ("en", "zh"):
-                digest.update(json.dumps(messages_for(env.turn(), language)).encode())
+                digest.update(json.dumps(env.turn().messages(language)).encode())
+                digest.update(refusal(env.turn(), "", language).encode())
             if [env.step(each)[2] for each in env.actions_for(env.turn().legal_moves[-1])][-1]:
                 env.reset()
-    assert (PROMPT_VERSION, digest.hexdigest()[:16]) == ("1", "b13ae85513c3401f")
+    assert (PROMPT_VERSION, digest.hexdigest()[:16]) == ("2", "5b6b15fc4bea6a39")
 
 
 def test_a_transcript_has_the_keys_of_its_format(tmp_path):
     evaluate("dealer", TEN, episodes=1, exact=False, transcripts=tmp_path / "chats.jsonl")
     sample = ROOT / "tests/data/transcript-format-1.jsonl"
-    assert lines_of(tmp_path / "chats.jsonl") == lines_of(sample)
+    for line, stored in zip(lines_of(tmp_path / "chats.jsonl"), lines_of(sample), strict=True):
+        assert line["messages"][-1] == stored["messages"][-1]
+        assert line | {"messages": [], "prompt_version": "1-en"} == stored | {"messages": []}
 
 
 def test_a_checkpoint_tells_two_models_behind_one_function_apart(tmp_path):

@@ -1,4 +1,6 @@
+import base64
 import json
+import os
 
 import pytest
 
@@ -14,7 +16,7 @@ def test_one_command_scores_a_model(cli, server):
     (result,), calls = json.loads(out), len(server.requests)
     assert (status, result["agent"], result["episodes"], result["illegal"]) == (0, MODEL, 100, 0)
     assert result["usage"] == {
-        **{"prompt_version": "1-zh", "calls": calls, "retries": 0, "cut_off": 0, "forfeits": 0},
+        **{"prompt_version": "2-zh", "calls": calls, "retries": 0, "cut_off": 0, "forfeits": 0},
         **{"prompt_tokens": 100 * calls, "completion_tokens": 7 * calls},
     }
     assert {(each["model"], each["temperature"]) for each in server.requests} == {
@@ -47,6 +49,104 @@ def test_a_failing_server_loses_no_game_and_the_checkpoint_goes_on(cli, server, 
     assert (tmp_path / "parts.jsonl").read_bytes() == (tmp_path / "whole.jsonl").read_bytes()
     assert not any(KEY in each.read_text("utf-8") for each in tmp_path.rglob("*.json*"))
     assert "another match" in cli(*command[:-1], "--checkpoint", "kept", "--set", "language=zh")[2]
+
+
+def choice(content, finish_reason="stop", **message):
+    return {"message": {"content": content, **message}, "finish_reason": finish_reason}
+
+
+FAULTS = [
+    ([choice("[hit]", "insufficient_system_resource")], "insufficient_system_resource"),
+    ([choice("[hit]", "content_filter")], "content_filter"),
+    ([choice("") | {"error": {"message": "Upstream timed out"}}], "Upstream timed out"),
+    ({"choices": [choice("[hit]")], "error": "Upstream timed out"}, "Upstream timed out"),
+    ({"error": {"code": 429, "message": "请求过多"}}, "请求过多"),
+    ({"code": 20015, "msg": "Out of credit"}, "Out of credit"),
+    ([choice(None, reasoning_content="[hit]")], "reasoning_content"),
+    ([choice("\n", reasoning="[hit]")], "reasoning"),
+    ([choice([{"type": "thinking", "thinking": "[hit]"}])], "thinking"),
+    ([choice({"text": "[hit]"})], "no chat completion"),
+    ([{"message": {"role": "assistant"}}], "no chat completion"),
+    (b"<html>Please log in</html>", "Please log in"),
+    (b"", "an empty body"),
+    (503, "status 503"),
+]
+
+
+@pytest.mark.parametrize(("fault", "words"), FAULTS)
+def test_all_but_a_whole_answer_is_tried_again_and_then_stops_the_run(server, fault, words):
+    agent = card_agents.make(MODEL, TEN, concurrency=1, max_retries=2)
+    server.reply = lambda body: "[stand]" if len(server.requests) % 3 == 0 else fault
+    result = card_agents.evaluate(agent, TEN, episodes=1)
+    assert (len(server.requests), result.usage.calls, result.illegal) == (3, 1, 0)
+    server.reply = lambda body: fault
+    with pytest.raises(ValueError, match=f"the server at 127.0.0.1.*{words}"):
+        card_agents.evaluate(agent, TEN, episodes=1)
+    assert len(server.requests) == 6
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        [choice("[stand]", None, reasoning_content="[hit]")],
+        {"choices": [{"message": {"content": "[stand]"}}], "error": None, "usage": None},
+        [
+            choice(
+                [
+                    {"type": "text", "text": "[sta"},
+                    {"type": "text", "text": "nd]"},
+                    {"type": "thinking", "thinking": [{"type": "text", "text": "[hit]"}]},
+                ]
+            )
+        ],
+    ],
+)
+def test_a_whole_answer_is_read_in_any_shape(server, reply):
+    server.reply = lambda body: reply
+    agent = card_agents.make(MODEL, TEN)
+    assert (agent.ask([])["text"], len(server.requests)) == ("[stand]", 1)
+
+
+@pytest.mark.parametrize(
+    "first",
+    [
+        choice(""),
+        choice(None),
+        choice(None, "length", reasoning_content="Hmm"),
+        choice("Hmm. " * 2000, "length"),
+        choice("Hmm. " * 2000),
+    ],
+)
+def test_a_strict_server_takes_every_request(server, first, tmp_path):
+    def reply(body):
+        roles, texts = zip(*(each.values() for each in body["messages"]), strict=True)
+        alternate = roles == ("user", "assistant") * (len(roles) // 2) + ("user",)
+        fits = all(map(str.strip, texts)) and sum(map(len, texts)) < 3000
+        if not (alternate and fits) or "max_tokens" in body:
+            return 400
+        return "[stand]" if len(roles) == 5 else [first]
+
+    server.reply = reply
+    agent = card_agents.make(MODEL, TEN, max_completion_tokens=900)
+    result = card_agents.evaluate(agent, TEN, episodes=1, transcripts=tmp_path / "t.jsonl")
+    assert (result.illegal, result.usage.retries) == (0, 2)
+    assert server.requests[-1]["max_completion_tokens"] == 900
+    assert "in square brackets" in server.requests[-1]["messages"][-1]["content"]
+    kept = json.loads((tmp_path / "t.jsonl").read_text("utf-8"))["messages"]
+    assert kept[1]["content"] == (first["message"]["content"] or "")
+
+
+@pytest.mark.parametrize(("key", "password"), [(KEY, "op%2Fen-sesame"), ("k3y", "pw")])
+def test_an_error_shows_no_key_or_password(server, monkeypatch, key, password):
+    monkeypatch.setenv("OPENAI_API_KEY", key)
+    plain = password.replace("%2F", "/")
+    secrets = key, password, plain, base64.b64encode(f"me:{plain}".encode()).decode()
+    address = os.environ["OPENAI_BASE_URL"].replace("//", f"//me:{password}@")
+    for fault in (401, {"error": f"no, {' '.join(secrets)}"}):
+        server.reply = lambda body, fault=fault: fault
+        with pytest.raises(ValueError, match=r"no, .*\*\*\*") as error:
+            card_agents.make(MODEL, TEN, base_url=address, max_retries=0).ask([])
+        assert not any(each in str(error.value) for each in secrets)
 
 
 def test_an_answer_that_is_cut_off_is_counted_and_noticed(server, caplog):
@@ -89,3 +189,14 @@ def test_no_server_is_taken_for_granted(cli, monkeypatch):
     monkeypatch.delenv("OPENAI_BASE_URL", raising=False)
     with pytest.raises(ValueError, match="OPENAI_BASE_URL"):
         card_agents.make(MODEL, TEN)
+
+
+def test_a_bad_address_or_key_is_refused_without_being_shown(server, monkeypatch):
+    with pytest.raises(ValueError, match="server's address") as error:
+        card_agents.make(MODEL, TEN, base_url="http://me:open/sesame@127.0.0.1/v1")
+    assert ":open" not in str(error.value)
+    for key in ("sk-first\nsk-second", "sk-first-é"):
+        monkeypatch.setenv("OPENAI_API_KEY", key)
+        with pytest.raises(ValueError, match="failed") as error:
+            card_agents.make(MODEL, TEN, max_retries=0).ask([])
+        assert "sk-first" not in str(error.value)
