@@ -74,6 +74,7 @@ class ChatAgent(MoveAgent):
         self.retries = check_whole("retries", retries, 0)
         self.concurrency = check_whole("concurrency", concurrency, 1, _MOST_AT_ONCE)
         self.name = getattr(complete, "__name__", type(complete).__name__)
+        self.repeats = getattr(complete, "repeats", True)
         self._noticed: set[str] = set()
 
     @property

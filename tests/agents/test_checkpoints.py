@@ -6,13 +6,16 @@ import json
 import shutil
 import subprocess
 import sys
+import threading
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
+from types import SimpleNamespace
 
 import gymnasium
 import numpy as np
 import pytest
+import torch
 
 import card_agents
 from tests.support import DATA, frozen
@@ -56,15 +59,29 @@ class FlakyByChance(Flaky):
 @pytest.mark.parametrize("batched", [False, True])
 @pytest.mark.parametrize("kind", [Flaky, FlakyByChance])
 def test_the_same_call_plays_the_rest_and_gives_the_same_result(tmp_path, kind, batched):
-    terms = {"env_id": NO_BIDDING, "episodes": 12}
+    terms = {"env_id": NO_BIDDING, "episodes": 60}
     whole = card_agents.evaluate(agent := kind(batched), **terms)
     with pytest.raises(KeyboardInterrupt):
         card_agents.evaluate(kind(batched, agent.answers), checkpoint=tmp_path, **terms)
     resumed = card_agents.evaluate(rest := kind(batched), checkpoint=tmp_path, **terms)
     assert resumed == whole and str(frozen(resumed.per_deal)) == str(frozen(whole.per_deal))
     # A batch that shares random numbers is played again whole.
-    assert 0 < rest.answers < agent.answers * (0.8 if batched and kind is FlakyByChance else 0.2)
-    assert card_agents.evaluate(kind(batched, 1), checkpoint=tmp_path, **terms) == whole
+    assert rest.answers < agent.answers / 5 or (batched and kind is FlakyByChance)
+
+
+@pytest.mark.parametrize("agent", [Flaky(), FlakyByChance(True), "random", "trained"])
+def test_more_episodes_extend_a_checkpoint_and_fewer_read_a_part(tmp_path, agent):
+    for episodes in (5, 30, 12, 30):
+        terms = {"env_id": TEN, "episodes": episodes, "exact": False}
+        whole = card_agents.evaluate(agent, **terms)
+        assert card_agents.evaluate(agent, checkpoint=tmp_path, **terms) == whole
+
+
+def test_a_longer_checkpoint_plays_only_its_new_deals_and_a_tenth(tmp_path):
+    terms = {"env_id": TEN, "exact": False, "checkpoint": tmp_path}
+    card_agents.evaluate(Flaky(), episodes=200, **terms)
+    card_agents.evaluate(agent := Flaky(), episodes=250, **terms)
+    assert 60 < agent.answers <= 20 + 50  # it stands at once, if the deal has not ended the game
 
 
 def test_compare_and_tournament_resume_too(tmp_path):
@@ -74,17 +91,34 @@ def test_compare_and_tournament_resume_too(tmp_path):
             lambda agent, **terms: card_agents.tournament(["rule", agent], NO_BIDDING, **terms),
         ]
     ):
-        terms = {"episodes": 6, "checkpoint": tmp_path / str(number)}
-        whole = run(agent := Flaky(), episodes=6)
+        terms = {"episodes": 30, "checkpoint": tmp_path / str(number)}
+        whole = run(agent := Flaky(), episodes=30)
         with pytest.raises(KeyboardInterrupt):
             run(Flaky(fails_at=agent.answers), **terms)
         assert run(rest := Flaky(), **terms) == whole and rest.answers < agent.answers / 3
 
 
-def test_the_exact_figures_are_kept(tmp_path):
-    whole = card_agents.evaluate(Flaky(True), TEN, episodes=3, checkpoint=tmp_path)
-    assert card_agents.evaluate(Flaky(True, 1), TEN, episodes=3, checkpoint=tmp_path) == whole
-    assert whole.exact
+def test_a_tournament_holds_no_file_open_for_each_pair(tmp_path):
+    resource = pytest.importorskip("resource")
+    limits = resource.getrlimit(resource.RLIMIT_NOFILE)
+    with open(__file__) as file:
+        resource.setrlimit(resource.RLIMIT_NOFILE, (file.fileno() + 30, limits[1]))
+    try:
+        agents = {f"below {n}": partial(hit_below, limit=n) for n in range(12)}
+        standings = card_agents.tournament(agents, TEN, episodes=1, checkpoint=tmp_path)
+    finally:
+        resource.setrlimit(resource.RLIMIT_NOFILE, limits)
+    assert len(standings.ratings) == 12 and len([*tmp_path.glob("games-*")]) == 66
+
+
+def test_the_exact_figures_are_those_of_the_agent_as_it_is_now(tmp_path):
+    class Rare(Flaky):
+        def act(self, observation, action_mask):
+            return (observation[:, :23].argmax(axis=1) == self.fails_at).astype(int)
+
+    terms = {"env_id": TEN, "episodes": 1, "checkpoint": tmp_path}
+    first, second = (card_agents.evaluate(Rare(True, total), **terms) for total in (99, 20))
+    assert second.exact.expected_reward < first.exact.expected_reward
 
 
 def rows_in(name):
@@ -124,7 +158,17 @@ def test_a_kill_loses_only_the_game_in_progress(cli, whole):
     with Path("kept/games-0.jsonl").open("a") as file:
         file.write('{"type":"games","si')
     assert cli(*command)[1] == cli(*command)[1] == whole[0]
-    assert whole[1] < Path("answers").stat().st_size < whole[1] + 6
+    kept = [json.loads(each) for each in Path("kept/games-0.jsonl").read_text().splitlines()]
+    assert [deal for line in kept for deal in line["deals"]] == [*range(20)]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it sends a POSIX signal")
+def test_sigterm_keeps_what_ctrl_c_keeps(cli, whole):
+    Path("fault").write_text("os.kill(os.getpid(), 15)")
+    command = [*COMMAND, "--per-deal", "games.csv", "--transcripts", "chats.jsonl"]
+    assert subprocess.run([sys.executable, "-m", "card_agents.cli", *command]).returncode == -15
+    seeds = {json.loads(each)["seed"] for each in Path("chats.jsonl").read_text().splitlines()}
+    assert len(seeds) > 5 and seeds <= {int(row["seed"]) for row in rows_in("games.csv")}
 
 
 def test_a_full_disk_does_not_cost_the_figures(cli, whole, monkeypatch):
@@ -134,13 +178,15 @@ def test_a_full_disk_does_not_cost_the_figures(cli, whole, monkeypatch):
     monkeypatch.setattr("os.fsync", full)
     status, out, err = cli(*COMMAND, "--per-deal", "games.csv", "--save", "records")
     assert (status, out) == (2, whole[0]) and "No space left" in err
+    status, out, err = cli("tournament", TEN, "--agent", "dealer", "random", "--transcripts", "t")
+    assert status == 2 and "Bradley" in out and "No space left" in err
+    assert card_agents.evaluate("dealer", TEN, exact=False, transcripts="t").games == 100
 
 
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
         ({"seed": 1}, "seed 0, not 1"),
-        ({"episodes": 3}, "episodes 2, not 3"),
         ({"opponent": "random"}, "opponent 'dealer', not 'random'"),
         ({"env_options": {"seat": 1}}, "seats"),
         ({"env_options": {"ten_is_half": True}}, "ten_is_half"),
@@ -163,7 +209,7 @@ def test_a_folder_of_another_match_is_refused(tmp_path, change, cause):
 def test_other_weights_or_settings_under_one_name_are_another_match(tmp_path):
     terms = {"env_id": TEN, "episodes": 2, "exact": False, "checkpoint": tmp_path}
     card_agents.evaluate(agent := card_agents.make("trained", TEN), **terms)
-    with pytest.raises(ValueError, match="it has settings"):
+    with pytest.raises(ValueError, match="not 'trained-v0@deterministic=false'"):
         card_agents.evaluate(card_agents.make("trained", TEN, deterministic=False), **terms)
     next(iter(agent.weights.values())).flat[0] += 1
     with pytest.raises(ValueError, match="it has weights"):
@@ -174,17 +220,52 @@ def test_a_folder_of_other_files_or_of_a_later_format_is_refused(tmp_path):
     (tmp_path / "mine.txt").touch()
     with pytest.raises(ValueError, match="neither empty nor a checkpoint"):
         card_agents.evaluate("dealer", TEN, checkpoint=tmp_path)
-    (tmp_path / "checkpoint.json").write_text('{"format": 2}')
+    (tmp_path / "checkpoint.json").write_text('{"format": 3}')
     with pytest.raises(ValueError, match="upgrade card-envs"):
         card_agents.evaluate("dealer", TEN, checkpoint=tmp_path)
 
 
-def test_a_checkpoint_of_format_1_resumes(tmp_path):
-    folder = shutil.copytree(DATA / "checkpoint_format_1", tmp_path / "kept")
-    whole = card_agents.evaluate(agent := Flaky(), NO_BIDDING, episodes=3)
-    resumed = card_agents.evaluate(rest := Flaky(), NO_BIDDING, episodes=3, checkpoint=folder)
-    assert json.dumps(asdict(resumed)) == json.dumps(asdict(whole))
-    assert 0 < rest.answers < agent.answers / 2
+def quitter(observation, mask):
+    return mask.argmin() if observation.sum() * 1000 % 20 < 1 else mask.argmax()
+
+
+def hit_below_six(observation, mask):
+    return hit_below(observation, mask, 12)
+
+
+@pytest.mark.parametrize(
+    ("sample", "agent", "env_id", "episodes"),
+    [
+        ("checkpoint_format_1", Flaky(), NO_BIDDING, 3),
+        ("checkpoint_format_1_forfeits", quitter, NO_BIDDING, 4),
+        ("checkpoint_format_1_trails", hit_below_six, TEN, 4),
+        ("checkpoint_format_2", hit_below_six, TEN, 4),
+    ],
+)
+def test_a_stored_checkpoint_gives_todays_result(tmp_path, sample, agent, env_id, episodes):
+    folder = shutil.copytree(DATA / sample, tmp_path / "kept")
+    for count in (episodes, episodes + 2, episodes + 2):
+        terms = {"env_id": env_id, "episodes": count, "exact": False}
+        whole = card_agents.evaluate(agent, **terms)
+        assert card_agents.evaluate(agent, checkpoint=folder, **terms) == whole
+
+
+def test_a_stored_checkpoint_is_used_and_checked(tmp_path):
+    folder = shutil.copytree(DATA / "checkpoint_format_1_trails", tmp_path / "kept")
+    terms = {"env_id": TEN, "episodes": 4, "exact": False, "checkpoint": folder}
+    other = partial(hit_below, limit=0)
+    other.__name__ = "hit_below_six"
+    with pytest.raises(ValueError, match="goes differently"):
+        card_agents.evaluate(other, **terms)
+    other.repeats = False
+    assert card_agents.evaluate(other, **terms).figures["regret"].mean == pytest.approx(0.24475975)
+
+
+def test_a_stored_tournament_resumes(tmp_path):
+    folder = shutil.copytree(DATA / "checkpoint_format_1_tournament", tmp_path / "kept")
+    for episodes in (2, 3, 3):
+        agents, terms = {"a": "rule", "b": "random"}, {"episodes": episodes, "checkpoint": folder}
+        assert card_agents.tournament(agents, NO_BIDDING, **terms).cross_table["a"]["b"].mean == 1
 
 
 def hit_below(observation, mask, limit):
@@ -206,7 +287,7 @@ def hit_below(observation, mask, limit):
     ],
 )
 def test_players_without_names_and_wrappers_are_told_apart(tmp_path, matches):
-    terms = {"env_id": TEN, "episodes": 2, "exact": False, "checkpoint": tmp_path}
+    terms = {"env_id": TEN, "episodes": 20, "exact": False, "checkpoint": tmp_path}
     assert card_agents.evaluate(**matches[0], **terms) == card_agents.evaluate(
         **matches[0], **terms
     )
@@ -214,8 +295,56 @@ def test_players_without_names_and_wrappers_are_told_apart(tmp_path, matches):
         card_agents.evaluate(**matches[1], **terms)
 
 
-def test_a_generator_that_no_reset_seeds_gets_a_note(tmp_path, caplog):
-    agent = Flaky()
-    agent.rng = np.random.default_rng(7)
-    card_agents.evaluate(agent, TEN, episodes=1, exact=False, checkpoint=tmp_path)
-    assert "will not repeat the games" in caplog.text
+def test_an_edited_file_is_another_agent(cli):
+    Path("flaky.py").write_text(FLAKY)
+    assert cli(*COMMAND, "--checkpoint", "kept")[0] == 0
+    Path("flaky.py").write_text(FLAKY.replace("< 12", "< 3"))
+    status, out, err = cli(*COMMAND, "--checkpoint", "kept")
+    assert (status, out) == (2, "") and "goes differently" in err
+
+
+class Holder(Flaky):
+    def __init__(self, anything):
+        super().__init__()
+        self.anything, self.lock, self.rng = anything, threading.Lock(), np.random.default_rng()
+        self.latest = np.random.default_rng().random(3)
+
+    def act(self, observation, action_mask):
+        self.latest = observation
+        return 0
+
+
+def network(weight):
+    module = torch.nn.Linear(1, 1, bias=False)
+    module.weight.data[:] = weight
+    return module
+
+
+@pytest.mark.parametrize(
+    "holding",
+    [
+        lambda weight: {"state": [np.full(2, weight)]},
+        lambda weight: SimpleNamespace(model=network(weight), file=sys.stdout),
+        lambda weight: partial(np.dot, np.full(2, weight)),
+        lambda weight: (lambda table: lambda: table)(np.full(2, weight)),
+    ],
+)
+def test_weights_are_found_wherever_they_are_held_and_scratch_is_not(tmp_path, holding):
+    terms = {"env_id": TEN, "episodes": 3, "exact": False, "checkpoint": tmp_path}
+    first = card_agents.evaluate(Holder(holding(1)), **terms)
+    assert card_agents.evaluate(Holder(holding(1)), **terms) == first
+    with pytest.raises(ValueError, match="it has weights"):
+        card_agents.evaluate(Holder(holding(2)), **terms)
+
+
+def test_an_agent_that_cannot_repeat_its_games_says_so(tmp_path):
+    rng, terms = np.random.default_rng(0), {"episodes": 20, "exact": False, "checkpoint": tmp_path}
+
+    def coin(observation, mask):
+        return rng.integers(2)
+
+    first = card_agents.evaluate(coin, TEN, **terms)
+    with pytest.raises(ValueError, match="repeats = False"):
+        card_agents.evaluate(coin, TEN, **terms)
+    coin.repeats = False
+    assert card_agents.evaluate(coin, TEN, **terms) == first
