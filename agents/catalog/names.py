@@ -46,7 +46,8 @@ def split_name(name: Any) -> tuple[Any, dict[str, Any]]:
 
 def _is_a_path(name: str) -> bool:
     path = os.path.expanduser(name.removeprefix(BEST_RESPONSE))
-    return os.path.exists(path) or os.path.isfile(path.rpartition(":")[0])
+    file, _, member = path.rpartition(":")
+    return os.path.exists(path) or (os.path.isfile(file) and "@" not in member)
 
 
 def read_pairs(where: str, pairs: Iterable[str] | None) -> dict[str, Any]:

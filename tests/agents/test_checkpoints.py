@@ -7,7 +7,6 @@ import shutil
 import subprocess
 import sys
 import threading
-from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
@@ -209,7 +208,7 @@ def test_a_folder_of_another_match_is_refused(tmp_path, change, cause):
 def test_other_weights_or_settings_under_one_name_are_another_match(tmp_path):
     terms = {"env_id": TEN, "episodes": 2, "exact": False, "checkpoint": tmp_path}
     card_agents.evaluate(agent := card_agents.make("trained", TEN), **terms)
-    with pytest.raises(ValueError, match="not 'trained-v0@deterministic=false'"):
+    with pytest.raises(ValueError, match="not 'trained-v1@deterministic=false'"):
         card_agents.evaluate(card_agents.make("trained", TEN, deterministic=False), **terms)
     next(iter(agent.weights.values())).flat[0] += 1
     with pytest.raises(ValueError, match="it has weights"):

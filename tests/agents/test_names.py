@@ -42,7 +42,7 @@ def test_provenance_repeats_the_match(cli, mine):
     for result in results(cli, *arguments, "--opponent", "mine.py:Below@limit=9"):
         told = result["provenance"]
         assert told["version"] == version("card-envs")
-        assert told["agent"] in ("trained-v0", "mine.py:Below@limit=5")
+        assert told["agent"] in ("trained-v1", "mine.py:Below@limit=5")
         (again,) = results(cli, "--agent", told["agent"], "--opponent", told["opponent"])
         assert (again["figures"], again["wins"]) == (result["figures"], result["wins"])
 
@@ -57,7 +57,9 @@ def test_one_agent_meets_itself_under_other_settings(mine):
 def test_two_names_for_one_object_each_keep_their_own(cli, mine):
     names = ["mine.py:first", "mine.py:second"]
     assert [each["agent"] for each in results(cli, "--agent", *names)] == names
-    both = card_agents.compare(*(card_agents.make(each, TEN) for each in names), TEN, episodes=2, exact=False)
+    both = card_agents.compare(
+        *(card_agents.make(each, TEN) for each in names), TEN, episodes=2, exact=False
+    )
     assert [both.a.agent, both.b.agent] == names
 
 
@@ -70,15 +72,23 @@ def test_an_existing_path_is_not_split(cli):
 
 
 @pytest.mark.parametrize(
-    "value", [5, 0.5, True, None, "5", "none", " a", "a@b=c", [1, "x"], {"a": "@b=1"}, "http://x/v1"]
+    "value",
+    [5, 0.5, True, None, "5", "none", " a", "a@b=c", [1, "x"], {"a": "@b=1"}, "http://x/v1"],
 )
 def test_a_written_setting_reads_back(value):
-    assert split_name(Label("", "name", {"k": value, "z": 1}).full) == ("name", {"k": value, "z": 1})
+    assert split_name(Label("", "name", {"k": value, "z": 1}).full) == (
+        "name",
+        {"k": value, "z": 1},
+    )
 
 
 @pytest.mark.parametrize(
     ("name", "cause"),
-    [("dealer@nodes=5", "unknown setting"), ("ismcts@seed=1@seed=2", "twice"), ("mine.py:first@deterministic=false", "no model")],
+    [
+        ("dealer@nodes=5", "unknown setting"),
+        ("ismcts@seed=1@seed=2", "twice"),
+        ("mine.py:first@deterministic=false", "no model"),
+    ],
 )
 def test_a_wrong_setting_is_refused(mine, name, cause):
     with pytest.raises(ValueError, match=cause):
@@ -87,13 +97,23 @@ def test_a_wrong_setting_is_refused(mine, name, cause):
 
 def test_a_stored_name_runs_no_code_through_its_settings():
     assert not runs_code("ismcts@simulations=5", TenAndHalf())
-    for name in ("mine.py:Below@limit=1", "ismcts@x=mine.py:f", "a.zip@frame_stack=2", "best-response:m:f@x=1"):
+    for name in (
+        "mine.py:Below@limit=1",
+        "ismcts@x=mine.py:f",
+        "a.zip@frame_stack=2",
+        "best-response:m:f@x=1",
+    ):
         assert runs_code(name, TenAndHalf())
 
 
 @pytest.mark.parametrize(
     "settings",
-    ["base_url=http://me:hunter2@x/v1", "base_url=http://x/v1?api-key=hunter2&v=1", "api_key=hunter2", 'extra_body={"token": "hunter2"}'],
+    [
+        "base_url=http://me:hunter2@x/v1",
+        "base_url=http://x/v1?api-key=hunter2&v=1",
+        "api_key=hunter2",
+        'extra_body={"token": "hunter2"}',
+    ],
 )
 def test_a_secret_is_taken_out_of_a_name(settings):
     shown = without_secrets(f"m@{settings}@max_tokens=5")
@@ -101,10 +121,36 @@ def test_a_secret_is_taken_out_of_a_name(settings):
 
 
 def test_no_output_has_a_key(cli, mine):
-    name, files = "mine.py:Below@api_key=hunter2", "--per-deal a --transcripts b --checkpoint c --save d"
-    said = cli("evaluate", TEN, "--agent", name, "--opponent", name, "--episodes", 2, "--no-exact", *files.split())
+    name, files = (
+        "mine.py:Below@api_key=hunter2",
+        "--per-deal a --transcripts b --checkpoint c --save d",
+    )
+    said = cli(
+        "evaluate",
+        TEN,
+        "--agent",
+        name,
+        "--opponent",
+        name,
+        "--episodes",
+        2,
+        "--no-exact",
+        *files.split(),
+    )
     said += cli("watch", TEN, "--agent", name, "--opponent", name, "--pace", 0, "--save", "e")
-    said += cli("train", TEN, "--option", f"opponent={name}", "--steps", 1, "--out", "f", "--set", "final_episodes=2", "--no-exact")
+    said += cli(
+        "train",
+        TEN,
+        "--option",
+        f"opponent={name}",
+        "--steps",
+        1,
+        "--out",
+        "f",
+        "--set",
+        "final_episodes=2",
+        "--no-exact",
+    )
     assert said[::3] == (0, 0, 0)
     written = [each.read_bytes() for each in Path().rglob("*") if each.is_file()]
     assert "hunter2" not in str(said) and not any(b"hunter2" in each for each in written)

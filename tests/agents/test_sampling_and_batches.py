@@ -92,7 +92,13 @@ def test_a_model_samples_as_its_own_predict_does(kind):
 
 def test_a_zip_samples_by_its_name_and_built_in_agents_do_not(tmp_path):
     PPO("MlpPolicy", TEN, seed=0).save(path := tmp_path / "model.zip")
-    terms = {"env_id": TEN, "episodes": 30, "exact": False, "trust": True, "opponent": "trained"}
+    terms = {
+        "env_id": TEN,
+        "episodes": 30,
+        "exact": False,
+        "trust": True,
+        "opponent": "equilibrium",
+    }
     sampled = card_agents.evaluate(path, deterministic=False, **terms)
-    assert sampled.provenance["opponent"] == "trained-v0"
+    assert sampled.provenance["opponent"] == "equilibrium"
     assert card_agents.evaluate(sampled.provenance["agent"], **terms).figures == sampled.figures

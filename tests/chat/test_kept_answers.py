@@ -39,7 +39,9 @@ def test_the_server_model_and_settings_belong_to_the_match(server, tmp_path):
     address = f"127.0.0.1:{server.server_port}"
     assert first.provenance["agent"] == f"chat-model:m@base_url=http://{address}/v1"
     server.requests.clear()
-    same = card_agents.evaluate(f"chat-model:m@concurrency=1@base_url=http://a:b@{address}/v1", **terms)
+    same = card_agents.evaluate(
+        f"chat-model:m@concurrency=1@base_url=http://a:b@{address}/v1", **terms
+    )
     assert same.figures == first.figures and "a:b" not in str(same)
     for name in ("n", "m@temperature=1", "m@language=zh", f"m@base_url=http://{address}/v2"):
         with pytest.raises(ValueError, match="another match"):
@@ -86,7 +88,10 @@ def test_a_stored_forfeit_is_judged_again_and_not_asked_again(tmp_path):
         return "no idea"
 
     folder = shutil.copytree(DATA / "checkpoint_format_1_prompt_forfeit", tmp_path / "kept")
-    agent, terms = card_agents.ChatAgent(silent, retries=0), {"episodes": 1, "env_options": {"seat": 0}}
+    agent, terms = (
+        card_agents.ChatAgent(silent, retries=0),
+        {"episodes": 1, "env_options": {"seat": 0}},
+    )
     stored = card_agents.evaluate(agent, "DouDizhu-v0", checkpoint=folder, **terms)
     assert stored.figures == card_agents.evaluate(agent, "DouDizhu-v0", **terms).figures
     assert stored.figures["score"].mean <= -12 and stored.usage.prompt_version == "1-en"

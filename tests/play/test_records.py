@@ -4,7 +4,7 @@ from pathlib import Path
 import gymnasium
 import pytest
 
-from card_agents.evaluation.job import Job, Terms, play_all
+from card_agents.evaluation import Terms, played
 from card_agents.play.saving import RecordFile, save_evaluated
 from card_agents.records.record import LARGEST_RECORD, read_record
 from tests.play.deals import RECORDS, moves_in
@@ -20,9 +20,8 @@ def changed(**entries):
 
 def replay_evaluation(cli, agent, env_id):
     terms = Terms(env_id=env_id, episodes=1, keeps_games=True)
-    job = Job(terms.entrant(agent), terms)
-    job.watchers.append(lambda outcome: save_evaluated(job, outcome.games, Path("games")))
-    play_all([job])
+    for sheet in played([agent], terms):
+        save_evaluated(sheet.match, [*sheet.games.values()], Path("games"))
     return [cli("replay", "--check", path)[1] for path in sorted(Path("games").iterdir())]
 
 
