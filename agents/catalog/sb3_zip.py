@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from card_envs.core.checks import BadInput, Trusted, check_whole, notice
+from card_envs.core.checks import BadInput, Trusted, check_whole
 from card_envs.players.sb3 import ModelAgent, Normalization, shapes_of, was_normalized
 
 from .siblings import modules_beside, search_too
@@ -101,12 +101,10 @@ def _normalizer_of(path: Path, data: dict[str, Any]) -> Any:
     if isinstance(moments, dict):
         moments, last, latest = (each[max(moments)] for each in (moments, last, latest))
     if not _has_scaled(moments, normalizer.epsilon, last, latest):
-        if moments.count < data["num_timesteps"] + len(last) + 1:
-            raise BadInput(
-                f"{found} is not the VecNormalize that {path} was saved with; "
-                "name the right one, or this one to insist, with the setting vecnormalize=FILE"
-            )
-        notice(f"{path} plays with {found}, although nothing shows that they belong together")
+        raise BadInput(
+            f"{found} is not the VecNormalize that {path} was saved with; "
+            "name the right one, or this one to insist, with the setting vecnormalize=FILE"
+        )
     return normalizer
 
 

@@ -3,7 +3,6 @@
 import copy
 import inspect
 import sys
-import warnings
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -163,14 +162,13 @@ class ModelAgent:
         return self._stack
 
     def check_fit(self, game: Game, seat: int | None) -> None:
-        if self._lacks_scaling:
+        if self._lacks_scaling or self._may_lack_scaling:
             raise self._without_scaling()
-        if self._may_lack_scaling:
-            message = f"{self.name} was once trained with a VecNormalize, and plays without one"
-            warnings.warn(message, stacklevel=2)
-        self.check_spaces(game.layout.space(), spaces.Discrete(game.actions))
+        self.check_spaces(game.layout.space(), spaces.Discrete(game.actions), is_wrapped=False)
 
-    def check_spaces(self, given: spaces.Space, actions: spaces.Space) -> None:
+    def check_spaces(
+        self, given: spaces.Space, actions: spaces.Space, is_wrapped: bool = True
+    ) -> None:
         """Raise unless the policy takes these observations, and gives these actions."""
         own = self._space
         if self.adds_mask and not isinstance(given, spaces.Dict):
@@ -187,15 +185,17 @@ class ModelAgent:
                 f"this model was made for another env: it has {own_actions}, not {actions}"
             )
         if isinstance(own, spaces.Box) and isinstance(given, spaces.Box) and own is self._space:
-            self._check_bounds(own, given)
+            self._check_bounds(own, given, is_wrapped)
 
-    def _check_bounds(self, own: spaces.Box, given: spaces.Box) -> None:
-        if (own.low.min(), own.high.max()) == (given.low.min(), given.high.max()):
-            return
-        message, last = f"{self.name} was made for {own}, and gets {given}", self._last_observation
-        if last is not None and not self.normalization and not _is_within(last, given):
-            raise Misfit(f"{message}; give the wrapper that it was trained under as wrapper=")
-        warnings.warn(message, stacklevel=2)
+    def _check_bounds(self, own: spaces.Box, given: spaces.Box, is_wrapped: bool) -> None:
+        """Wrappers that the user has named may state other bounds than they keep to."""
+        last = None if self.normalization else self._last_observation
+        differ = (own.low.min(), own.high.max()) != (given.low.min(), given.high.max())
+        if differ and (not is_wrapped or (last is not None and not _is_within(last, given))):
+            raise Misfit(
+                f"{self.name} was made for {own}, and gets {given}; give the wrapper that it was "
+                "trained under as wrapper="
+            )
 
     def _without_scaling(self) -> Misfit:
         return Misfit(

@@ -24,7 +24,7 @@ def rows_of(path):
 
 def test_a_paired_difference_is_that_of_the_rows(cli, tmp_path):
     arguments = ["evaluate", TEN, "--agent", "dealer", "trained", "--episodes", 4000, "--no-exact"]
-    _, out, _ = cli(*arguments, "--json", "--paired", "--per-deal", "games.csv")
+    _, out, _ = cli(*arguments, "--json", "--per-deal", "games.csv")
     rewards = np.reshape([float(row["reward"]) for row in rows_of(tmp_path / "games.csv")], (2, -1))
     gains = rewards[1] - rewards[0]
     both = card_agents.compare("trained", "dealer", TEN, episodes=4000, exact=False)

@@ -312,5 +312,5 @@ def test_other_signs_of_a_lost_normalization(tmp_path):
     with pytest.raises(ValueError, match="trained on normalized observations"):
         card_agents.evaluate(tmp_path / "ars.zip", TEN, trust=True)
     model_of("normalized").save(tmp_path / "ppo")
-    with pytest.warns(UserWarning, match="once trained with a VecNormalize"):
+    with pytest.raises(ValueError, match="trained on normalized observations"):
         card_agents.evaluate(PPO.load(tmp_path / "ppo", vec_env()), TEN, episodes=1, exact=False)
