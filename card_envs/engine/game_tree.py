@@ -5,6 +5,7 @@ the deck, and if it draws more than those, the next card is a chance node.
 """
 
 import hashlib
+import random
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, fields, replace
@@ -24,6 +25,7 @@ from .binding import step_for
 
 # A game with other chance than `draw` has its whole deck dealt first, and then the bytes of a seed.
 SEED_BYTES, BYTE_VALUES = 8, 256
+LONGEST_RECALL = 64  # the decisions whose observations a node keeps whole
 _START = -1
 _CACHED, _SHALLOW = 2**15, 16  # solvers walk a small game's whole tree again and again
 _STREAM = struct_type(Stream)
@@ -45,6 +47,8 @@ class Node:
     steps: tuple[int, ...] = ()
     recalled: tuple[bytes, ...] = ()
     """For each seat, a hash of all its observations at earlier decisions."""
+    seen: tuple[tuple[bytes, ...], ...] = ()
+    """At each of the first decisions, every seat's observation, or none if it has forgotten it."""
 
     @classmethod
     def root(cls, game: Game, step_limit: int | None) -> Self:
@@ -100,6 +104,15 @@ class Node:
             self._rules.observe(self.state, seat, observation)
         return observation
 
+    @cached_property
+    def _observations(self) -> tuple[bytes, ...]:
+        return tuple(self.observation(seat).tobytes() for seat in range(self.game.seats))
+
+    def written_values(self, seat: int) -> dict[int, str]:
+        """The observation as an information state has it: by place, to six digits, without 0."""
+        observation = self.observation(seat)
+        return {n: f"{observation[n]:.6g}" for n in np.flatnonzero(observation).tolist()}
+
     def information_state(self, seat: int) -> str:
         """With perfect recall: two nodes share it only if the seat has seen the same all along."""
         if seat not in self._written:
@@ -116,10 +129,12 @@ class Node:
             for entry in self.log
             for action, actor in [read_entry(entry)]
         )
-        observation, parts = self.observation(seat), []
+        written, parts = self.written_values(seat), []
         for name, field in self.game.layout.fields.items():
-            values = enumerate(observation[field].tolist())
-            shown = [str(n) if each == 1 else f"{n}*{each:.6g}" for n, each in values if each]
+            values = [
+                (n - field.start, written[n]) for n in written if field.start <= n < field.stop
+            ]
+            shown = [str(n) if each == "1" else f"{n}*{each}" for n, each in values]
             parts += [f"{name}={','.join(shown)}"] if shown else []
         return (
             f"seat {seat} | {' '.join(parts)} | {' '.join(actions)} | {self.recalled[seat].hex()}"
@@ -128,6 +143,10 @@ class Node:
     def child(self, choice: int) -> Self:
         """After an action, or an outcome of chance."""
         return _cached_child(self, choice) if len(self.log) < _SHALLOW else self._child(choice)
+
+    def random_child(self, rng: random.Random) -> Self:
+        choices = [*dict(self.chance_outcomes())] if self.is_chance else self.legal_actions
+        return self.child(rng.choice(choices))
 
     def _child(self, choice: int) -> Self:
         allowed = dict(self.chance_outcomes()) if self.is_chance else self.legal_actions
@@ -139,10 +158,11 @@ class Node:
         steps[seat] += 1
         entry = entry_of(choice, seat, bool(self._rules.is_secret(self.state, choice)))
         recalled = tuple(
-            hashlib.blake2b(earlier + self.observation(each).tobytes(), digest_size=8).digest()
-            for each, earlier in enumerate(self.recalled)
+            hashlib.blake2b(earlier + latest, digest_size=8).digest()
+            for earlier, latest in zip(self.recalled, self._observations, strict=True)
         )
-        waiting = replace(self, log=(*self.log, entry), steps=tuple(steps), recalled=recalled)
+        log, seen = (*self.log, entry), (*self.seen, self._observations)[:LONGEST_RECALL]
+        waiting = replace(self, log=log, steps=tuple(steps), recalled=recalled, seen=seen)
         return waiting._tried(choice, ())
 
     def _undrawn(self, chosen: tuple[int, ...]) -> list[int]:
@@ -177,8 +197,17 @@ class Node:
         state.shuffler.position = branch(seed, 1)
         self._rules.resample(state, stream)
         forget_secrets(log := np.array(self.log, np.int32), seat)
-        recalled = tuple(each if n == seat else b"" for n, each in enumerate(self.recalled))
-        return replace(self, memory=state.tobytes(), log=tuple(log.tolist()), recalled=recalled)
+
+        def own(by_seat: tuple[bytes, ...]) -> tuple[bytes, ...]:
+            return tuple(each if n == seat else b"" for n, each in enumerate(by_seat))
+
+        return replace(
+            self,
+            memory=state.tobytes(),
+            log=tuple(log.tolist()),
+            recalled=own(self.recalled),
+            seen=tuple(map(own, self.seen)),
+        )
 
     def replayed(self, deck: Deck, log: Iterable[int]) -> tuple[Self, list[int]]:
         """From a root, the node after this deal and a log's actions, and each choice made."""
