@@ -1,12 +1,11 @@
 """Reads the JSON of run folders and records, each of which carries its format's number."""
 
-import json
-from collections import Counter
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import msgspec
 
 from card_envs.core.checks import BadInput, quoted
+from card_envs.core.strict_json import read_json
 
 Fields = TypeVar("Fields")
 
@@ -17,10 +16,7 @@ class LaterFormat(BadInput):
 
 def decode(text: str | bytes, kind: type[Fields], newest_format: int) -> Fields:
     """A `BadInput` says what is wrong, in words that follow the file's name."""
-    try:
-        fields = json.loads(text, object_pairs_hook=_each_key_once)
-    except (ValueError, RecursionError) as error:
-        raise BadInput(f"is not valid JSON ({error})") from None
+    fields = read_json(text)
     version = fields.get("format") if isinstance(fields, dict) else None
     if type(version) is not int or version < 1:
         raise BadInput("has no format number")
@@ -33,10 +29,3 @@ def decode(text: str | bytes, kind: type[Fields], newest_format: int) -> Fields:
         return msgspec.convert(fields, kind)
     except msgspec.ValidationError as error:
         raise BadInput(f"has a wrong value: {error}") from None
-
-
-def _each_key_once(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    for key, count in Counter(key for key, _ in pairs).items():
-        if count > 1:
-            raise ValueError(f"{quoted(key)} is given twice")
-    return dict(pairs)

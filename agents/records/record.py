@@ -12,11 +12,10 @@ from card_agents.files.formats import decode
 from card_agents.files.text import read_text
 from card_envs.core.checks import BadInput, check_known, with_context
 from card_envs.core.decks import deck_text, parse_deck
-from card_envs.core.positions import read_position
+from card_envs.core.positions import as_read
 from card_envs.registry import setup_for, stored_id
 
 FORMAT = 2
-_FORMAT_OF_A_DEAL = 1  # only a position needs the newer one, so that older releases read the rest
 LARGEST_RECORD = 1024 * 1024
 
 _LINE = 96
@@ -41,15 +40,13 @@ class Record:
     """Deals what the position leaves unknown."""
 
     def encode(self) -> bytes:
-        head: dict[str, Any] = {
-            "format": FORMAT if self.position else _FORMAT_OF_A_DEAL,
-            "id": self.env_id,
-            "options": self.options,
-        }
+        head: dict[str, Any] = {"format": FORMAT, "id": self.env_id, "options": self.options}
         head["players"] = self.players
-        head |= (
-            {"position": self.position, "seed": self.seed} if self.position else {"deck": self.deck}
-        )
+        if self.position:
+            game = setup_for(self.env_id, self.options).game
+            head |= {"position": as_read(self.position, game), "seed": self.seed}
+        else:
+            head["deck"] = self.deck
         entries = [f'"{key}": {json.dumps(value)}' for key, value in head.items()]
         entries.append(f'"moves": {_in_lines(self.moves)}')
         if self.forfeit:
@@ -102,5 +99,6 @@ def _record_of(stored: _Stored) -> Record:
         return replace(record, deck=deck_text(parse_deck(stored.deck, game), game))
     if stored.deck is not UNSET or stored.position is None or stored.seed is None:
         raise BadInput("a record needs either a 'deck', or a 'position' with a 'seed'")
-    read_position(stored.position, game)
-    return replace(record, position=stored.position, seed=stored.seed)
+    with with_context("position"):
+        position = getattr(game, "position_as_recorded", dict)(stored.position)
+    return replace(record, position=as_read(position, game), seed=stored.seed)

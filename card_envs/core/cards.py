@@ -1,7 +1,7 @@
 """Cards as small integers and as text. A card is `4 * rank + suit`, with the ace at rank 0."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
 
 from card_envs.jit import formula
@@ -55,6 +55,10 @@ def _spellings() -> dict[str, int]:
 
 
 _SPELLINGS = _spellings()
+
+
+def cards_named(cards: Iterable[int], names: Sequence[str] = NAMES) -> str:
+    return " ".join(names[card] for card in cards)
 
 
 def card_words(text: str) -> list[str]:

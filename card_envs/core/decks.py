@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from .cards import card_named, card_words, is_usual
+from .cards import card_named, card_words, cards_named, is_usual
 from .checks import BadInput, listed, plain_text, quoted
 from .game import Game
 
@@ -28,11 +28,7 @@ class Deck(NamedTuple):
 
 def deck_text(deck: Deck, game: Game) -> str:
     chance = "" if deck.chance is None else f" chance:{deck.chance:016x}"
-    return _named(deck.cards, game.card_names) + chance
-
-
-def _named(cards: Iterable[int], names: Sequence[str]) -> str:
-    return " ".join(names[card] for card in cards)
+    return cards_named(deck.cards, game.card_names) + chance
 
 
 def parse_deck(deck: str | Iterable[str], game: Game) -> Deck:
@@ -80,7 +76,7 @@ def _check_counts(wanted: Counter[int], places: dict[int, list[int]], names: Seq
     missing = [card for card, found in places.items() if len(found) < wanted[card]]
     if missing:
         more = f" and {len(missing) - 8} others" if len(missing) > 8 else ""
-        faults.append(f"it is missing {_named(missing[:8], names)}{more}")
+        faults.append(f"it is missing {cards_named(missing[:8], names)}{more}")
     if faults:
         count = sum(map(len, places.values()))
         raise BadInput(

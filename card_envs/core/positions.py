@@ -1,8 +1,7 @@
 """What the games' written positions have in common."""
 
-import json
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -10,8 +9,22 @@ from .checks import BadInput, check_known, plain_text, quoted, with_context
 from .game import Game
 from .log import entry_of
 from .state import Position, State
+from .strict_json import each_key_once, read_json
 
 _STRAIGHT_QUOTES = str.maketrans("“”", '""')
+
+
+class WrittenPosition(Position):
+    """What a game's `position_of` gives."""
+
+    as_read: dict[str, Any]
+    """The same position again, in a spelling that has one reading."""
+
+    @classmethod
+    def of(cls, position: Position, **as_read: Any) -> "WrittenPosition":
+        written = cls(*position)
+        written.as_read = as_read
+        return written
 
 
 def read_position(given: Any, game: Game) -> Position:
@@ -22,15 +35,20 @@ def read_position(given: Any, game: Game) -> Position:
         return game.position_of(position_fields(given))
 
 
+def as_read(given: Any, game: Game) -> dict[str, Any]:
+    """A dict or its JSON, in a spelling that has one reading."""
+    return cast(WrittenPosition, read_position(given, game)).as_read
+
+
 def position_fields(given: Any) -> dict[str, Any]:
     if isinstance(given, str):
         try:
-            given = json.loads(plain_text(given).translate(_STRAIGHT_QUOTES))
-        except (ValueError, RecursionError) as error:
-            raise BadInput(f"{quoted(given)} is not valid JSON ({error})") from None
+            given = read_json(plain_text(given).translate(_STRAIGHT_QUOTES))
+        except BadInput as error:
+            raise BadInput(f"{quoted(given)} {error}") from None
     if not isinstance(given, Mapping):
         raise BadInput(f"it must be a dict, or an object of JSON, and not {quoted(given)}")
-    return dict(given)
+    return each_key_once(given.items())
 
 
 def check_keys(fields: Mapping[str, Any], needed: Collection[str], *optional: str) -> None:
@@ -42,8 +60,9 @@ def check_keys(fields: Mapping[str, Any], needed: Collection[str], *optional: st
 
 def cards_in(value: Any, name: str) -> str:
     """The text of some cards, which may be given as a list too."""
-    parts = value if isinstance(value, list | tuple) else [value]
-    if not all(type(part) is int or isinstance(part, str) for part in parts):
+    plain = value.tolist() if isinstance(value, np.ndarray) else value
+    parts = plain if isinstance(plain, list | tuple) else [plain]
+    if not all(type(part) is int or isinstance(part, str | np.integer) for part in parts):
         raise BadInput(f"{name} must be cards as text, not {quoted(value)}")
     return " ".join(map(str, parts))
 

@@ -71,6 +71,7 @@ class DouDizhu(Game[DouDizhuState]):
     legal_moves = staticmethod(moves.legal_moves)
     actions_for = staticmethod(moves.actions_for)
     position_of = positions.position_of
+    position_as_recorded = staticmethod(positions.as_recorded)
     move_text = staticmethod(moves.move_text)
     text = staticmethod(view.text)
     picture = staticmethod(scene)

@@ -1,5 +1,6 @@
 """The moves of Dou Dizhu as text: ranks from low to high, `pass`, and `bid 0` to `bid 3`."""
 
+import contextlib
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
@@ -99,26 +100,13 @@ def _pass_action(turn: TurnState) -> int:
 
 
 def _cards_meant(turn: TurnState, move: str) -> int:
-    """Of the text's readings, the only one that is a move of this hand."""
-    valid: dict[int, None] = {}
-    faults = []
-    for ranks in spelling.readings(move):
-        try:
-            cards = _cards_in_hand(turn, ranks)
-            _split(cards)
-            valid[cards] = None
-        except IllegalMove as fault:
-            faults.append(fault)
-    if len(valid) > 1:
-        one, other, *_ = map(to_text, valid)
-        raise IllegalMove(
-            f"{quoted(move)} can be read as {one} or as {other}; write the one that you mean",
-            f"{quoted(move)} 可能是 {one}，也可能是 {other}，请写明要出哪一个",
-        )
-    if valid:
-        return next(iter(valid))
-    if faults:
-        raise faults[0]
+    def is_a_move(ranks: str) -> bool:
+        with contextlib.suppress(IllegalMove):
+            return bool(_split(_cards_in_hand(turn, ranks)))
+        return False
+
+    if ranks := spelling.ranks_in(move, is_a_move):
+        return _cards_in_hand(turn, ranks)
     raise IllegalMove(
         f"{quoted(move)} is no move; give ranks from {RANK_NAMES}, such as '3555', or 'pass'",
         f"无法识别 {quoted(move)}：请用 {RANK_NAMES} 写出点数（如 3555），或者不要",

@@ -7,7 +7,15 @@ from typing import Any
 import numpy as np
 
 from card_envs.core.checks import BadInput, check_whole, quoted, with_context
-from card_envs.core.positions import cards_in, check_keys, dealt_from, list_in, position_after
+from card_envs.core.log import moves_in
+from card_envs.core.positions import (
+    WrittenPosition,
+    cards_in,
+    check_keys,
+    dealt_from,
+    list_in,
+    position_after,
+)
 from card_envs.core.state import Position
 
 from .actions import FIRST_BID
@@ -15,20 +23,21 @@ from .counts import RANK_NAMES, RANK_OF_CARD, WHOLE_DECK, from_text, to_text
 from .legal import LARGEST_HAND
 from .moves import actions_for
 from .rules import CARDS, DEALT, NOBODY, SEATS, apply
-from .spelling import readings
+from .spelling import named_cards, ranks_in, readings_by_letter, spelt
 
 HAND, BOTTOM = DEALT // SEATS, CARDS - DEALT
 _DECK = Counter(to_text(WHOLE_DECK))
 
 
-def position_of(game: Any, fields: Mapping[str, Any]) -> Position:
+def position_of(game: Any, fields: Mapping[str, Any]) -> WrittenPosition:
     return _endgame(game, fields) if "hands" in fields else _at_a_table(game, fields)
 
 
-def ranks_in(text: str, *sizes: int) -> str:
-    """Among a hand's ranks, BJ may be the joker or the joker and a jack. `sizes` can decide."""
-    options = readings(text)
-    return next((each for each in options if len(each) in sizes), "".join(options[:1]))
+def hand_in(text: str, *sizes: int) -> str:
+    """The ranks of the only reading that one deck has, and that has one of any `sizes`."""
+    return ranks_in(
+        text, lambda ranks: Counter(ranks) <= _DECK and len(ranks) in (sizes or [len(ranks)])
+    )
 
 
 def deck_of(hands: Sequence[Sequence[str]]) -> list[int]:
@@ -42,7 +51,10 @@ def deck_of(hands: Sequence[Sequence[str]]) -> list[int]:
 def open_hands(fields: Mapping[str, Any]) -> tuple[list[str], int]:
     """An endgame's two or three hands, and the seat on the lead."""
     check_keys(fields, ["hands"], "seat")
-    hands = [_hand(each, "a hand") for each in list_in(fields["hands"], "'hands'")]
+    texts = [cards_in(each, "a hand") for each in list_in(fields["hands"], "'hands'")]
+    if named_cards(" ".join(texts)):  # as a table shows them, where a hand may be one diamond
+        texts = [spelt(named_cards(text)) for text in texts]
+    hands = [_hand(text, "a hand") for text in texts]
     if len(hands) not in (2, SEATS):
         raise BadInput(f"'hands' has the landlord's and one or two more, not {len(hands)} hands")
     for seat, hand in enumerate(hands):
@@ -53,8 +65,30 @@ def open_hands(fields: Mapping[str, Any]) -> tuple[list[str], int]:
     return hands, check_whole("'seat'", fields.get("seat", 0), 0, len(hands) - 1)
 
 
+def as_recorded(fields: Mapping[str, Any]) -> dict[str, Any]:
+    """A record's position, spelt anew. Release 0.2.0 stored it as it was typed, and played the
+    first reading by letter that had the right size."""
+
+    def hand(value: Any, *sizes: int) -> Any:
+        found = readings_by_letter(cards_in(value, "a hand"))
+        fitting = [ranks for ranks in found if not sizes or len(ranks) in sizes]
+        return spelt(fitting[0]) if fitting else value
+
+    def move(value: Any) -> Any:
+        found = readings_by_letter(cards_in(value, "a move"))
+        return spelt(found[0]) if len(found) == 1 else value
+
+    anew = {
+        "hands": lambda hands: [*map(hand, list_in(hands, "'hands'"))],
+        "hand": lambda cards: hand(cards, HAND, LARGEST_HAND),
+        "bottom": lambda cards: hand(cards or "", BOTTOM),
+        "moves": lambda moves: [*map(move, list_in(moves, "'moves'"))],
+    }
+    return {key: anew[key](value) if key in anew else value for key, value in fields.items()}
+
+
 def _hand(value: Any, name: str, *sizes: int) -> str:
-    if not (ranks := ranks_in(text := cards_in(value, name), *sizes)):
+    if not (ranks := hand_in(text := cards_in(value, name), *sizes)):
         raise BadInput(f"{name}, {quoted(text)}, must have one or more of the ranks {RANK_NAMES}")
     if sizes and len(ranks) not in sizes:
         raise BadInput(f"{name} must have {' or '.join(map(str, sizes))} cards, not {len(ranks)}")
@@ -75,7 +109,7 @@ def _filled(hands: Sequence[Counter[str]], sizes: Sequence[int]) -> list[list[st
     ]
 
 
-def _endgame(game: Any, fields: Mapping[str, Any]) -> Position:
+def _endgame(game: Any, fields: Mapping[str, Any]) -> WrittenPosition:
     hands, seat = open_hands(fields)
     if len(hands) < SEATS:
         raise BadInput("a game has three hands; two will do only for `advise`")
@@ -86,15 +120,18 @@ def _endgame(game: Any, fields: Mapping[str, Any]) -> Position:
     held = list(map(from_text, hands))
     state.played[:], state.hands[:] = state.hands - held, held
     state.seat, state.open_hands, state.landlord_moves = seat, True, 2 * (state.played[0] > 0)
-    return Position(state, np.zeros(0, np.int32), seat)
+    position = Position(state, np.zeros(0, np.int32), seat)
+    return WrittenPosition.of(position, hands=[*map(spelt, hands)], seat=seat)
 
 
-def _at_a_table(game: Any, fields: Mapping[str, Any]) -> Position:
+def _at_a_table(game: Any, fields: Mapping[str, Any]) -> WrittenPosition:
     check_keys(fields, ["seat", "hand"], "bottom", "moves")
     seat = check_whole("'seat'", fields["seat"], 0, SEATS - 1)
     name = "'hand', as it was before the first card was played,"
-    hand = Counter(_hand(fields["hand"], name, HAND, LARGEST_HAND))
-    bottom = Counter(_hand(fields["bottom"], "'bottom'", BOTTOM) if fields.get("bottom") else "")
+    ranks = _hand(fields["hand"], name, HAND, LARGEST_HAND)
+    shown = "" if fields.get("bottom") is None else cards_in(fields["bottom"], "'bottom'")
+    shown = shown and _hand(shown, "'bottom'", BOTTOM)
+    hand, bottom = Counter(ranks), Counter(shown)
     has_bottom = hand.total() == LARGEST_HAND
     for rank in bottom - hand if has_bottom else ():
         raise BadInput(f"the bottom card {rank} is not among the landlord's 20")
@@ -113,13 +150,18 @@ def _at_a_table(game: Any, fields: Mapping[str, Any]) -> Position:
         if state.landlord != NOBODY and not bottom:
             break
         with with_context(f"move {number}, {quoted(move)}, is impossible"):
-            actions += _follow(state, cards_in(move, "a move"), seat, dealt, bottom)
+            text = "pass" if isinstance(move, list) and not move else cards_in(move, "a move")
+            actions += _follow(state, text, seat, dealt, bottom)
     if (state.landlord == NOBODY) == bool(bottom):
         when = "no seat sees them before there is" if bottom else "all seats see them once there is"
         raise BadInput(f"'bottom' has the bottom cards, and {when} a landlord")
     if has_bottom and seat != state.landlord:
         raise BadInput(f"seat {seat} is a peasant, whose hand has {HAND} cards and not 20")
-    return position_after(game, deal(), actions, seat)
+    position = position_after(game, deal(), actions, seat)
+    moves = [move for _, move in moves_in(position.log, game, None)]
+    return WrittenPosition.of(
+        position, seat=seat, hand=spelt(ranks), bottom=spelt(shown), moves=moves
+    )
 
 
 def _follow(

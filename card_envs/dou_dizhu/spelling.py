@@ -1,11 +1,18 @@
-"""Parses the ways in which people and other programs write Dou Dizhu's moves."""
+"""The one reader of Dou Dizhu's cards, as people and other programs write hands and moves."""
 
 import re
+from collections.abc import Callable
 from itertools import product
 
-from card_envs.core.language import as_typed
+from card_envs.core.cards import card_named, card_words
+from card_envs.core.checks import quoted
+from card_envs.core.language import IllegalMove, as_typed
 
-from .counts import RANK_NAMES
+from .counts import RANK_NAMES, RANK_OF_CARD
+
+RANK_OF_CODE = dict(zip([*range(3, 15), 17, 20, 30], RANK_NAMES, strict=True))
+"""DouZero's card numbers."""
+_RANK_OF_NUMBER = {str(code): rank for code, rank in RANK_OF_CODE.items()}
 
 _PASSES = ("pass", "p", "不要", "不出", "过", "要不起")
 _NUMERALS = dict(zip("零一二两三四五六七八九十", "01223456789T", strict=True))
@@ -57,9 +64,46 @@ def bid_in(move: str, bidding: bool) -> int | None:
     return None
 
 
-def readings(move: str) -> list[str]:
-    """The sets of ranks that the text may mean, with the plainest first."""
-    text = re.sub(r"\b([BR])J\b", r"\1", as_typed(move).upper(), flags=re.ASCII)
+def ranks_in(text: str, is_possible: Callable[[str], bool]) -> str:
+    """The only possible reading. If there is none, the plainest, for the caller to say why."""
+    found = readings(text)
+    possible = {_low_to_high(each): each for each in found if is_possible(each)}
+    if len(possible) > 1:
+        one, other, *_ = possible
+        raise IllegalMove(
+            f"{quoted(text)} can be read as {one} or as {other}; write the one that you mean, "
+            "in which B is the small joker, R the big joker and J a jack",
+            f"{quoted(text)} 可能是 {one}，也可能是 {other}，请照此写明（B 是小王，R 是大王）",
+        )
+    return next(iter([*possible.values(), *found]), "")
+
+
+def spelt(ranks: str) -> str:
+    """Text that has only these ranks for a reading, in their order."""
+    return re.sub("(?<=[BR])J", " J", ranks)
+
+
+def readings(text: str) -> list[str]:
+    """The ranks that the text may mean, with the plainest first."""
+    words = card_words(as_typed(text).strip("[]"))
+    if words and all(word in _RANK_OF_NUMBER for word in words):
+        return ["".join(map(_RANK_OF_NUMBER.__getitem__, words))]
+    named = named_cards(text)
+    if len(named) > 1:
+        return [named]
+    # One word, such as AD, may be a card or be DouZero's letters for two.
+    return [*filter(None, dict.fromkeys([named, *readings_by_letter(text)]))]
+
+
+def named_cards(text: str) -> str:
+    """The ranks, if each word is a card as a deck names it."""
+    cards = [card_named(word) for word in card_words(as_typed(text))]
+    ranks = [RANK_NAMES[RANK_OF_CARD[card]] for card in cards if card is not None]
+    return "".join(ranks) if len(ranks) == len(cards) else ""
+
+
+def readings_by_letter(written: str) -> list[str]:
+    text = re.sub(r"\b([BR])J\b", r"\1", as_typed(written).upper(), flags=re.ASCII)
     for word, ranks in _WORDS.items():
         text = text.replace(word, ranks)
     text = _IN_ENGLISH.sub(lambda match: f" {match[2] * _ENGLISH_COPIES[match[1]]} ", text)
@@ -75,6 +119,10 @@ def readings(move: str) -> list[str]:
     )
     unique = dict.fromkeys(_FILLERS.sub("", each) for each in found)
     return [each for each in unique if each and set(each) <= set(RANK_NAMES)]
+
+
+def _low_to_high(ranks: str) -> str:
+    return "".join(sorted(ranks, key=RANK_NAMES.index))
 
 
 def _written_out(match: re.Match[str]) -> str:

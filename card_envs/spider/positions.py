@@ -8,18 +8,30 @@ from typing import Any
 
 import numpy as np
 
-from card_envs.core.cards import NAMES, SUITS, card_named, card_of, card_words, rank_of, suit_of
+from card_envs.core.cards import (
+    NAMES,
+    SUITS,
+    card_named,
+    card_of,
+    card_words,
+    cards_named,
+    rank_of,
+    suit_of,
+)
 from card_envs.core.checks import BadInput, check_whole, quoted, with_context
-from card_envs.core.positions import cards_in, check_keys, list_in
+from card_envs.core.positions import WrittenPosition, cards_in, check_keys, list_in
 from card_envs.core.state import Position
 from card_envs.render.text import FACE_DOWN
 
 from . import rules
 from .moves import legal_moves
-from .rules import CARDS, COLUMNS, DEALS, FIRST_LENGTHS, FULL_RUN
+from .rules import CARDS, COLUMNS, DEALS, FIRST_LENGTHS, FULL_RUN, MOST_FACE_DOWN
+
+# Programs differ in which columns these are.
+_LONG_COLUMNS = int((FIRST_LENGTHS > MOST_FACE_DOWN).sum())
 
 
-def position_of(game: Any, fields: Mapping[str, Any]) -> Position:
+def position_of(game: Any, fields: Mapping[str, Any]) -> WrittenPosition:
     check_keys(fields, ["columns", "deals_left"], "runs")
     deals_left = check_whole("'deals_left'", fields["deals_left"], 0, DEALS)
     if len(written := list_in(fields["columns"], "'columns'")) != COLUMNS:
@@ -27,7 +39,12 @@ def position_of(game: Any, fields: Mapping[str, Any]) -> Position:
     columns = []
     for place, each in enumerate(written):
         with with_context(f"column {place + 1}"):
-            columns.append(_column(game, cards_in(each, "it"), place, DEALS - deals_left))
+            columns.append(_column(game, cards_in(each, "it"), DEALS - deals_left))
+    if (long := sum(count == MOST_FACE_DOWN for count, _ in columns)) > _LONG_COLUMNS:
+        raise BadInput(
+            f"{long} columns have {MOST_FACE_DOWN} face-down cards, "
+            f"and only {_LONG_COLUMNS} are dealt so many"
+        )
     runs = _suits_of_runs(game, cards_in(fields.get("runs", ""), "'runs'"))
     shown = [card for _, cards in columns for card in cards]
     shown += [card_of(rank, suit) for suit in runs for rank in range(FULL_RUN)]
@@ -46,15 +63,20 @@ def position_of(game: Any, fields: Mapping[str, Any]) -> Position:
     state.progress = rules.progress_of(state)
     if not legal_moves(state):
         raise BadInput("the game is over, as there is no move and no deal")
-    return Position(state, np.zeros(0, np.int32), 0)
+    return WrittenPosition.of(
+        Position(state, np.zeros(0, np.int32), 0),
+        columns=[(f"{FACE_DOWN} " * count + cards_named(cards)) for count, cards in columns],
+        deals_left=deals_left,
+        runs="".join(SUITS[suit] for suit in runs),
+    )
 
 
-def _column(game: Any, text: str, place: int, deals_made: int) -> tuple[int, list[int]]:
+def _column(game: Any, text: str, deals_made: int) -> tuple[int, list[int]]:
     """How many cards lie face down, and those that lie face up."""
     words = card_words(text)
     face_down = next((n for n, word in enumerate(words) if word != FACE_DOWN), len(words))
-    if face_down >= FIRST_LENGTHS[place]:
-        raise BadInput(f"it is dealt {FIRST_LENGTHS[place] - 1} face-down cards, not {face_down}")
+    if face_down > MOST_FACE_DOWN:
+        raise BadInput(f"it is dealt at most {MOST_FACE_DOWN} face-down cards, not {face_down}")
     if face_down and face_down == len(words):
         raise BadInput("its last card is always face up")
     cards, breaks, tail = [_card(game, word) for word in words[face_down:]], 0, 1

@@ -40,6 +40,26 @@ def test_format_1_opens_for_ever(cli, name, ending):
     assert status == 0 and out.endswith(f"{ending}\n")
 
 
+@pytest.mark.parametrize(
+    ("name", "position", "shown"),
+    [
+        ("endgame_as_typed", {"hands": ["3A", "4B J", "55R J"], "seat": 0}, "JC 5C 5D"),
+        (
+            "table_as_typed",
+            {"seat": 1, "hand": "A2K455667789TJ3B J", "bottom": "KAR", "moves": ["3"]},
+            "Won by Seat 0 after 21 moves.",
+        ),
+    ],
+)
+def test_a_position_with_two_readings_replays_as_it_was_played(cli, name, position, shown):
+    """Release 0.2.0 wrote the samples."""
+    status, out, _ = cli("replay", RECORDS / f"{name}.json")
+    assert status == 0 and shown in out
+    Path("again.json").write_bytes(read_record(RECORDS / f"{name}.json").encode())
+    assert json.loads(Path("again.json").read_text())["position"] == position
+    assert cli("replay", "again.json")[1] == out
+
+
 def test_a_watched_game_is_the_seeds_deal_and_replays_alike(cli):
     _, watched, _ = cli(
         "watch", "DouDizhu-v0", "--agent", "random", "--seed", 5, "--save", "g.json"

@@ -9,7 +9,11 @@ import pytest
 import card_agents
 import card_envs
 from card_envs.core.cards import NAMES
-from card_envs.dou_dizhu.counts import to_text
+from card_envs.core.positions import as_read
+from card_envs.dou_dizhu.counts import RANK_NAMES, to_text
+from card_envs.dou_dizhu.positions import open_hands
+from card_envs.dou_dizhu.view import move_in_words
+from card_envs.render.text import cards_text
 from card_envs.ten_and_half.view import hand
 from tests.support import frozen, play_on
 from tests.turns.support import (
@@ -64,6 +68,8 @@ def test_every_position_of_a_real_game_can_be_written_down(env_id):
         assert twin.legal_moves() == env.legal_moves()
         ranks = [Counter(card[:-1] for card in each.hidden_cards(seat)) for each in (twin, env)]
         assert ranks[0] == ranks[1]
+        again = at(env_id, as_read(position, env.batch.game))
+        assert again.snapshot() == twin.snapshot()
         play_on(twin, 30)
     assert checked >= 10
 
@@ -136,12 +142,58 @@ def test_the_shaped_reward_counts_from_the_position():
             TABLE | {"hand": "3 4 5 5 6 6 7 7 8 9 10 j q k k a 2", "bottom": "Q 小王 大王"},
         ),
         (DOU, ENDGAME, {"hands": [["3", "BJ", "RJ"], "对4", "5S 5H"]}),
+        (DOU, ENDGAME, {"hands": [np.array([3, 20, 30]), "4D D4", [5, 5]]}),
+        (DOU, {"hands": ["JA2", "3", "4"]}, {"hands": ["11 14 17", "3", "4"]}),
+        (DOU, {"hands": ["A", "33", "R"]}, {"hands": ["AD", "3S 3D", "RJ"]}),
+        (
+            DOU,
+            TABLE | {"moves": ["J", "pass", "2"]},
+            TABLE | {"bottom": [12, 20, 30], "moves": [[11], [], [17]]},
+        ),
     ],
 )
 def test_cards_are_typed_as_people_do(env_id, plain, typed):
     assert frozen(at(env_id, typed).turn().observation) == frozen(
         at(env_id, plain).turn().observation
     )
+
+
+def test_every_printed_hand_reads_back():
+    rng = np.random.default_rng(0)
+    for _ in range(500):
+        cards = rng.permutation(54).tolist()
+        hands = [cards[: rng.integers(1, 21)], cards[20 : rng.integers(21, 25)]]
+        ranks = [
+            sorted((short_name(card) for card in each), key=RANK_NAMES.index) for each in hands
+        ]
+        for language in ("en", "zh"):
+            for printed in (
+                [cards_text(each, language) for each in hands],
+                [move_in_words("".join(each), language) for each in ranks],
+            ):
+                read = open_hands({"hands": printed})[0]
+                assert [sorted(each, key=RANK_NAMES.index) for each in read] == ranks
+
+
+def short_name(card):
+    return NAMES[card][0].replace("1", "T")
+
+
+def test_spiders_longer_columns_may_stand_anywhere():
+    usual = spider_position(in_mid_game(SPIDER, 0, 0))
+    columns = [usual["columns"][place] for place in (0, 4, 5, 1, 6, 7, 2, 8, 9, 3)]
+    for seed in range(3):
+        env = at(SPIDER, usual | {"columns": columns}, seed)
+        assert env.snapshot().face_down.tolist() == [5, 4, 4, 5, 4, 4, 5, 4, 4, 5]
+        for world in (env, env.turn().sample(1)):
+            cards = world.hidden_cards(0) + [column.split()[-1] for column in columns]
+            assert set(Counter(cards).values()) == {4} and len(cards) == 104
+
+
+def five_long_columns():
+    position = spider_position(in_mid_game(SPIDER, 0, 0))
+    position["columns"][4:6] = "## ## ## ## ## 5S", "## ## ## 5H"
+    return position
 
 
 def spider(first, **changes):
@@ -163,6 +215,14 @@ def spider(first, **changes):
         (TEN, {"player": "5", "Dealer": "5"}, "unknown key 'Dealer'"),
         (TEN, {"player": None}, "must be cards as text"),
         (TEN, "5S 2H", "not valid JSON"),
+        (TEN, '{"player": "5", "player": "6"}', "'player' is given twice"),
+        (TEN, '{"player": "5", "ｐlayer": "6"}', "'player' is given twice"),
+        (DOU, {"hands": ["3AD", "4", "5"]}, "can be read as 3A or as 3AR"),
+        (DOU, {"hands": ["AD", "4", "5"]}, "can be read as A or as AR"),
+        (DOU, {"hands": ["33RJ", "4", "5"]}, "can be read as 33JR or as 33R"),
+        (DOU, TABLE | {"bottom": "BJAD"}, "can be read as JAB or as ABR"),
+        (DOU, {"hands": [[3, 15], "4", "5"]}, "one or more of the ranks"),
+        (SPIDER, five_long_columns, "5 columns have 5 face-down cards"),
         (
             DOU,
             TABLE | {"moves": ["3333"]},

@@ -11,12 +11,13 @@ from card_envs.core.cards import NAMES
 from card_envs.core.checks import BadInput, listed, quoted
 from card_envs.dou_dizhu import DouDizhu, positions
 from card_envs.dou_dizhu.counts import RANK_NAMES
+from card_envs.dou_dizhu.spelling import RANK_OF_CODE
 
-from .outsiders import CARD_CODES, POSITIONS
+from .outsiders import POSITIONS
 
-RANK_OF_CODE = dict(zip(CARD_CODES.tolist(), RANK_NAMES, strict=True))
 _BOTTOM = "three_landlord_cards"
 _HAND, _BOTTOM_CARDS = 17, 3
+_SIZES = _BOTTOM_CARDS, _HAND, _HAND + _BOTTOM_CARDS
 # What a column's name may say, the most specific first.
 _DOWN, _UP, _ASIDE, _LANDLORD = (
     "down|下家",
@@ -34,7 +35,7 @@ def read_hands(
     if isinstance(written, Mapping):
         return deck_of(_douzeros_hands(written))
     written = _in_order_of_play(written, heading)
-    hands = [_ranks_in(group) for group in written]
+    hands = [positions.hand_in(group, *_SIZES) for group in written]
     if max(map(len, hands), default=0) < _HAND:
         return None
     if not all(hands):
@@ -63,13 +64,6 @@ def _in_order_of_play(groups: Sequence[str], heading: Sequence[str]) -> Sequence
     if len(roles) != len(groups) or _LANDLORD not in roles:
         raise BadInput(f"the heading {listed(heading)} does not name this line's groups one by one")
     return [groups[roles.index(role)] for role in (_LANDLORD, _DOWN, _UP, _ASIDE) if role in roles]
-
-
-def _ranks_in(group: str) -> str:
-    words = group.replace(",", " ").split()
-    if words and all(word.isdecimal() and int(word) in RANK_OF_CODE for word in words):
-        return "".join(RANK_OF_CODE[int(word)] for word in words)
-    return positions.ranks_in(group, 3, 17, 20)
 
 
 def _douzeros_hands(deal: Mapping[str, Any]) -> list[str]:
