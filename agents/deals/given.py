@@ -1,6 +1,5 @@
 """Decks as a person gives them: as text, or as the name of a file."""
 
-import json
 import os
 import pickle
 import re
@@ -16,10 +15,12 @@ from card_envs.core.cards import card_named, card_words
 from card_envs.core.checks import BadInput, notice, plain_text, quoted
 from card_envs.core.decks import CHANCE, Deck, deck_text, parse_deck
 from card_envs.core.game import Game
+from card_envs.core.strict_json import read_json
 
 LARGEST_DECK_FILE = 64 * 1024
 _LARGEST_FILE_OF_DECKS = 64 * 1024 * 1024
 _MOST_HEADINGS = 3
+_MOST_DIGITS_OF_A_TITLE = 16  # enough for a date and a time, and half of what a deal has
 
 Decks = str | os.PathLike[str] | Sequence[str | Sequence[str] | Mapping[str, Any]]
 
@@ -32,7 +33,7 @@ _BRACKETS, _LINE_ENDS, _BARS = r"[\[\](){}【】]", r"[\r\n]", "[|;]"
 _BETWEEN_HANDS = (_BRACKETS, _BARS, _LINE_ENDS, r"[\t/]", ",", r'["\']', r"\s")
 _ONE_WORD_OR_PATH = re.compile(r"[^\s,;|，；、]+|.*([/\\].*|\.[A-Za-z]{2,4})")
 _JSON_OBJECTS = re.compile(r'\s*\[?\s*\{\s*"[^"]*"\s*:')
-_RANKS_OR_NUMBERS = re.compile(r"[\dTJQKABRXD]+", re.IGNORECASE)
+_PART_OF_A_HAND = re.compile(r"(?:10|[2-9TJQKABRXD]){7}", re.IGNORECASE)
 _PICKLE = b"\x80"  # how every protocol from 2 on begins
 
 
@@ -95,11 +96,14 @@ def _in_file(path: Path, game: Game, trust: bool) -> tuple[dict[str, Any], str]:
 
 
 def _is_heading(words: list[str], game: Game) -> bool:
-    """A spreadsheet may number its columns, so a row of numbers is a heading if none repeats."""
-    ranks = [word for word in words if _RANKS_OR_NUMBERS.fullmatch(word)]
-    counts_up = all(map(str.isdecimal, ranks)) and len(set(ranks)) == len(ranks)
-    has_hands = len("".join(ranks)) > 20 and not counts_up
-    return not has_hands and not any(_is_card(word, game) for word in words)
+    """It numbers the columns, or else is too short to be a deal. Any other line must be one."""
+    text = " ".join(words)
+    if _PART_OF_A_HAND.search(text) or any(_is_card(word, game) for word in words):
+        return False
+    numbers = [int(number) for number in re.findall(r"\d{1,9}", text)]
+    if len(numbers) > 1 and numbers == [*range(numbers[0], numbers[0] + len(numbers))]:
+        return True
+    return len(words) < len(game.cards) and sum(map(str.isdecimal, text)) <= _MOST_DIGITS_OF_A_TITLE
 
 
 def _is_card(word: str, game: Game) -> bool:
@@ -130,9 +134,9 @@ def _json_objects(text: str, name: str) -> list[Any]:
     """A list of objects, one object, or an object on each line."""
     as_list = text if text.lstrip().startswith("[") else re.sub(r"\}\s*\{", "},\n{", f"[{text}]")
     try:
-        return json.loads(as_list)
-    except (ValueError, RecursionError) as error:
-        raise BadInput(f"{name} is not valid JSON ({error})") from None
+        return read_json(as_list)
+    except BadInput as error:
+        raise BadInput(f"{name} {error}") from None
 
 
 def _from_object(deal: Mapping[str, Any], game: Game) -> list[str]:
@@ -170,19 +174,24 @@ def _parse(text: str, game: Game, tell: Callable[[str], None] = notice, heading:
         return deck_text(given._replace(cards=cards), game)
     in_parts = [_group_sizes(text, between) for between in (_LINE_ENDS, _BARS)]
     if game.hand_places and (
-        len(bracketed) > 1 or any(_places_of_hands(sizes, game) for sizes in in_parts)
+        len(bracketed) > 1 or any(_may_be_hands(sizes, game) for sizes in in_parts)
     ):
         sizes = [len(hand) for hand in game.hand_places]
-        tell(
-            "the cards are taken for one deck, top card first, and not for hands; "
-            f"hands go in brackets, with {' + '.join(map(str, sizes))} cards"
+        raise BadInput(
+            "these groups of cards may be hands, or one deck; put each hand in brackets, with "
+            f"{' + '.join(map(str, sizes))} cards, or write the deck on one line, without groups"
         )
-    elif any(map(_are_ragged, [bracketed, *in_parts])):
+    if any(map(_are_ragged, [bracketed, *in_parts])):
         tell(
             "the cards are taken for one deck, top card first, and a new game is dealt from it; "
             "their groups are not read as the columns or hands of a game in progress"
         )
     return deck_text(given, game)
+
+
+def _may_be_hands(sizes: list[int], game: Game) -> bool:
+    are_miscounted = _are_ragged(sizes) and len(sizes) <= len(game.hand_places)
+    return are_miscounted or bool(_places_of_hands(sizes, game))
 
 
 def _are_ragged(sizes: list[int]) -> bool:

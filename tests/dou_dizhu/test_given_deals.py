@@ -106,8 +106,10 @@ HANDS = [ranks(DEALS[0][key]) for key in KEYS]
         (" ".join("".join(HANDS)), "go in hands"),
         (" ".join(HANDS) + "?", "is no hand of the ranks"),
         (" ".join(HANDS)[:-1], r"not 20 \+ 17 \+ 16"),
+        (json.dumps(DEALS[0])[:-1] + ', "landlord": []}', "'landlord' is given twice"),
+        ("33345667789TJQKA2BJAD 3445567889TTJQKK2 4567899TJQQKAA222", "can be read as"),
     ],
-    ids=range(8),
+    ids=range(10),
 )
 def test_a_faulty_deal_is_refused_with_its_place(deal, message):
     with pytest.raises(ValueError, match=f"deck 2: .*{message}"):

@@ -4,7 +4,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from card_agents.deals.given import LARGEST_DECK_FILE, read_deck
+from card_agents.deals.given import LARGEST_DECK_FILE, read_deck, read_decks
 from card_envs.core.cards import NAMES
 from card_envs.dou_dizhu import DouDizhu
 from card_envs.registry import setup_for
@@ -100,11 +100,50 @@ def test_hands_in_brackets_are_read_as_hands(text, caplog):
     [
         json.dumps([NAMES[:18], NAMES[18:36], NAMES[36:]]),
         "\n".join(" ".join(NAMES[start : start + 17]) for start in range(0, 54, 17)),
+        " | ".join(map(" ".join, np.split(np.array(NAMES), [19, 34, 51]))),
     ],
 )
-def test_other_groups_are_said_to_be_one_deck(text, caplog):
-    assert read_deck(text, DouDizhu()) == DECK
-    assert "taken for one deck" in caplog.text
+def test_groups_that_may_be_hands_or_a_deck_are_refused(text):
+    with pytest.raises(ValueError, match="may be hands, or one deck; put each hand in brackets"):
+        read_deck(text, DouDizhu())
+
+
+def test_the_deck_that_deal_prints_reads_back(cli):
+    out = cli("deal", "--seed", 1)[1]
+    printed = out.partition(":\n")[2].partition("\n\n")[0]
+    assert read_deck(printed, DouDizhu()) == " ".join(printed.split())
+
+
+@pytest.mark.parametrize(
+    "heading",
+    ["Deals of 2024-03-01 12:30:45", ",".join(map(str, range(54))), "card 1;card 2;card 3", "deck"],
+)
+def test_a_heading_is_skipped(tmp_path, heading):
+    (tmp_path / "decks").write_text(f"{heading}\n{DECK}\n")
+    assert [deck.cards for deck in read_decks(tmp_path / "decks", DouDizhu())] == [[*range(54)]]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "".join(NAMES),
+        " ".join(map(str, range(53, -1, -1))),
+        " ".join(["ace-of-spades"] * 54),
+        "33345667789TJQKKA2BR",
+        "33345667789TJQKKA2BR? 3445567889TTJQKA2? 4567899TJJQQKAA22?",
+    ],
+    ids=range(5),
+)
+def test_a_faulty_first_deal_is_no_heading(tmp_path, line):
+    (tmp_path / "decks").write_text(f"{line}\n{DECK}\n")
+    with pytest.raises(ValueError, match="line 1: "):
+        read_decks(tmp_path / "decks", DouDizhu())
+
+
+def test_a_first_deal_in_chinese_is_kept(tmp_path):
+    hands = "33345667789TJQKKA2小王大王 对4355678对T89JQKA2 4567899TJJQQKAA对2"
+    (tmp_path / "decks").write_text(f"{hands}\n{DECK}\n", "utf-8")
+    assert len(read_decks(tmp_path / "decks", DouDizhu())) == 2
 
 
 def test_a_table_in_mid_game_is_not_taken_for_a_deck_in_silence(caplog):
