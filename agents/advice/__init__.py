@@ -17,7 +17,7 @@ from card_envs.core.checks import BadInput, Misfit, listed
 from card_envs.core.game import Game
 from card_envs.core.log import moves_in
 from card_envs.core.options import Setup
-from card_envs.core.positions import read_position
+from card_envs.core.positions import as_read, read_position
 from card_envs.engine.batch import Batch
 from card_envs.players.models import as_agent
 from card_envs.players.opponents import one_for_each_place, with_agents
@@ -27,6 +27,10 @@ from card_envs.players.turns import Turn, actions_by_move, turn_at
 from card_envs.registry import find, setup_for
 
 _WORLDS = 200  # the determinizations in which an agent plays on after each move
+
+
+class CannotValue(BadInput):
+    """No agent at hand can value the moves on these terms."""
 
 
 def advise(
@@ -46,8 +50,11 @@ def advise(
         read_position(position, adviser.game)  # checks that it fits
         return adviser.advice(position)
     game = adviser.game
-    solved = kit_for(game).advice_without_a_table(game, position, adviser.is_usual)
-    return solved or adviser.advice(_turn_at(env_id, game, position))
+    if solved := kit_for(game).advice_without_a_table(game, position, adviser.is_usual):
+        return solved
+    advice = adviser.advice(_turn_at(env_id, game, position))
+    advice.position = as_read(position, game)
+    return advice
 
 
 def _turn_at(env_id: str, game: Game, written: Any) -> Turn:
@@ -74,7 +81,8 @@ class Adviser:
         if isinstance(agent, str | os.PathLike):
             agent = agent_named(agent, game)
         self._agent = None if agent is None else as_agent(agent)
-        if any(map(forfeits, [self._agent, *one_for_each_place(game, self._opponent)])):
+        self._others = one_for_each_place(game, self._opponent)
+        if any(map(forfeits, [self._agent, *self._others])):
             raise BadInput(
                 "advice plays hundreds of games for each move, too many for a chat model"
             )
@@ -85,17 +93,23 @@ class Adviser:
         self.is_usual = agent is None and self._opponent is None
         self._made: dict[str, Any] = {}
 
-    def advice(self, turn: Turn, may_estimate: bool = False) -> Advice:
-        """With `may_estimate`, a position that is too large to solve is estimated instead."""
-        if self._agent is not None:
-            Player(self._agent).check_fit(self.game, turn.seat)
-        with contextlib.suppress(*[TooLarge] * may_estimate):
+    def advice(self, turn: Turn, one_of_many: bool = False) -> Advice:
+        """For `one_of_many`, a position that is too large to solve is estimated instead, and no
+        opponent is asked that would need minutes for its playouts."""
+        for place, player in enumerate([self._agent, *self._others]):
+            if player is not None and not isinstance(player, str):
+                Player(player).check_fit(self.game, (turn.seat + place) % self.game.seats)
+        with contextlib.suppress(*[TooLarge] * one_of_many):
             if exact := kit_for(self.game).exact_advice(turn, self._agent, self._opponent):
                 return exact
+        if one_of_many and not all(map(_is_quick, self._others)):
+            raise CannotValue(f"{name_of(self._opponent)} is too slow for playouts")
         for agent in self._best_agents(turn.seat) if self._agent is None else [self._agent]:
             if (values := self._estimates(agent, turn)) is not None:
-                return ranked(turn.legal_moves, values, name_of(agent))
-        raise BadInput(
+                return _own_move_first(
+                    ranked(turn.legal_moves, values, name_of(agent)), agent, turn
+                )
+        raise CannotValue(
             f"{name_of(agent)} cannot value this position"
             + (" against a given opponent" if self._opponent else " or these options")
             + "; name another agent, or none"
@@ -120,8 +134,32 @@ class Adviser:
         """A search has its own. Any other agent plays on after each move."""
         if hasattr(agent, "move_values"):
             agent.reset(seed=0)
-            return None if self._opponent else agent.move_values(turn)
+            expected = {getattr(agent, "rollouts", None)} - {"random"}  # or else they search too
+            return agent.move_values(turn) if {*map(name_of, self._others)} <= expected else None
         others = agent if self._fits(agent, None) else self.game.compiled_opponents[-1]
         moves = actions_by_move(turn)
         rewards = play_out(turn._table, 0, _WORLDS, agent, self._opponent or others, moves)
         return rewards[:, turn.seat].reshape(len(moves), _WORLDS).mean(axis=1, dtype=np.float64)
+
+
+def _is_quick(player: Any) -> bool:
+    return isinstance(player, str) or Player(player).gets_batches
+
+
+def _own_move_first(advice: Advice, agent: Any, turn: Turn) -> Advice:
+    """Among the best moves. A move that loses nothing may still lead nowhere, again and again."""
+    if len(advice) > 1 and advice[1].value == advice[0].value:
+        own = agent.advised_move(turn) if hasattr(agent, "advised_move") else _move_of(agent, turn)
+        advice.sort(key=lambda each: (-each.value, each.move != own))
+    return advice
+
+
+def _move_of(agent: Any, turn: Turn) -> str:
+    world, player, moves = turn.sample(0), Player(agent), actions_by_move(turn)
+    player.reset({0: 0})
+    rows = np.arange(len(moves))
+    for actions in moves.T:
+        if len(rows) > 1:
+            world.step(action := int(player.act(world.batch)[0]))
+            rows = rows[actions[rows] == action]
+    return turn.legal_moves[rows[0]]

@@ -12,7 +12,7 @@ from card_agents.deals.positions import read_position_argument
 from card_agents.kit import dialogue_for
 from card_agents.kit.advice import Advice
 from card_agents.kit.dialogue import Dialogue
-from card_envs.core.checks import BadInput, trusted
+from card_envs.core.checks import BadInput, notice, trusted
 from card_envs.core.language import Language, say
 from card_envs.registry import setup_for
 from card_envs.render.text import aligned
@@ -44,7 +44,9 @@ def advise(
         estimator_of(agent, env_id, options, setting, trust),
     )
     advice = advising.advise(env_id, fields, agent=estimator, env_options=options)
+    as_read = json.dumps(advice.position)
     if as_json:
+        notice(f"the position is read as {as_read}")
         objects = [each._asdict() | {"exact": advice.exact} for each in advice]
         objects[0] |= {"line": advice.line} if advice.line else {}
         print(json.dumps(objects, indent=2))
@@ -52,6 +54,7 @@ def advise(
     words = dialogue_for(setup_for(env_id, options).game, language)
     rows = [[words.move_name(move), shown(value, advice.exact)] for move, value in advice]
     heading = [words.say("move", "着法"), words.say("expected reward", "期望回报")]
+    person.tell(words.say(f"The position as read: {as_read}\n", f"读入的局面：{as_read}\n"))
     person.tell("\n".join(aligned([heading, *rows])))
     person.tell("\n" + basis(advice.agent, words, agent, options.get("opponent")))
     if advice.line:

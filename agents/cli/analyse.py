@@ -8,8 +8,7 @@ from typing import Annotated
 
 import typer
 
-from card_agents.advice import Adviser
-from card_agents.advice.analysis import Choice, judged, open_choices
+from card_agents.advice.analysis import Analyst, Choice, open_choices
 from card_agents.catalog.imported import load_files
 from card_agents.evaluation.progress import Progress
 from card_agents.kit import dialogue_for
@@ -47,13 +46,13 @@ def analyse(
     if seat is not None:
         check_whole("--seat", seat, 0, end.game.seats - 1)
     estimator = estimator_of(agent, record.env_id, record.options, setting, trust)
-    adviser, choices = Adviser(record.env_id, record.options, estimator), []
+    analyst, choices = Analyst(record, estimator), []
     turns = [
         *open_choices(record, lambda number, mover: number in numbers and seat in (None, mover))
     ]
     with Progress("choices analysed", len(turns)) as progress:
         for each in turns:
-            choices.append(judged(adviser, *each))
+            choices.append(analyst.judged(*each))
             progress.advance(1)
     if as_json:
         print(json.dumps(list(map(asdict, choices)), indent=2))
@@ -100,10 +99,27 @@ def _report(choices: list[Choice], end: Bout, words: Dialogue, own_agent: str | 
                 f"{name}：{len(own)} 次选择中 {best} 次最佳，共损失 {loss}",
             )
         )
-    agents = ", ".join(sorted({each.agent for each in choices if each.agent}))
-    person.tell(basis(agents or None, words, own_agent))
-    if agents and any(each.exact for each in choices):
-        person.tell(words.say("The others are exact.", "其余是精确值。"))
+        for sentence in dict.fromkeys(_basis(each, end, words, own_agent) for each in own):
+            person.tell(f"  {sentence}")
+
+
+def _basis(choice: Choice, end: Bout, words: Dialogue, own_agent: str | None) -> str:
+    if choice.exact or choice.agent:
+        sentence = basis(choice.agent, words, own_agent, choice.opponent)
+    else:
+        given = words.exactness(own_agent, None)
+        sentence = words.say(
+            f"Values with ≈ hold only {given}.", f"带 ≈ 的数值是估计值（{given}）。"
+        )
+    if choice.exact or end.game.seats == 1 or not any(end.players):
+        return sentence
+    if choice.opponent:
+        return sentence + words.say(
+            f" They are against {choice.opponent}.", f"对手是 {choice.opponent}。"
+        )
+    return sentence + words.say(
+        " The record's own opponents cannot play here.", "记录中的对手无法在此重现。"
+    )
 
 
 def _table(choices: list[Choice], words: Dialogue) -> str:

@@ -1,7 +1,7 @@
 """What `advise` returns."""
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from card_envs.core.checks import BadInput
 
@@ -24,6 +24,8 @@ class Advice(list[MoveValue]):
     """Whose estimates the values are."""
     line: Sequence[tuple[int, str]] = ()
     """In a solved endgame, best play to the end, as (seat, move)."""
+    position: dict[str, Any] | None = None
+    """A written position, as it was read."""
 
     @property
     def exact(self) -> bool:

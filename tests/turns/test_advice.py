@@ -1,5 +1,6 @@
 """`advise` against plain models: an expectimax of Ten and a Half, and a minimax over real envs."""
 
+import zlib
 from functools import cache
 
 import gymnasium
@@ -8,8 +9,21 @@ import pytest
 
 import card_agents
 from card_agents.games.dou_dizhu import endgames
+from card_agents.games.spider.search.steady import Proposal, key_of, steady_action
+from card_envs.core.state import copy_state
 from card_envs.dou_dizhu.counts import RANK_NAMES
-from tests.turns.support import BIDDING, DOU, ENDGAME, JACK, SPIDER, TABLE, TEN, in_mid_game, play
+from tests.turns.support import (
+    BIDDING,
+    DOU,
+    ENDGAME,
+    JACK,
+    SPIDER,
+    TABLE,
+    TEN,
+    in_mid_game,
+    play,
+    spider_position,
+)
 
 
 def draws(left):
@@ -94,7 +108,7 @@ def random_hands(seed, sizes):
     cards = rng.permutation(
         [*"".join(rng.choice([*RANK_NAMES[:13]], 3, replace=False)) * 4, "B", "R"]
     )
-    return ["".join(each) for each in np.split(cards, np.cumsum(sizes))[:-1]]
+    return [" ".join(each) for each in np.split(cards, np.cumsum(sizes))[:-1]]
 
 
 @pytest.mark.parametrize("reward", ["win", "score"])
@@ -184,6 +198,79 @@ def test_spiders_last_run_is_worth_an_eighth():
     columns = ["KS QS JS 10S 9S 8S 7S", "6S 5S 4S 3S 2S AS", *[""] * 8]
     advice = card_agents.advise(SPIDER, {"columns": columns, "deals_left": 0, "runs": "SSS HHHH"})
     assert dict(advice)["2 1 6"] == advice[0].value == 1 / 8
+
+
+def test_a_certain_run_counts_in_a_lost_game():
+    """No card can ever be turned. The 8H must make way for the run."""
+    columns = ["## 3S KS QS JS 10S 9S 8S 7S", "## KS 6S 5S 4S 3S 2S AS 8H", "## 2H 9H"]
+    columns += ["## ## ## KH", "## ## ## AH", "## AS", "## 5H", "## 5S", "## JH", "## JS"]
+    position = {"columns": columns, "deals_left": 0, "runs": "SSHHH"}
+    advice = card_agents.advise(SPIDER, position)
+    assert advice[0] == ("2 3 1", 1 / 8) and max(dict(advice).values()) == 1 / 8
+    # The shaped reward also pays for the 8H on the 9H, and for the 6S on the 7S.
+    shaped = card_agents.advise(SPIDER, position, env_options={"reward": "shaped"})
+    assert shaped[0] == ("2 3 1", 1 / 8 + 2 / 128)
+
+
+@pytest.mark.parametrize(
+    ("env_id", "options", "as_position"),
+    [
+        (SPIDER, {}, True),
+        ("SpiderSolitaire1Suit-v0", {}, False),
+        ("SpiderSolitaireSameSuit-v0", {}, True),
+        ("SpiderSolitaire-v0", {"reward": "shaped"}, True),
+    ],
+)
+def test_following_spiders_first_advice_never_circles(env_id, options, as_position, monkeypatch):
+    monkeypatch.setattr("card_agents.advice._WORLDS", 4)
+    monkeypatch.setattr("card_agents.games.spider.search.agent._ADVICE_WORLDS", 2)
+    env, seen = in_mid_game(env_id, 0, 0, **options), set()
+    for _ in range(20):
+        assert (text := env.turn().text) not in seen
+        seen.add(text)
+        position = spider_position(env) if as_position else env.turn()
+        play(env, card_agents.advise(env_id, position, env_options=options)[0].move)
+    assert env.snapshot().face_down.sum() < 40
+
+
+def test_spiders_advised_moves_win_as_the_search_does():
+    agent, wins = card_agents.make("search", SPIDER, nodes=500), 0
+    for seed in range(6):
+        env, seen = in_mid_game(SPIDER, seed, 0), set()
+        while (turn := env.turn()).legal_moves and (move := agent.advised_move(turn)):
+            assert turn.text not in seen
+            seen.add(turn.text)
+            play(env, move)
+        wins += env.snapshot().runs == 8
+    assert wins >= card_agents.evaluate(agent, SPIDER, episodes=6, workers=1).wins - 1 > 2
+
+
+def test_even_a_planner_that_wanders_is_kept_from_circling():
+    """Each table gets its own random plan, which ends by turning a card."""
+    env = in_mid_game("SpiderSolitaire1Suit-v0", 0, 0)
+    columns = ["KS QS JS 10S 9S 8S 7S", "KS QS JS 10S 9S", "KS QS JS"]
+    columns += [f"## ## {rank}S" for rank in "AAA225"] + ["## ## ## ## ## 2S"]
+    env.reset(seed=0, options={"position": {"columns": columns, "deals_left": 0, "runs": "SSSSS"}})
+    game, overruled = env.batch.game, 0
+    for salt in range(30):
+
+        def propose(table, salt=salt):
+            rng = np.random.default_rng([salt, zlib.crc32(key_of(table))])
+            table, actions = copy_state(table), []
+            for _ in range(4):
+                moves = [move for move in game.legal_moves(table) if int(move.split()[0]) <= 3]
+                actions += game.actions_for(table, rng.choice(moves))
+                game.rules.apply(table, actions[-1])
+            return Proposal([*actions, *game.actions_for(table, "4 7")], rng.integers(100))
+
+        world, seen = env.clone(), set()
+        while world.snapshot().face_down.sum() == 17:
+            assert (text := world.turn().text) not in seen
+            seen.add(text)
+            action = steady_action(world.snapshot(), propose)
+            overruled += action != propose(world.snapshot()).actions[0]
+            world.step(action)
+    assert overruled > 10
 
 
 def test_what_cannot_be_advised_is_refused():

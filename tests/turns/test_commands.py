@@ -45,6 +45,56 @@ def test_analyse_gives_each_choices_exact_loss(cli):
     assert cli("analyse", game, "--moves=9-3")[0] == 2
 
 
+def test_advise_shows_and_a_record_keeps_the_position_as_read(cli, monkeypatch):
+    typed = json.dumps({"hands": [[3, 14, 30], "对4", "5♠"]})
+    wanted = {"hands": ["3AR", "44", "5"], "seat": 0}
+    assert json.dumps(wanted) in cli("advise", DOU, "--position", typed)[1]
+    assert card_agents.advise(DOU, {"hands": ["3 RJ", "10"]}).position["hands"] == ["3R", "T"]
+    assert card_agents.advise(TEN, {"player": "t"}).position == {"player": "10S", "dealer": ""}
+    monkeypatch.setattr("sys.stdin", io.StringIO(""))
+    cli("play", DOU, "--position", typed, "--save=p.json")
+    assert json.loads(Path("p.json").read_text())["position"] == wanted
+
+
+def game_against(opponent):
+    position = {"player": "5S", "dealer": "3C"}
+    return position, record(
+        TEN, format=2, position=position, seed=0, players=[None, opponent], moves=["stand"]
+    )
+
+
+def test_analyse_judges_against_the_records_own_opponent(cli):
+    losses = {}
+    for opponent in ("dealer", "equilibrium", "random"):
+        position, game = game_against(opponent)
+        advice = card_agents.advise(TEN, position, env_options={"opponent": opponent})
+        (choice,) = json.loads(cli("analyse", game, "--json")[1])
+        assert (choice["best"], choice["value"]) == advice[0]
+        assert (choice["exact"], choice["opponent"]) == (True, opponent)
+        assert f"the other by {opponent}" in cli("analyse", game)[1]
+        losses[opponent] = choice["loss"]
+    assert losses["equilibrium"] == 0 < losses["dealer"]
+
+
+@pytest.mark.parametrize("opponent", ["mine.py:Agent", "runs/gone", "ismcts", "optimal"])
+def test_nothing_is_exact_without_the_records_opponent(cli, opponent):
+    Path("mine.py").write_text("open('ran', 'w')")
+    _, game = game_against(opponent)
+    (choice,) = json.loads(cli("analyse", game, "--json")[1])
+    assert (choice["exact"], choice["opponent"]) == (False, None)
+    out = cli("analyse", game, "--trust")[1]
+    assert "exact" not in out and "cannot play here" in out and not Path("ran").exists()
+
+
+def test_an_endgame_is_exact_only_against_the_solver(cli):
+    for other, exact in (("solver", True), ("rule", False)):
+        players = [None, other, other]
+        game = record(DOU, format=2, position=PUZZLE, seed=0, players=players, moves=["3", "5"])
+        own, of_the_agent = json.loads(cli("analyse", game, "--json")[1])
+        assert (own["exact"], own["opponent"]) == (exact, other)
+        assert (of_the_agent["exact"], of_the_agent["opponent"]) == (False, None)
+
+
 def test_analyse_judges_only_by_what_the_seat_knew(cli):
     env = in_mid_game(DOU, 1, 30)
     moves, seat, results = [move for _, move in env.history()], env.turn().seat, []

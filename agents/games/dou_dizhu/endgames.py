@@ -20,6 +20,8 @@ from card_envs.dou_dizhu.legal import TurnState
 from card_envs.dou_dizhu.moves import moves_with_text
 from card_envs.dou_dizhu.positions import open_hands
 from card_envs.dou_dizhu.rules import SEATS
+from card_envs.dou_dizhu.spelling import spelt
+from card_envs.players.opponents import one_for_each_place
 from card_envs.players.turns import Turn
 
 from .search.solvers import new_transposition_table, side_to_act_wins, trick_after
@@ -105,12 +107,13 @@ class _Solver:
 
 def exact_advice(turn: Turn, agent: Any = None, opponent: Any = None) -> Advice | None:
     state: Any = turn._table.state()
-    if not state.open_hands or agent is not None or opponent is not None:
+    game: Any = turn._table.game
+    are_perfect = all(type(each) is SolverAgent for each in one_for_each_place(game, opponent))
+    if not state.open_hands or agent is not None or not are_perfect:
         return None
     hands, seat = tuple(state.hands.tolist()), turn.seat
     now = TurnState(hands[seat], int(state.to_beat), int(state.main), int(state.kickers))
     passes, stake = int(state.to_beat_by == (seat + 1) % SEATS), 1 << int(state.doublings)
-    game: Any = turn._table.game
     return _Solver(game, _Endgame(hands, now, seat, passes, stake)).advice()
 
 
@@ -125,9 +128,10 @@ def advice_for_two_hands(game: DouDizhu, position: Any, is_usual: bool) -> Advic
             "an endgame of two hands is only ever solved, and takes no agent or opponent"
         )
     hands = (*map(from_text, written), 0)
-    return _Solver(
-        game, _Endgame(hands, TurnState(hands[seat], NOTHING, NOTHING, 0), seat, 0, 1)
-    ).advice()
+    lead = TurnState(hands[seat], NOTHING, NOTHING, 0)
+    advice = _Solver(game, _Endgame(hands, lead, seat, 0, 1)).advice()
+    advice.position = {"hands": [*map(spelt, written)], "seat": seat}
+    return advice
 
 
 class SolverAgent(IsmctsAgent):

@@ -56,6 +56,8 @@ class SearchAgent(Searcher):
     """
 
     game: DouDizhu
+    rollouts = "trained"
+    """Who plays the other seats in its estimates."""
 
     def __init__(
         self,

@@ -6,7 +6,6 @@ the face-up cards for goals (`planning.py`, `best_first.py`), has the judge rera
 (`determinization.py`). It plays until a new card shows (`route.py`), and then plans again.
 """
 
-import copy
 from typing import Any, cast
 
 import numpy as np
@@ -15,7 +14,7 @@ from card_agents.games.spider import run_folders
 from card_agents.games.spider.judge.network import judge_of
 from card_agents.games.spider.observing import check_same_rules, observed_state
 from card_agents.games.spider.run_folders import RunFolder, best_judge, judge_weights, value_weights
-from card_agents.games.spider.value_net.network import FINISH_HEAD, LOGIT, TURN_HEAD, quantized
+from card_agents.games.spider.value_net.network import FINISH_HEAD, TURN_HEAD, quantized
 from card_agents.players.agent import Agent, Searcher
 from card_agents.players.policy import SearchGuide, Weights
 from card_envs.core.checks import check_whole
@@ -25,21 +24,20 @@ from card_envs.core.structs import Array
 from card_envs.jit import compiled, int64
 from card_envs.players.turns import Turn, actions_by_move
 from card_envs.spider import Spider, rules
-from card_envs.spider.observation import observe
+from card_envs.spider.observation import observe, read
 from card_envs.spider.rules import SpiderState
 
 from . import planning
+from .advice import TableAdvice, calibrated_chance
 from .determinization import best_candidate, plan_probability
 from .planning import PLAN, Plan, choose_goal, new_plan, thread_tree, win_probability
 from .reranking import rerank
 from .route import extract_actions
+from .steady import key_of
 from .tree import BUCKETS, NONE
 
 # By suits. The budget shrinks with the uncertainty, so few plans of one suit use all of theirs.
 _DEFAULT_NODES = {1: 1_500_000, 2: 300_000, 4: 200_000}
-# By suits, the log odds that `win_chance` adds to the judge's value. Each was fitted to 1,000 or
-# more games of the default search, and must be fitted again if the networks change.
-_CALIBRATION = {1: 0.6, 2: 0.4, 4: 0.55}
 _MOST_NODES = 10**8
 # These divide the budget. How their values were chosen was not written down.
 _PROBE_NODES = 2_000  # for the first estimate of the win probability
@@ -120,6 +118,7 @@ class SearchAgent(Searcher):
         # Arrays of one struct each, which are quicker than structs to pass to compiled code.
         self._plan, self._expected = np.zeros(1, PLAN), np.zeros(1, rules.STATE)
         self._scratch = np.zeros(self.game.layout.size, np.float32)
+        self._advised: tuple[bytes, int | None] = b"", None
 
     def check_fit(self, game: Game, seat: int | None) -> None:
         check_same_rules(self, game)
@@ -130,31 +129,35 @@ class SearchAgent(Searcher):
             return None
         if plan.node == NONE or plan.head == FINISH_HEAD:
             return plan_probability(plan, self._expected[0])
-        return win_probability(plan.value + int(_CALIBRATION[game.suits] * LOGIT))
+        return calibrated_chance(game, plan)
+
+    def advised_move(self, turn: Turn) -> str | None:
+        """The search's own move, made to depend on the table alone. None if all is lost."""
+        action = self._advised_action(turn.sample(0).snapshot())
+        return None if action is None else self.game.move_text([action])
 
     def move_values(self, turn: Turn) -> np.ndarray | None:
-        """Its networks predict wins, so later runs count only in the games that are won."""
-        game = cast(Spider, self.game)
-        if game.build == "same_suit" or game.reward == "shaped":
+        if cast(Spider, self.game).build == "same_suit":
             return None
-        quick, moves = copy.copy(self), actions_by_move(turn)[:, 0].tolist()
-        quick.nodes = max(min(self.nodes // _ADVICE_DIVISOR, _DETERMINIZE_FROM - 1), 1)
-        values, known = np.zeros(len(moves)), {}
-        for world in map(turn.sample, range(_ADVICE_WORLDS)):
-            for row, action in enumerate(moves):
-                observation, reward, over, _, info = (after := world.clone()).step(action)
-                if (key := observation.tobytes()) not in known:
-                    to_win = 1 - after.snapshot().runs * rules.RUN_REWARD
-                    known[key] = (
-                        0 if over else to_win * quick._chance(observation, info["action_mask"])
-                    )
-                values[row] += reward + known[key]
-        return values / _ADVICE_WORLDS
+        worlds = [turn.sample(seed).snapshot() for seed in range(_ADVICE_WORLDS)]
+        actions, own = actions_by_move(turn)[:, 0].tolist(), self._advised_action(worlds[0])
+        return self._advice().values(worlds, actions, own)
 
-    def _chance(self, observation: np.ndarray, mask: np.ndarray) -> float:
-        self.reset()
-        self.choose_one(observation, mask)
-        return self.win_chance(observation, mask) or 0
+    def _advised_action(self, table: SpiderState) -> int | None:
+        if key_of(table) != self._advised[0]:
+            self._advised = key_of(table), self._advice().action(table)
+        return self._advised[1]
+
+    def _advice(self) -> TableAdvice:
+        quick_nodes = min(max(self.nodes // _ADVICE_DIVISOR, _QUICK_NODES), _DETERMINIZE_FROM - 1)
+        return TableAdvice(cast(Spider, self.game), self._new_plan, self.nodes, quick_nodes)
+
+    def _new_plan(self, state: SpiderState, nodes: int) -> Plan:
+        """From what the table shows, and with no earlier plan."""
+        seen, table = np.zeros_like(self._scratch), self.game.blank_state()
+        observe(state, 0, seen)
+        read(seen, table)
+        return self._make_plan(table, nodes, new_plan())
 
     def choose_one(self, observation: np.ndarray, mask: np.ndarray) -> int:
         action = _follow(self._plan, self._expected, observation, mask, self._scratch)
@@ -163,24 +166,24 @@ class SearchAgent(Searcher):
             if not np.array_equal(table.lengths, self._expected[0].lengths):
                 self._plan["deferred_count"] = 0  # its plan was not followed
             self._expected[0] = table
-            self._plan[0] = self._make_plan(self._expected[0])
+            self._plan[0] = self._make_plan(self._expected[0], self.nodes, self._plan[0])
             action = _follow(self._plan, self._expected, observation, mask, self._scratch)
         return int(mask.argmax()) if action == _NO_ACTION else action
 
-    def _make_plan(self, state: SpiderState) -> Plan:
+    def _make_plan(self, state: SpiderState, all_nodes: int, earlier: Plan) -> Plan:
         trees = thread_tree(cast(Spider, self.game))
         net, judge = self.networks.net, self.networks.judge
-        determinizes = self.nodes >= _DETERMINIZE_FROM
-        search_nodes = int(self.nodes * _SEARCH_SHARE) if determinizes else self.nodes
-        budget, plan = (min(self.nodes, _PROBE_NODES), search_nodes), new_plan()
+        determinizes = all_nodes >= _DETERMINIZE_FROM
+        search_nodes = int(all_nodes * _SEARCH_SHARE) if determinizes else all_nodes
+        budget, plan = (min(all_nodes, _PROBE_NODES), search_nodes), new_plan()
         early_deal = self._early_deal(state) if determinizes else None
-        choose_goal(trees, net, state, plan, budget, self._plan[0], True)
+        choose_goal(trees, net, state, plan, budget, earlier, True)
         ranked = rerank(trees, judge, plan, min(1 + search_nodes // _NODES_PER_RERANKED, BUCKETS))
         to_beat = win_probability(plan.value) + _EARLY_DEAL_GAIN
         if early_deal and ranked and win_probability(early_deal.value) > to_beat:
             return early_deal
         factor = min(planning.BUDGET_FACTORS[state.deals_left], _LARGEST_FACTOR)
-        nodes = self.nodes * planning.uncertainty(plan.value) * factor
+        nodes = all_nodes * planning.uncertainty(plan.value) * factor
         nodes *= _TURN_FACTOR if plan.head == TURN_HEAD else 1
         if determinizes and ranked > 1 and nodes >= _DETERMINIZE_FROM / 2:
             return best_candidate(trees, net, judge, state, plan.head, ranked, int(nodes))
