@@ -276,7 +276,9 @@ def _settings_of(build: Callable[..., Any]) -> list[str]:
     ]
 
 
-def _from_folder(folder: Path, game: Game, seed: int | None, deterministic: bool = True) -> Agent:
+def _from_folder(
+    folder: Path, game: Game, seed: int | None, deterministic: bool | None = None
+) -> Agent:
     return load_policy(folder, seed, deterministic, game)
 
 

@@ -1,14 +1,14 @@
 """`card-envs train --seeds`: a run for each seed, and their mean."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, replace
 from pathlib import Path
 
 from card_agents.evaluation.intervals import UNBOUNDED, estimate_over_runs
 from card_agents.evaluation.results import Evaluation
 from card_agents.kit import kit_for
 from card_agents.runs.claiming import check_unused, create_folder, held
-from card_agents.runs.folder import EVALUATION, SUMMARY, runs_in
+from card_agents.runs.folder import EVALUATION, SUMMARY, Findings, runs_in
 from card_agents.runs.storage import read_json, write_json
 from card_agents.training.recipe import Recipe, stored_recipe
 from card_agents.training.side_by_side import Order, train_all
@@ -16,11 +16,6 @@ from card_agents.training.side_by_side import Order, train_all
 from .console import errors
 from .one_run import leave_unfinished, progress_bars, say, stop_requests
 from .report import print_seeds
-
-
-@dataclass
-class _Final:
-    findings: dict[str, float]
 
 
 def start(
@@ -32,6 +27,8 @@ def start(
 ) -> None:
     """The same command again takes up the runs that it began."""
     begun = [stored_recipe(folder) for folder in runs_in(out)] if out else []
+    if begun:
+        recipes = [replace(each, deterministic=begun[0][0].deterministic) for each in recipes]
     if out and not (begun and all(recipe in recipes for recipe, _ in begun)):
         check_unused(out)
     earlier = {recipe.seed: commands for recipe, commands in begun}
@@ -82,7 +79,7 @@ def _sum_up(orders: Sequence[Order], parent: Path) -> None:
     points = [curve.point_of(each, 0, 0, kit_for(game).curve_figures) for each in results]
     bounds = curve.bounds_of(game)
     for order, point in zip(orders, points, strict=True):
-        findings = read_json(order.folder / EVALUATION, _Final).findings
+        findings = read_json(order.folder / EVALUATION, Findings).findings
         point |= findings
         bounds |= dict.fromkeys(findings, UNBOUNDED)
     values = {name: [point[name] for point in points] for name in bounds}

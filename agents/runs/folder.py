@@ -38,11 +38,13 @@ class RunEnv(msgspec.Struct):
 class _RunMethod(msgspec.Struct):
     algo: Any = None
     network: str | None = None
+    deterministic: bool = True
 
 
 class RunFile(RunEnv):
     """All that resuming needs."""
 
+    format: int
     algo: str
     seed: int
     settings: dict[str, Any]
@@ -51,8 +53,18 @@ class RunFile(RunEnv):
     commands: list[str]
     steps_done: int
     tensorboard: bool = False
+    seconds: float = 0
     exact: bool = True
     network: str | None = None
+    deterministic: bool = True
+    best_response_to: str | None = None
+
+
+class Findings(msgspec.Struct):
+    """What `evaluation.json` holds beside the evaluation."""
+
+    format: int
+    findings: dict[str, float]
 
 
 def read_run(folder: Path) -> tuple[str, Setup]:
@@ -80,11 +92,11 @@ def save_policy(folder: Path, policy: Learned) -> None:
 def load_policy(
     folder: Path,
     seed: int | None = None,
-    deterministic: bool = True,
+    deterministic: bool | None = None,
     game: Game | None = None,
     network: MakeNetwork | None = None,
 ) -> Learned:
-    """For playing `game`, by default the one that it was trained on."""
+    """By default for the game that it was trained on, and playing in the way that the run says."""
     env_id, setup = read_run(folder)
     game, kit = game or setup.game, kit_for(setup.game)
     if setup.game.variant != game.variant:
@@ -112,9 +124,11 @@ def load_policy(
         raise BadInput(f"the weights in {folder} are not those of this network: {error}") from None
     except (KeyError, ValueError, IndexError) as error:
         raise damaged(folder / WEIGHTS, f"does not fit {setup.game.name} ({error})") from None
+    run = read_json(folder / RUN, _RunMethod)
+    deterministic = run.deterministic if deterministic is None else deterministic
     policy = policy_type(game, weights, seed, deterministic)
     policy.winning_actions = kit.winning_actions(game)
-    if kit.seats_differ and read_json(folder / RUN, _RunMethod).algo != "selfplay":
+    if kit.seats_differ and run.algo != "selfplay":
         policy.trained_seat = setup.seat
     return policy
 

@@ -16,7 +16,7 @@ from card_agents.files.writing import FileInUse, write_whole
 from card_agents.players.policy import Weights
 from card_envs.core.checks import BadInput, notice
 
-FORMAT = 1
+FORMAT = 2
 _NOTES = "card_envs"
 _LARGEST_JSON = 2**20
 
@@ -43,6 +43,7 @@ class Status(NamedTuple):
 class Notes(msgspec.Struct):
     """What a file of tensors says about them."""
 
+    format: int
     checksum: int
     kind: str | None = None
     position: Position | None = None

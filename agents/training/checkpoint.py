@@ -17,6 +17,7 @@ from card_agents.runs.storage import (
     write_tensors,
 )
 
+from .migration import figures_of
 from .trainer import Trainer, weights_of
 
 
@@ -34,7 +35,8 @@ def save_checkpoint(path: Path, trainer: Trainer, position: Position) -> None:
 
 def last_checkpoint(folder: Path) -> tuple[Weights | None, Position]:
     """Only a run that was killed before its first checkpoint may start over."""
-    path, steps_done = folder / CHECKPOINT, read_json(folder / RUN, RunFile).steps_done
+    path, run = folder / CHECKPOINT, read_json(folder / RUN, RunFile)
+    steps_done = run.steps_done
     later_files = (CHECKPOINT, WEIGHTS, CURVE_CSV, EVALUATION)
     if not steps_done and not any(newest(folder / name).exists() for name in later_files):
         return None, start()
@@ -48,6 +50,7 @@ def last_checkpoint(folder: Path) -> tuple[Weights | None, Position]:
             f"has {position.steps:,} steps, and {RUN} says {steps_done:,}; copy it again, "
             f"or set steps_done to {position.steps} to give up the later ones",
         )
+    position.curve = [figures_of(point, notes.format, run.algo) for point in position.curve]
     return tensors, position
 
 

@@ -13,9 +13,11 @@ from card_agents.evaluation.results import Interval
 from card_agents.files.pictures import picture_of
 from card_agents.files.text import read_text
 from card_agents.kit import kit_for
-from card_agents.runs.folder import CURVE_CSV, CURVE_PICTURE
-from card_agents.runs.storage import damaged, newest, write_file
+from card_agents.runs.folder import CURVE_CSV, CURVE_PICTURE, RUN, RunFile
+from card_agents.runs.storage import damaged, newest, read_json, write_file
 from card_envs.core.game import Game
+
+from .migration import figures_of
 
 Point = dict[str, float]
 
@@ -52,19 +54,25 @@ def read_csv(folder: Path) -> list[Point]:
         raise damaged(path, f"has no row of numbers on line {rows.line_num}") from None
     if not curve or not all(point.keys() >= _ALWAYS for point in curve):
         raise damaged(path, f"needs rows with {', '.join(sorted(_ALWAYS))}")
+    run = read_json(folder / RUN, RunFile)
+    curve = [figures_of(point, run.format, run.algo) for point in curve]
     return sorted(curve, key=lambda point: point["steps"])
+
+
+def _columns(curve: list[Point]) -> list[str]:
+    return list(dict.fromkeys(name for point in reversed(curve) for name in point))
 
 
 def write_csv(folder: Path, curve: list[Point]) -> None:
     text = io.StringIO()
-    writer = csv.DictWriter(text, list(curve[-1]), lineterminator="\n")
+    writer = csv.DictWriter(text, _columns(curve), lineterminator="\n")
     writer.writeheader()
     writer.writerows(curve)
     write_file(folder / CURVE_CSV, text.getvalue().encode())
 
 
 def write_picture(folder: Path, curve: list[Point], title: str) -> None:
-    names = [name for name in curve[-1] if name not in ("steps", "seconds")]
+    names = [name for name in _columns(curve) if name not in ("steps", "seconds")]
     figure = Figure(figsize=(4.5 * len(names), 3.6), layout="constrained")
     figure.suptitle(title, parse_math=False)
     for axes, name in zip(figure.subplots(1, len(names)), names, strict=True):

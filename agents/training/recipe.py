@@ -48,6 +48,8 @@ class Recipe:
     """Whether its curve and its result have exact figures, in a game that allows them."""
     network: str | MakeNetwork | None = None
     """The user's own, or its name."""
+    deterministic: bool = True
+    """Whether the agent takes its likeliest action. If not, it samples from its policy."""
 
     @cached_property
     def game(self) -> Game:
@@ -102,7 +104,7 @@ def make_recipe(
         raise BadInput("training is measured against an opponent, so opponent cannot be None")
     algo, defaults = tuned_settings(env_id, game, algo)
     default_steps, method = defaults.pop("steps"), methods(game)[algo]
-    changes = changes or {}
+    deterministic, changes = defaults.pop("deterministic", True), changes or {}
     if resumed:
         defaults |= method.unstored(changes)
     settings = changed(defaults, changes, algo, method.settings, ranges=not resumed)
@@ -115,7 +117,9 @@ def make_recipe(
         steps = default_steps
     check_length(steps, minutes)
     seed = check_whole("seed", seed, 0, _LARGEST_SEED)
-    return Recipe(env_id, env_options, algo, seed, settings, steps, minutes)
+    return Recipe(
+        env_id, env_options, algo, seed, settings, steps, minutes, deterministic=deterministic
+    )
 
 
 def stored_recipe(
@@ -133,12 +137,12 @@ def stored_recipe(
         recipe = make_recipe(*stored, steps, minutes, resumed=True)
     except BadInput as error:
         raise damaged(folder / RUN, f"has a wrong value: {error}") from None
-    kept = replace(recipe, tensorboard=run.tensorboard, exact=run.exact, network=run.network)
-    return kept, run.commands
+    kept = ("tensorboard", "exact", "network", "deterministic")
+    return replace(recipe, **{name: getattr(run, name) for name in kept}), run.commands
 
 
 def tuned_settings(env_id: str, game: Game, algo: str | None = None) -> tuple[str, dict[str, Any]]:
-    """The method, by default the id's best, and its settings and `steps` for this id."""
+    """The method, by default the id's best, and its tuned table for this id."""
     path = kit_for(game).tuned_settings
     tuned = _read_settings(path) if path else {}
     for_id = tuned.get("ids", {}).get(env_id, {})

@@ -26,9 +26,10 @@ from card_agents.runs.folder import (
     CURVE_PICTURE,
     EVALUATION,
     WEIGHTS,
+    Findings,
     save_policy,
 )
-from card_agents.runs.storage import Status, read_tensors, write_json
+from card_agents.runs.storage import Status, read_json, read_tensors, write_json
 from card_envs.core.checks import BadInput
 from card_envs.engine.sequence_form import NotExact
 
@@ -37,6 +38,7 @@ from .board import Board
 from .checkpoint import last_checkpoint, restore, save_checkpoint, start
 from .exploitability import exact_exploitability
 from .methods import methods
+from .migration import figures_of
 from .recipe import Recipe
 from .trainer import Trainer
 
@@ -77,7 +79,11 @@ class Run:
         return Status(self.progress, position.steps, len(position.curve), position.curve[-1])
 
     def is_finished(self, folder: Path) -> bool:
-        return self.progress >= 1 and (folder / EVALUATION).exists()
+        """A result that does not describe the agent as it plays is measured again."""
+        if self.progress < 1 or not (folder / EVALUATION).exists():
+            return False
+        final = read_json(folder / EVALUATION, Findings)
+        return final.findings == figures_of(final.findings, final.format, self.recipe.algo)
 
     def train(
         self,
@@ -158,6 +164,7 @@ class Run:
     def _agent(self) -> Learned:
         policy, game = self.trainer.policy(), self.recipe.game
         policy.name, policy.winning_actions = self.recipe.algo, kit_for(game).winning_actions(game)
+        policy.deterministic = self.recipe.deterministic
         return policy
 
     def _evaluate(self, episodes: int, seed: int) -> Evaluation:
@@ -179,11 +186,10 @@ class Run:
         position.curve.append(point | self._exploitability())
 
     def _exploitability(self) -> dict[str, float]:
-        """That of the policy's probabilities, where it is exact and the agent plays every seat."""
+        """Where it is exact and the agent plays every seat."""
         if not self._has_exploitability:
             return {}
         recipe, agent = self.recipe, self._agent()
-        agent.deterministic = recipe.algo in ("dqn", "qrdqn")  # whose scores are no logits
         try:
             return {"exploitability": exact_exploitability(agent, recipe.env_id, recipe.game)[0]}
         except (NotExact, NoFixedPolicy):

@@ -94,7 +94,7 @@ def drop_a_layer(run):
         (lambda run: (run / "run.json").unlink(), "run.json is missing"),
         (lambda run: (run / "run.json").write_text("{"), "run.json is not valid JSON"),
         (lambda run: (run / "run.json").write_text("[]"), "has no format number"),
-        (edit_run(format=2), "has format 2"),
+        (edit_run(format=3), "has format 3"),
         (edit_run(env_id="Poker-v0"), "unknown id 'Poker-v0'"),
         (edit_run(env_options={"game": "os:system"}), "unknown option 'game'"),
         (edit_run(env_id="TenAndHalf-v0"), "was trained on TenAndHalf-v0"),
