@@ -11,6 +11,7 @@ from card_agents.catalog.imported import load_files
 from card_agents.catalog.names import read_pairs
 from card_agents.runs.folder import runs_in
 from card_agents.training.config import read_config
+from card_agents.training.recipe import in_step
 from card_agents.training.request import DEFAULT_ID, Request, check_kept
 from card_agents.training.side_by_side import Order
 from card_envs.core.checks import BadInput
@@ -95,6 +96,8 @@ def train(
     for folder in several or [resume]:
         recipe, commands = request.resumed_recipe(folder, seed)
         orders.append(Order(recipe, [*commands, command], folder))
+    recipes = in_step({order.folder: order.recipe for order in orders})
+    orders = [order._replace(recipe=recipes[order.folder]) for order in orders]
     check_kept({"--out": (out and out.resolve(), resume.resolve())})
     check_kept({"--seeds": (set(seeds) if seeds else None, {o.recipe.seed for o in orders})})
     if not several:

@@ -80,9 +80,11 @@ class Recipe:
         entropy = np.random.SeedSequence([self.seed, steps]).generate_state(1, np.uint64)[0]
         return TRAINING + int(entropy) % (TRAINING // 2)
 
+    def share_done(self, steps: int, seconds: float) -> float:
+        return steps / self.steps if self.steps else seconds / (60 * (self.minutes or 0))
+
     def progress(self, steps: int, seconds: float) -> float:
-        done = steps / self.steps if self.steps else seconds / (60 * (self.minutes or 0))
-        return min(done, 1.0)
+        return min(self.share_done(steps, seconds), 1.0)
 
 
 def make_recipe(
@@ -139,6 +141,21 @@ def stored_recipe(
         raise damaged(folder / RUN, f"has a wrong value: {error}") from None
     kept = ("tensorboard", "exact", "network", "deterministic")
     return replace(recipe, **{name: getattr(run, name) for name in kept}), run.commands
+
+
+def in_step(recipes: dict[Path, Recipe]) -> dict[Path, Recipe]:
+    """A folder's seeds share one length, and a stop can leave only some of them with a new one.
+
+    They go on to the length that leaves the most to do.
+    """
+    runs = [read_json(folder / RUN, RunFile) for folder in recipes]
+    steps, seconds = sum(run.steps_done for run in runs), sum(run.seconds for run in runs)
+    longest = min(recipes.values(), key=lambda recipe: recipe.share_done(steps, seconds))
+    exact = all(recipe.exact for recipe in recipes.values())
+    return {
+        folder: replace(recipe, steps=longest.steps, minutes=longest.minutes, exact=exact)
+        for folder, recipe in recipes.items()
+    }
 
 
 def tuned_settings(env_id: str, game: Game, algo: str | None = None) -> tuple[str, dict[str, Any]]:

@@ -1,0 +1,60 @@
+"""A folder of seeds goes on from whatever state a stop has left it in."""
+
+import json
+import shutil
+
+import pytest
+
+from card_agents.cli import main
+from tests.support import JACK, TINY, run_of
+
+COMMAND = ["train", JACK, "--steps=1", *TINY, "--seeds", "0", "1"]
+UPDATE = 32 * 32
+
+
+@pytest.fixture(scope="module", autouse=True)
+def in_this_process():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("CARD_ENVS_THREADS", "1")
+        patch.setattr("card_agents.training.curve.picture_of", lambda figure: b"")
+        yield
+
+
+@pytest.fixture(scope="module")
+def finished_seeds(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("runs") / "seeds"
+    with pytest.raises(SystemExit, match="0"):
+        main([*COMMAND, "--out", str(folder)])
+    return folder
+
+
+@pytest.fixture
+def seeds(finished_seeds, tmp_path):
+    return shutil.copytree(finished_seeds, tmp_path / "seeds")
+
+
+def edit(run, **changes):
+    (run / "run.json").write_text(json.dumps(run_of(run) | changes))
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ({"steps": UPDATE + 1}, {}),
+        ({}, {"steps": UPDATE + 1, "format": 1}),
+        ({"steps": UPDATE + 1}, {"steps": None, "minutes": 1e-6, "seconds": 1}),
+        ({"steps": UPDATE + 1, "exact": False}, {"steps": UPDATE + 1}),
+    ],
+)
+def test_seeds_that_were_changed_in_part_resume_together(cli, seeds, first, second):
+    edit(seeds / "seed-0", **first)
+    edit(seeds / "seed-1", **second)
+    assert cli("train", "--resume", seeds)[0] == 0
+    assert [run_of(run)["steps_done"] for run in seeds.glob("seed-*")] == [2 * UPDATE] * 2
+    assert json.loads((seeds / "summary.json").read_text())["seeds"] == [0, 1]
+
+
+def test_runs_with_other_settings_get_no_mean(cli, seeds):
+    edit(seeds / "seed-1", settings=run_of(seeds / "seed-1")["settings"] | {"gamma": 0.5})
+    status, _, err = cli("train", "--resume", seeds)
+    assert (status, "differ in more than their seeds" in err) == (2, True)
