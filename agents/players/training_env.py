@@ -35,10 +35,12 @@ def check_training_env(model: Any, remedy: str) -> None:
             continue
         try:
             differs = _differs(layer)
-        except Exception:  # a user's wrapper may hold what cannot be copied, or run in a process
-            name = type(layer).__name__
-            notice(f"cannot tell what the wrappers of the model's {name} change; if any, {remedy}")
-            continue
+        except Exception as error:  # a wrapper may hold what cannot be copied, or run in a process
+            raise Misfit(
+                f"this {type(model).__name__} was trained under wrappers that cannot be tried "
+                f"inside its {type(layer).__name__}, and that may change its observations, masks "
+                f"or actions; {remedy}"
+            ) from error
         if differs:
             raise Misfit(
                 f"this {type(model).__name__} was trained under {differs}, which changes its "
@@ -52,7 +54,7 @@ def _differs(layer: Any) -> str | None:
         masker = getattr(sys.modules.get("sb3_contrib.common.wrappers"), "ActionMasker", None)
         kinds = filter(None, (gymnasium.ObservationWrapper, gymnasium.ActionWrapper, masker))
         if any(layer.env_is_wrapped(kind, [0])[0] for kind in kinds):
-            raise NotImplementedError
+            raise NotImplementedError("they run in other processes")
     elif is_sb3s_own(layer, "VecEnvWrapper"):
         twin = copy.deepcopy(layer)
         given = twin.venv.reset()

@@ -130,6 +130,11 @@ def stored_recipe(
     """A run's recipe, perhaps with a new length, and the commands that have worked on it."""
     read_run(folder)
     run = read_json(folder / RUN, RunFile)
+    if run.best_response_to is not None:
+        raise BadInput(
+            f"{folder} holds a learned best response, which has no checkpoint and no curve; "
+            "to train a longer one, run `card-envs exploitability` with more --minutes"
+        )
     if steps is None and minutes is None:
         steps, minutes = run.steps, run.minutes
     else:

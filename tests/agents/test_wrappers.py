@@ -291,3 +291,15 @@ def test_a_wrapper_that_picks_its_deals_is_refused():
 
     with pytest.raises(ValueError, match="chooses its own deals"):
         card_agents.evaluate(first_legal, TEN, wrapper=Picky)
+
+
+def test_a_model_whose_wrappers_cannot_be_tried_is_refused():
+    def wrapper(env):
+        wrapped = WRAPPERS["TransformObservation"](env)
+        wrapped.lock = threading.Lock()
+        return wrapped
+
+    model = PPO("MlpPolicy", wrapper(gymnasium.make(TEN)))
+    with pytest.raises(ValueError, match=r"cannot be tried.*wrapper="):
+        card_agents.evaluate(model, TEN)
+    assert card_agents.evaluate(model, TEN, episodes=3, wrapper=wrapper, exact=False).games == 3
