@@ -1,90 +1,169 @@
 """`card-envs train --seeds`: a run for each seed, and their mean."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import asdict, replace
+import os
+import signal
+import traceback
+from concurrent.futures import BrokenExecutor
+from contextlib import ExitStack
+from dataclasses import asdict, dataclass, replace
+from functools import partial
 from pathlib import Path
+from typing import Any
 
+from card_agents.evaluation.cores import THREADS_VARIABLE, core_count
 from card_agents.evaluation.intervals import UNBOUNDED, estimate_over_runs
 from card_agents.evaluation.results import Evaluation
 from card_agents.kit import kit_for
-from card_agents.runs.claiming import check_unused, create_folder, held
+from card_agents.processes import in_workers
+from card_agents.runs.claiming import GO_ON, check_unused, create_folder, held
 from card_agents.runs.folder import EVALUATION, SUMMARY, Findings, runs_in
 from card_agents.runs.storage import read_json, write_json
-from card_agents.training.recipe import Recipe, stored_recipe
-from card_agents.training.side_by_side import Order, train_all
+from card_agents.training.arguments import check_kept, recipe_for
+from card_agents.training.launch import train
+from card_agents.training.recipe import Recipe, in_step, stored_recipe
+from card_envs.core.checks import BadInput
 
 from .console import errors
-from .one_run import leave_unfinished, progress_bars, say, stop_requests
+from .one_run import STOP_SIGNALS, Log, leave_unfinished, say, stop_requests
 from .report import print_seeds
 
 
 def start(
-    recipes: Sequence[Recipe],
-    command: str,
-    out: Path | None,
-    device: str | None,
-    load_files: Callable[[], None],
+    arguments: dict[str, Any], seeds: list[int], command: str, out: Path | None, device: str | None
 ) -> None:
     """The same command again takes up the runs that it began."""
-    begun = [stored_recipe(folder) for folder in runs_in(out)] if out else []
+    recipes = [partial(recipe_for, **arguments)(seed=seed)[0] for seed in seeds]
+    begun = [stored_recipe(folder)[0] for folder in runs_in(out)] if out else []
     if begun:
-        recipes = [replace(each, deterministic=begun[0][0].deterministic) for each in recipes]
-    if out and not (begun and all(recipe in recipes for recipe, _ in begun)):
+        recipes = [replace(each, deterministic=begun[0].deterministic) for each in recipes]
+    if out and not (begun and all(recipe in recipes for recipe in begun)):
         check_unused(out)
-    earlier = {recipe.seed: commands for recipe, commands in begun}
     first = recipes[0]
     with errors.status("Starting"):
         from card_agents.training.run import Run
 
         Run(first, [], None, device).trainer.close()  # checks the input, and compiles for all
     parent = create_folder(f"{first.env_id}-{first.algo}", out)
-    orders = [
-        Order(each, [*earlier.get(each.seed, ()), command], parent / f"seed-{each.seed}")
-        for each in recipes
-    ]
-    for recipe, commands, folder in orders:
-        if recipe.seed not in earlier:
-            check_unused(folder)
-            folder.mkdir(exist_ok=True)
-            recipe.write(folder, commands)
-    carry_out(orders, parent, device, load_files)
+    runs = {parent / f"seed-{each.seed}": each for each in recipes}
+    _carry_out(runs, parent, command, arguments | {"device": device})
 
 
-def carry_out(
-    orders: Sequence[Order], parent: Path, device: str | None, load_files: Callable[[], None]
+def resume(
+    arguments: dict[str, Any],
+    seeds: list[int] | None,
+    command: str,
+    parent: Path,
+    device: str | None,
 ) -> None:
-    first = orders[0].recipe
-    with held(parent):
-        say(f"Training {first.algo} on {first.env_id} with {len(orders)} seeds in {parent}")
-        (parent / SUMMARY).unlink(missing_ok=True)
-        for recipe, commands, folder in orders:
-            with held(folder):  # or a run that waits for a core would keep its old length
-                recipe.write_length(folder, commands)
-        with stop_requests() as stop, progress_bars() as show:
-            train_all(
-                *(orders, device, load_files, stop.is_set),
-                show=lambda order, status: show(f"seed {order.recipe.seed}: ", status),
-            )
-        if stop.is_set():
+    runs = in_step(
+        {run: partial(recipe_for, **arguments)(resume=run)[0] for run in runs_in(parent)}
+    )
+    check_kept({"--seeds": (set(seeds) if seeds else None, {each.seed for each in runs.values()})})
+    first, *others = runs.values()
+    if not all(map(first.is_like, others)):
+        raise BadInput(f"the runs in {parent} differ in more than their seeds; resume each alone")
+    _carry_out(runs, parent, command, arguments | {"device": device, "exact": first.exact})
+
+
+def _carry_out(
+    runs: dict[Path, Recipe], parent: Path, command: str, arguments: dict[str, Any]
+) -> None:
+    first, go_on = next(iter(runs.values())), parent / GO_ON
+    workers, failures = min(core_count(), len(runs)), []
+    stop = partial(go_on.unlink, missing_ok=True)
+    with held(parent), ExitStack() as stack:
+        go_on.touch()
+        stack.callback(stop)
+        with stop_requests(stop):
+            _write_recipes(runs, parent)
+            say(f"Training {first.algo} on {first.env_id} with {len(runs)} seeds in {parent}")
+            share = _Share(os.getpid(), Path.cwd(), core_count() // workers)
+            tasks = [
+                partial(_train_one, share, _SeedLog(command, recipe.seed, go_on), arguments, folder)
+                for folder, recipe in runs.items()
+            ]
+            try:
+                failures = [*filter(None, in_workers(tasks, workers))]
+            except (BrokenExecutor, KeyboardInterrupt):
+                if go_on.exists():  # or else Ctrl-C has reached a process that was still starting
+                    failures = [f"a run's process has died; go on with --resume {parent}"]
+        if failures:
+            raise BadInput("\n".join(failures))
+        if not go_on.exists():
             leave_unfinished("Stopped.", parent, first)
-        _sum_up(orders, parent)
+        _sum_up(runs, parent)
     say(f"The agents are in {parent}")
 
 
-def _sum_up(orders: Sequence[Order], parent: Path) -> None:
+def _write_recipes(runs: dict[Path, Recipe], parent: Path) -> None:
+    """All at the start, so that a run which still waits for a core can be resumed too."""
+    (parent / SUMMARY).unlink(missing_ok=True)
+    begun = runs_in(parent)
+    for folder, recipe in runs.items():
+        if folder in begun:
+            with held(folder):
+                recipe.write_length(folder)
+        else:
+            check_unused(folder)
+            folder.mkdir(exist_ok=True)
+            recipe.write(folder, [])
+
+
+class _SeedLog(Log):
+    def __init__(self, command: str, seed: int, go_on: Path) -> None:
+        super().__init__(command, f"seed {seed}: ")
+        self.go_on = go_on
+
+    def should_stop(self) -> bool:
+        return not self.go_on.exists()
+
+
+@dataclass
+class _Share:
+    """What a worker takes over from the command's process."""
+
+    process: int
+    folder: Path
+    cores: int
+
+    def take(self) -> None:
+        if os.getpid() != self.process:
+            os.chdir(self.folder)
+            os.environ[THREADS_VARIABLE] = str(self.cores)
+            for number in STOP_SIGNALS:  # the command stops its workers, so that all can save
+                signal.signal(number, signal.SIG_IGN)
+
+
+def _train_one(share: _Share, log: _SeedLog, arguments: dict[str, Any], run: Path) -> str | None:
+    """Returns why it failed, since an error would end the other runs too."""
+    from joblib import parallel_config
+
+    share.take()
+    try:
+        if not log.should_stop():
+            with parallel_config("loky"):  # or a worker's evaluations would get only threads
+                partial(train, **arguments)(resume=run, monitor=log)
+    except (BadInput, OSError) as error:
+        return f"the run in {run} failed: {error}"
+    except Exception:
+        return f"the run in {run} failed:\n{traceback.format_exc()}"
+    return None
+
+
+def _sum_up(runs: dict[Path, Recipe], parent: Path) -> None:
     from card_agents.training import curve
 
-    game = orders[0].recipe.game
-    results = [read_json(order.folder / EVALUATION, Evaluation) for order in orders]
+    game = next(iter(runs.values())).game
+    results = [read_json(folder / EVALUATION, Evaluation) for folder in runs]
     points = [curve.point_of(each, 0, 0, kit_for(game).curve_figures) for each in results]
     bounds = curve.bounds_of(game)
-    for order, point in zip(orders, points, strict=True):
-        findings = read_json(order.folder / EVALUATION, Findings).findings
+    for folder, point in zip(runs, points, strict=True):
+        findings = read_json(folder / EVALUATION, Findings).findings
         point |= findings
         bounds |= dict.fromkeys(findings, UNBOUNDED)
     values = {name: [point[name] for point in points] for name in bounds}
     means = {name: estimate_over_runs(values[name], bounds[name]) for name in bounds}
-    seeds = [order.recipe.seed for order in orders]
+    seeds = [recipe.seed for recipe in runs.values()]
     figures = {name: asdict(means[name]) | {"runs": values[name]} for name in bounds}
     write_json(parent / SUMMARY, {"seeds": seeds, **figures})
     print_seeds(results[0], seeds, values, means)

@@ -1,51 +1,111 @@
-"""Carries out one training run in this process, and shows how it goes."""
+"""Shows how one training run goes, and stops it when the user asks."""
 
 import contextlib
 import json
+import os
+import re
 import shlex
 import signal
 import threading
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import typer
 from rich.progress import BarColumn, Progress, TextColumn, TimeRemainingColumn
 
 from card_agents.catalog import runs_code
-from card_agents.runs.storage import Status
-from card_agents.training.launch import opened_run
+from card_agents.runs.folder import EVALUATION, Findings
+from card_agents.runs.storage import read_json
+from card_agents.training.arguments import AGENT_FLAGS
+from card_agents.training.launch import Monitor, train
 from card_agents.training.recipe import Recipe
 from card_envs.core.checks import Trusted
 
 from .console import errors, output, plain
 from .report import print_results
 
+if TYPE_CHECKING:
+    from card_agents.training.run import Run
+
+STOP_SIGNALS = [each for each in signal.Signals if each.name in ("SIGINT", "SIGTERM", "SIGHUP")]
 _INTERRUPTED = 130
 
 
 def carry_out(
-    recipe: Recipe, commands: list[str], folder: Path | None, resumes: bool, device: str | None
+    arguments: dict[str, Any], command: str, out: Path | None, device: str | None
 ) -> None:
-    with contextlib.ExitStack() as stack:
-        with errors.status("Starting"):
-            run, folder = stack.enter_context(opened_run(recipe, commands, folder, resumes, device))
-        if run.is_finished(folder):
-            for name in run.mend(folder):
-                output.print(f"Wrote {name} again, from the checkpoint.")
-            done = f"{run.position.steps:,} steps in {run.position.seconds / 60:.1f} minutes"
-            say(f"{folder} is finished: {done}. A larger --steps or --minutes goes on.")
-            return
-        say(f"Training {recipe.algo} on {recipe.env_id} in {folder}")
-        with stop_requests() as stop, progress_bars() as show:
-            run.train(folder, stop.is_set, lambda: show("", run.status()))
-        if run.progress < 1:
-            leave_unfinished(f"Stopped after {run.position.steps:,} steps.", folder, recipe)
-        result, findings = run.finish(folder)
-    print_results([result])
-    for name, value in findings.items():
+    bar = _Bar(command)
+    with bar.starting:
+        training = train(**arguments, out=out, device=device, monitor=bar)
+    if bar.was_finished:
+        return
+    print_results([training.evaluation])
+    for name, value in read_json(training.folder / EVALUATION, Findings).findings.items():
         output.print(f"{name.replace('_', ' ')}: {value:,.6g}")
-    say(f"The agent is in {folder}")
+    say(f"The agent is in {training.folder}")
+
+
+class Log(Monitor):
+    """Writes a line for each point of the curve."""
+
+    def __init__(self, command: str, label: str = "") -> None:
+        super().__init__(command)
+        self._label, self._points = label, 0
+
+    def show(self, run: "Run") -> None:
+        if len(run.position.curve) > self._points:
+            errors.print(self._label + _summary(run))
+        self._points = len(run.position.curve)
+
+
+class _Bar(Log):
+    """In a terminal, a progress bar takes the place of those lines."""
+
+    def __init__(self, command: str) -> None:
+        super().__init__(command)
+        self.starting, self.was_finished = errors.status("Starting"), False
+        self._stop = threading.Event()
+        columns = BarColumn(20), TextColumn("{task.description}"), TimeRemainingColumn()
+        self._progress = Progress(*columns, console=errors, refresh_per_second=4)
+        self._task = self._progress.add_task("", total=1)
+
+    @contextlib.contextmanager
+    def training(self, run: "Run", folder: Path) -> Iterator[None]:
+        self.starting.stop()
+        with stop_requests(self._stop.set):
+            say(f"Training {run.recipe.algo} on {run.recipe.env_id} in {folder}")
+            with self._progress:
+                yield
+        if run.progress < 1:
+            leave_unfinished(f"Stopped after {run.position.steps:,} steps.", folder, run.recipe)
+
+    def show(self, run: "Run") -> None:
+        self._progress.update(self._task, completed=run.progress, description=_summary(run))
+        if not errors.is_terminal:
+            super().show(run)
+
+    def should_stop(self) -> bool:
+        return self._stop.is_set()
+
+    def found_finished(self, run: "Run", folder: Path, mended: list[str]) -> None:
+        self.starting.stop()
+        self.was_finished = True
+        for name in mended:
+            say(f"Wrote {name} again, from the checkpoint.")
+        done = f"{run.position.steps:,} steps in {run.position.seconds / 60:.1f} minutes"
+        say(f"{folder} is finished: {done}. A larger --steps or --minutes goes on.")
+
+
+def _summary(run: "Run") -> str:
+    point = run.position.curve[-1]
+    text = (
+        f"{run.progress:4.0%} {run.position.steps:,} steps, "
+        f"reward {point['mean_reward']:+.4f}, wins {point['win_rate']:.1%}"
+    )
+    for name in list(point)[list(point).index("win_rate") + 1 :]:
+        text += f", {name.replace('_', ' ')} {point[name]:.3g}"
+    return text
 
 
 def say(text: str) -> None:
@@ -53,61 +113,53 @@ def say(text: str) -> None:
 
 
 def leave_unfinished(text: str, folder: Path, recipe: Recipe) -> NoReturn:
-    """A stored name never runs code, so the command gives such names again."""
-    words = ["card-envs", "train", "--resume", str(folder)]
-    words += [f"--network={recipe.network}"] if recipe.network else []
-    for flag, name in [
-        ("--option=opponent=", recipe.env_options.get("opponent")),
-        ("--teacher=", recipe.settings.get("teacher")),
-        ("--set=opponents=", recipe.settings.get("opponents")),
-    ]:
-        if runs_code(name, recipe.game):
-            words.append(flag + (name if isinstance(name, str) else json.dumps(name)))
-            names = name if isinstance(name, list) else [name]
-            words += ["--trust"] * any(isinstance(each, Trusted) for each in names)
-    say(f"{text} Go on with: {shlex.join(words)}")
+    say(f"{text} Go on with: {resuming_command(folder, recipe)}")
     raise typer.Exit(_INTERRUPTED)
 
 
+def resuming_command(folder: Path, recipe: Recipe) -> str:
+    """A stored name never runs code, so the command gives such names again."""
+    words = ["card-envs", "train", "--resume", str(folder)]
+    words += [f"--network={recipe.network}"] if recipe.network else []
+    for key, flag in AGENT_FLAGS.items():
+        named = (recipe.env_options | recipe.settings).get(key)
+        if runs_code(named, recipe.game):
+            names: list[Any] = named if isinstance(named, list) else [named]
+            words.append(flag + (named if isinstance(named, str) else _as_list(names)))
+            words += ["--trust"] * any(isinstance(each, Trusted) for each in names)
+    return " ".join(map(_quoted, words))
+
+
+def _as_list(names: list[str]) -> str:
+    """Without quotes where it can be, since no two shells escape them alike."""
+    return json.dumps(names) if re.search("[][,']", "".join(names)) else f"[{','.join(names)}]"
+
+
+def _quoted(word: str) -> str:
+    """In double quotes, which cmd.exe strips too, unless a POSIX shell would act inside them."""
+    if shlex.quote(word) == word or (os.name != "nt" and re.search(r'["$`!\\]', word)):
+        return shlex.quote(word)
+    return '"' + word.replace('"', r"\"") + '"'
+
+
 @contextlib.contextmanager
-def stop_requests() -> Iterator[threading.Event]:
-    """Ctrl-C or a polite kill ends the run after its update. A second one ends it at once."""
-    stop = threading.Event()
+def stop_requests(stop: Callable[[], None]) -> Iterator[None]:
+    """Ctrl-C, a polite kill or a closed terminal calls `stop`. A second Ctrl-C interrupts."""
+    received: list[int] = []
 
     def request(number: int, frame: Any) -> None:
-        if stop.is_set():
+        if received and number == signal.SIGINT:
             raise KeyboardInterrupt
-        stop.set()
+        received.append(number)
+        stop()
 
-    before = {number: signal.signal(number, request) for number in (signal.SIGINT, signal.SIGTERM)}
+    # `nohup` ignores SIGHUP so that the run goes on.
+    heeded = [
+        n for n in STOP_SIGNALS if n.name != "SIGHUP" or signal.getsignal(n) != signal.SIG_IGN
+    ]
+    before = {number: signal.signal(number, request) for number in heeded}
     try:
-        yield stop
+        yield
     finally:
         for number, handler in before.items():
             signal.signal(number, handler)
-
-
-@contextlib.contextmanager
-def progress_bars() -> Iterator[Callable[[str, Status], None]]:
-    """A bar for each label in a terminal. A log gets a line for each point of a curve instead."""
-    columns = BarColumn(20), TextColumn("{task.description}"), TimeRemainingColumn()
-    tasks: dict[str, Any] = {}
-    points_shown: dict[str, int] = {}
-    with Progress(*columns, console=errors, refresh_per_second=4) as progress:
-
-        def show(label: str, status: Status) -> None:
-            if label not in tasks:
-                tasks[label] = progress.add_task("", total=1)
-            point = status.last_point
-            text = (
-                f"{label}{status.progress:4.0%} {status.steps:,} steps, "
-                f"reward {point['mean_reward']:+.4f}, wins {point['win_rate']:.1%}"
-            )
-            for name in list(point)[list(point).index("win_rate") + 1 :]:
-                text += f", {name.replace('_', ' ')} {point[name]:.3g}"
-            progress.update(tasks[label], completed=status.progress, description=text)
-            if not errors.is_terminal and status.points > points_shown.get(label, 0):
-                errors.print(text)
-            points_shown[label] = status.points
-
-        yield show

@@ -1,24 +1,22 @@
 """`card-envs train`."""
 
 import shlex
-from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from card_agents.catalog.imported import load_files
+from card_agents.catalog import check_stored
 from card_agents.catalog.names import read_pairs
-from card_agents.runs.folder import runs_in
+from card_agents.runs.folder import read_run, runs_in
+from card_agents.training.arguments import AGENT_FLAGS, DEFAULT_ID, check_kept, load_code
 from card_agents.training.config import read_config
-from card_agents.training.recipe import in_step
-from card_agents.training.request import DEFAULT_ID, Request, check_kept
-from card_agents.training.side_by_side import Order
+from card_agents.training.recipe import overridden
 from card_envs.core.checks import BadInput
+from card_envs.registry import setup_for
 
 from . import many_runs, one_run
 from .arguments import Options, Trust, count_option
-from .person import env_options
 
 
 def train(
@@ -70,39 +68,38 @@ def train(
     """
     if seeds and (seed is not None or len(set(seeds)) < len(seeds)):
         raise BadInput("give each seed once, with either --seed or --seeds")
-    request = Request(
-        env_id=env_id,
-        algo=algo,
-        steps=steps,
-        minutes=minutes,
-        settings=read_pairs("--set", setting) | ({"teacher": teacher} if teacher else {}),
-        settings_in_file=read_config(config) if config else {},
-        env_options=env_options(option, trust),
-        network=network,
-        tensorboard=tensorboard,
-        exact=exact,
-        trust=trust,
-    )
-    load = partial(load_files, request.agents_named())
-    load()
+    options = read_pairs("--option", option)
+    typed = read_pairs("--set", setting) | ({"teacher": teacher} if teacher else {})
+    settings = overridden(read_config(config) if config else {}, typed)
+    several = runs_in(resume) if resume else []
+    named_in_file = [settings[name] for name in AGENT_FLAGS if name in settings.keys() - typed]
+    if named_in_file and not trust:
+        load_code(options | typed, network)
+        run = several[0] if several else resume
+        setup = read_run(run)[1] if run else setup_for(env_id or DEFAULT_ID, options)
+        for name in named_in_file:
+            check_stored(name, setup.game, "--trust")
+    arguments: dict[str, Any] = {
+        "env_id": env_id,
+        "algo": algo,
+        "steps": steps,
+        "minutes": minutes,
+        "seed": seed,
+        "resume": resume,
+        "settings": settings,
+        "env_options": options,
+        "network": network,
+        "exact": exact,
+        "tensorboard": tensorboard,
+        "trust": trust,
+    }
     command = shlex.join(["card-envs", *context.obj])
-    if resume is None and seeds:
-        many_runs.start([*map(request.new_recipe, seeds)], command, out, device, load)
-        return
-    if resume is None:
-        one_run.carry_out(request.new_recipe(seed or 0), [command], out, False, device)
-        return
-    orders, several = [], runs_in(resume)
-    for folder in several or [resume]:
-        recipe, commands = request.resumed_recipe(folder, seed)
-        orders.append(Order(recipe, [*commands, command], folder))
-    recipes = in_step({order.folder: order.recipe for order in orders})
-    orders = [order._replace(recipe=recipes[order.folder]) for order in orders]
-    check_kept({"--out": (out and out.resolve(), resume.resolve())})
-    check_kept({"--seeds": (set(seeds) if seeds else None, {o.recipe.seed for o in orders})})
-    if not several:
-        one_run.carry_out(*orders[0], True, device)
-    elif all(each.recipe.is_like(orders[0].recipe) for each in orders):
-        many_runs.carry_out(orders, resume, device, load)
+    if resume and several:
+        check_kept({"--out": (out and out.resolve(), resume.resolve())})
+        many_runs.resume(arguments, seeds, command, resume, device)
+    elif seeds and not resume:
+        many_runs.start(arguments, seeds, command, out, device)
     else:
-        raise BadInput(f"the runs in {resume} differ in more than their seeds; resume each alone")
+        check_kept({"--seeds": (len(seeds) if seeds else None, 1)})
+        only_seed = {"seed": seeds[0]} if seeds else {}
+        one_run.carry_out(arguments | only_seed, command, out, device)

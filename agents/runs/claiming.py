@@ -14,10 +14,12 @@ from .folder import RUN, runs_in
 
 _RUNS = Path("runs")
 _LOCK = ".lock"
+GO_ON = ".running"
+"""Seeds train while their parent folder has this file."""
 
 
 def is_leftover(path: Path) -> bool:
-    return is_draft(path) or path.name == _LOCK
+    return is_draft(path) or path.name in (_LOCK, GO_ON)
 
 
 def check_unused(folder: Path) -> None:
@@ -25,8 +27,15 @@ def check_unused(folder: Path) -> None:
         raise BadInput(
             f"{folder} already holds a run; go on with --resume {folder}, or choose another --out"
         )
-    if folder.exists() and (not folder.is_dir() or not all(map(is_leftover, folder.iterdir()))):
+    if folder.exists() and not _is_empty(folder):
         raise BadInput(f"{folder} exists and is no empty folder; choose another --out")
+
+
+def _is_empty(folder: Path) -> bool:
+    """A kill may have come between making a seed's folder and writing its recipe."""
+    return folder.is_dir() and all(
+        is_leftover(each) or (each.match("seed-*") and _is_empty(each)) for each in folder.iterdir()
+    )
 
 
 def create_folder(name: str, out: Path | None) -> Path:

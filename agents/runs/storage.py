@@ -4,7 +4,7 @@ import json
 import zlib
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
 import numpy as np
@@ -29,15 +29,6 @@ class Position:
     seconds: float
     cpu_seconds: float
     curve: list[dict[str, int | float]]
-
-
-class Status(NamedTuple):
-    """What a progress bar shows of a run."""
-
-    progress: float
-    steps: int
-    points: int
-    last_point: dict[str, int | float]
 
 
 class Notes(msgspec.Struct):

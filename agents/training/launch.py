@@ -1,4 +1,4 @@
-"""`card_agents.train`, and the opening of a run, which the command shares."""
+"""`card_agents.train`, the one way into training. The command calls it too."""
 
 import contextlib
 import os
@@ -8,23 +8,38 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from card_agents.catalog import agent_named
-from card_agents.catalog.imported import load_files
 from card_agents.evaluation import Evaluation, evaluate
 from card_agents.players.own_network import MakeNetwork, name_of_network
 from card_agents.runs.claiming import check_unused, create_folder, held
 from card_agents.runs.folder import SUMMARY, runs_in
-from card_envs.core.checks import BadInput, trusted
 
+from .arguments import check_kept, recipe_for
 from .recipe import Recipe
-from .request import Request, check_kept
 
 if TYPE_CHECKING:
     from .run import Run
 
 Folder = str | os.PathLike[str]
+
+
+class Monitor:
+    """How a command follows a run and stops it. This one does neither."""
+
+    def __init__(self, command: str) -> None:
+        self.command = command
+
+    def training(self, run: "Run", folder: Path) -> contextlib.AbstractContextManager[None]:
+        return contextlib.nullcontext()
+
+    def show(self, run: "Run") -> None:
+        """Called between the updates."""
+
+    def should_stop(self) -> bool:
+        return False
+
+    def found_finished(self, run: "Run", folder: Path, mended: list[str]) -> None:
+        """Called in place of all the others."""
 
 
 @dataclass(frozen=True)
@@ -58,44 +73,44 @@ def train(
     exact: bool = True,
     tensorboard: bool = False,
     trust: bool = False,
+    monitor: Monitor | None = None,
 ) -> Training:
     """Train an agent in a run folder, as `card-envs train` does with the flags of these names.
 
     `network(observation_size, actions)` gives a torch module of your own to train.
     `callback(point)` gets each new row of the learning curve, and ends the run by returning False
-    or by raising. Either way the run can be resumed.
+    or by raising. Either way the run can be resumed. `monitor` is for the commands alone.
     """
     given = {k: v for k, v in locals().items() if k != "callback" and v is not None}
-    options = _as_stored(env_options or {})
-    request = Request(
-        env_id=env_id,
+    given |= {"network": name_of_network(network)} if network else {}
+    call = f"card_agents.train({', '.join(f'{k}={v!r}' for k, v in given.items())})"
+    monitor = monitor or Monitor(call)
+    folder = None if out is None else Path(out)
+    if resume is not None:
+        check_kept({"--out": (folder and folder.resolve(), Path(resume).resolve())})
+        folder = Path(resume)
+    recipe, earlier = recipe_for(
+        env_id,
         algo=algo,
-        steps=int(steps) if isinstance(steps, float) and steps.is_integer() else steps,
+        steps=steps,
         minutes=minutes,
-        settings=_as_stored(settings or {}),
-        settings_in_file={},
-        env_options=options | {k: trusted(options[k], trust) for k in {"opponent"} & {*options}},
+        seed=seed,
+        resume=None if resume is None else folder,
+        settings=settings or {},
+        env_options=env_options or {},
         network=network,
-        tensorboard=tensorboard,
         exact=exact,
+        tensorboard=tensorboard,
         trust=trust,
     )
-    load_files(request.agents_named())
-    given |= {"network": name_of_network(network)} if network else {}
-    commands = [f"card_agents.train({', '.join(f'{k}={v!r}' for k, v in given.items())})"]
-    if resume is None:
-        recipe, folder = request.new_recipe(seed or 0), None if out is None else Path(out)
-    else:
-        check_kept({"out": (out and Path(out).resolve(), Path(resume).resolve())})
-        (recipe, earlier), folder = request.resumed_recipe(Path(resume), seed), Path(resume)
-        commands = earlier + commands
-    with opened_run(recipe, commands, folder, resume is not None, device) as (run, folder):
+    commands, result = [*earlier, monitor.command], None
+    with _opened_run(recipe, commands, folder, resume is not None, device) as (run, folder):
         if run.is_finished(folder):
-            run.mend(folder)
-            result = None
+            monitor.found_finished(run, folder, run.mend(folder))
         else:
-            run.train(folder, callback=callback)
-            result = run.finish(folder)[0] if run.progress >= 1 else None
+            with monitor.training(run, folder):
+                run.train(folder, monitor.should_stop, partial(monitor.show, run), callback)
+            result = run.finish(folder) if run.progress >= 1 else None
     own = {"network": recipe.network} if recipe.network else {}
     agent = agent_named(folder, recipe.game, **own)
     terms = {"episodes": recipe.settings["final_episodes"], "env_options": recipe.env_options}
@@ -105,24 +120,8 @@ def train(
     return training
 
 
-def _as_stored(value: Any) -> Any:
-    """A sweep's NumPy numbers, tuples and paths, as `run.json` will give them back."""
-    if isinstance(value, dict):
-        return {key: _as_stored(each) for key, each in value.items()}
-    if isinstance(value, list | tuple | np.ndarray):
-        return [_as_stored(each) for each in value]
-    if isinstance(value, np.generic | os.PathLike):
-        return value.item() if isinstance(value, np.generic) else os.fspath(value)
-    if not isinstance(value, str | int | float | None):
-        raise BadInput(
-            f"a run folder cannot store a {type(value).__name__}; give an agent by its name, "
-            "such as a run's folder or FILE.py:NAME"
-        )
-    return value
-
-
 @contextlib.contextmanager
-def opened_run(
+def _opened_run(
     recipe: Recipe, commands: list[str], folder: Path | None, resumes: bool, device: str | None
 ) -> Iterator[tuple["Run", Path]]:
     """The run, and a folder that is its alone. Bad input is found before anything is written."""

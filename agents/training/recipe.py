@@ -68,12 +68,12 @@ class Recipe:
         named = replace(self, network=self.network and name_of_network(self.network))
         write_json(folder / RUN, asdict(named) | done | notes)
 
-    def write_length(self, folder: Path, commands: list[str]) -> None:
+    def write_length(self, folder: Path) -> None:
         """Into the folder of a run that is to go on, if it has another."""
         stored = read_json(folder / RUN, dict)
         length = {"steps": self.steps, "minutes": self.minutes}
         if stored | length != stored:
-            write_json(folder / RUN, stored | length | {"commands": commands})
+            write_json(folder / RUN, stored | length)
 
     def env_seed(self, steps: int) -> int:
         """The seed of the training deals. A resumed run meets new ones."""

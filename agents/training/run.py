@@ -29,7 +29,7 @@ from card_agents.runs.folder import (
     Findings,
     save_policy,
 )
-from card_agents.runs.storage import Status, read_json, read_tensors, write_json
+from card_agents.runs.storage import read_json, read_tensors, write_json
 from card_envs.core.checks import BadInput
 from card_envs.engine.sequence_form import NotExact
 
@@ -74,16 +74,14 @@ class Run:
     def progress(self) -> float:
         return self.recipe.progress(self.position.steps, self.position.seconds)
 
-    def status(self) -> Status:
-        position = self.position
-        return Status(self.progress, position.steps, len(position.curve), position.curve[-1])
-
     def is_finished(self, folder: Path) -> bool:
-        """A result that does not describe the agent as it plays is measured again."""
-        if self.progress < 1 or not (folder / EVALUATION).exists():
+        """A result that is damaged, or is not of the agent as it plays, is measured again."""
+        try:
+            final = read_json(folder / EVALUATION, Findings)
+        except BadInput:
             return False
-        final = read_json(folder / EVALUATION, Findings)
-        return final.findings == figures_of(final.findings, final.format, self.recipe.algo)
+        is_true = final.findings == figures_of(final.findings, final.format, self.recipe.algo)
+        return is_true and self.progress >= 1
 
     def train(
         self,
@@ -136,12 +134,11 @@ class Run:
             with self._timed():
                 self._add_point()
 
-    def finish(self, folder: Path) -> tuple[Evaluation, dict[str, float]]:
+    def finish(self, folder: Path) -> Evaluation:
         result = self._evaluate(self.recipe.settings["final_episodes"], seed=0)
         findings = self.trainer.findings() | self._exploitability()
-        findings |= kit_for(self.recipe.game).findings(self._agent())
         write_json(folder / EVALUATION, asdict(result) | {"findings": findings})
-        return result, findings
+        return result
 
     def mend(self, folder: Path) -> list[str]:
         """Write the missing or damaged files again from the checkpoint, and name them."""

@@ -2,10 +2,15 @@
 
 import json
 import shutil
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 
 from card_agents.cli import main
+from card_agents.cli.one_run import resuming_command
+from card_agents.training.recipe import make_recipe
 from tests.support import JACK, TINY, run_of
 
 COMMAND = ["train", JACK, "--steps=1", *TINY, "--seeds", "0", "1"]
@@ -58,3 +63,34 @@ def test_runs_with_other_settings_get_no_mean(cli, seeds):
     edit(seeds / "seed-1", settings=run_of(seeds / "seed-1")["settings"] | {"gamma": 0.5})
     status, _, err = cli("train", "--resume", seeds)
     assert (status, "differ in more than their seeds" in err) == (2, True)
+
+
+def test_the_same_command_goes_on_after_a_kill_before_the_first_recipe(cli, tmp_path):
+    (tmp_path / "seeds/seed-0").mkdir(parents=True)
+    (tmp_path / "seeds/.running").touch()
+    assert cli(*COMMAND, "--out=seeds")[0] == 0
+    assert sorted(each.name for each in (tmp_path / "seeds").iterdir()) == [
+        *("seed-0", "seed-1", "summary.json")
+    ]
+
+
+def test_a_seed_that_fails_lets_the_others_go_on(cli, seeds):
+    (seeds / "seed-0/checkpoint.safetensors").unlink()
+    status, _, err = cli("train", "--resume", seeds, "--steps", UPDATE + 1)
+    assert (status, "seed-0 failed" in err) == (2, True)
+    assert run_of(seeds / "seed-1")["steps_done"] == 2 * UPDATE
+    assert not (seeds / "summary.json").exists()
+
+
+def test_the_printed_command_has_only_quotes_that_cmd_exe_strips():
+    recipe = make_recipe(JACK, {}, changes={"opponents": ["self", "my bots.py:bot"]})
+    command = resuming_command(Path("my runs"), recipe)
+    assert command == 'card-envs train --resume "my runs" "--set=opponents=[self,my bots.py:bot]"'
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="asks a POSIX shell")
+@pytest.mark.parametrize("folder", ["a b", "it's", 'a "b"', "$HOME", "`ls`", "a\\", "牌"])
+def test_a_posix_shell_reads_the_printed_folder_back(folder):
+    command = resuming_command(Path(folder), make_recipe(JACK, {}))
+    echo = command.replace("card-envs train --resume", "printf %s")
+    assert subprocess.check_output(["sh", "-c", echo], encoding="utf-8") == folder

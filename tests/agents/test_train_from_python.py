@@ -109,11 +109,13 @@ def test_an_own_network_learns_plays_and_resumes(env_id, algo, more):
     )
     plain.load_state_dict({name: torch.tensor(each) for name, each in longer.agent.weights.items()})
     # A bare module breaks near ties otherwise, and Jack Fishing's long games meet some.
-    agents = [card_agents.make("run", env_id, network=network), "run", *[plain] * (env_id == TEN)]
+    is_alike = env_id == TEN and algo != "selfplay"  # and self-play's agent samples
+    agents = [card_agents.make("run", env_id, network=network), "run", *[plain] * is_alike]
     results = [
         card_agents.evaluate(a, env_id, episodes=30, exact=False, trust=True) for a in agents
     ]
     assert all(each.figures == longer.evaluation.figures for each in results)
+    assert longer.agent.deterministic is (algo != "selfplay")
     if algo != "imitate":
         gymnasium.make(env_id, seat=1, opponent="run", trust=True).reset(seed=0)
 

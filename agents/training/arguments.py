@@ -1,0 +1,127 @@
+"""Turns the arguments of `card_agents.train` into a checked recipe."""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from card_agents.catalog import check_stored, network_named
+from card_agents.catalog.imported import load_files
+from card_agents.players.own_network import MakeNetwork, name_of_network
+from card_envs.core.checks import BadInput, check_choice, trusted
+from card_envs.registry import bare_id
+
+from .methods import methods
+from .recipe import Recipe, changed, make_recipe, stored_recipe
+
+DEFAULT_ID = "TenAndHalf-v0"
+AGENT_FLAGS = {
+    "opponent": "--option=opponent=",
+    "teacher": "--teacher=",
+    "opponents": "--set=opponents=",
+}
+"""The options and settings that name agents, with the flags that give them."""
+
+
+def recipe_for(
+    env_id: str | None,
+    *,
+    algo: str | None,
+    steps: int | None,
+    minutes: float | None,
+    seed: int | None,
+    resume: Path | None,
+    settings: dict[str, Any],
+    env_options: dict[str, Any],
+    network: str | MakeNetwork | None,
+    exact: bool,
+    tensorboard: bool,
+    trust: bool,
+) -> tuple[Recipe, list[str]]:
+    """With the commands that have worked on a resumed run so far."""
+    check_choice("exact", exact, (True, False))
+    steps = int(steps) if isinstance(steps, float) and steps.is_integer() else steps
+    settings, options = _given(settings, trust), _given(env_options, trust)
+    load_code(options | settings, network)
+    if resume is None:
+        recipe = make_recipe(
+            env_id or DEFAULT_ID, options, algo, seed or 0, settings, steps, minutes
+        )
+        commands: list[str] = []
+        if network is not None:
+            _check_takes_network(recipe)
+    else:
+        recipe, commands = stored_recipe(resume, steps, minutes)
+        kinds = methods(recipe.game)[recipe.algo].settings
+        asked = changed(recipe.settings, settings, recipe.algo, kinds, ranges=False)
+        check_kept(
+            {"ID": (env_id and bare_id(env_id), recipe.env_id)}
+            | {"--algo": (algo, recipe.algo), "--seed": (seed, recipe.seed)}
+            | {f"--option {k}": (v, recipe.env_options.get(k)) for k, v in options.items()}
+            | {f"--set {k}": (v, recipe.settings[k]) for k, v in asked.items()}
+            | {"--network": (network and True, recipe.network and True)}
+        )
+        _allow_agents(recipe, options | settings)
+        if recipe.network and not network:
+            network_named(resume, None, trust)  # raises unless the stored name is trusted
+        network = network or recipe.network
+    return replace(
+        recipe,
+        network=name_of_network(network) if isinstance(network, str) else network,
+        tensorboard=tensorboard or recipe.tensorboard,
+        exact=exact and recipe.exact,
+    ), commands
+
+
+def load_code(given: dict[str, Any], network: str | MakeNetwork | None) -> None:
+    """That of the agents which these options and settings name. It may register the id."""
+    for named in (network, *map(given.get, AGENT_FLAGS)):
+        names = named if isinstance(named, list) else [named]
+        load_files(name for name in names if isinstance(name, str))
+
+
+def check_kept(given: dict[str, tuple[Any, Any]]) -> None:
+    for flag, (new, kept) in given.items():
+        if new not in (None, kept):
+            raise BadInput(f"a resumed run keeps its {flag}; only its length may change")
+
+
+def _given(values: dict[str, Any], trust: bool) -> dict[str, Any]:
+    return {k: trusted(v, trust) if k in AGENT_FLAGS else v for k, v in _as_stored(values).items()}
+
+
+def _as_stored(value: Any) -> Any:
+    """A sweep's NumPy numbers, tuples and paths, as `run.json` will give them back."""
+    if isinstance(value, dict):
+        return {key: _as_stored(each) for key, each in value.items()}
+    if isinstance(value, list | tuple | np.ndarray):
+        return [_as_stored(each) for each in value]
+    if isinstance(value, np.generic | os.PathLike):
+        return value.item() if isinstance(value, np.generic) else os.fspath(value)
+    if not isinstance(value, str | int | float | None):
+        raise BadInput(
+            f"a run folder cannot store a {type(value).__name__}; give an agent by its name, "
+            "such as a run's folder or FILE.py:NAME"
+        )
+    return value
+
+
+def _check_takes_network(recipe: Recipe) -> None:
+    takers = [algo for algo, each in methods(recipe.game).items() if each.takes_network]
+    if recipe.algo not in takers:
+        raise BadInput(
+            f"{recipe.algo} has a network of its own in {recipe.game.name}; "
+            f"yours can be trained by {', '.join(takers)}"
+        )
+
+
+def _allow_agents(recipe: Recipe, given: dict[str, Any]) -> None:
+    """A stored name that runs code counts only when the user has given it again."""
+    for name, flag in AGENT_FLAGS.items():
+        stored = recipe.env_options if name == "opponent" else recipe.settings
+        if given.get(name) is None:
+            check_stored(stored.get(name), recipe.game, f"it again with {flag}NAME")
+        else:
+            stored[name] = given[name]  # the same name, but perhaps trusted
