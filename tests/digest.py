@@ -157,7 +157,7 @@ TRAININGS = {
     ("TenAndHalf-v0", "a2c"): {},
     ("TenAndHalf-v0", "selfplay"): {},
     ("DouDizhu-v0", "imitate"): {"n_steps": 8},
-    ("DouDizhu-v0", "selfplay"): {"horizon": 16},
+    ("DouDizhu-v0", "selfplay"): {"n_steps": 16},
     ("DouDizhu-v0", "bids"): {},
     ("SpiderSolitaire1Suit-v0", "moves"): {"n_steps": 8},
 }

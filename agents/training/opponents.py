@@ -25,11 +25,11 @@ class Opponents:
             raise BadInput(f"{len(names)} opponents need at least as many envs, not {count}")
         self._policy, self._rng = policy, rng
         self._copies: dict[int, Weights] = {}
-        self._past = policy() if "past" in names else None
-        if self._past:
-            self._past.deterministic = False
+        self.past = policy() if "past" in names else None
+        if self.past:
+            self.past.deterministic = False
         own = setup_for(recipe.env_id, recipe.env_options).opponent
-        special: dict[str, Any] = {"past": self._past, "env": own}
+        special: dict[str, Any] = {"past": self.past, "env": own}
         strays = min(round(recipe.settings.get("random_share", 0) * count), count - len(names))
         shares = np.array([*(names * count)[: count - strays], *["random"] * strays])
         for name in dict.fromkeys([*names, *["random"] * strays]):
@@ -40,7 +40,7 @@ class Opponents:
 
     def renew(self, progress: float) -> None:
         """Keep a copy now and then, and let one of all that are kept play the next rollout."""
-        if self._past:
+        if self.past:
             if (stage := int(progress * _COPIES_A_RUN)) not in self._copies:
                 self._copies[stage] = self._policy().weights
-            self._past.weights = self._copies[self._rng.choice(list(self._copies))]
+            self.past.weights = self._copies[self._rng.choice(list(self._copies))]

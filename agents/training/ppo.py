@@ -15,7 +15,7 @@ features are computed there too.
 
 from abc import abstractmethod
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -26,7 +26,7 @@ from torch import Tensor, nn
 from card_agents.catalog import load_network
 from card_agents.kit import kit_for
 from card_agents.runs.folder import load_policy
-from card_envs.core.checks import BadInput, quoted
+from card_envs.core.checks import BadInput, listed, quoted
 from card_envs.core.game import Game
 from card_envs.jit import arrays
 from card_envs.registry import make_vector
@@ -46,6 +46,7 @@ from .rollouts import (
     joined,
     log_softmax_by_game,
     minibatches,
+    rows_above_quantile,
 )
 from .trainer import Trainer, gpu_memory_errors
 
@@ -138,37 +139,40 @@ class CandidatePpo(Trainer):
         return self.recipe.game
 
     def _load_actor(self, name: str) -> None:
-        """If `trained` has other layers, the newest shipped network with these stands in."""
-        game, folders = self.shipped_for(), [Path(name)]
-        if name == "trained" and (shipped := kit_for(game).trained.get(game.variant)):
-            folders = [shipped[kit_for(game).usual_trained(game)], *shipped[::-1]]
-        own = load_network(self.recipe.network) if self.recipe.network else None
-        for folder in folders:
-            weights = {
-                key: torch.tensor(each)
-                for key, each in load_policy(folder, network=own).weights.items()
-            }
-            with suppress(RuntimeError):
-                self.actor.load_state_dict(weights)
-                return
-        shapes = [each for each in self.settings if "layers" in each and each != "critic_layers"]
-        raise BadInput(
-            f"start_from needs a {self.recipe.algo} run of this game with the same "
-            f"{' and '.join(shapes)}, which {quoted(name)} is not"
+        game, own = self.shipped_for(), self.recipe.network
+        shipped = kit_for(game).trained.get(game.variant, ())
+        folders = {f"trained-v{number}": folder for number, folder in enumerate(shipped)}
+        folders |= {"trained": shipped[kit_for(game).usual_trained(game)]} if shipped else {}
+        start = load_policy(
+            folders.get(name, Path(name)), network=load_network(own) if own else None
         )
+        try:
+            self.actor.load_state_dict({k: torch.tensor(v) for k, v in start.weights.items()})
+        except RuntimeError:
+            shapes = [each for each in self.settings if "layers" in each and "critic" not in each]
+            others = [each for each in folders if each != name and name in folders]
+            raise BadInput(
+                f"start_from needs a {self.recipe.algo} run of this game with the same "
+                f"{' and '.join(shapes)}, which {quoted(name)} is not"
+                + (f"; the other shipped networks are {listed(others)}" if others else "")
+            ) from None
 
     def advance(self, progress: float) -> int:
         self.opponents.renew(progress)
         with _no_denormals(), gpu_memory_errors():
-            # The last step only supplies values to bootstrap from, so it starts the next rollout.
-            self.network.eval()  # for a user's dropout or batch normalization
-            rollout = [self.last_step or self._step()]
-            rollout += [self._step() for _ in range(self.settings["n_steps"])]
-            self.last_step = rollout[-1]
+            rollout = self.rollout(self.settings["n_steps"])
             if buffer := compute_gae(rollout, self.settings["gamma"], self.settings["gae_lambda"]):
                 self.network.train()
                 self._update(joined(buffer), progress)
         return self.settings["n_steps"] * self.envs.num_envs
+
+    def rollout(self, steps: int) -> list[RolloutStep]:
+        """With one step more, which only supplies values to bootstrap from and starts the next."""
+        self.network.eval()  # for a user's dropout or batch normalization
+        rollout = [self.last_step or self._step()]
+        rollout += [self._step() for _ in range(steps)]
+        self.last_step = rollout[-1]
+        return rollout
 
     def _step(self) -> RolloutStep:
         """Play one action in every env."""
@@ -230,8 +234,7 @@ class CandidatePpo(Trainer):
     def _update(self, batch: Batch, progress: float) -> None:
         settings, totals = self.settings, torch.zeros(len(_MEASURES), device=self.device)
         ent_coef, advantages = self._anneal(progress), batch.advantages
-        share = 1 - settings["advantage_quantile"]
-        rows = advantages.abs().topk(max(round(share * len(advantages)), 1), sorted=False).indices
+        rows = rows_above_quantile(advantages, settings["advantage_quantile"])
         advantages /= advantages[rows].std(correction=0) + 1e-8
         wanted = round(settings["envs"] * settings["n_steps"] / settings["batch_size"])
         count = min(max(wanted, 1), len(rows))

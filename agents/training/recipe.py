@@ -20,17 +20,11 @@ from card_envs.core.game import Game
 from card_envs.registry import bare_id, find_unwrapped, setup_for
 
 from .methods import all_methods, methods
+from .migration import settings_of
 from .settings import faults_of, lack_of_memory, meanings
 
 _LARGEST_SEED = 2**32 - 1
-_OTHER_NAMES = {
-    "n_envs": "envs",
-    "horizon": "n_steps",
-    "epochs": "n_epochs",
-    "clip": "clip_range",
-    "entropy": "ent_coef",
-    "final_entropy": "final_ent_coef",
-}
+_OTHER_NAMES = {"n_envs": "envs"}  # as Stable-Baselines3 has it
 
 
 @dataclass(frozen=True)
@@ -107,12 +101,10 @@ def make_recipe(
     algo, defaults = tuned_settings(env_id, game, algo)
     default_steps, method = defaults.pop("steps"), methods(game)[algo]
     deterministic, changes = defaults.pop("deterministic", True), changes or {}
-    if resumed:
-        defaults |= method.unstored(changes)
     settings = changed(defaults, changes, algo, method.settings, ranges=not resumed)
     if fault := lack_of_memory(settings, game):
         raise BadInput(fault)
-    # A run that an earlier release began with a value out of range still goes on.
+    # Only a stored run can have one, and it still goes on.
     for fault in faults_of(settings, method.settings):
         notice(f"this run keeps a faulty setting: {fault}")
     if steps is None and minutes is None:
@@ -128,7 +120,7 @@ def stored_recipe(
     folder: Path, steps: int | None = None, minutes: float | None = None
 ) -> tuple[Recipe, list[str]]:
     """A run's recipe, perhaps with a new length, and the commands that have worked on it."""
-    read_run(folder)
+    game = read_run(folder)[1].game
     run = read_json(folder / RUN, RunFile)
     if run.best_response_to is not None:
         raise BadInput(
@@ -140,7 +132,7 @@ def stored_recipe(
     else:
         check_length(steps, minutes)
     try:
-        stored = run.env_id, run.env_options, run.algo, run.seed, run.settings
+        stored = run.env_id, run.env_options, run.algo, run.seed, settings_of(run, game)
         recipe = make_recipe(*stored, steps, minutes, resumed=True)
     except BadInput as error:
         raise damaged(folder / RUN, f"has a wrong value: {error}") from None
@@ -198,7 +190,7 @@ def changed(
     """A method's checked settings. `minibatches` is another way to give `batch_size`."""
     known, given = meanings(kinds), {}
     for name, value in changes.items():
-        own_name = _OTHER_NAMES[name] if _OTHER_NAMES.get(name) in known else name
+        own_name = _OTHER_NAMES.get(name, name)
         if own_name in given:
             raise BadInput(f"{own_name} is given twice, under two names")
         if not (name == "minibatches" and {"n_steps", "batch_size"} <= known.keys()):

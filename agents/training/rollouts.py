@@ -145,6 +145,12 @@ def joined(batches: list[Batch]) -> Batch:
     return Batch(Inputs(positions, features, owners, tuple(columns[own:])), *columns[:own])
 
 
+def rows_above_quantile(advantages: Tensor, quantile: float) -> Tensor:
+    """Advantage filtering. At least one decision is kept."""
+    count = max(round((1 - quantile) * len(advantages)), 1)
+    return advantages.abs().topk(count, sorted=False).indices
+
+
 def minibatches(batch: Batch, rows: Tensor, count: int) -> Iterator[Batch]:
     """The decisions in `rows`, in `count` parts."""
     inputs = batch.inputs

@@ -35,11 +35,11 @@ from card_envs.engine.sequence_form import NotExact
 
 from . import curve
 from .board import Board
-from .checkpoint import last_checkpoint, restore, save_checkpoint, start
 from .exploitability import exact_exploitability
 from .methods import methods
 from .migration import figures_of
 from .recipe import Recipe
+from .resuming import last_checkpoint, restore, save_checkpoint, start
 from .trainer import Trainer
 
 _CURVE_POINTS = 20

@@ -84,7 +84,9 @@ class OwnPpoSettings(Clipped):
     ]
     optimizer: Annotated[Optimizer, "adam or muon"]
     weight_decay: Annotated[Weight, "how strongly the optimizer shrinks the weights"]
-    start_from: Annotated[Name, "the first weights: a run's folder, `trained`, or empty for none"]
+    start_from: Annotated[
+        Name, "the first weights: a run's folder, `trained`, `trained-vN`, or empty for none"
+    ]
     critic_warmup: Annotated[Share, "the first share of the run, in which only the critic learns"]
     actor_lr_factor: Annotated[Weight, "a factor on `learning_rate` for the actor alone"]
 

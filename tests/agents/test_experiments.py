@@ -66,7 +66,7 @@ def test_a_resumed_log_goes_on_and_forgets_what_a_kill_lost(cli, tmp_path):
 
 
 def test_a_config_file_gives_settings_and_set_overrides_it(cli, tmp_path):
-    text = "\ufeffhorizon = 4\r\nentropy = 0.5\r\ngamma = 1\r\nn_epochs = 2e0\r\n"
+    text = "\ufeffn_steps = 4\r\nent_coef = 0.5\r\ngamma = 1\r\nn_epochs = 2e0\r\n"
     (tmp_path / "a.toml").write_bytes(text.encode())
     arguments = "--config=a.toml", "--set=ent_coef=0.25", "--steps=1", "--out=run"
     assert cli("train", JACK, *arguments, *TINY)[0] == 0
@@ -92,25 +92,9 @@ def test_a_faulty_config_file_gets_a_message(cli, tmp_path, text, message):
     assert sorted(path.name for path in tmp_path.iterdir()) == ["a.py", "a.toml"]
 
 
-@pytest.mark.parametrize(
-    ("env_id", "released", "own"),
-    [
-        (
-            "DouDizhu-v0",
-            {"horizon": 8, "epochs": 2, "clip": 0.1, "entropy": 0.3, "final_entropy": 0.2},
-            {
-                "n_steps": 8,
-                "n_epochs": 2,
-                "clip_range": 0.1,
-                "ent_coef": 0.3,
-                "final_ent_coef": 0.2,
-            },
-        ),
-        ("DouDizhu-v0", {"minibatches": 4}, {"batch_size": 1024 * 16 // 4}),
-    ],
-)
-def test_the_released_names_of_settings_still_serve(env_id, released, own):
-    assert make_recipe(env_id, {}, changes=released) == make_recipe(env_id, {}, changes=own)
+def test_minibatches_is_another_way_to_give_the_batch_size():
+    recipe = make_recipe("DouDizhu-v0", {}, changes={"minibatches": 4})
+    assert recipe.settings["batch_size"] == 1024 * 16 // 4
 
 
 @pytest.mark.parametrize("env_id", [each for each in IDS if each != "JackFishing-v0"])
@@ -128,9 +112,9 @@ def test_self_play_seats_each_opponent_at_its_share_of_the_tables():
     first, seats = trainer.policy().weights, set()
     for progress in (0, 0.001):
         trainer.advance(progress)
-        np.testing.assert_equal(trainer.opponents._past.weights, first)
+        np.testing.assert_equal(trainer.opponents.past.weights, first)
     for _ in range(6):
-        trainer._step()
+        trainer.rollout(1)
         seats |= set(enumerate(trainer.info["seat"].tolist()))
     assert [sum(env == each for env, _ in seats) for each in range(8)] == [2, 1, 1, 1] * 2
 

@@ -1,10 +1,11 @@
 """How PPO's decisions are joined, filtered and split into minibatches."""
 
+import numpy as np
 import pytest
 import torch
 
 from card_agents.training.recipe import make_recipe
-from card_agents.training.rollouts import compute_gae, joined, minibatches
+from card_agents.training.rollouts import compute_gae, joined, minibatches, rows_above_quantile
 from card_agents.training.run import Run
 
 GAMES = ["DouDizhu-v0", "TenAndHalf-v0", "JackFishingChoice-v0"]
@@ -31,20 +32,24 @@ def decisions(batches):
 @pytest.mark.parametrize("env_id", GAMES)
 def test_minibatches_hold_the_wanted_decisions_whole(env_id):
     trainer = trainer_for(env_id)
-    steps = compute_gae([trainer._step() for _ in range(12)], 1.0, 0.8)
+    steps = compute_gae(trainer.rollout(11), 1.0, 0.8)
     plain = decisions(steps)
     rows = torch.randperm(len(plain))[::2]
     assert len(rows) > 10
     assert decisions(minibatches(joined(steps), rows, 4)) == [plain[row] for row in rows]
 
 
-@pytest.mark.parametrize(("quantile", "kept"), [(0.0, 1.0), (0.75, 0.25), (1.0, 0.0)])
-def test_an_update_trains_on_the_decisions_with_the_largest_advantages(quantile, kept):
-    trainer, trained_on = trainer_for(GAMES[0], advantage_quantile=quantile), []
-    batch = joined(compute_gae([trainer._step() for _ in range(12)], 1.0, 0.8))
-    loss = trainer._loss
-    trainer._loss = lambda part, ent_coef: trained_on.append(part) or loss(part, ent_coef)
-    trainer._update(batch, 0.0)
-    sizes = sorted(torch.cat([each.advantages for each in trained_on]).abs().tolist())
-    count = max(round(kept * len(batch.chosen)), 1)
-    assert sizes == sorted(batch.advantages.abs().tolist())[-count:]
+@pytest.mark.parametrize(("quantile", "kept"), [(0, [0, 1, 2, 3]), (0.5, [1, 2]), (1, [1])])
+def test_filtering_keeps_the_largest_absolute_advantages(quantile, kept):
+    advantages = torch.tensor([0.5, -3.0, 2.0, -0.1])
+    assert sorted(rows_above_quantile(advantages, quantile).tolist()) == kept
+
+
+def test_an_update_on_one_decision_differs_from_one_on_all():
+    def updated(quantile):
+        trainer = trainer_for(GAMES[1], advantage_quantile=quantile)
+        trainer.advance(0.0)
+        return trainer.policy().weights["0.weight"]
+
+    assert np.array_equal(updated(0.0), updated(0.0))
+    assert not np.array_equal(updated(0.0), updated(1.0))

@@ -22,12 +22,6 @@ def finished_run(tmp_path_factory):
     return folder
 
 
-@pytest.fixture(autouse=True)
-def short_curves(monkeypatch):
-    """Each point of Ten and a Half's curve walks the game tree."""
-    monkeypatch.setattr("card_agents.training.run._CURVE_POINTS", 1)
-
-
 @pytest.fixture
 def run(finished_run, tmp_path):
     return shutil.copytree(finished_run, tmp_path / "run")
@@ -162,7 +156,8 @@ def test_a_damaged_run_is_not_resumed_or_changed(cli, run, damage, message):
         ("SpiderSolitaire-v0 --algo selfplay --set opponents=[random]", "has one seat"),
         ("--algo selfplay --set opponents=[self,nobody]", "unknown agent 'nobody'"),
         ("--algo selfplay --set opponents=[self,past] --set envs=1", "at least as many envs"),
-        ("--algo selfplay --set horizon=4 --set n_steps=4", "n_steps is given twice"),
+        ("--algo selfplay --set n_envs=4 --set envs=4", "envs is given twice"),
+        ("--algo selfplay --set horizon=4", "'horizon'; the choices are"),
         ("--device abacus", "torch cannot use the device 'abacus'"),
         ("--device cuda:99", "torch cannot use the device 'cuda:99'"),
         ("--seeds 1 1", "give each seed once"),
@@ -185,12 +180,21 @@ def test_a_run_folder_of_format_1_opens_and_resumes(cli, tmp_path, algo):
     result = card_agents.evaluate(run, stored["env_id"], episodes=saved["episodes"])
     assert (result.wins, result.mean_reward) == (saved["wins"], saved["mean_reward"])
     before, (old, _) = curve_steps(run), read_tensors(run / "checkpoint.safetensors")
-    again = [f"--set={name}={value}" for name, value in stored["settings"].items()]
+    renamed = {"horizon": "n_steps", "epochs": "n_epochs", "clip": "clip_range"}
+    renamed |= {"entropy": "ent_coef", "final_entropy": "final_ent_coef"}
+    again = [f"--set={renamed.get(k, k)}={value}" for k, value in stored["settings"].items()]
     assert cli("train", "--resume", run, "--steps", before[-1] + 1, *again)[0] == 0
     assert curve_steps(run)[:-1] == before
     new, _ = read_tensors(run / "checkpoint.safetensors")
     assert {k: v.shape for k, v in new.items()} == {k: v.shape for k, v in old.items()}
     assert cli("plot", run, "--out", "chart.png")[0] == 0
+
+
+def test_a_damaged_result_is_measured_again(cli, run):
+    result = (run / "evaluation.json").read_text()
+    (run / "evaluation.json").write_text(result[:50])
+    assert cli("train", "--resume", run)[0] == 0
+    assert (run / "evaluation.json").read_text() == result
 
 
 def test_missing_weights_are_written_again(cli, run):

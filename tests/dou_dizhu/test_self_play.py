@@ -17,7 +17,7 @@ from tests.dou_dizhu.deals import BIDDING, NO_BIDDING, all_seats, play
 
 TINY = {
     "envs": 128,
-    "horizon": 24,
+    "n_steps": 24,
     "minibatches": 6,
     "learning_rate": 0.03,
     "position_layers": [16],
@@ -26,7 +26,7 @@ TINY = {
     "curve_episodes": 2,
     "final_episodes": 2,
 }
-STEPS_AN_UPDATE = TINY["envs"] * TINY["horizon"]
+STEPS_AN_UPDATE = TINY["envs"] * TINY["n_steps"]
 
 
 def tiny_trainer(env_id, options=None, **changes):
@@ -44,7 +44,7 @@ def test_a_little_self_play_beats_random():
 
 @pytest.mark.parametrize("bfloat16", [False, True])
 def test_the_agent_scores_moves_as_the_network_that_it_came_from(bfloat16):
-    trainer = tiny_trainer(BIDDING, {"reward": "score"}, horizon=4)
+    trainer = tiny_trainer(BIDDING, {"reward": "score"}, n_steps=4)
     trainer.bfloat16 = bfloat16
     trainer.advance(0)
     observations = trainer.observations[whole_moves(trainer.observations).counts > 0].numpy()
@@ -56,7 +56,7 @@ def test_the_agent_scores_moves_as_the_network_that_it_came_from(bfloat16):
 
 def test_with_lambda_one_each_decision_is_judged_by_its_own_games_score():
     trainer = tiny_trainer(BIDDING, {"reward": "score"}, gae_lambda=1.0, envs=8)
-    rollout = [trainer._step() for _ in range(150)]
+    rollout = trainer.rollout(149)
     batches, checked = compute_gae(rollout, 1.0, 1.0), 0
     for time, step in enumerate(rollout[:-1]):
         batch = step.samples and batches.pop()
@@ -89,7 +89,7 @@ def test_a_run_resumes_and_another_can_start_from_it(tmp_path, monkeypatch):
 def test_a_bid_earns_what_the_game_pays_once_it_is_played_out():
     changes = {"envs": 24, "opponents": ["self"]}
     trainer = Run(make_recipe(BIDDING, {"reward": "score"}, "bids", changes=changes), []).trainer
-    step, agent = trainer._step(), trainer.policy()
+    (step,), agent = trainer.rollout(0), trainer.policy()
     assert step.ended.any() and not step.rewards[~step.ended].any()
     for row in step.ended.nonzero()[:, 0].tolist():
         env, *_ = all_seats(BIDDING, seed=trainer.env_seed + row, reward="score")
@@ -99,10 +99,30 @@ def test_a_bid_earns_what_the_game_pays_once_it_is_played_out():
         assert step.rewards[row].tolist() == info["rewards"].tolist()
 
 
-def test_start_from_trained_takes_the_shipped_network_that_has_the_runs_layers():
-    recipe = make_recipe(BIDDING, {}, changes={"start_from": "trained", "envs": 8})
+def test_start_from_takes_the_shipped_network_that_it_names():
+    recipe = make_recipe(BIDDING, {}, changes={"start_from": "trained-v0", "envs": 8})
     shipped = card_agents.make("trained-v0", NO_BIDDING).weights
     np.testing.assert_equal(Run(recipe, []).trainer.policy().weights, shipped)
+    with pytest.raises(ValueError, match=r"'trained' is not.*'trained-v0'"):
+        Run(make_recipe(BIDDING, {}, changes={"start_from": "trained", "envs": 8}), [])
+
+
+@pytest.mark.parametrize(
+    ("env_id", "changes", "meant"),
+    [
+        (BIDDING, {}, "trained-v0"),
+        (NO_BIDDING, {}, "trained-v0"),
+        (NO_BIDDING, {"move_layers": [256, 192, 64]}, "trained"),
+        ("SpiderSolitaire2Suit-v0", {}, "trained-v0"),
+        ("SpiderSolitaire1Suit-v0", {}, "trained"),
+        ("SpiderSolitaire1Suit-v0", {"value_net": ""}, "trained-v0"),
+    ],
+)
+def test_a_run_of_format_1_starts_from_the_network_that_it_meant(tmp_path, env_id, changes, meant):
+    make_recipe(env_id, {}, changes=changes | {"start_from": "trained"}).write(tmp_path, [])
+    stored = json.loads((tmp_path / "run.json").read_text())
+    (tmp_path / "run.json").write_text(json.dumps(stored | {"format": 1}))
+    assert stored_recipe(tmp_path)[0].settings["start_from"] == meant
 
 
 @pytest.mark.parametrize(("reward", "name"), [("win", "trained-v1"), ("score", "trained-v2")])
@@ -121,7 +141,7 @@ def test_stored_runs_keep_their_card_player_and_all_their_decisions():
     assert stored_recipe(SHIPPED / NO_BIDDING / "trained-v0")[0].settings["advantage_quantile"] == 0
 
 
-@pytest.mark.parametrize("change", [{"horizon": 0}, {"gae_lambda": 1.5}, {"move_layers": []}])
+@pytest.mark.parametrize("change", [{"n_steps": 0}, {"gae_lambda": 1.5}, {"move_layers": []}])
 def test_settings_that_cannot_work_are_refused(change):
     with pytest.raises(ValueError, match=next(iter(change))):
         tiny_trainer(BIDDING, **change)

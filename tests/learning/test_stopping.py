@@ -1,6 +1,8 @@
 """Runs in processes of their own: stopped, killed and side by side."""
 
 import json
+import os
+import re
 import shlex
 import signal
 import subprocess
@@ -49,6 +51,25 @@ def test_stopped_seeds_resume_and_end_with_their_mean(cli, tmp_path, stop, statu
     assert cli("train", "--resume", folder, "--steps", steps)[0] == 0
     assert all(run_of(run)["steps_done"] >= steps for run in runs)
     assert json.loads((folder / "summary.json").read_text())["seeds"] == [0, 1]
+
+
+@pytest.mark.parametrize("send", [os.kill, os.killpg])
+@pytest.mark.parametrize("stop", ["SIGINT", "SIGTERM", "SIGHUP"])
+def test_a_stop_saves_every_seed(tmp_path, monkeypatch, stop, send):
+    monkeypatch.setenv("CARD_ENVS_THREADS", "2")
+    command = [sys.executable, ROOT / "train.py", JACK, "--steps=3e5", *TINY, "--out", tmp_path]
+    shown = {}
+    with subprocess.Popen(
+        [*command, "--seeds", "0", "1", "2"], stderr=subprocess.PIPE, text=True, process_group=0
+    ) as process:
+        while len(shown) < 2:
+            if found := re.match(r"seed (\d).* ([1-9][\d,]*) steps", next(process.stderr)):
+                shown[found[1]] = int(found[2].replace(",", ""))
+        send(process.pid, getattr(signal, stop))
+        assert process.stderr.read().count("Traceback") == 0
+    assert process.returncode == 130
+    assert all(run_of(tmp_path / f"seed-{n}")["steps_done"] >= shown[n] for n in shown)
+    assert run_of(tmp_path / "seed-2")["steps"] == 300_000
 
 
 def test_each_seed_gives_what_it_gives_alone(cli, tmp_path):

@@ -24,7 +24,7 @@ def value_weights(game: Spider, run: RunFolder = None) -> Weights:
 
 
 def judge_weights(game: Spider, run: RunFolder = None) -> Weights:
-    """Without a run, the small judge. Stored runs start from it."""
+    """Without a run, the small judge."""
     own = f"judge/suits_{game.suits}"
     return _shipped(own) if run is None else weights_in(run, JUDGE_KIND, "judge")
 
