@@ -33,13 +33,9 @@ class Learned(Agent):
         super().__init__(game, seed)
         check_choice("deterministic", deterministic, (True, False))
         self.weights = {name: array.astype(np.float32) for name, array in weights.items()}
-        self.deterministic = deterministic
+        self.deterministic, self.plays_by_chance = deterministic, not deterministic
         self.trained_seat: int | None = None
         self.winning_actions: WinningActions | None = None
-
-    @property
-    def plays_by_chance(self) -> bool:  # type: ignore[override]
-        return not self.deterministic
 
 
 class SearchGuide(Learned):

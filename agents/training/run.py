@@ -162,6 +162,7 @@ class Run:
         policy, game = self.trainer.policy(), self.recipe.game
         policy.name, policy.winning_actions = self.recipe.algo, kit_for(game).winning_actions(game)
         policy.deterministic = self.recipe.deterministic
+        policy.plays_by_chance = not policy.deterministic
         return policy
 
     def _evaluate(self, episodes: int, seed: int) -> Evaluation:
