@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from card_agents.catalog import agent_named, built_in, name_of
+from card_agents.catalog import agent_named, built_in, label_of, name_of
 from card_agents.kit import kit_for
-from card_agents.kit.advice import Advice, TooLarge, ranked
+from card_agents.kit.advice import Advice, TooLarge, beside_own_move, ranked
 from card_agents.players.training_env import check_training_env
 from card_agents.players.wrapped import Wrapped, under_wrappers
 from card_envs.core.checks import BadInput, Misfit, listed
@@ -117,7 +117,8 @@ class Adviser:
 
     def _best_agents(self, seat: int) -> Iterator[Any]:
         known = [*built_in(self.game), "ismcts"]
-        names = [*kit_for(self.game).best, "ismcts", "trained", self.game.compiled_opponents[-1]]
+        general = ["trained", "ismcts"] if self._opponent else ["ismcts", "trained"]
+        names = [*kit_for(self.game).best, *general, self.game.compiled_opponents[-1]]
         for name in filter(known.__contains__, names):
             if name not in self._made:
                 self._made[name] = agent_named(name, self.game)
@@ -134,12 +135,20 @@ class Adviser:
         """A search has its own. Any other agent plays on after each move."""
         if hasattr(agent, "move_values"):
             agent.reset(seed=0)
-            expected = {getattr(agent, "rollouts", None)} - {"random"}  # or else they search too
-            return agent.move_values(turn) if {*map(name_of, self._others)} <= expected else None
+            fits = all(_expects(agent, other) for other in self._others)
+            return agent.move_values(turn) if fits else None
         others = agent if self._fits(agent, None) else self.game.compiled_opponents[-1]
         moves = actions_by_move(turn)
         rewards = play_out(turn._table, 0, _WORLDS, agent, self._opponent or others, moves)
-        return rewards[:, turn.seat].reshape(len(moves), _WORLDS).mean(axis=1, dtype=np.float64)
+        by_move = rewards[:, turn.seat].reshape(len(moves), _WORLDS).astype(np.float64)
+        own = turn.legal_moves.index(_move_of(agent, turn))
+        return beside_own_move(by_move, own, np.full(_WORLDS, 1 / _WORLDS), 1 / _WORLDS)
+
+
+def _expects(search: Any, other: Any) -> bool:
+    """Whether the other seats play so in its estimates. With random rollouts, they search too."""
+    rollouts = getattr(search, "rollouts", "random")
+    return rollouts != "random" and label_of(rollouts).full == label_of(other).full
 
 
 def _is_quick(player: Any) -> bool:

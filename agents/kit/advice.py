@@ -3,9 +3,12 @@
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from card_envs.core.checks import BadInput
 
 _DIGITS = 12  # sums in another order differ further on, and must not rank equal moves
+_MARGIN = 2  # standard errors
 
 
 class TooLarge(BadInput):
@@ -30,6 +33,20 @@ class Advice(list[MoveValue]):
     @property
     def exact(self) -> bool:
         return self.agent is None
+
+
+def beside_own_move(
+    rewards: np.ndarray, own: int, weights: np.ndarray, inverse_size: float
+) -> np.ndarray:
+    """Each move's mean, from its row of playouts in the same weighted determinizations.
+
+    The best of several noisy means is mostly luck, and a worse guide than the agent itself. So a
+    move whose lead over the agent's `own` is within the noise gets the value of that one.
+    """
+    means, differences = rewards @ weights, rewards - rewards[own]
+    leads = differences @ weights
+    errors = np.sqrt((differences - leads[:, None]) ** 2 @ weights * inverse_size)
+    return np.where((leads > 0) & (leads < _MARGIN * errors), means[own], means)
 
 
 def ranked(moves: Iterable[str], values: Iterable[float], agent: str | None = None) -> Advice:

@@ -2,12 +2,13 @@
 
 import contextlib
 import os
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 from card_agents.evaluation.match import Match, PlayedGame
 from card_agents.files.writing import FileInUse, as_file_name, check_free, write_new, write_whole
-from card_agents.records.record import Record
+from card_agents.records.record import Record, read_record
+from card_envs.core.checks import BadInput
 
 _LONGEST_NAME = 40
 
@@ -58,7 +59,13 @@ def save_evaluated(match: Match, games: list[PlayedGame], folder: Path) -> None:
         record = Record(match.env_id, asdict(game), players, played.deck, moves, played.forfeit)
         seats = f"-seat{'+'.join(map(str, played.seats))}" if game.seats > 1 else ""
         name = f"{as_file_name(match.env_id)}-{short_name}-seed{played.seed}{seats}.json"
-        path, contents = folder / name, record.encode()
         # A resumed evaluation comes with its earlier games again.
-        if not (match.is_checkpointed and path.is_file() and path.read_bytes() == contents):
-            write_new(path, contents)
+        if not (match.is_checkpointed and _has_game(folder / name, record)):
+            write_new(folder / name, record.encode())
+
+
+def _has_game(path: Path, record: Record) -> bool:
+    """In any format, and under any names for its players."""
+    with contextlib.suppress(BadInput):
+        return replace(read_record(path), players=record.players) == record
+    return False

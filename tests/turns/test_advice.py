@@ -10,6 +10,7 @@ import pytest
 import card_agents
 from card_agents.games.dou_dizhu import endgames
 from card_agents.games.spider.search.steady import Proposal, key_of, steady_action
+from card_agents.kit.advice import beside_own_move
 from card_envs.core.state import copy_state
 from card_envs.dou_dizhu.counts import RANK_NAMES
 from tests.turns.support import (
@@ -226,8 +227,8 @@ def test_following_spiders_first_advice_never_circles(env_id, options, as_positi
     monkeypatch.setattr("card_agents.games.spider.search.agent._ADVICE_WORLDS", 2)
     env, seen = in_mid_game(env_id, 0, 0, **options), set()
     for _ in range(20):
-        assert (text := env.turn().text) not in seen
-        seen.add(text)
+        assert env.turn().text not in seen
+        seen.add(env.turn().text)
         position = spider_position(env) if as_position else env.turn()
         play(env, card_agents.advise(env_id, position, env_options=options)[0].move)
     assert env.snapshot().face_down.sum() < 40
@@ -265,12 +266,33 @@ def test_even_a_planner_that_wanders_is_kept_from_circling():
 
         world, seen = env.clone(), set()
         while world.snapshot().face_down.sum() == 17:
-            assert (text := world.turn().text) not in seen
-            seen.add(text)
+            assert world.turn().text not in seen
+            seen.add(world.turn().text)
             action = steady_action(world.snapshot(), propose)
             overruled += action != propose(world.snapshot()).actions[0]
             world.step(action)
     assert overruled > 10
+
+
+def test_only_a_clear_lead_passes_the_advisers_own_move():
+    """All moves but the last are worth the same."""
+    rng, weights, passed = np.random.default_rng(0), np.full(200, 1 / 200), 0
+    for _ in range(200):
+        rewards = rng.choice([-1.0, 1.0], (4, 200)) + np.array([[0], [0], [0], [0.6]])
+        values = beside_own_move(rewards, 0, weights, 1 / 200)
+        assert values[[0, 3]] == pytest.approx(rewards[[0, 3]].mean(axis=1))
+        passed += values[1:3].max() > values[0]
+    assert passed < 20  # the plain means would pass it two times in three
+
+
+def test_noise_does_not_overrule_the_adviser(monkeypatch):
+    monkeypatch.setattr("card_agents.advice._WORLDS", 20)
+    agent, agreed = card_agents.make("trained", JACK), 0
+    for seed in range(8):
+        (env := in_mid_game(JACK, seed, 6)).set_step_limit(150)
+        action = agent.act(env.turn().observation, env.action_masks())
+        agreed += env.actions_for(card_agents.advise(JACK, env.turn())[0].move) == [action]
+    assert agreed >= 7
 
 
 def test_what_cannot_be_advised_is_refused():

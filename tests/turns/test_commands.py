@@ -95,6 +95,16 @@ def test_an_endgame_is_exact_only_against_the_solver(cli):
         assert (of_the_agent["exact"], of_the_agent["opponent"]) == (False, None)
 
 
+@pytest.mark.parametrize(("other", "agent"), [("trained-v1", "search"), ("rule", "trained")])
+def test_estimates_are_against_the_records_opponents_too(cli, other, agent):
+    moves = ["3456789TJQKA", "p", "p", "333444", "p", "p"]
+    position = {"seat": 0, "hand": "3456789TJQKA333444BR", "bottom": "3BR", "moves": moves}
+    players = [None, other, other]
+    game = record(DOU, format=2, position=position, seed=0, players=players, moves=["B"])
+    (choice,) = json.loads(cli("analyse", game, "--json")[1])
+    assert (choice["agent"], choice["opponent"], choice["exact"]) == (agent, other, False)
+
+
 def test_analyse_judges_only_by_what_the_seat_knew(cli):
     env = in_mid_game(DOU, 1, 30)
     moves, seat, results = [move for _, move in env.history()], env.turn().seat, []

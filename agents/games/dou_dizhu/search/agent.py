@@ -56,8 +56,6 @@ class SearchAgent(Searcher):
     """
 
     game: DouDizhu
-    rollouts = "trained"
-    """Who plays the other seats in its estimates."""
 
     def __init__(
         self,
@@ -68,7 +66,7 @@ class SearchAgent(Searcher):
     ) -> None:
         super().__init__(game, seed)
         self.nodes = check_whole("nodes", nodes, 1, _MOST_NODES)
-        self.policy = agent_named("trained", game)
+        self.policy = self.rollouts = agent_named("trained", game)
         self.beliefs = None if beliefs is None else weights_in(beliefs, KIND, "beliefs")
         self.reset()
 
@@ -104,7 +102,10 @@ class SearchAgent(Searcher):
         search.history = [0 if move == "pass" else from_text(move) for move in played]
         search.nodes *= _ADVICE_FACTOR
         moves = whole_moves(turn.observation[None])
-        values = search.expected_rewards(moves.actions, state.bid)
+        own = self._decide(turn.observation, turn.sample(0).action_masks()).actions
+        values = search.expected_rewards(
+            moves.actions, (moves.actions == own).all(axis=1).argmax(), state.bid
+        )
         if (
             self.game.reward == "win" and state.landlord != NOBODY
         ):  # the policy may miss a win that can be forced

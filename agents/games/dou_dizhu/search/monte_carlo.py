@@ -20,6 +20,7 @@ import zlib
 import numpy as np
 
 from card_agents.games.dou_dizhu.scorer import WholeMoveScorer
+from card_agents.kit.advice import beside_own_move
 from card_agents.players.policy import Weights
 from card_envs.core.state import take_states
 from card_envs.dou_dizhu import DouDizhu
@@ -94,12 +95,16 @@ class MonteCarloSearch:
         samples, counts = self._sample(self.determinizer.cards_left)
         return float(self._play_out(samples, actions[None])[0][0] @ counts / counts.sum())
 
-    def expected_rewards(self, actions: np.ndarray, bid: int) -> np.ndarray:
-        """For each move, if the policy plays on in all seats. `bid` is the highest so far."""
-        samples, weights, _ = self._weighted_sample()
+    def expected_rewards(self, actions: np.ndarray, own: int, bid: int) -> np.ndarray:
+        """For each move, if the policy plays on in all seats.
+
+        `own` is the row of the search's move, and `bid` is the highest so far.
+        """
+        samples, weights, inverse_ess = self._weighted_sample()
         samples["bid"], samples["pays_score"] = bid, self.game.reward == "score"
         roll_out(games := self._after(samples, actions), self.policy)
-        return games["rewards"][:, samples["seat"][0]].reshape(len(actions), -1) @ weights
+        rewards = games["rewards"][:, samples["seat"][0]].reshape(len(actions), -1)
+        return beside_own_move(rewards, own, weights, inverse_ess)
 
     def _sample(self, cost: int) -> tuple[np.ndarray, np.ndarray]:
         return self.determinizer.sample(1 + self.nodes // cost, self.rng, self.beliefs)
