@@ -106,9 +106,8 @@ class Adviser:
             raise CannotValue(f"{name_of(self._opponent)} is too slow for playouts")
         for agent in self._best_agents(turn.seat) if self._agent is None else [self._agent]:
             if (values := self._estimates(agent, turn)) is not None:
-                return _own_move_first(
-                    ranked(turn.legal_moves, values, name_of(agent)), agent, turn
-                )
+                advice = ranked(turn.legal_moves, values, name_of(agent))
+                return _own_move_first(advice, agent, turn)
         raise CannotValue(
             f"{name_of(agent)} cannot value this position"
             + (" against a given opponent" if self._opponent else " or these options")

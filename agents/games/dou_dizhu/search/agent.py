@@ -66,9 +66,14 @@ class SearchAgent(Searcher):
     ) -> None:
         super().__init__(game, seed)
         self.nodes = check_whole("nodes", nodes, 1, _MOST_NODES)
-        self.policy = self.rollouts = agent_named("trained", game)
+        self.policy = agent_named("trained", game)
         self.beliefs = None if beliefs is None else weights_in(beliefs, KIND, "beliefs")
         self.reset()
+
+    @property
+    def rollouts(self) -> Agent:
+        """Who plays the other seats in its estimates."""
+        return self.policy
 
     def reset(self, seed: int | None = None) -> None:
         super().reset(seed)
