@@ -64,6 +64,17 @@ def test_optimal_play_goes_on_where_the_documented_dealer_never_leads():
         observation, *_, info = env.step(1)
 
 
+@pytest.mark.parametrize("name", ["optimal", "equilibrium"])
+def test_a_solved_agent_takes_finished_games_and_refuses_impossible_ones(name):
+    agent, envs = card_agents.make(name, ID), gymnasium.make_vec(ID, 64)
+    observations, info = envs.reset(seed=0)
+    for _ in range(4):
+        observations, *_, info = envs.step(agent.act(observations, info["action_mask"]))
+    observation, info = gymnasium.make(ID, ten_is_half=True).reset(seed=0)
+    with pytest.raises(ValueError, match="no game has this observation"):
+        agent.act(observation, info["action_mask"])
+
+
 def test_an_agent_that_hides_its_chances_is_sampled():
     rng = np.random.default_rng(0)
     assert exact(lambda observation, mask: int(rng.random() < 0.05)) is None

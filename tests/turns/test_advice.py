@@ -13,6 +13,7 @@ from card_agents.games.spider.search.steady import Proposal, key_of, steady_acti
 from card_agents.kit.advice import beside_own_move
 from card_envs.core.state import copy_state
 from card_envs.dou_dizhu.counts import RANK_NAMES
+from tests.ten_and_half.support import draws
 from tests.turns.support import (
     BIDDING,
     DOU,
@@ -25,13 +26,6 @@ from tests.turns.support import (
     play,
     spider_position,
 )
-
-
-def draws(left):
-    for value, count in enumerate(left):
-        if count:
-            rest = (*left[:value], count - 1, *left[value + 1 :])
-            yield max(2 * value, 1), count / sum(left), rest
 
 
 @cache

@@ -8,13 +8,10 @@ from card_agents.kit.built_in import BuiltInKit, shipped_in
 from card_envs.core.options import Setup
 from card_envs.ten_and_half import TenAndHalf
 
-from .best_response import BestResponseAgent
 from .controls import TenAndHalfControls
 from .dialogue import TenAndHalfDialogue
-from .equilibrium import EquilibriumAgent
-from .exact import benchmark, exact_advice
-from .optimal import OptimalAgent
-from .regret import regrets
+from .exact import benchmark, exact_advice, regrets
+from .perfect import BestResponseAgent, EquilibriumAgent, OptimalAgent
 
 _WEIGHTS = Path(__file__).with_name("weights")
 

@@ -9,12 +9,13 @@ from matplotlib.figure import Figure
 
 from card_agents.files.pictures import check_type, picture_of
 from card_envs.core.options import Setup
-from card_envs.ten_and_half.observation import BUST
+from card_envs.ten_and_half.observation import BUST, OTHER_TOTAL, OWN_TOTAL, PLAYER_DONE
 from card_envs.ten_and_half.rules import LIMIT, PLAYER
 from card_envs.ten_and_half.view import points
 
-from .exact import strategy_of, walk
-from .tree import observations_of
+from .keys import observations_of
+from .responses import best_response, policy_of
+from .solver import graph_of
 
 
 def hit_probabilities(
@@ -26,21 +27,20 @@ def hit_probabilities(
     reach probabilities of uniform play. A cell is NaN if its totals never occur together.
     """
     seat = setup.seat or PLAYER
-    tree, roots = walk(setup.game, seat, strategy_of(setup.opponent))
-    states, best = tree.decisions(seat)
-    reach = tree.reach(roots, seat) * (states["player_done"] == player_done)
-    totals = np.minimum(states["totals"], BUST).astype(int)
-    cells, size = totals[:, seat] * (BUST + 1) + totals[:, 1 - seat], LIMIT * (BUST + 1)
+    graph = graph_of(setup.game)
+    best = best_response(setup.game, seat, setup.opponent)
+    walk = graph.walk({1 - seat: best.p_hit.take})
+    numbers = np.concatenate([layer for layer in walk.layers if graph.seats[layer[0]] == seat])
+    seen = observations_of(graph.keys[numbers])
+    reach = walk.reach[numbers] * (seen[:, PLAYER_DONE] == player_done)
+    own, other = (seen[:, at : at + BUST + 1].argmax(axis=1) for at in (OWN_TOTAL, OTHER_TOTAL))
+    cells, size = own * (BUST + 1) + other, LIMIT * (BUST + 1)
     weights = np.bincount(cells, reach, size)
     weights[weights == 0] = np.nan
-    hits = {}
-    for name, agent in agents.items():
-        strategy = strategy_of(agent)
-        assert strategy is not None
-        hits[name] = strategy(observations_of(states))
+    hits = {name: policy_of(graph, agent)(numbers) for name, agent in agents.items()}
     return {
         name: (np.bincount(cells, reach * each, size) / weights).reshape(LIMIT, BUST + 1)
-        for name, each in (hits | {"optimal": best}).items()
+        for name, each in (hits | {"optimal": best.p_hit[numbers]}).items()
     }
 
 
