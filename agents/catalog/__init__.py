@@ -45,6 +45,8 @@ from .sb3_zip import load_zip
 
 Name = str | os.PathLike[str]
 
+_HOW_A_SERVER_IS_CALLED = {"concurrency", "timeout", "max_retries"}
+
 
 class Entrant(NamedTuple):
     """A player, with what it is called."""
@@ -90,8 +92,9 @@ def entrant_named(name: Name, game: Game, seed: int | None = None, /, **settings
     check_known(f"setting of {without_secrets(text)}:", settings, known)
     with agents_code():
         agent = as_agent(build(**settings))
-    if text.startswith(CHAT_MODEL):  # whose address may have come from the environment
-        settings["base_url"] = agent.complete.base_url
+    if text.startswith(CHAT_MODEL):
+        settings = {key: settings[key] for key in settings.keys() - _HOW_A_SERVER_IS_CALLED}
+        settings["base_url"] = agent.complete.base_url  # which may come from the environment
     entrant = _labelled(
         agent, Label(without_secrets(os.fspath(name)), _pinned(text, game), settings)
     )

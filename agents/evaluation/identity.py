@@ -2,14 +2,13 @@
 
 import contextlib
 import hashlib
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import msgspec
 import numpy as np
 
-from card_agents.catalog.names import CHAT_MODEL, Label
 from card_agents.players.chat import ChatAgent
 from card_agents.players.wrapped import Wrapped, trial_game
 from card_envs.players.opponents import one_for_each_place
@@ -17,12 +16,11 @@ from card_envs.players.opponents import one_for_each_place
 from .match import Match
 
 _TRIAL_GAMES = 8
-_HOW_A_SERVER_IS_CALLED = ("concurrency", "timeout", "max_retries")
 
 
 def identity(match: Match, episodes: int) -> dict[str, Any]:
     """That of the first `episodes` deals."""
-    game, (agent, *others) = match.setup.game, map(_name, match.labels)
+    game, (agent, *others) = match.setup.game, (each.full for each in match.labels)
     seated = [match.agent, *one_for_each_place(game, match.setup.opponent)]
     models = [each for each in match.agents if isinstance(each, ChatAgent)]
     return {
@@ -41,12 +39,6 @@ def identity(match: Match, episodes: int) -> dict[str, Any]:
         "prompts": [each.prompt_version for each in models],
         "retries": [each.retries for each in models],
     }
-
-
-def _name(label: Label) -> str:
-    left_out = _HOW_A_SERVER_IS_CALLED if label.base.startswith(CHAT_MODEL) else ()
-    settings = {key: value for key, value in label.settings.items() if key not in left_out}
-    return replace(label, settings=settings).full
 
 
 def _wrappers(wrapped: Wrapped) -> str:

@@ -69,9 +69,7 @@ class Terms:
         agent = under_wrappers(agent, self.env_id, self.setup.game, self.wrapper)
         if not isinstance(agent, Wrapped):
             remedy = "give its wrappers as wrapper=, or wrapper=lambda env: env to play without"
-            check_training_env(
-                agent if isinstance(player, str | os.PathLike | Entrant) else player, remedy
-            )
+            check_training_env(agent, remedy)
         return Entrant(agent, label)
 
     def _made(self, player: Any) -> Entrant:
@@ -84,9 +82,12 @@ class Terms:
     def _opponent(self, player: Any) -> Entrant:
         if isinstance(player, str) and player in self.setup.game.compiled_opponents:
             return Entrant(player, label_of(player))
-        check_training_env(player, "an opponent gets none, so let it be the agent, with wrapper=")
         with with_context("opponent"):
-            return self._made(player)
+            entrant = self._made(player)
+        check_training_env(
+            entrant.agent, "an opponent gets none, so let it be the agent, with wrapper="
+        )
+        return entrant
 
     def against_the_opponent(self, players: Sequence[Any]) -> list[Match]:
         """A match for each of the players."""

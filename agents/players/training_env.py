@@ -1,7 +1,6 @@
 """Refuses a Stable-Baselines3 model whose own env shows it something that ours would not."""
 
 import copy
-import os
 import sys
 from typing import Any
 
@@ -11,9 +10,8 @@ from gymnasium.utils.env_checker import data_equivalence
 
 from card_envs.core.checks import Misfit, notice
 from card_envs.env import CardEnv
-from card_envs.players.models import as_agent
 from card_envs.players.player import ONLY_ROW
-from card_envs.players.sb3 import is_sb3s_own, vec_layers_of
+from card_envs.players.sb3 import is_sb3s_own
 from card_envs.wrappers import MaskInObservation, layers_of, only_watches
 
 from .wrapped import trial_game
@@ -25,25 +23,25 @@ _KNOWN_LAYERS = (
 _TRIAL_GAMES = 20
 
 
-def check_training_env(model: Any, remedy: str) -> None:
-    """For a model that is to play without wrappers."""
-    agent = None if isinstance(model, str | os.PathLike) else as_agent(model)
-    if getattr(agent, "takes_masks", False) and getattr(model, "env", None) is None:
+def check_training_env(agent: Any, remedy: str) -> None:
+    """For an agent that is to play without wrappers."""
+    layers = getattr(agent, "env_layers", ())
+    if getattr(agent, "takes_masks", False) and not layers:
         notice(f"the model gets the game's own masks; if it was trained under others, {remedy}")
-    for layer in vec_layers_of(model):
+    for layer in layers:
         if is_sb3s_own(layer, *_KNOWN_LAYERS):
             continue
         try:
             differs = _differs(layer)
         except Exception as error:  # a wrapper may hold what cannot be copied, or run in a process
             raise Misfit(
-                f"this {type(model).__name__} was trained under wrappers that cannot be tried "
+                f"{agent.name} was trained under wrappers that cannot be tried "
                 f"inside its {type(layer).__name__}, and that may change its observations, masks "
                 f"or actions; {remedy}"
             ) from error
         if differs:
             raise Misfit(
-                f"this {type(model).__name__} was trained under {differs}, which changes its "
+                f"{agent.name} was trained under {differs}, which changes its "
                 f"observations, masks or actions; {remedy}"
             )
 

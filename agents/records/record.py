@@ -10,7 +10,7 @@ from msgspec import UNSET, UnsetType
 
 from card_agents.files.formats import decode
 from card_agents.files.text import read_text
-from card_envs.core.checks import BadInput, check_known, with_context
+from card_envs.core.checks import BadInput, check_known, with_context, without_secrets
 from card_envs.core.decks import deck_text, parse_deck
 from card_envs.core.positions import as_read
 from card_envs.registry import setup_for, stored_id
@@ -41,7 +41,7 @@ class Record:
 
     def encode(self) -> bytes:
         head: dict[str, Any] = {"format": FORMAT, "id": self.env_id, "options": self.options}
-        head["players"] = self.players
+        head["players"] = [name and without_secrets(name) for name in self.players]
         if self.position:
             game = setup_for(self.env_id, self.options).game
             head |= {"position": as_read(self.position, game), "seed": self.seed}

@@ -14,7 +14,7 @@ import safetensors.numpy
 from card_agents.files.formats import Fields, LaterFormat, decode
 from card_agents.files.writing import FileInUse, write_whole
 from card_agents.players.policy import Weights
-from card_envs.core.checks import BadInput, notice
+from card_envs.core.checks import BadInput, notice, without_secrets
 
 FORMAT = 2
 _NOTES = "card_envs"
@@ -68,8 +68,17 @@ def write_file(path: Path, contents: bytes) -> None:
 
 
 def write_json(path: Path, fields: dict[str, Any]) -> None:
-    text = json.dumps({"format": FORMAT, **fields}, indent=2, ensure_ascii=False)
+    text = json.dumps({"format": FORMAT, **as_stored(fields)}, indent=2, ensure_ascii=False)
     write_file(path, f"{text}\n".encode())
+
+
+def as_stored(value: Any) -> Any:
+    """Any text may be, or quote, an agent's name with a key in it."""
+    if isinstance(value, dict):
+        return {key: as_stored(each) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return [*map(as_stored, value)]
+    return without_secrets(value) if isinstance(value, str) else value
 
 
 def read_json(path: Path, kind: type[Fields]) -> Fields:

@@ -15,7 +15,7 @@ _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\ufe0e\ufe0f\u200b"))
 _LOGIN_IN_A_URL = re.compile(r"(?<=://)[^/\s]*@(?!\w+=)")
 _SECRET_VALUE = re.compile(
     r"""((?<![a-z])(?:(?:api)?key|password|secret|token|authorization)(?:=|["']: ?)["']?)"""
-    r""".+?(?=@\w+=|[&"']|$)""",
+    r""".+?(?=@\w+=|[&"']| -|$)""",
     re.IGNORECASE,
 )
 

@@ -95,7 +95,7 @@ def _pass_action(turn: TurnState) -> int:
     if turn.main != NOTHING:
         raise _does_not_complete(turn, "pass")
     if turn.to_beat == NOTHING:
-        raise IllegalMove("the leader may not pass", "轮到你先出牌，不能不要")
+        raise IllegalMove("the leader may not pass", "轮到你先出，必须出牌")
     return PASS
 
 
@@ -109,7 +109,7 @@ def _cards_meant(turn: TurnState, move: str) -> int:
         return _cards_in_hand(turn, ranks)
     raise IllegalMove(
         f"{quoted(move)} is no move; give ranks from {RANK_NAMES}, such as '3555', or 'pass'",
-        f"无法识别 {quoted(move)}：请用 {RANK_NAMES} 写出点数（如 3555），或者不要",
+        f"无法识别 {quoted(move)}：请用 {RANK_NAMES} 写出点数（如 3555），不出则写 pass",
     )
 
 

@@ -3,7 +3,7 @@
 import copy
 import inspect
 import sys
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -44,16 +44,23 @@ class Normalization:
         return scaled.clip(-self.clip, self.clip).astype(np.float32)
 
 
+class _NotPickled(list[Any]):
+    def __reduce__(self) -> tuple[Any, ...]:
+        return list, ()
+
+
 class ModelAgent:
     """A policy at its best action, with its normalization, frame stack and recurrent state.
 
-    It holds neither the model's env nor its logger, which may not pickle. `model` has the model's
+    It is pickled without the model's env and logger, which may not pickle. `model` has the model's
     attributes, which tell what it was trained on.
     """
 
     batched = True
     plays_by_chance = False
     deterministic = True
+    env_layers: Sequence[Any] = ()
+    """Those of the model's `VecEnv` from the outside in, for a check of what they change."""
 
     def __init__(
         self,
@@ -83,18 +90,20 @@ class ModelAgent:
     def of(cls, model: Any) -> "ModelAgent":
         policy = getattr(model, "policy", model) if _is_sb3s(model) else model
         name = type(model).__name__
-        layers = list(vec_layers_of(model))
+        layers = list(_vec_layers_of(model))
         stacks = [each for each in layers if is_sb3s_own(each, "VecFrameStack")]
         scalers = [each for each in layers if is_sb3s_own(each, "VecNormalize") and each.norm_obs]
         if len(stacks) > 1 or len(scalers) > 1:
             raise Misfit(f"{name} has more than one VecFrameStack or VecNormalize")
         normalizer = next(iter(scalers), None) or getattr(model, "_vec_normalize_env", None)
-        return cls(
+        agent = cls(
             *(policy, name, getattr(model, "__dict__", {}), Normalization.of(normalizer)),
             frames=stacks[0].stacked_obs.n_stack if stacks else 1,
             stacks_first=bool(stacks and scalers)
             and layers.index(scalers[0]) < layers.index(stacks[0]),
         )
+        agent.env_layers = _NotPickled(layers)
+        return agent
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "ModelAgent":
         """Copies share the policy. Each step replaces the state and the stack."""
@@ -208,7 +217,7 @@ def _is_sb3s(model: Any) -> bool:
     return getattr(model.predict, "__module__", "").startswith(("stable_b", "sb3_contrib"))
 
 
-def vec_layers_of(model: Any) -> Iterator[Any]:
+def _vec_layers_of(model: Any) -> Iterator[Any]:
     """The model's `VecEnv` wrappers from the outside in, and last the `VecEnv` itself."""
     layer = getattr(model, "env", None)
     while is_sb3s_own(layer, "VecEnv"):

@@ -102,7 +102,7 @@ def _does_not_fit(state: SpiderState, source: int, target: int, count: int) -> I
         higher = NAMES[next_in_suit(card)]
         english, chinese = f"it goes on {higher}", f"只能放在 {higher} 上"
     else:
-        english, chinese = "it goes on a card one rank higher", "只能放在大一点的牌上"
+        english, chinese = "it goes on a card one rank higher", "只能放在点数恰好大 1 的牌上"
     return IllegalMove(
         f"{NAMES[card]} cannot go on {NAMES[onto]}: {english}",
         f"{NAMES[card]} 不能放在 {NAMES[onto]} 上：{chinese}",

@@ -72,7 +72,9 @@ def test_the_command_prints_the_functions_figures(cli, tmp_path):
         card_agents.evaluate(name, env_id, episodes=9, seed=3, env_options={"deal": "halves"})
         for name in names
     ]
-    assert (status, json.loads(out)) == (0, json.loads(json.dumps(list(map(asdict, results)))))
+    printed = json.loads(out)
+    assert [each.pop("difference") is None for each in printed] == [True, False]
+    assert (status, printed) == (0, json.loads(json.dumps(list(map(asdict, results)))))
     _, out, _ = cli("evaluate", "TenAndHalf-v0", "--agent", "dealer", "--chart", "chart.png")
     assert "-0.034992" in out
     assert (tmp_path / "chart.png").read_bytes().startswith(b"\x89PNG")
@@ -136,7 +138,7 @@ def test_damaged_shipped_weights_are_reported(cli, monkeypatch, command):
 
 
 def test_a_bug_of_ours_is_not_shown_as_bad_input(monkeypatch):
-    monkeypatch.setattr("card_agents.evaluation.job.estimate", lambda *arguments: int("bug"))
+    monkeypatch.setattr("card_agents.evaluation.figures.estimate", lambda *arguments: int("bug"))
     with pytest.raises(ValueError, match="invalid literal"):
         main(["evaluate", "JackFishing-v0", "--agent", "top", "--episodes", "2"])
 

@@ -118,7 +118,7 @@ def test_a_model_with_a_memory_has_no_exact_value(kind):
 
 
 def test_copies_and_workers_need_only_the_policy(monkeypatch):
-    monkeypatch.setattr("card_agents.evaluation.job._DEALS_AT_ONCE", 10)
+    monkeypatch.setattr("card_agents.evaluation.match._DEALS_AT_ONCE", 10)
     model = model_of("normalized")
     model.logger.output_formats.append(threading.Lock())
     model.get_env().venv.lock = threading.Lock()

@@ -16,6 +16,8 @@ from card_envs.ten_and_half import TenAndHalf
 TEN = "TenAndHalf-v0"
 MINE = """
 class Below:
+    batched = False
+
     def __init__(self, limit=12, api_key=None):
         self.limit = limit
 

@@ -199,7 +199,7 @@ def test_an_error_in_a_users_agent_keeps_its_traceback(cli, mine):
 
 @pytest.mark.parametrize("statement", ["import own_policy", "from own_policy import *"])
 def test_two_folders_each_import_their_own_module(cli, mine, monkeypatch, statement):
-    monkeypatch.setattr("card_agents.evaluation.job._DEALS_AT_ONCE", 10)
+    monkeypatch.setattr("card_agents.evaluation.match._DEALS_AT_ONCE", 10)
     monkeypatch.delitem(sys.modules, "own_policy", raising=False)
     call = "own_policy.hits" if statement.startswith("import") else "hits"
     for folder, limit in [("v1", 4), ("v2", 16)]:

@@ -275,7 +275,7 @@ def test_no_exact_figure_is_given_for_a_policy_that_the_walk_cannot_see(name):
 
 
 def test_wrappers_that_learn_play_all_games_in_order(monkeypatch, tmp_path):
-    monkeypatch.setattr("card_agents.evaluation.job._DEALS_AT_ONCE", 5)
+    monkeypatch.setattr("card_agents.evaluation.match._DEALS_AT_ONCE", 5)
     terms = {"episodes": 20, "wrapper": gym.NormalizeObservation, "exact": False}
     result = card_agents.evaluate(by_hash, TEN, workers=2, **terms)
     assert games_of(result) == own_loop(by_hash, TEN, gym.NormalizeObservation, 20)

@@ -52,7 +52,7 @@ def test_a_second_invalid_move_loses():
     env.reset(num_players=3, seed=0)
     env.get_observation()
     assert env.step("[pass]") == (False, {})
-    assert "不能不要" in env.get_observation()[1][-1][1]
+    assert "必须出牌" in env.get_observation()[1][-1][1]
     assert copy.deepcopy(env).step("[pass]")[0] == env.step("?")[0] is True
     rewards, info = env.close()
     assert (rewards, info[0]["invalid_move"]) == ({0: -1, 1: 1, 2: 1}, True)

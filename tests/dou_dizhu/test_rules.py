@@ -83,9 +83,9 @@ def test_scores(bids, moves, scores):
 
 @pytest.mark.parametrize(
     ("moves", "paid"),
-    [((), [-1, 0, 0]), (("bid 3",), [-6, 3, 3]), (("bid 3", "2222"), [12, -6, -6])],
+    [((), [-96, 48, 48]), (("bid 3",), [-96, 48, 48]), (("bid 3", "2222"), [96, -48, -48])],
 )
-def test_an_illegal_action_loses_at_the_current_stake(moves, paid):
+def test_an_illegal_action_loses_with_every_bomb_and_a_spring(moves, paid):
     env = gymnasium.make(BIDDING, opponent=None, reward="score").unwrapped
     env.reset(options={"deck": RACE})
     for move in moves:

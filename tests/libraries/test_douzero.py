@@ -98,7 +98,7 @@ def test_the_command_gives_their_wp_and_adp(weights, cli, tmp_path):
 
 
 def test_both_bid_by_rule_and_travel_to_workers(weights, monkeypatch):
-    monkeypatch.setattr("card_agents.evaluation.job._DEALS_AT_ONCE", 2)
+    monkeypatch.setattr("card_agents.evaluation.match._DEALS_AT_ONCE", 2)
     one, two = (
         card_agents.evaluate(weights, BIDDING, episodes=4, opponent="rlcard", workers=workers)
         for workers in (1, 2)

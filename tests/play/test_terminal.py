@@ -66,7 +66,7 @@ def test_dou_dizhu_passes_a_bid_and_a_turn(play, typed):
 
 def test_dou_dizhu_explains_in_chinese_and_hides_other_hands(play):
     out = play((*LANDLORD, "--lang", "zh"), "不要", "34", "2222222", "提示")
-    for words in ("地主", "底牌", "大王 小王", "不能不要", "不是有效的牌型", "缺少", "提示："):
+    for words in ("地主", "底牌", "大王 小王", "必须出牌", "不是有效的牌型", "缺少", "提示："):
         assert words in out
     assert sum(line.startswith("    ") for line in out.splitlines()) == 1
 

@@ -36,7 +36,7 @@ def test_the_count_may_be_left_out(typed, move):
         ("5 1", "column 5 is empty", "空列"),
         ("1 5 0", "at least one", "至少"),
         ("1 5 4", "at most 3, not 4", "最多只能移动 3 张"),
-        ("1 2 1", "6S cannot go on 8H: it goes on a card one rank higher", "大一点"),
+        ("1 2 1", "6S cannot go on 8H: it goes on a card one rank higher", "恰好大 1"),
         ("1 4", "nothing goes on an ace", "A 上不能放牌"),
         ("3 6", "a king goes only to an empty column", "K 只能移到空列"),
         ("Deal", "column 5 is empty; fill", "填满空列"),
