@@ -89,7 +89,7 @@ class Adviser:
         if agent is not None:
             if isinstance(under_wrappers(self._agent, env_id, game), Wrapped):
                 raise BadInput(f"advice cannot use the wrappers of {env_id}; name the id without")
-            check_training_env(agent, "advice cannot use them")
+            check_training_env(self._agent, "advice cannot use them")
         self.is_usual = agent is None and self._opponent is None
         self._made: dict[str, Any] = {}
 

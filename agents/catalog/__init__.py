@@ -289,7 +289,7 @@ def _with_own_network(
     name: str,
     game: Game,
     seed: int | None,
-    deterministic: bool = True,
+    deterministic: bool | None = None,
     network: str | MakeNetwork | None = None,
 ) -> Agent:
     make = network_named(Path(name), network, isinstance(name, Trusted))

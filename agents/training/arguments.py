@@ -10,6 +10,7 @@ import numpy as np
 from card_agents.catalog import check_stored, network_named
 from card_agents.catalog.imported import load_files
 from card_agents.players.own_network import MakeNetwork, name_of_network
+from card_agents.runs.storage import as_stored
 from card_envs.core.checks import BadInput, check_choice, trusted
 from card_envs.registry import bare_id
 
@@ -84,20 +85,20 @@ def load_code(given: dict[str, Any], network: str | MakeNetwork | None) -> None:
 
 def check_kept(given: dict[str, tuple[Any, Any]]) -> None:
     for flag, (new, kept) in given.items():
-        if new not in (None, kept):
+        if new is not None and as_stored(new) != as_stored(kept):
             raise BadInput(f"a resumed run keeps its {flag}; only its length may change")
 
 
 def _given(values: dict[str, Any], trust: bool) -> dict[str, Any]:
-    return {k: trusted(v, trust) if k in AGENT_FLAGS else v for k, v in _as_stored(values).items()}
+    return {k: trusted(v, trust) if k in AGENT_FLAGS else v for k, v in _as_plain(values).items()}
 
 
-def _as_stored(value: Any) -> Any:
+def _as_plain(value: Any) -> Any:
     """A sweep's NumPy numbers, tuples and paths, as `run.json` will give them back."""
     if isinstance(value, dict):
-        return {key: _as_stored(each) for key, each in value.items()}
+        return {key: _as_plain(each) for key, each in value.items()}
     if isinstance(value, list | tuple | np.ndarray):
-        return [_as_stored(each) for each in value]
+        return [_as_plain(each) for each in value]
     if isinstance(value, np.generic | os.PathLike):
         return value.item() if isinstance(value, np.generic) else os.fspath(value)
     if not isinstance(value, str | int | float | None):

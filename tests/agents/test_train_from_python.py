@@ -114,7 +114,7 @@ def test_an_own_network_learns_plays_and_resumes(env_id, algo, more):
     results = [
         card_agents.evaluate(a, env_id, episodes=30, exact=False, trust=True) for a in agents
     ]
-    assert all(each.figures == longer.evaluation.figures for each in results)
+    assert [each.figures for each in results] == [longer.evaluation.figures] * len(results)
     assert longer.agent.deterministic is (algo != "selfplay")
     if algo != "imitate":
         gymnasium.make(env_id, seat=1, opponent="run", trust=True).reset(seed=0)
