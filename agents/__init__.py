@@ -2,14 +2,14 @@
 
 from typing import TYPE_CHECKING, Any
 
-from card_agents.advice import advise
-from card_agents.catalog import make
 from card_agents.evaluation import Comparison, Evaluation, compare, evaluate, tournament
+from card_agents.evaluation.advice import advise
 from card_agents.players.agent import MoveAgent
+from card_agents.players.catalog import make
 from card_agents.players.chat import ChatAgent
 from card_agents.training.exploitability import exploitability
 from card_agents.training.launch import train
-from card_envs.players.turns import Turn
+from card_envs.seating.turns import Turn
 
 if TYPE_CHECKING:
     from card_agents.games.dou_dizhu.douzero_player import DouZeroPlayer

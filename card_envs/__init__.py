@@ -7,7 +7,7 @@ from card_envs.registry import register, register_all
 from card_envs.wrappers import MaskInObservation, TupleObservation
 
 if TYPE_CHECKING:
-    from card_envs.aec import CardAECEnv
+    from card_envs.adapters.petting_zoo import CardAECEnv
 
 __all__ = [
     "MaskInObservation",
@@ -23,7 +23,7 @@ __all__ = [
 
 def make_aec(env_id: str, **options: Any) -> "CardAECEnv":
     """A game of several seats as a PettingZoo AEC env."""
-    from card_envs.aec import CardAECEnv
+    from card_envs.adapters.petting_zoo import CardAECEnv
 
     return CardAECEnv(env_id, **options)
 
@@ -32,7 +32,7 @@ def make_open_spiel(id: str, **options: Any) -> Any:
     """A game as a `pyspiel.Game`. `options` are the game's, and `max_episode_steps`."""
     if not find_spec("pyspiel"):
         raise ModuleNotFoundError("this needs OpenSpiel: pip install 'card-envs[openspiel]'")
-    from card_envs.open_spiel import make
+    from card_envs.adapters.open_spiel import make
 
     return make(id, options)
 
@@ -40,7 +40,7 @@ def make_open_spiel(id: str, **options: Any) -> Any:
 def make_text(id: str, **options: Any) -> Any:
     """A game as a TextArena env. `options` are the id's, `language` and `error_allowance`."""
     _check_textarena()
-    from card_envs.text import TextEnv
+    from card_envs.adapters.text_arena import TextEnv
 
     return TextEnv(id, **options)
 
@@ -48,7 +48,7 @@ def make_text(id: str, **options: Any) -> Any:
 def register_with_textarena() -> None:
     """Let `textarena.make` take every id that this process has registered. It may be repeated."""
     _check_textarena()
-    from card_envs.text import register_ids
+    from card_envs.adapters.text_arena import register_ids
 
     register_ids()
 

@@ -24,9 +24,9 @@ from card_envs.engine.loops import ONLY_REPORT
 from card_envs.engine.step_limit import read_step_limit
 from card_envs.engine.table import NO_MOVE, RAISE
 from card_envs.one_game import OneGame
-from card_envs.players.opponents import SeatedBatch, SpecWithoutModels
-from card_envs.players.player import ONLY_ROW, Calls
 from card_envs.render.modes import METADATA, Renderer
+from card_envs.seating.opponents import SeatedBatch, SpecWithoutModels
+from card_envs.seating.player import ONLY_ROW, Calls
 
 
 def warn_of_unknown(options: dict[str, Any], known: Collection[str]) -> None:

@@ -8,9 +8,10 @@ from card_envs.core.checks import BadInput, check_choice, check_whole, quoted
 from card_envs.core.language import IllegalMove
 from card_envs.core.state import State, copy_state
 from card_envs.engine.logs import LONGEST_HISTORY
-from card_envs.players.opponents import SeatedBatch, with_agent
-from card_envs.players.playouts import play_out
-from card_envs.players.turns import Turn, turn_at
+from card_envs.seating.opponents import SeatedBatch, with_agent
+from card_envs.seating.playouts import play_out
+from card_envs.seating.turns import Turn, turn_at
+from card_envs.solving.playouts import playouts
 
 
 class OneGame:
@@ -55,7 +56,7 @@ class OneGame:
         n, seed = check_whole("n", n, 0), check_whole("seed", seed, 0)
         check_choice("resample", resample, (True, False))
         if isinstance(player, str) and player in batch.game.compiled_opponents:
-            return batch.playouts(row, n, seed, player, bool(resample))
+            return playouts(batch.at([row]), n, seed, player, bool(resample))
         agent = with_agent(batch.game, player, "player")
         return play_out(batch.at([row]), seed, n, agent, agent, resample=bool(resample))
 

@@ -21,9 +21,9 @@ from card_envs.engine.table import ILLEGAL, SUCCESS, TERMINATED, TRUNCATED
 from card_envs.engine.threads import Threads
 from card_envs.env import first_seed, position_in, warn_of_unknown
 from card_envs.jit.arrays import only_where
-from card_envs.players.opponents import SeatedBatch, SpecWithoutModels
-from card_envs.players.player import Calls
 from card_envs.render.modes import METADATA, Renderer
+from card_envs.seating.opponents import SeatedBatch, SpecWithoutModels
+from card_envs.seating.player import Calls
 
 _AUTORESET_MODES = {
     "next_step": AutoresetMode.NEXT_STEP,

@@ -15,7 +15,7 @@ import numpy as np
 
 import card_agents
 import card_envs
-from card_agents.catalog import built_in, numbered
+from card_agents.players.catalog import built_in, numbered
 from card_agents.players.policy import Policy
 from card_envs.dou_dizhu.batch import all_hands, move_history, play_moves, whole_moves
 from card_envs.env import CardEnv
@@ -133,12 +133,12 @@ def dou_dizhu_features():
 
 
 def spider_tuning_games():
-    from card_agents.deals.states import new_deals
     from card_agents.games.spider.judge.features import features_of
     from card_agents.games.spider.judge.network import judge_of
     from card_agents.games.spider.run_folders import judge_weights, value_weights
     from card_agents.games.spider.search.training_games import play_games, restart_states
     from card_agents.games.spider.value_net.network import quantized
+    from card_agents.training.new_deals import new_deals
 
     game = setup_for("SpiderSolitaire2Suit-v0").game
     net, judge = quantized(value_weights(game)), judge_of(judge_weights(game))

@@ -5,13 +5,13 @@ from typing import Annotated, Any
 
 import typer
 
-from card_agents import advice as advising
-from card_agents.catalog.imported import load_files
-from card_agents.catalog.names import read_pairs
-from card_agents.deals.positions import read_position_argument
+from card_agents.evaluation import advice as advising
 from card_agents.kit import dialogue_for
 from card_agents.kit.advice import Advice
 from card_agents.kit.dialogue import Dialogue
+from card_agents.players.catalog.imported import load_files
+from card_agents.players.catalog.names import read_pairs
+from card_agents.storage.positions import read_position_argument
 from card_envs.core.checks import BadInput, notice, trusted
 from card_envs.core.language import Language, say
 from card_envs.registry import setup_for

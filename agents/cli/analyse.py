@@ -8,13 +8,13 @@ from typing import Annotated
 
 import typer
 
-from card_agents.advice.analysis import Analyst, Choice, open_choices
-from card_agents.catalog.imported import load_files
+from card_agents.evaluation.analysis import Analyst, Choice, open_choices
 from card_agents.evaluation.progress import Progress
 from card_agents.kit import dialogue_for
+from card_agents.kit.bout import Bout
 from card_agents.kit.dialogue import Dialogue
-from card_agents.records.bout import Bout
-from card_agents.records.record import read_record
+from card_agents.players.catalog.imported import load_files
+from card_agents.storage.record import read_record
 from card_envs.core.checks import BadInput, check_whole, quoted
 from card_envs.render.text import aligned
 

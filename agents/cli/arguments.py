@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from card_agents.catalog.names import count_in
+from card_agents.players.catalog.names import count_in
 
 EnvId = Annotated[str, typer.Argument(metavar="ID", help="An env id; `card-envs list` has all.")]
 Options = Annotated[

@@ -5,10 +5,10 @@ from typing import Annotated
 
 import typer
 
-from card_agents.catalog.names import read_pairs
-from card_agents.deals.given import read_deck
-from card_agents.records.bout import Bout, seeded_deck
-from card_agents.records.record import Record
+from card_agents.kit.bout import Bout, seeded_deck
+from card_agents.players.catalog.names import read_pairs
+from card_agents.storage.decks import read_deck
+from card_agents.storage.record import Record
 from card_envs.core.checks import BadInput
 from card_envs.core.language import say
 from card_envs.registry import setup_for

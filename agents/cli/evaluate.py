@@ -7,17 +7,17 @@ from typing import Annotated
 
 import typer
 
-from card_agents.catalog.imported import load_files
-from card_agents.catalog.names import read_pairs
 from card_agents.evaluation.figures import difference, sum_up
 from card_agents.evaluation.match import Match, PlayedGame
 from card_agents.evaluation.per_deal import per_deal_file
 from card_agents.evaluation.playing import play
 from card_agents.evaluation.scoresheet import Scoresheet
 from card_agents.evaluation.terms import FEW_EPISODES, Terms
-from card_agents.files.writing import check_free, write_new
 from card_agents.kit import kit_for
 from card_agents.play.saving import save_evaluated
+from card_agents.players.catalog.imported import load_files
+from card_agents.players.catalog.names import read_pairs
+from card_agents.storage.writing import check_free, write_new
 from card_envs.core.checks import BadInput, notice, trusted
 from card_envs.registry import setup_for
 

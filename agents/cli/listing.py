@@ -9,9 +9,9 @@ from typing import Annotated
 import typer
 from rich.table import Table
 
-from card_agents.catalog import built_in, numbered, searches
 from card_agents.kit import kit_for
 from card_agents.kit.built_in import Method
+from card_agents.players.catalog import built_in, numbered, searches
 from card_agents.training.methods import methods
 from card_agents.training.recipe import make_recipe, tuned_settings
 from card_agents.training.settings import meanings

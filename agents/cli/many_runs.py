@@ -15,9 +15,9 @@ from card_agents.evaluation.intervals import UNBOUNDED, estimate_over_runs
 from card_agents.evaluation.results import Evaluation
 from card_agents.kit import kit_for
 from card_agents.processes import in_workers
-from card_agents.runs.claiming import GO_ON, check_unused, create_folder, held
-from card_agents.runs.folder import EVALUATION, SUMMARY, Findings, runs_in
-from card_agents.runs.storage import read_json, write_json
+from card_agents.storage.claiming import GO_ON, check_unused, create_folder, held
+from card_agents.storage.run_files import read_json, write_json
+from card_agents.storage.run_folder import EVALUATION, SUMMARY, Findings, runs_in
 from card_agents.training.arguments import check_kept, recipe_for
 from card_agents.training.launch import train
 from card_agents.training.recipe import Recipe, in_step, stored_recipe

@@ -14,9 +14,9 @@ from typing import TYPE_CHECKING, Any, NoReturn
 import typer
 from rich.progress import BarColumn, Progress, TextColumn, TimeRemainingColumn
 
-from card_agents.catalog import runs_code
-from card_agents.runs.folder import EVALUATION, Findings
-from card_agents.runs.storage import read_json
+from card_agents.players.catalog import runs_code
+from card_agents.storage.run_files import read_json
+from card_agents.storage.run_folder import EVALUATION, Findings
 from card_agents.training.arguments import AGENT_FLAGS
 from card_agents.training.launch import Monitor, train
 from card_agents.training.recipe import Recipe

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from card_agents.catalog.names import read_pairs
+from card_agents.players.catalog.names import read_pairs
 from card_envs.core.checks import BadInput, check_choice, check_whole, quoted, trusted
 from card_envs.core.language import Language
 

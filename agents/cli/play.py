@@ -8,17 +8,17 @@ from typing import Annotated, Any
 
 import typer
 
-from card_agents.catalog import check_stored
-from card_agents.catalog.imported import load_files
-from card_agents.catalog.names import read_pairs
-from card_agents.deals.given import read_deck
-from card_agents.deals.positions import read_position_argument
-from card_agents.files.writing import as_file_name
 from card_agents.play.saving import RecordFile, save_path
 from card_agents.play.seating import Seating
 from card_agents.play.series import Series
 from card_agents.play.terminal import Terminal
-from card_agents.records.record import Record, read_record
+from card_agents.players.catalog import check_stored
+from card_agents.players.catalog.imported import load_files
+from card_agents.players.catalog.names import read_pairs
+from card_agents.storage.decks import read_deck
+from card_agents.storage.positions import read_position_argument
+from card_agents.storage.record import Record, read_record
+from card_agents.storage.writing import as_file_name
 from card_envs.core.checks import BadInput
 from card_envs.core.language import Language, say
 from card_envs.registry import bare_id, setup_for

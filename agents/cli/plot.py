@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from card_agents.files.writing import check_free, write_new
+from card_agents.storage.writing import check_free, write_new
 
 from .one_run import say
 

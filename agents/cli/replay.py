@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from card_agents.records.bout import Bout
-from card_agents.records.record import Record, read_record
+from card_agents.kit.bout import Bout
+from card_agents.storage.record import Record, read_record
 from card_envs.core.checks import BadInput
 from card_envs.core.language import IllegalMove, Language
 

@@ -7,10 +7,10 @@ from typing import Annotated
 
 import typer
 
-from card_agents.files.writing import check_free
 from card_agents.kit import dialogue_for
+from card_agents.kit.bout import Bout
 from card_agents.play import spectator
-from card_agents.records.bout import Bout
+from card_agents.storage.writing import check_free
 from card_envs.core.checks import BadInput
 from card_envs.core.language import Language, say
 

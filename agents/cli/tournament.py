@@ -7,8 +7,8 @@ from typing import Annotated
 import typer
 
 from card_agents import evaluation
-from card_agents.catalog.imported import load_files
-from card_agents.catalog.names import read_pairs
+from card_agents.players.catalog.imported import load_files
+from card_agents.players.catalog.names import read_pairs
 from card_envs.core.checks import trusted
 
 from . import arguments

@@ -6,9 +6,9 @@ from typing import Annotated, Any
 
 import typer
 
-from card_agents.catalog import check_stored
-from card_agents.catalog.names import read_pairs
-from card_agents.runs.folder import read_run, runs_in
+from card_agents.players.catalog import check_stored
+from card_agents.players.catalog.names import read_pairs
+from card_agents.storage.run_folder import read_run, runs_in
 from card_agents.training.arguments import AGENT_FLAGS, DEFAULT_ID, check_kept, load_code
 from card_agents.training.config import read_config
 from card_agents.training.recipe import overridden

@@ -4,13 +4,13 @@ from typing import Annotated
 
 import typer
 
-from card_agents.catalog.imported import load_files
-from card_agents.catalog.names import read_pairs
-from card_agents.deals.given import read_deck
 from card_agents.play.bots import best_agent
 from card_agents.play.saving import RecordFile, save_path
 from card_agents.play.seating import Seating
 from card_agents.play.spectator import agents_moves
+from card_agents.players.catalog.imported import load_files
+from card_agents.players.catalog.names import read_pairs
+from card_agents.storage.decks import read_deck
 from card_envs.core.checks import trusted
 from card_envs.core.language import say
 from card_envs.registry import setup_for

@@ -3,8 +3,8 @@
 import os
 from typing import Any
 
-from card_agents.deals.given import Decks
 from card_agents.players.wrapped import Wrap
+from card_agents.storage.decks import Decks
 
 from .figures import difference, sum_up
 from .playing import play

@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 
 from card_agents.players.chat import ChatAgent
-from card_envs.chat.prompts import Messages
+from card_envs.seating.prompts import Messages
 
 
 class Answer(msgspec.Struct, tag="answer"):

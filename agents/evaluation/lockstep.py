@@ -4,7 +4,7 @@ import time
 
 import numpy as np
 
-from card_envs.players.opponents import SeatedBatch
+from card_envs.seating.opponents import SeatedBatch
 
 from .match import Deals, Keep, Match, Outcome
 

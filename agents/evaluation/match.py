@@ -7,17 +7,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from card_agents.catalog.names import Label
 from card_agents.kit import kit_for
+from card_agents.players.catalog.names import Label
 from card_agents.players.chat import ChatAgent
 from card_agents.players.guest import seat_agent
 from card_agents.players.wrapped import Wrapped, without_wrappers
 from card_envs.core.decks import Deck
 from card_envs.core.options import Setup
 from card_envs.engine.batch import DRAW, UNFINISHED, WIN, Batch
-from card_envs.players.opponents import one_for_each_place
-from card_envs.players.player import Player, forfeits
-from card_envs.players.turns import concurrency_of
+from card_envs.seating.opponents import one_for_each_place
+from card_envs.seating.player import Player, forfeits
+from card_envs.seating.turns import concurrency_of
 
 from .answers import KeptAnswers
 

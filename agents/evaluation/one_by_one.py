@@ -14,9 +14,9 @@ from card_envs.core.decks import Deck
 from card_envs.core.log import read_entry
 from card_envs.engine.batch import Batch
 from card_envs.env import CardEnv
-from card_envs.players.opponents import SeatedBatch
-from card_envs.players.player import NO_MOVE, Player
-from card_envs.players.turns import Answer
+from card_envs.seating.opponents import SeatedBatch
+from card_envs.seating.player import NO_MOVE, Player
+from card_envs.seating.turns import Answer
 
 from .match import Deals, Keep, Match, Outcome, PlayedGame, in_rows
 

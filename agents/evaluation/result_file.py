@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from card_agents.files.writing import check_free, write_new, write_whole
+from card_agents.storage.writing import check_free, write_new, write_whole
 from card_envs.core.checks import notice
 
 from .scoresheet import Scoresheet

@@ -6,21 +6,21 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from card_agents.catalog import Entrant, entrant_named, label_of, sampling
-from card_agents.deals.given import Decks, read_decks
-from card_agents.deals.seeds import MOST_EPISODES
 from card_agents.kit import kit_for
+from card_agents.players.catalog import Entrant, entrant_named, label_of, sampling
 from card_agents.players.chat import ChatAgent
 from card_agents.players.training_env import check_training_env
 from card_agents.players.wrapped import Wrap, Wrapped, under_wrappers
+from card_agents.storage.decks import Decks, read_decks
 from card_envs.core.checks import BadInput, check_choice, check_whole, notice, trusted, with_context
 from card_envs.core.game import side_of
 from card_envs.core.options import Setup
-from card_envs.players.models import as_agent
-from card_envs.players.opponents import one_for_each_place
 from card_envs.registry import bare_id, find, setup_for
+from card_envs.seating.models import as_agent
+from card_envs.seating.opponents import one_for_each_place
 
 from .match import Match, Seats
+from .seeds import MOST_EPISODES
 
 FEW_EPISODES = 100
 

@@ -15,7 +15,7 @@ from queue import SimpleQueue
 from typing import Any
 
 from card_agents.players.wrapped import without_wrappers
-from card_envs.players.turns import concurrency_of
+from card_envs.seating.turns import concurrency_of
 
 from .match import Deals, Keep, Match, Outcome
 from .one_by_one import OneByOne

@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from card_agents.catalog import Entrant
 from card_agents.kit import kit_for
+from card_agents.players.catalog import Entrant
 from card_envs.core.checks import BadInput, check_choice
 
-from . import format_1
+from .checkpoint import format_1
 from .figures import check_forfeits, figure_of, usage_of
 from .intervals import estimate
 from .playing import play

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from card_envs.chat.prompts import PROMPT_VERSION
 from card_envs.env import without_opponents
-from card_envs.players.opponents import is_the_house
+from card_envs.seating.opponents import is_the_house
+from card_envs.seating.prompts import PROMPT_VERSION
 
 from .match import Match, PlayedGame
 from .scoresheet import Scoresheet
@@ -48,7 +48,7 @@ def _as_chats(match: Match, game: PlayedGame, seats: set[int]) -> Iterator[dict[
     env.reset(options={"deck": game.deck})
     for move in game.moves:
         if env.batch.state().seat in seats and len((turn := env.turn()).legal_moves) > 1:
-            prompt = replace(turn, _faces_the_house=faces_the_house).messages()
+            prompt = replace(turn, faces_the_house=faces_the_house).messages()
             messages = [*prompt, {"role": "assistant", "content": f"[{move}]"}]
             yield {"seat": turn.seat, "messages": messages, "move": move}
         for action in env.actions_for(move):

@@ -7,14 +7,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from card_agents.players.best_response import BestResponse, best_response
-from card_agents.players.policy import Learned, WinningActions
 from card_envs.core.game import Game, sides_of
 from card_envs.core.options import Setup
-from card_envs.players.turns import Turn
+from card_envs.seating.turns import Turn
 
 from .advice import Advice
 from .public import Kit
+
+WinningActions = Callable[[np.ndarray], np.ndarray]
+"""For each observation, an action that is sure to earn the highest reward there is, or -1."""
 
 
 @dataclass(frozen=True)
@@ -59,8 +60,8 @@ class BuiltInKit(Kit):
     """For each `variant`, the run folders that ship as `trained-v0` and on."""
     usual_trained: Callable[[Any], int] = lambda game: -1
     """The version that is `trained` under the game's options, or -1 for the newest."""
-    policies: tuple[type[Learned], ...] = ()
-    """The kinds of network that only this game has."""
+    policies: tuple[Any, ...] = ()
+    """The kinds of network that only this game has, as subclasses of `Learned`."""
     winning_actions: Callable[[Any], WinningActions | None] = lambda game: None
     """Finds actions that win at once. A learned agent plays them, whatever its network says."""
 
@@ -96,13 +97,10 @@ class BuiltInKit(Kit):
     regrets: Callable[..., tuple[np.ndarray, float]] | None = None
     """What the agent's choices gave away in each game, and the optimal reward. It is given the
     setup, the seat, a batch at the games' deals, their actions and their rewards."""
-    best_response: Callable[[Game, Any, list[int], int | None], BestResponse] = best_response
-    """The exact one, given the game, an agent, the seats that it holds, and the step limit."""
+    best_response: Callable[[Game, Any, list[int], int | None], Any] | None = None
+    """A quicker one, given the game, an agent, the seats that it holds, and the step limit."""
     chart: Callable[[Mapping[str, Any], Setup, str], bytes] | None = None
     """Draws agents' policies for `evaluate --chart`, as a file of the given type."""
-    read_hands: Callable[[Any, Any, Sequence[str]], list[str] | None] = lambda *arguments: None
-    """The deck for a deal in the game's own notation, which is groups of text or an object of JSON.
-    It is given the game too, and the names of the groups' columns."""
 
 
 def shipped_in(folder: Path) -> list[Path]:

@@ -3,7 +3,6 @@
 from collections import Counter
 from dataclasses import replace
 
-from card_agents.records.bout import Bout
 from card_envs.core.cards import card_named, card_words
 from card_envs.core.checks import BadInput
 from card_envs.core.game import Game
@@ -24,6 +23,7 @@ from card_envs.core.scene import (
 )
 from card_envs.render.modes import with_names
 
+from .bout import Bout
 from .controls import HINT, Choice, Controls
 
 _BELOW_THE_TABLE = 5  # buttons; more than these go on the table, in rows

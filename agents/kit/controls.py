@@ -2,8 +2,9 @@
 
 from typing import NamedTuple
 
-from card_agents.records.bout import Bout
 from card_envs.core.scene import Point, Scene, Spot
+
+from .bout import Bout
 
 # An order is what a click asks for. The window carries these out itself; any other is a move.
 HINT, UNDO, NEW_GAME, AUTO, FINISH = "Hint", "Undo", "New game", "Auto", "Finish"

@@ -3,12 +3,13 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, Generic
 
-from card_agents.records.bout import Bout
 from card_envs.core.language import Language, say
 from card_envs.core.log import SECRET
 from card_envs.core.state import GameState
 from card_envs.engine.batch import DRAW, WIN
 from card_envs.render.text import numbered_seat
+
+from .bout import Bout
 
 
 class Dialogue(Generic[GameState]):

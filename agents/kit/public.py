@@ -5,8 +5,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from card_agents.players.agent import Agent
-
 from .controls import Controls
 from .dialogue import Dialogue
 
@@ -15,7 +13,7 @@ from .dialogue import Dialogue
 class Kit:
     """What a game adds to `make`, training, evaluation and play."""
 
-    agents: Mapping[str, Callable[..., Agent]] = field(default_factory=dict)
+    agents: Mapping[str, Callable[..., Any]] = field(default_factory=dict)
     """The game's own agents, each built as `build(game, seed, **settings)`."""
     best: tuple[str, ...] = ()
     """Who gives hints: the first of these names that can play the seat, else the house player."""
@@ -23,7 +21,5 @@ class Kit:
     """How many deals an evaluation plays unless told."""
     tuned_settings: Path | None = None
     """A TOML file that changes the methods' default settings, and may name the default `algo`."""
-    findings: Callable[[Any], dict[str, float]] = lambda agent: {}
-    """More figures of an agent that training has made, for the end of its run."""
     dialogue: type[Dialogue] | None = None
     controls: type[Controls] | None = None

@@ -3,13 +3,13 @@
 import contextlib
 from typing import Any
 
-from card_agents.catalog import agent_named, built_in
 from card_agents.kit import kit_for
+from card_agents.kit.bout import FORFEIT, Bout
+from card_agents.players.catalog import agent_named, built_in
 from card_agents.players.guest import seat_agent
-from card_agents.records.bout import FORFEIT, Bout
 from card_envs.core.checks import BadInput, Misfit
 from card_envs.core.game import Game
-from card_envs.players.player import NO_MOVE, forfeits
+from card_envs.seating.player import NO_MOVE, forfeits
 
 
 class Bot:

@@ -6,8 +6,8 @@ from dataclasses import asdict, replace
 from pathlib import Path
 
 from card_agents.evaluation.match import Match, PlayedGame
-from card_agents.files.writing import FileInUse, as_file_name, check_free, write_new, write_whole
-from card_agents.records.record import Record, read_record
+from card_agents.storage.record import Record, read_record
+from card_agents.storage.writing import FileInUse, as_file_name, check_free, write_new, write_whole
 from card_envs.core.checks import BadInput
 
 _LONGEST_NAME = 40

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from card_agents.catalog import agent_named
 from card_agents.kit import kit_for
+from card_agents.kit.bout import Bout, seeded_deck
+from card_agents.players.catalog import agent_named
 from card_agents.players.wrapped import under_wrappers
-from card_agents.records.bout import Bout, seeded_deck
-from card_agents.records.record import Players, Record
+from card_agents.storage.record import Players, Record
 from card_envs.core.checks import BadInput, quoted
 from card_envs.core.game import side_of
 from card_envs.core.positions import read_position

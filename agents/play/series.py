@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from card_agents.kit import dialogue_for
-from card_agents.records.bout import Bout
+from card_agents.kit.bout import Bout
 from card_envs.core.language import IllegalMove, Language, say
 from card_envs.engine.batch import DRAW, LOSS, WIN
 

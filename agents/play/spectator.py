@@ -8,9 +8,9 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from card_agents.files.writing import write_new
 from card_agents.kit import dialogue_for
-from card_agents.records.bout import Bout
+from card_agents.kit.bout import Bout
+from card_agents.storage.writing import write_new
 from card_envs.core.language import Language
 from card_envs.core.scene import HEIGHT, Label, Scene
 from card_envs.render.modes import scene_of

@@ -7,7 +7,7 @@ import numpy as np
 
 from card_envs.core.checks import Misfit
 from card_envs.core.game import Game
-from card_envs.players.turns import Turn
+from card_envs.seating.turns import Turn
 
 
 class Agent(ABC):

@@ -6,9 +6,9 @@ import numpy as np
 
 from card_envs.core.checks import BadInput, Misfit
 from card_envs.core.game import Game
-from card_envs.engine.game_tree import Node
-from card_envs.engine.sequence_form import InformationSets, SequenceForm, sequence_form
-from card_envs.players.turns import Turn, move_at, node_of
+from card_envs.seating.turns import Turn, move_at, node_of
+from card_envs.solving.game_tree import Node
+from card_envs.solving.sequence_form import InformationSets, SequenceForm, sequence_form
 
 from .agent import Agent, MoveAgent, check_variant
 from .fixed_policy import fixed_policy

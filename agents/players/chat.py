@@ -6,12 +6,12 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any, TypedDict
 
-from card_envs.chat.prompts import PROMPT_VERSION, Messages, refusal
 from card_envs.core.checks import BadInput, check_choice, check_whole, notice, quoted
 from card_envs.core.game import Game
 from card_envs.core.language import IllegalMove, Language
-from card_envs.players.awaiting import awaited
-from card_envs.players.turns import Answer, Turn
+from card_envs.seating.awaiting import awaited
+from card_envs.seating.prompts import PROMPT_VERSION, Messages, refusal
+from card_envs.seating.turns import Answer, Turn
 
 from .agent import MoveAgent
 

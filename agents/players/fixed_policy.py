@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from card_envs.players.player import Player, stacked
+from card_envs.seating.player import Player, stacked
 
 from .wrapped import Wrapped, without_wrappers
 from .wrapped_view import NoFixedPolicy, WrappedView

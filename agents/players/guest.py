@@ -17,8 +17,8 @@ from card_envs.core.game import Game
 from card_envs.core.log import read_entry
 from card_envs.core.options import Setup
 from card_envs.engine.batch import Batch
-from card_envs.players.opponents import SeatedBatch
-from card_envs.players.player import ONLY_ROW, Player
+from card_envs.seating.opponents import SeatedBatch
+from card_envs.seating.player import ONLY_ROW, Player
 
 from .wrapped import Wrapped, WrappedEnv
 

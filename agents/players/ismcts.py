@@ -9,11 +9,12 @@ import math
 
 import numpy as np
 
-from card_agents.players.agent import MoveAgent
 from card_envs.core.checks import Misfit, check_choice, check_whole
 from card_envs.core.game import Game
-from card_envs.engine.search_tree import SearchTree
-from card_envs.players.turns import Turn, actions_by_move
+from card_envs.seating.turns import Turn, actions_by_move
+from card_envs.solving.search_tree import SearchTree
+
+from .agent import MoveAgent
 
 _MOST_SIMULATIONS = 10**6
 _ADVICE_FACTOR = 10  # advice values every move, and is worth more simulations than a choice
@@ -82,14 +83,14 @@ class IsmctsAgent(MoveAgent):
         return _settled(self._tree(turn, worlds * len(moves)).simulate(moves, worlds)).mean(axis=0)
 
     def _tree(self, turn: Turn, simulations: int) -> SearchTree:
-        return SearchTree(turn._table, simulations, self.rollouts, int(self.rng.integers(2**63)))
+        return SearchTree(turn.world, simulations, self.rollouts, int(self.rng.integers(2**63)))
 
     def _house_row(self, turn: Turn, moves: np.ndarray) -> int | None:
         """The first move that begins as the house player's does."""
         if self.rollouts == "random":
             return None
         assert self.game.house_player
-        mask = turn._table.observe(np.zeros(1, np.int64))[1][0]
+        mask = turn.world.observe(np.zeros(1, np.int64))[1][0]
         return int(
             (moves[:, 0] == self.game.house_player.choose_seen(turn.observation, mask)).argmax()
         )

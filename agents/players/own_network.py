@@ -10,7 +10,7 @@ import numpy as np
 
 from card_envs.core.checks import BadInput, agents_code, quoted
 from card_envs.core.game import Game
-from card_envs.players.models import NetworkAgent
+from card_envs.seating.models import NetworkAgent
 
 from .policy import Policy, Weights
 

@@ -2,19 +2,17 @@
 
 import copy
 from abc import abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any, ClassVar
 
 import numpy as np
 
-from card_agents.players.agent import Agent
+from card_agents.kit.built_in import WinningActions
+from card_agents.storage.run_files import Weights
 from card_envs.core.checks import Misfit, check_choice
 from card_envs.core.game import Game
 
-Weights = dict[str, np.ndarray]
-WinningActions = Callable[[np.ndarray], np.ndarray]
-"""For each observation, an action that is sure to earn the highest reward there is, or -1."""
-
+from .agent import Agent
 
 # Moves that look alike to a network get scores that differ by rounding, and that differs with the
 # processor and the batch. Counting them as equal lets the first one be played everywhere.

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from card_agents.players.agent import Agent
+from .agent import Agent
 
 
 class RandomAgent(Agent):

@@ -10,8 +10,8 @@ from gymnasium.utils.env_checker import data_equivalence
 
 from card_envs.core.checks import Misfit, notice
 from card_envs.env import CardEnv
-from card_envs.players.player import ONLY_ROW
-from card_envs.players.sb3 import is_sb3s_own
+from card_envs.seating.player import ONLY_ROW
+from card_envs.seating.sb3 import is_sb3s_own
 from card_envs.wrappers import MaskInObservation, layers_of, only_watches
 
 from .wrapped import trial_game

@@ -11,15 +11,16 @@ from gymnasium import spaces
 from gymnasium.envs.registration import EnvSpec
 from gymnasium.utils.env_checker import data_equivalence
 
-from card_agents.players.agent import Agent
 from card_envs.core.checks import agents_code
 from card_envs.core.game import Game
 from card_envs.env import CardEnv
-from card_envs.players.opponents import SeatedBatch
-from card_envs.players.player import Player
-from card_envs.players.turns import thinks_in_moves
 from card_envs.registry import find, spec_for
+from card_envs.seating.opponents import SeatedBatch
+from card_envs.seating.player import Player
+from card_envs.seating.turns import thinks_in_moves
 from card_envs.wrappers import layers_of
+
+from .agent import Agent
 
 Wrap = Callable[[gymnasium.Env], gymnasium.Env]
 

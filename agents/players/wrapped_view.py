@@ -9,7 +9,7 @@ from gymnasium.utils.env_checker import data_equivalence
 from gymnasium.wrappers import TimeLimit
 
 from card_envs.core.checks import BadInput
-from card_envs.players.player import Player
+from card_envs.seating.player import Player
 from card_envs.wrappers import MaskInObservation, layers_of, only_watches
 
 from .wrapped import Wrapped, WrappedEnv

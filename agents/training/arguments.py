@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from card_agents.catalog import check_stored, network_named
-from card_agents.catalog.imported import load_files
+from card_agents.players.catalog import check_stored, network_named
+from card_agents.players.catalog.imported import load_files
 from card_agents.players.own_network import MakeNetwork, name_of_network
-from card_agents.runs.storage import as_stored
+from card_agents.storage.run_files import as_stored
 from card_envs.core.checks import BadInput, check_choice, trusted
 from card_envs.registry import bare_id
 

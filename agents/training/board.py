@@ -2,14 +2,14 @@
 
 from pathlib import Path
 
-from card_agents.runs.folder import TENSORBOARD
-from card_agents.runs.storage import Position
+from card_agents.storage.run_files import Stage
+from card_agents.storage.run_folder import TENSORBOARD
 
 
 class Board:
     """Follows `position`. Unless it is `wanted`, it writes nothing."""
 
-    def __init__(self, folder: Path, position: Position, wanted: bool) -> None:
+    def __init__(self, folder: Path, position: Stage, wanted: bool) -> None:
         self._position, self._writer = position, None
         logged_before = any((folder / TENSORBOARD).glob("*tfevents*")) and position.steps
         self._points_noted = len(position.curve) if logged_before else 0

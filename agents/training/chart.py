@@ -11,10 +11,10 @@ from matplotlib.ticker import EngFormatter, PercentFormatter
 
 from card_agents.evaluation import Evaluation, evaluate
 from card_agents.evaluation.intervals import UNBOUNDED, estimate_over_runs
-from card_agents.files.pictures import picture_of
 from card_agents.kit import kit_for
-from card_agents.runs.folder import EVALUATION, runs_in
-from card_agents.runs.storage import read_json
+from card_agents.storage.pictures import picture_of
+from card_agents.storage.run_files import read_json
+from card_agents.storage.run_folder import EVALUATION, runs_in
 from card_envs.core.checks import BadInput, check_choice, listed, quoted
 from card_envs.registry import setup_for
 

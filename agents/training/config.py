@@ -4,7 +4,7 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
-from card_agents.files.text import read_text
+from card_agents.storage.text import read_text
 from card_envs.core.checks import BadInput, quoted
 
 _LARGEST = 2**16

@@ -10,11 +10,11 @@ from matplotlib.ticker import EngFormatter
 from card_agents.evaluation import Evaluation
 from card_agents.evaluation.intervals import UNBOUNDED
 from card_agents.evaluation.results import Interval
-from card_agents.files.pictures import picture_of
-from card_agents.files.text import read_text
 from card_agents.kit import kit_for
-from card_agents.runs.folder import CURVE_CSV, CURVE_PICTURE, RUN, RunFile
-from card_agents.runs.storage import damaged, newest, read_json, write_file
+from card_agents.storage.pictures import picture_of
+from card_agents.storage.run_files import damaged, newest, read_json, write_file
+from card_agents.storage.run_folder import CURVE_CSV, CURVE_PICTURE, RUN, RunFile
+from card_agents.storage.text import read_text
 from card_envs.core.game import Game
 
 from .migration import figures_of

@@ -8,11 +8,11 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from card_agents.catalog import agent_named
 from card_agents.evaluation import Evaluation, evaluate
+from card_agents.players.catalog import agent_named
 from card_agents.players.own_network import MakeNetwork, name_of_network
-from card_agents.runs.claiming import check_unused, create_folder, held
-from card_agents.runs.folder import SUMMARY, runs_in
+from card_agents.storage.claiming import check_unused, create_folder, held
+from card_agents.storage.run_folder import SUMMARY, runs_in
 
 from .arguments import check_kept, recipe_for
 from .recipe import Recipe

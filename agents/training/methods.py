@@ -12,11 +12,11 @@ def _cannot_mask(game: Game) -> str | None:
 
 
 SELF_PLAY = Method(
-    f"{__package__}.selfplay:SelfPlay",
+    f"{__package__}.algorithms.selfplay:SelfPlay",
     settings.SelfPlaySettings,
     "our own PPO, with one network in all seats",
 )
-_SB3 = f"{__package__}.sb3"
+_SB3 = f"{__package__}.algorithms.sb3"
 _SHARED = {
     "ppo": Method(
         f"{_SB3}:PpoTrainer",
@@ -28,7 +28,7 @@ _SHARED = {
         f"{_SB3}:DqnTrainer", settings.DqnSettings, "Stable-Baselines3's DQN", _cannot_mask
     ),
     "imitate": Method(
-        f"{__package__}.imitate:ImitationTrainer",
+        f"{__package__}.algorithms.imitate:ImitationTrainer",
         settings.ImitateSettings,
         "behaviour cloning of another agent",
         takes_network=True,

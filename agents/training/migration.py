@@ -3,8 +3,8 @@
 from typing import Any, TypeVar
 
 from card_agents.kit import kit_for
-from card_agents.runs.folder import RUN, RunFile
-from card_agents.runs.storage import read_json
+from card_agents.storage.run_files import read_json
+from card_agents.storage.run_folder import RUN, RunFile
 from card_envs.core.game import Game
 
 from .methods import all_methods

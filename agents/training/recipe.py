@@ -9,12 +9,12 @@ from typing import Any, get_type_hints
 
 import numpy as np
 
-from card_agents.deals.seeds import TRAINING
 from card_agents.evaluation.cores import core_count
+from card_agents.evaluation.seeds import TRAINING
 from card_agents.kit import kit_for
 from card_agents.players.own_network import MakeNetwork, name_of_network
-from card_agents.runs.folder import RUN, RunFile, read_run
-from card_agents.runs.storage import damaged, read_json, write_json
+from card_agents.storage.run_files import damaged, read_json, write_json
+from card_agents.storage.run_folder import RUN, RunFile, read_run
 from card_envs.core.checks import BadInput, check_known, check_whole, listed, notice, quoted
 from card_envs.core.game import Game
 from card_envs.registry import bare_id, find_unwrapped, setup_for

@@ -7,25 +7,25 @@ from typing import Any
 import torch
 
 from card_agents.players.policy import Weights
-from card_agents.runs.folder import CHECKPOINT, CURVE_CSV, EVALUATION, RUN, WEIGHTS, RunFile
-from card_agents.runs.storage import (
-    Position,
+from card_agents.storage.run_files import (
+    Stage,
     damaged,
     newest,
     read_json,
     read_tensors,
     write_tensors,
 )
+from card_agents.storage.run_folder import CHECKPOINT, CURVE_CSV, EVALUATION, RUN, WEIGHTS, RunFile
 
 from .migration import figures_of
 from .trainer import Trainer, weights_of
 
 
-def start() -> Position:
-    return Position(0, 0.0, 0.0, [])
+def start() -> Stage:
+    return Stage(0, 0.0, 0.0, [])
 
 
-def save_checkpoint(path: Path, trainer: Trainer, position: Position) -> None:
+def save_checkpoint(path: Path, trainer: Trainer, position: Stage) -> None:
     tensors = {f"network/{name}": array for name, array in weights_of(trainer.network).items()}
     for index, moments in trainer.optimizer.state_dict()["state"].items():
         for name, value in moments.items():
@@ -33,7 +33,7 @@ def save_checkpoint(path: Path, trainer: Trainer, position: Position) -> None:
     write_tensors(path, tensors, {"position": asdict(position)})
 
 
-def last_checkpoint(folder: Path) -> tuple[Weights | None, Position]:
+def last_checkpoint(folder: Path) -> tuple[Weights | None, Stage]:
     """Only a run that was killed before its first checkpoint may start over."""
     path, run = folder / CHECKPOINT, read_json(folder / RUN, RunFile)
     steps_done = run.steps_done

@@ -12,26 +12,26 @@ from typing import Any
 import numpy as np
 import torch
 
-from card_agents.deals.seeds import TUNING
 from card_agents.evaluation import Evaluation, played
 from card_agents.evaluation.cores import processor_name
 from card_agents.evaluation.figures import sum_up
+from card_agents.evaluation.seeds import TUNING
 from card_agents.evaluation.terms import Terms
 from card_agents.kit import kit_for
 from card_agents.players.policy import Learned
+from card_agents.players.trained import save_policy
 from card_agents.players.wrapped_view import NoFixedPolicy
-from card_agents.runs.folder import (
+from card_agents.storage.run_files import read_json, read_tensors, write_json
+from card_agents.storage.run_folder import (
     CHECKPOINT,
     CURVE_CSV,
     CURVE_PICTURE,
     EVALUATION,
     WEIGHTS,
     Findings,
-    save_policy,
 )
-from card_agents.runs.storage import read_json, read_tensors, write_json
 from card_envs.core.checks import BadInput
-from card_envs.engine.sequence_form import NotExact
+from card_envs.solving.sequence_form import NotExact
 
 from . import curve
 from .board import Board

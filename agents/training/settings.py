@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, TypedDict, get_type_hints
 import msgspec
 from msgspec import Meta
 
-from card_agents.deals.seeds import MOST_EPISODES
+from card_agents.evaluation.seeds import MOST_EPISODES
 from card_envs.core.checks import quoted
 from card_envs.core.game import Game
 from card_envs.engine.memory import GIB, memory_size

@@ -10,7 +10,7 @@ from typing import Any, Self
 import torch
 from torch import Tensor, nn
 
-from card_agents.catalog import load_network
+from card_agents.players.catalog import load_network
 from card_agents.players.own_network import OwnNetworkPolicy, build_network
 from card_agents.players.policy import Learned, MlpPolicy, Policy, Weights
 from card_envs.core.checks import BadInput, notice, quoted

@@ -228,6 +228,10 @@ class Game(ABC, Generic[GameState]):
         """Reads a position that a person has written down. It is not public."""
         raise BadInput(f"{self.name} has no written form of a position; a `Turn` can name one")
 
+    def deck_of_hands(self, written: Any, heading: Sequence[str]) -> list[str] | None:
+        """Reads groups of text, or an object, in the game's own notation. It is not public."""
+        return None
+
     def blank_state(self) -> GameState:
         """A state with nothing set but the options. By default each has a field of its name."""
         state = new_struct(self.rules.state_type)

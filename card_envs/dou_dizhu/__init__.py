@@ -9,6 +9,7 @@ from card_envs.core.game import Game
 from card_envs.core.structs import new_struct
 
 from . import moves, positions, rules, view
+from .deals import deck_of_hands
 from .house_player import HOUSE_PLAYER
 from .observation import OBSERVATION
 from .picture import scene
@@ -70,6 +71,7 @@ class DouDizhu(Game[DouDizhuState]):
 
     legal_moves = staticmethod(moves.legal_moves)
     actions_for = staticmethod(moves.actions_for)
+    deck_of_hands = deck_of_hands
     position_of = positions.position_of
     position_as_recorded = staticmethod(positions.as_recorded)
     move_text = staticmethod(moves.move_text)

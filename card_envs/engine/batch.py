@@ -19,9 +19,8 @@ from card_envs.core.state import Position, State, take_states, whole_deck
 
 from .binding import deck_may_replay, step_for
 from .logs import Logs
-from .playouts import STEPS_WITHOUT_A_LIMIT
 from .recycling import array_maker
-from .step_limit import NO_LIMIT, read_step_limit
+from .step_limit import NO_LIMIT, STEPS_WITHOUT_A_LIMIT, read_step_limit
 from .table import DRAWN_SEAT, FLAGS, HOUSE, RANDOM
 from .threads import Threads
 
@@ -207,13 +206,6 @@ class Batch(Logs):
         if table["step_limit"] == NO_LIMIT:
             return STEPS_WITHOUT_A_LIMIT
         return int(table["step_limit"] - table["steps"][table["state"]["seat"]])
-
-    def playouts(self, row: int, count: int, seed: int, player: str, resample: bool) -> np.ndarray:
-        rewards, key = np.empty((count, self.game.seats), np.float32), np.uint64(seed % 2**64)
-        scratch, mask = np.empty(1, self.tables.dtype), np.empty(self.game.actions, np.int8)
-        origin, who = self.tables[row : row + 1], compiled_player(self.game, player)
-        self.compiled.play_out(origin, scratch, mask, key, who, resample, rewards)
-        return rewards
 
     def observe(self, rows: np.ndarray, seats: Any = None) -> tuple[np.ndarray, np.ndarray]:
         """The observations and masks of `seats`, by default the seats to act."""

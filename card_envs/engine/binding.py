@@ -20,7 +20,7 @@ from card_envs.core.structs import struct_type
 from card_envs.jit.dispatch import Compiled, as_compiled
 from card_envs.jit.fingerprint import code_used
 
-from . import ismcts, kernels, loops, playouts, step, verdict
+from . import determinization, kernels, loops, step, verdict
 from .table import Table
 
 _SIGNS_OF_THE_DECK = ("LOAD_ATTR", "deck"), ("LOAD_CONST", "deck")
@@ -34,8 +34,8 @@ _SIGNS_OF_CHANCE = (
 def step_for(game: Game) -> Any:
     """Those modules as one, for this game.
 
-    Its `TABLE` and `SEARCH` are the game's types of those structs, and
-    `LOWEST_REWARDS` and `MACHINE_STEP` are caches for `Batch`.
+    Its `TABLE` is the game's type of that struct. `BOUND`, `LOWEST_REWARDS` and `MACHINE_STEP` are
+    caches.
     """
     sides = tuple(min(side_of(game, seat)) for seat in range(game.seats))
     return _bind(game.rules, game.observation.observe, game.layout.size, game.house_player, sides)
@@ -53,12 +53,7 @@ def _bind(
     rules: Rules, observe: Any, size: int, house: HousePlayer | None, sides: tuple[int, ...]
 ) -> Any:
     game = ModuleType("game")
-    copied = verdict, step, loops, playouts, ismcts, kernels
-    modules = {each.__name__: vars(each) for each in copied}
-    namespace: dict[str, Any] = {**ChainMap({"game": game}, *modules.values())}
-    for name, value in namespace.items():
-        if isinstance(value, Compiled) and value.py_func.__module__ in modules:
-            namespace[name] = value.with_globals(namespace)
+    namespace = _copies({"game": game}, verdict, step, loops, determinization, kernels)
     functions: dict[str, Callable[..., Any]] = {
         "start": rules.start,
         "is_legal": rules.is_legal,
@@ -96,10 +91,23 @@ def _bind(
         mask_size=rules.actions if rules.seats > 1 else 1,
         observation_size=size if house and not house.choose else 1,
     )
-    search = struct_type(ismcts.Search, actions=rules.actions)
-    return SimpleNamespace(
-        **namespace, TABLE=table, SEARCH=search, LOWEST_REWARDS={}, MACHINE_STEP=None
-    )
+    return SimpleNamespace(**namespace, TABLE=table, BOUND={}, LOWEST_REWARDS={}, MACHINE_STEP=None)
+
+
+def bound(game: Game, module: ModuleType) -> Any:
+    """A module of further functions that call the step, for this game."""
+    if module not in (own := step_for(game)).BOUND:
+        own.BOUND[module] = SimpleNamespace(**_copies(vars(own), module))
+    return own.BOUND[module]
+
+
+def _copies(given: dict[str, Any], *modules: ModuleType) -> dict[str, Any]:
+    """The modules' globals, with their compiled functions copied to see `given` first."""
+    namespace, names = {**ChainMap(given, *map(vars, modules))}, {each.__name__ for each in modules}
+    for name, value in namespace.items():
+        if isinstance(value, Compiled) and value.py_func.__module__ in names:
+            namespace[name] = value.with_globals(namespace)
+    return namespace
 
 
 def _mentions(signs: tuple[tuple[str, str], ...], *functions: Any) -> bool:

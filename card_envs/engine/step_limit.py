@@ -6,6 +6,7 @@ from card_envs.jit import inlined
 from .table import Table
 
 NO_LIMIT = 2**62
+STEPS_WITHOUT_A_LIMIT = 10_000  # of one seat in a playout, since random play can go on for ever
 
 
 def read_step_limit(max_episode_steps: int | None) -> int:

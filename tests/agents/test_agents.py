@@ -9,7 +9,7 @@ import pytest
 from stable_baselines3.common.vec_env import DummyVecEnv
 
 import card_agents
-from card_agents.catalog import built_in
+from card_agents.players.catalog import built_in
 from card_envs.registry import setup_for
 from tests.digest import batch
 from tests.support import IDS, JACK, frozen, pick

@@ -131,7 +131,7 @@ def test_a_chart_never_replaces_a_file(cli, tmp_path):
 
 @pytest.mark.parametrize("command", ["evaluate", "watch"])
 def test_damaged_shipped_weights_are_reported(cli, monkeypatch, command):
-    monkeypatch.setattr("card_agents.runs.storage._checksum", lambda tensors: 0)
+    monkeypatch.setattr("card_agents.storage.run_files._checksum", lambda tensors: 0)
     status, _, err = cli(command, "JackFishingChoice-v0")
     assert status == 2
     assert "card-envs is damaged" in err and "weights.safetensors does not match" in err

@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 import torch
 
-from card_agents.training import ppo, trainer
+from card_agents.training import trainer
+from card_agents.training.algorithms import ppo
 from card_agents.training.recipe import make_recipe
 from card_agents.training.run import Run
 from card_envs import tensors

@@ -8,8 +8,8 @@ import gymnasium
 import pytest
 
 import card_agents
-from card_agents.catalog import runs_code
-from card_agents.catalog.names import Label, split_name
+from card_agents.players.catalog import runs_code
+from card_agents.players.catalog.names import Label, split_name
 from card_envs.core.checks import without_secrets
 from card_envs.ten_and_half import TenAndHalf
 

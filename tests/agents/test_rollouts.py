@@ -4,8 +4,13 @@ import numpy as np
 import pytest
 import torch
 
+from card_agents.training.algorithms.rollouts import (
+    compute_gae,
+    joined,
+    minibatches,
+    rows_above_quantile,
+)
 from card_agents.training.recipe import make_recipe
-from card_agents.training.rollouts import compute_gae, joined, minibatches, rows_above_quantile
 from card_agents.training.run import Run
 
 GAMES = ["DouDizhu-v0", "TenAndHalf-v0", "JackFishingChoice-v0"]

@@ -7,8 +7,8 @@ from sb3_contrib import MaskablePPO, RecurrentPPO
 from stable_baselines3 import DQN, PPO
 
 import card_agents
-from card_envs.players.models import as_agent
 from card_envs.registry import setup_for
+from card_envs.seating.models import as_agent
 
 TEN, NO_BIDDING = "TenAndHalf-v0", "DouDizhuNoBidding-v0"
 

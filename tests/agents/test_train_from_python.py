@@ -95,7 +95,7 @@ def test_a_run_that_its_callback_ends_can_be_resumed(raises):
     ],
 )
 def test_an_own_network_learns_plays_and_resumes(env_id, algo, more):
-    network = card_agents.catalog.load_network("net.py:Net")
+    network = card_agents.players.catalog.load_network("net.py:Net")
     first = train(env_id, algo=algo, network=network, out="run", settings=SMALL | more)
     assert run_of(first.folder)["network"] == f"{Path('net.py').resolve()}:Net"
     longer = card_agents.train(resume="run", steps=1024, network="net.py:Net")

@@ -10,7 +10,7 @@ import pytest
 
 import card_agents
 from card_agents.cli import main
-from card_agents.runs.storage import read_tensors, write_tensors
+from card_agents.storage.run_files import read_tensors, write_tensors
 from tests.support import DATA, JACK, TINY, curve_steps, run_of
 
 

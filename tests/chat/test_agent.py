@@ -14,7 +14,7 @@ import pytest
 
 import card_agents
 from card_agents import ChatAgent, evaluate
-from card_envs.chat.prompts import PROMPT_VERSION, refusal
+from card_envs.seating.prompts import PROMPT_VERSION, refusal
 from tests.chat.stand_ins import first_move, moves_in, some_move
 from tests.support import IDS, JACK, ROOT, first_legal
 

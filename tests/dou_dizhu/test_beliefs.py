@@ -8,7 +8,6 @@ import pytest
 import torch
 
 import card_agents
-from card_agents.deals.states import new_deals
 from card_agents.games.dou_dizhu.belief_training import unknown_cards
 from card_agents.games.dou_dizhu.beliefs.features import features_of
 from card_agents.games.dou_dizhu.beliefs.network import draw_hands
@@ -16,6 +15,7 @@ from card_agents.games.dou_dizhu.beliefs.torch_network import TorchBeliefs
 from card_agents.games.dou_dizhu.scorer import card_player
 from card_agents.games.dou_dizhu.search.agent import _shipped_beliefs
 from card_agents.games.dou_dizhu.search.rollouts import decisions
+from card_agents.training.new_deals import new_deals
 from tests.dou_dizhu.deals import NO_BIDDING
 
 

@@ -8,7 +8,7 @@ import gymnasium
 import numpy as np
 import pytest
 
-from card_agents.deals.given import read_deck, read_decks
+from card_agents.storage.decks import read_deck, read_decks
 from card_envs.core.cards import NAMES
 from card_envs.dou_dizhu import DouDizhu
 

@@ -10,13 +10,13 @@ from rlcard.games.doudizhu import Judger
 from rlcard.games.doudizhu.utils import CARD_TYPE
 
 import card_agents
-from card_agents.deals.states import new_deals
 from card_agents.games.dou_dizhu.scorer import card_player
 from card_agents.games.dou_dizhu.search.agent import _shipped_beliefs, forced_win
 from card_agents.games.dou_dizhu.search.determinization import Determinizer
 from card_agents.games.dou_dizhu.search.inference import History, importance_weights
 from card_agents.games.dou_dizhu.search.rollouts import observations_of, roll_out
 from card_agents.games.dou_dizhu.search.solvers import new_transposition_table, solve
+from card_agents.training.new_deals import new_deals
 from card_envs.dou_dizhu.batch import whole_moves
 from card_envs.dou_dizhu.counts import from_counts, size, to_text
 from card_envs.dou_dizhu.observation import BID, BIDS

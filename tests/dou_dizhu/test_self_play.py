@@ -8,9 +8,9 @@ import card_agents
 from card_agents.games.dou_dizhu import features
 from card_agents.games.dou_dizhu.scorer import SHIPPED
 from card_agents.games.dou_dizhu.selfplay import WholeMoveSelfPlay
-from card_agents.training.muon import Muon
+from card_agents.training.algorithms.muon import Muon
+from card_agents.training.algorithms.rollouts import compute_gae
 from card_agents.training.recipe import make_recipe, stored_recipe
-from card_agents.training.rollouts import compute_gae
 from card_agents.training.run import Run
 from card_envs.dou_dizhu.batch import whole_moves
 from tests.dou_dizhu.deals import BIDDING, NO_BIDDING, all_seats, play

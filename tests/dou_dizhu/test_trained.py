@@ -7,7 +7,8 @@ import pytest
 import card_agents
 from card_agents.games.dou_dizhu.going_out import actions_going_out
 from card_agents.games.dou_dizhu.scorer import SHIPPED
-from card_agents.runs.folder import load_policy, read_run
+from card_agents.players.trained import load_policy
+from card_agents.storage.run_folder import read_run
 from card_envs.dou_dizhu.batch import whole_moves
 from tests.dou_dizhu.deals import BIDDING, NO_BIDDING, all_seats, deck_with, random_steps
 from tests.support import ROOT

@@ -142,7 +142,7 @@ def test_a_bot_is_refused_at_a_turn_of_another_seat():
     env.reset(seed=0)
     for player in made_for(0, card_envs.make_open_spiel(KUHN)):
         with pytest.raises(BadInput, match=r"made for .*seat"):
-            card_envs.players.models.as_agent(player).choose_move(env.turn())
+            card_envs.seating.models.as_agent(player).choose_move(env.turn())
 
 
 def test_a_bot_is_restarted_and_is_never_left_uninformed():
@@ -213,7 +213,7 @@ def test_a_state_without_a_whole_history_is_copied_and_pickled():
 
 @pytest.mark.parametrize("kind", TABLES)
 def test_the_agent_of_a_compiled_policy_is_pickled(kind):
-    agent = card_envs.players.models.as_agent(TABLES[kind](card_envs.make_open_spiel(KUHN)))
+    agent = card_envs.seating.models.as_agent(TABLES[kind](card_envs.make_open_spiel(KUHN)))
     value = card_agents.exploitability(agent, KUHN).value
     assert card_agents.exploitability(pickle.loads(pickle.dumps(agent)), KUHN).value == value
 

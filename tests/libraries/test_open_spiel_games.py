@@ -112,7 +112,7 @@ def test_a_bot_sees_no_hidden_card(env_id):
 
     tables, env = [], gymnasium.make(env_id, seat=1).unwrapped
     env.reset(seed=0)
-    agent = card_envs.players.models.as_agent(Spy())
+    agent = card_envs.seating.models.as_agent(Spy())
     assert agent.choose_move(env.turn()) in env.legal_moves()
     assert tables[0] != env.batch.game.text(env.snapshot(), None, "en")
     assert card_agents.evaluate(Spy(), env_id, episodes=3).illegal == 0

@@ -4,7 +4,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from card_agents.deals.given import LARGEST_DECK_FILE, read_deck, read_decks
+from card_agents.storage.decks import LARGEST_DECK_FILE, read_deck, read_decks
 from card_envs.core.cards import NAMES
 from card_envs.dou_dizhu import DouDizhu
 from card_envs.registry import setup_for

@@ -6,7 +6,7 @@ import pytest
 
 from card_agents.evaluation import Terms, played
 from card_agents.play.saving import RecordFile, save_evaluated
-from card_agents.records.record import LARGEST_RECORD, read_record
+from card_agents.storage.record import LARGEST_RECORD, read_record
 from tests.play.deals import RECORDS, moves_in
 from tests.support import first_legal
 

@@ -5,11 +5,11 @@ import threading
 import pygame
 import pytest
 
+from card_agents.kit.bout import Bout
 from card_agents.play.seating import Seating
 from card_agents.play.series import Series
 from card_agents.play.window import WINDOW_HEIGHT, Window
-from card_agents.records.bout import Bout
-from card_agents.records.record import read_record
+from card_agents.storage.record import read_record
 from card_envs.core.cards import NAMES
 from card_envs.core.scene import Button, Card, Label
 from card_envs.render.screen import Screen

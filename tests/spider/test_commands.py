@@ -8,7 +8,6 @@ import pytest
 
 import card_agents
 from benchmarks import spider_results
-from card_agents.deals.states import new_deals
 from card_agents.games.spider.judge.network import judge_of
 from card_agents.games.spider.run_folders import SHIPPED, judge_weights, value_weights
 from card_agents.games.spider.search import training_games
@@ -17,6 +16,7 @@ from card_agents.games.spider.search.tree import STEP_COST
 from card_agents.games.spider.td_training import lambda_returns
 from card_agents.games.spider.value_net import features, torch_network
 from card_agents.games.spider.value_net import network as value
+from card_agents.training.new_deals import new_deals
 from card_envs.core.chance import branch
 from card_envs.spider import Spider, rules
 from tests.spider.positions import FOUR_SUITS, ONE_SUIT, TWO_SUITS

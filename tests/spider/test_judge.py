@@ -6,13 +6,13 @@ import numpy as np
 import pytest
 
 import card_agents
-from card_agents.deals.states import new_deals
 from card_agents.games.spider.judge import features, torch_network
 from card_agents.games.spider.judge.counts import GOAL
 from card_agents.games.spider.judge.network import JudgeScratch, judge_of, judged_value
 from card_agents.games.spider.run_folders import SHIPPED, judge_weights, value_weights
 from card_agents.games.spider.search.training_games import play_games
 from card_agents.games.spider.value_net.network import LOGIT, quantized
+from card_agents.training.new_deals import new_deals
 from card_envs.core.structs import new_struct, struct_type
 from card_envs.spider import Spider
 from tests.spider.positions import ONE_SUIT

@@ -217,7 +217,7 @@ def test_a_certain_run_counts_in_a_lost_game():
     ],
 )
 def test_following_spiders_first_advice_never_circles(env_id, options, as_position, monkeypatch):
-    monkeypatch.setattr("card_agents.advice._WORLDS", 4)
+    monkeypatch.setattr("card_agents.evaluation.advice._WORLDS", 4)
     monkeypatch.setattr("card_agents.games.spider.search.agent._ADVICE_WORLDS", 2)
     env, seen = in_mid_game(env_id, 0, 0, **options), set()
     for _ in range(20):
@@ -280,7 +280,7 @@ def test_only_a_clear_lead_passes_the_advisers_own_move():
 
 
 def test_noise_does_not_overrule_the_adviser(monkeypatch):
-    monkeypatch.setattr("card_agents.advice._WORLDS", 20)
+    monkeypatch.setattr("card_agents.evaluation.advice._WORLDS", 20)
     agent, agreed = card_agents.make("trained", JACK), 0
     for seed in range(8):
         (env := in_mid_game(JACK, seed, 6)).set_step_limit(150)

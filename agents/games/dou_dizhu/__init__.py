@@ -10,7 +10,6 @@ from card_envs.dou_dizhu import DouDizhu
 from card_envs.dou_dizhu.rules import NOBODY
 
 from .controls import DouDizhuControls
-from .deals import read_hands
 from .dialogue import DouDizhuDialogue
 from .endgames import SolverAgent, advice_for_two_hands, exact_advice
 from .going_out import actions_going_out
@@ -45,7 +44,6 @@ def _usual_trained(game: DouDizhu) -> int:
 
 
 KIT = BuiltInKit(
-    read_hands=read_hands,
     agents={"search": SearchAgent},
     only_when_named=("search",),
     outside_agents={"rlcard": RLCardRule},

@@ -8,11 +8,11 @@ from collections.abc import Iterator
 import numpy as np
 import torch
 
-from card_agents.catalog import agent_named
-from card_agents.deals.states import new_deals
-from card_agents.training.muon import Muon
+from card_agents.players.catalog import agent_named
+from card_agents.training.algorithms.muon import Muon
+from card_agents.training.algorithms.supervised import Examples, SupervisedTrainer, concatenated
+from card_agents.training.new_deals import new_deals
 from card_agents.training.recipe import Recipe
-from card_agents.training.supervised import Examples, SupervisedTrainer, concatenated
 from card_agents.training.trainer import weights_of
 from card_envs.dou_dizhu import DouDizhu
 from card_envs.dou_dizhu.counts import to_counts

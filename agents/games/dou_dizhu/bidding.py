@@ -4,7 +4,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from card_agents.training.rollouts import Candidates, RolloutStep, Samples
+from card_agents.training.algorithms.rollouts import Candidates, RolloutStep, Samples
 from card_agents.training.trainer import weights_of
 from card_envs.core.game import Game
 

@@ -3,8 +3,8 @@
 from collections import Counter
 from dataclasses import replace
 
+from card_agents.kit.bout import Bout
 from card_agents.kit.controls import HINT, Choice, Controls
-from card_agents.records.bout import Bout
 from card_envs.core.scene import Card, Point, Scene, Spot
 from card_envs.dou_dizhu.actions import HIGHEST_BID
 from card_envs.dou_dizhu.counts import RANK_NAMES, RANK_OF_CARD

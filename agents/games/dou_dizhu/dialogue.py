@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 
+from card_agents.kit.bout import Bout
 from card_agents.kit.dialogue import Dialogue
-from card_agents.records.bout import Bout
 from card_envs.dou_dizhu import view
 from card_envs.dou_dizhu.rules import NOBODY, DouDizhuState
 from card_envs.render.text import cards_text

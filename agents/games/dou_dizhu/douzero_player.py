@@ -6,15 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from card_agents.catalog import agent_named
+from card_agents.players.catalog import agent_named
 from card_envs.dou_dizhu import DouDizhu
 from card_envs.dou_dizhu.actions import FIRST_KICKER, KICKER_COPIES, KICKERS, MAIN_CARDS, PASS
 from card_envs.dou_dizhu.counts import RANK_NAMES, to_text
+from card_envs.dou_dizhu.deals import RANK_OF_CODE, deck_of
 from card_envs.dou_dizhu.rules import SEATS
 from card_envs.env import CardEnv
-from card_envs.players.player import ONLY_ROW, Calls, Player
+from card_envs.seating.player import ONLY_ROW, Calls, Player
 
-from .deals import RANK_OF_CODE, deck_of
 from .outsiders import POSITIONS, codes_of
 
 _MAIN_PARTS = [Counter(to_text(cards)) for cards in MAIN_CARDS[:PASS]]

@@ -21,8 +21,8 @@ from card_envs.dou_dizhu.moves import moves_with_text
 from card_envs.dou_dizhu.positions import open_hands
 from card_envs.dou_dizhu.rules import SEATS
 from card_envs.dou_dizhu.spelling import spelt
-from card_envs.players.opponents import one_for_each_place
-from card_envs.players.turns import Turn
+from card_envs.seating.opponents import one_for_each_place
+from card_envs.seating.turns import Turn
 
 from .search.solvers import new_transposition_table, side_to_act_wins, trick_after
 
@@ -106,8 +106,8 @@ class _Solver:
 
 
 def exact_advice(turn: Turn, agent: Any = None, opponent: Any = None) -> Advice | None:
-    state: Any = turn._table.state()
-    game: Any = turn._table.game
+    state: Any = turn.world.state()
+    game: Any = turn.world.game
     are_perfect = all(type(each) is SolverAgent for each in one_for_each_place(game, opponent))
     if not state.open_hands or agent is not None or not are_perfect:
         return None

@@ -22,11 +22,11 @@ from card_envs.core.game import Game
 from card_envs.dou_dizhu.actions import ACTIONS
 from card_envs.dou_dizhu.batch import whole_moves
 from card_envs.dou_dizhu.counts import RANK_NAMES
+from card_envs.dou_dizhu.deals import POSITIONS
 from card_envs.dou_dizhu.observation import DOUBLINGS, LAYOUT, MOST_DOUBLINGS, read_counts
-from card_envs.players.turns import Turn
+from card_envs.seating.turns import Turn
 
 CARD_CODES = np.array([*range(3, 15), 17, 20, 30])
-POSITIONS = ("landlord", "landlord_down", "landlord_up")  # in order of play
 
 
 def _from_douzero(module: str) -> Any:

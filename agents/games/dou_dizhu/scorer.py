@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 
 from card_agents.players.policy import Policy, run_layers
-from card_agents.runs.folder import WEIGHTS
-from card_agents.runs.storage import read_tensors
+from card_agents.storage.run_files import read_tensors
+from card_agents.storage.run_folder import WEIGHTS
 from card_envs.dou_dizhu import DouDizhu
 from card_envs.dou_dizhu.batch import WholeMoves, whole_moves
 from card_envs.dou_dizhu.observation import BID, BIDS, LANDLORD

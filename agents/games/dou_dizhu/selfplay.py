@@ -7,9 +7,9 @@ PerfectDou (Yang and others, 2022), and is used only in training.
 import torch
 from torch import Tensor, nn
 
-from card_agents.training.ppo import CandidatePpo
-from card_agents.training.rollouts import Candidates, Inputs, rows_where
-from card_agents.training.selfplay import Critic
+from card_agents.training.algorithms.ppo import CandidatePpo
+from card_agents.training.algorithms.rollouts import Candidates, Inputs, rows_where
+from card_agents.training.algorithms.selfplay import Critic
 from card_agents.training.trainer import layers, weights_of
 from card_envs.core.game import Game
 from card_envs.dou_dizhu import DouDizhu

@@ -9,9 +9,15 @@ undiscounted and the final potential is not zero, so it can change which policy 
 import torch
 from torch import Tensor, nn
 
-from card_agents.training.ppo import CandidatePpo
-from card_agents.training.rollouts import Candidates, Inputs, RolloutStep, Samples, rows_where
-from card_agents.training.selfplay import Critic
+from card_agents.training.algorithms.ppo import CandidatePpo
+from card_agents.training.algorithms.rollouts import (
+    Candidates,
+    Inputs,
+    RolloutStep,
+    Samples,
+    rows_where,
+)
+from card_agents.training.algorithms.selfplay import Critic
 from card_agents.training.trainer import layers, weights_of
 from card_envs.core.cards import JACK, rank_of
 from card_envs.core.structs import Array

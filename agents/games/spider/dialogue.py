@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 
+from card_agents.kit.bout import Bout
 from card_agents.kit.dialogue import Dialogue
-from card_agents.records.bout import Bout
 from card_envs.render.text import cards_text, count_text
 from card_envs.spider.rules import SpiderState
 from card_envs.spider.view import face_up_cards

@@ -4,8 +4,9 @@ import os
 from pathlib import Path
 
 from card_agents.players.policy import Weights
-from card_agents.runs.folder import WEIGHTS, weights_in
-from card_agents.runs.storage import read_tensors
+from card_agents.players.trained import weights_in
+from card_agents.storage.run_files import read_tensors
+from card_agents.storage.run_folder import WEIGHTS
 from card_envs.spider import Spider
 
 SHIPPED = Path(__file__).with_name("weights")

@@ -16,9 +16,9 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from card_agents.deals.states import new_deals
+from card_agents.training.algorithms.supervised import Examples, SupervisedTrainer, concatenated
+from card_agents.training.new_deals import new_deals
 from card_agents.training.recipe import Recipe
-from card_agents.training.supervised import Examples, SupervisedTrainer, concatenated
 from card_envs.spider import Spider, rules
 
 from .judge import torch_network as judge

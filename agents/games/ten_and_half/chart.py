@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib import colormaps
 from matplotlib.figure import Figure
 
-from card_agents.files.pictures import check_type, picture_of
+from card_agents.storage.pictures import check_type, picture_of
 from card_envs.core.options import Setup
 from card_envs.ten_and_half.observation import BUST, OTHER_TOTAL, OWN_TOTAL, PLAYER_DONE
 from card_envs.ten_and_half.rules import LIMIT, PLAYER

@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
+from card_agents.kit.bout import Bout
 from card_agents.kit.dialogue import Dialogue
-from card_agents.records.bout import Bout
 from card_envs.render.text import cards_text
 from card_envs.ten_and_half import view
 from card_envs.ten_and_half.rules import TenAndHalfState

@@ -9,7 +9,7 @@ from card_agents.kit.built_in import Exact
 from card_agents.players.wrapped_view import NoFixedPolicy
 from card_envs.core.options import Setup
 from card_envs.engine.batch import Batch
-from card_envs.players.turns import Turn
+from card_envs.seating.turns import Turn
 from card_envs.ten_and_half.rules import SEATS, STATE
 
 from .keys import keys_of
@@ -62,9 +62,9 @@ def regrets(
 
 def exact_advice(turn: Turn, agent: Any, opponent: Any) -> Advice | None:
     """By default the seat plays on as well as it can, and the other follows the dealer's rule."""
-    game, opponent = turn._table.game, opponent or "dealer"
+    game, opponent = turn.world.game, opponent or "dealer"
     graph = graph_of(game)
-    here = graph.numbers(keys_of(np.array([turn._table.state()], STATE)))
+    here = graph.numbers(keys_of(np.array([turn.world.state()], STATE)))
     if agent is None and isinstance(opponent, str):
         solution = best_response(game, turn.seat, opponent)
     else:

@@ -8,7 +8,7 @@ from card_agents.players.agent import Agent, check_variant
 from card_agents.players.best_response import check_answers
 from card_envs.core.checks import Misfit
 from card_envs.core.game import Game
-from card_envs.engine.sequence_form import NotExact
+from card_envs.solving.sequence_form import NotExact
 from card_envs.ten_and_half.observation import IS_DEALER, PLAYER_DONE
 from card_envs.ten_and_half.rules import PLAYER
 

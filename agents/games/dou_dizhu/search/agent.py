@@ -11,12 +11,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from card_agents.catalog import agent_named
 from card_agents.games.dou_dizhu.beliefs.network import KIND, draw_hands
 from card_agents.games.dou_dizhu.scorer import SHIPPED, in_bidding
 from card_agents.players.agent import Agent, Searcher
+from card_agents.players.catalog import agent_named
 from card_agents.players.policy import SearchGuide, Weights
-from card_agents.runs.folder import weights_in
+from card_agents.players.trained import weights_in
 from card_envs.core.checks import check_whole
 from card_envs.core.game import Game
 from card_envs.dou_dizhu import DouDizhu
@@ -25,7 +25,7 @@ from card_envs.dou_dizhu.batch import WholeMoves, whole_moves
 from card_envs.dou_dizhu.counts import RANKS, SMALL, from_counts, from_text
 from card_envs.dou_dizhu.observation import read_counts
 from card_envs.dou_dizhu.rules import NOBODY
-from card_envs.players.turns import Turn
+from card_envs.seating.turns import Turn
 
 from .determinization import Determinizer
 from .inference import History
@@ -99,7 +99,7 @@ class SearchAgent(Searcher):
         return self._monte_carlo(Determinizer(observation)).win_probability(choice.actions)
 
     def move_values(self, turn: Turn) -> np.ndarray | None:
-        state: Any = turn._table.state()
+        state: Any = turn.world.state()
         if state.open_hands:  # which an observation does not show
             return None
         played = [move for _, move in reversed(turn.history) if not move.startswith("bid")]

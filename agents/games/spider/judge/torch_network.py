@@ -6,7 +6,7 @@ from torch import Tensor, nn
 
 from card_agents.games.spider.value_net.network import LOGIT
 from card_agents.players.policy import Weights
-from card_agents.training.muon import Muon
+from card_agents.training.algorithms.muon import Muon
 
 from .features import FIRST_COLUMN, FIRST_RANK, FIRST_SUIT, features_of
 from .network import LARGE, POOL_SCALE, SMALL, is_large, shapes_of

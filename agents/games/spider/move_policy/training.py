@@ -12,9 +12,15 @@ import torch
 from torch import Tensor, nn
 
 from card_agents.games.spider.run_folders import value_weights
-from card_agents.training.ppo import CandidatePpo
+from card_agents.training.algorithms.ppo import CandidatePpo
+from card_agents.training.algorithms.rollouts import (
+    Candidates,
+    Inputs,
+    RolloutStep,
+    Samples,
+    rows_where,
+)
 from card_agents.training.recipe import Recipe
-from card_agents.training.rollouts import Candidates, Inputs, RolloutStep, Samples, rows_where
 from card_agents.training.trainer import layers, weights_of
 from card_envs.spider import Spider
 from card_envs.spider.observation import LAYOUT

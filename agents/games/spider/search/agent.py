@@ -22,7 +22,7 @@ from card_envs.core.game import Game
 from card_envs.core.state import copy_state
 from card_envs.core.structs import Array
 from card_envs.jit import compiled, int64
-from card_envs.players.turns import Turn, actions_by_move
+from card_envs.seating.turns import Turn, actions_by_move
 from card_envs.spider import Spider, rules
 from card_envs.spider.observation import observe, read
 from card_envs.spider.rules import SpiderState

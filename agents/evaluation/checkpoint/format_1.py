@@ -1,0 +1,133 @@
+"""Reads the checkpoints of release 0.2.0 as today's."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from card_agents.evaluation.answers import Answer
+from card_agents.evaluation.match import Match, Outcome, PlayedGame
+from card_agents.evaluation.scoresheet import Scoresheet
+from card_agents.players.catalog import label_of
+from card_agents.players.catalog.names import split_name
+from card_agents.players.chat import ChatAgent
+from card_agents.players.wrapped import without_wrappers
+from card_envs.core.checks import BadInput
+from card_envs.env import without_opponents
+from card_envs.seating.player import forfeits
+
+from .identity import digest, identity
+from .journal import Games, Kept
+
+EPISODES = "episodes of format 1"
+
+
+def has_begun(folder: Any) -> bool:
+    """Whether this checkpoint began in format 1, where a tournament's names ordered its matches."""
+    path = Path(folder or "", "checkpoint.json")
+    return bool(
+        folder and path.is_file() and re.search(b'"format": 1,|format 1"', path.read_bytes())
+    )
+
+
+def described(stored: dict[str, Any], match: Match) -> dict[str, Any]:
+    """Names and settings were apart. Playing takes the place of the digest of the weights."""
+    new = identity(match, stored["episodes"])
+    old = {key: stored.get(key, new[key]) for key in new} | {EPISODES: stored["episodes"]}
+    old["on_illegal"] = old["on_illegal"].replace("ignore", "lose")
+    agent, *others = (split_name(label_of(each).shown)[0] for each in match.lineup)
+    for key, name in {"agent": agent, "opponent": ", ".join(others)}.items():
+        old[key] = new[key] if old[key] == name else old[key]
+    # The digest held the bytecode of a function without a name.
+    has_names = not {"<lambda>", "partial"} & {agent, *others}
+    if has_names and old["agent"] == new["agent"] and stored["settings"] != _settings(match):
+        raise BadInput("it has other settings; choose another folder")
+    return old
+
+
+def _settings(match: Match) -> str:
+    seats, settings = match.setup.game.seats, list[Any]()
+    for holder in (min(place, len(match.labels) - 1) for place in range(seats)):
+        if isinstance(agent := without_wrappers(match.lineup[holder]), ChatAgent):
+            options = getattr(agent.complete, "options", None)
+            settings.append([_prompt_version(agent), agent.retries, options])
+        elif not isinstance(agent, str):
+            given = match.labels[holder].settings.items()
+            settings.append(sorted(each for each in given if each[0] != "seed"))
+    return digest(settings)
+
+
+def _prompt_version(agent: Any) -> str | None:
+    if not isinstance(agent, ChatAgent):
+        return None
+    return agent.prompt_version if agent.prompt else f"1-{agent.language}"
+
+
+def add_line(kept: Kept, line: Games, episodes: int) -> None:
+    """A game whose verdict may have changed is played again, or judged again if it was paid for."""
+    match, line.episodes = kept.match, episodes
+    # The actions were the bits of a number, from the lowest on, and then a one.
+    trails = line.values.pop("trail", ())
+    line.actions = [[*map(int, f"{int(each or 1):b}"[:0:-1])] for each in trails]
+    values = line.outcome().values
+    if match.has_rival:
+        line.values["rival_win"] = (
+            1 - values["win"] - values["draw"] - values["unfinished"]
+        ).tolist()
+    kept.add_line(line)
+    changed = values["illegal"] + values.get("rival_illegal", 0) > 0
+    changed |= any(map(forfeits, match.agents[1:]))
+    if not type(match.setup.game).__module__.startswith("card_envs."):  # which name their winners
+        changed |= values["win"] == 0
+    if match.chat_agents:
+        kept.prompt_versions = [*map(_prompt_version, match.lineup)]
+        for game, is_changed in zip(line.games, changed, strict=True):
+            kept.answers += [
+                _first_answer(game.seed - match.seed, line.side, each) for each in game.chats
+            ]
+            if is_changed:
+                kept.add(_judged_again(match, line.side, game))
+    else:
+        kept.batch_ends[np.array(line.deals)[changed], line.side] = 0
+
+
+def _first_answer(deal: int, side: int, chat: dict[str, Any]) -> Answer:
+    """It can be asked again as a check, but no game is replayed from it."""
+    messages = chat["messages"]
+    place = [each["role"] for each in messages].index("assistant")
+    return Answer(
+        deal, side, -1, chat["seat"], messages[:place], {"text": messages[place]["content"]}
+    )
+
+
+def _judged_again(match: Match, side: int, game: PlayedGame) -> Outcome:
+    """It ends at its first forfeit, which `on_illegal="ignore"` may have passed over."""
+    env, chats, moves = without_opponents(match.setup.game), iter(game.chats), []
+    rewards = np.array(env.reset(options={"deck": game.deck})[1]["rewards"], np.float64)
+    speakers, actions = {each["seat"] for each in game.chats}, []
+    for move in game.moves:
+        is_asked = env.batch.state().seat in speakers and len(env.legal_moves()) > 1
+        if is_asked and next(chats)["move"] is None:
+            break
+        moves.append(move)
+        for action in env.actions_for(move):
+            rewards += env.step(action)[-1]["rewards"]
+            actions.append(action)
+    if forfeit := game.forfeit or any(each["move"] is None for each in game.chats):
+        rewards += env.forfeit()[1]["rewards"]
+    values = match.values_of(side, env.batch, rewards[None])
+    numbers, game = np.array([game.seed - match.seed]), game._replace(moves=moves, forfeit=forfeit)
+    return Outcome(side, numbers, values, np.array([actions], np.int16), [game])
+
+
+def keep_prompts_apart(kept: Kept, sheet: Scoresheet) -> None:
+    """Games under the first prompt give their own figures, and are joined by no others."""
+    whole = np.append(kept.played.all(axis=1), False).argmin()
+    if kept.prompt_versions != sheet.prompt_versions and whole < sheet.match.episodes:
+        raise BadInput(
+            "its language models had version 1 of the prompt, so it can get no more games; "
+            + (f"ask for {whole} episodes to get the figures of those, or " if whole else "")
+            + "choose another folder"
+        )
+    sheet.prompt_versions = kept.prompt_versions

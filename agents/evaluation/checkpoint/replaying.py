@@ -1,0 +1,107 @@
+"""Tells whether a checkpoint's games are these players', by playing some of them again."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from card_agents.evaluation.answers import KeptAnswers, NotKept
+from card_agents.evaluation.match import Deals, Outcome
+from card_agents.evaluation.progress import Progress
+from card_agents.evaluation.spread import spread
+from card_agents.evaluation.terms import Terms
+from card_agents.players.catalog.names import CHAT_MODEL
+from card_envs.core.checks import BadInput, agents_code
+
+from .journal import Kept
+
+_ONE_IN, _AT_LEAST, _ANSWERS_ASKED_AGAIN = 10, 10, 3
+
+
+def check_by_playing(journals: Sequence[Kept], terms: Terms) -> None:
+    with Progress("kept games played again, as a check", quiet=terms.quiet) as progress:
+        for kept in journals:
+            if all(getattr(each, "repeats", True) for each in kept.match.agents):
+                _ask_again(kept)
+                _play_again(kept, terms, progress)
+
+
+def _ask_again(kept: Kept) -> None:
+    """A `chat-model` is never asked twice. Its name says what it is."""
+    match = kept.match
+    asked = [(match.holder(match.sides[each.side], each.seat), each) for each in kept.answers]
+    for holder, (agent, label) in enumerate(zip(match.lineup, match.labels, strict=True)):
+        own = [each for who, each in asked if who == holder]
+        for answer in (
+            [] if label.base.startswith(CHAT_MODEL) else _spread(own, _ANSWERS_ASKED_AGAIN)
+        ):
+            with agents_code():
+                if agent.ask(answer.messages)["text"] != answer.reply["text"]:
+                    raise _refusal(kept, f"an answer in deal {answer.deal} is different")
+
+
+def _play_again(kept: Kept, terms: Terms, progress: Progress) -> None:
+    def compare(again: Outcome) -> None:
+        progress.advance(len(again.numbers))
+        before = kept.outcome(again.side, again.numbers)
+        differs = np.zeros(len(again.numbers), bool)
+        for name, values in again.values.items():
+            differs |= ~np.isclose(values, before.values.get(name, values), equal_nan=True)
+        for row, (old, new) in enumerate(zip(before.actions, again.actions, strict=True)):
+            differs[row] |= (old >= 0).any() and [*old[old >= 0]] != [*new[new >= 0]]
+        # A batch that is played whole has games that were not kept, or come from another batch.
+        if len(deals := again.numbers[differs & is_checked[again.numbers, again.side]]):
+            raise _refusal(kept, f"deal {deals[0]} goes differently")
+
+    match, ends = kept.match, kept.batch_ends.copy()
+    if match.chat_agents:  # whose games are replayed from their answers, if those were kept
+        match = replace(match, answers=KeptAnswers(kept.answers, store=None))
+        begun = {(each.deal, each.side) for each in kept.answers if each.call == 0}
+        for game in kept.games.keys() - begun:
+            ends[game] = 0
+    work, is_checked = _sample(kept, ends)
+    try:
+        spread(match, work, terms, compare)
+    except NotKept:
+        raise _refusal(kept, "a language model is asked other questions") from None
+
+
+def _sample(kept: Kept, ends: np.ndarray) -> tuple[list[Deals], np.ndarray]:
+    """The work of playing a share of the games again, and which of its games are to be compared."""
+    match, size, is_checked = kept.match, kept.match.deals_at_once, np.zeros(ends.shape, bool)
+    deals, sides = ends.nonzero()
+    if match.shares_random_numbers:  # so that only a whole batch goes as it went
+        # Two calls may have left games of one batch, and then the longer one counts.
+        batches = dict.fromkeys(zip(deals // size * size, sides, strict=True))
+        work = []
+        for first, side in _share([*batches]):
+            own = ends[first : first + size, side]
+            is_checked[first : first + size, side] = own == own.max()
+            work.append(match.deals(int(side), np.arange(first, own.max())))
+        return work, is_checked
+    for number in _share(range(len(deals))):
+        is_checked[deals[number], sides[number]] = True
+    numbers = [each.nonzero()[0] for each in is_checked.T]
+    return [
+        match.deals(side, each[first : first + size])
+        for side, each in enumerate(numbers)
+        for first in range(0, len(each), size)
+    ], is_checked
+
+
+def _share(items: Sequence[Any]) -> list[Any]:
+    return _spread(items, max(-(-len(items) // _ONE_IN), _AT_LEAST))
+
+
+def _spread(items: Sequence[Any], count: int) -> list[Any]:
+    places = np.linspace(0, len(items) - 1, min(count, len(items)))
+    return [items[round(place)] for place in places]
+
+
+def _refusal(kept: Kept, what: str) -> BadInput:
+    players = " against ".join(filter(None, (kept.match.name, kept.match.opponent_name)))
+    return BadInput(
+        f"with {players}, {what} now. Choose another folder; or if an agent is unchanged but "
+        "cannot repeat its games, give it the attribute `repeats = False`"
+    )

@@ -1,1 +1,0 @@
-"""Reading and writing files: text, JSON with a format number, and pictures."""

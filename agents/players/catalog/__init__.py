@@ -1,0 +1,316 @@
+"""Finds an agent by its name."""
+
+import contextlib
+import copy
+import inspect
+import os
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from card_agents.kit import kit_for
+from card_agents.players.agent import Agent
+from card_agents.players.best_response import best_response
+from card_agents.players.guest import check_wrapped_fit
+from card_agents.players.ismcts import IsmctsAgent
+from card_agents.players.own_network import MakeNetwork
+from card_agents.players.policy import Policy
+from card_agents.players.scripted import HouseAgent, RandomAgent
+from card_agents.players.trained import load_policy
+from card_agents.players.wrapped import Wrapped, without_wrappers
+from card_agents.storage.run_folder import network_of
+from card_envs.core.checks import (
+    BadInput,
+    Misfit,
+    Trusted,
+    agents_code,
+    check_choice,
+    check_known,
+    check_whole,
+    listed,
+    quoted,
+    trusted,
+    without_secrets,
+)
+from card_envs.core.game import Game
+from card_envs.registry import setup_for
+from card_envs.seating.models import NetworkAgent, as_agent
+from card_envs.seating.player import Player
+from card_envs.seating.sb3 import ModelAgent
+
+from .chat_model import chat_model
+from .imported import is_imported, load, maker_of
+from .names import BEST_RESPONSE, CHAT_MODEL, Label, split_name
+from .sb3_zip import load_zip
+
+Name = str | os.PathLike[str]
+
+_HOW_A_SERVER_IS_CALLED = {"concurrency", "timeout", "max_retries"}
+
+
+class Entrant(NamedTuple):
+    """A player, with what it is called."""
+
+    agent: Any
+    label: Label
+
+
+def make(
+    name: Name,
+    env_id: str,
+    *,
+    seed: int | None = None,
+    env_options: dict[str, Any] | None = None,
+    trust: bool = False,
+    **settings: Any,
+) -> Any:
+    """The agent of this name, for the env `env_id`.
+
+    A name is a built-in agent's, a run folder, `FILE.py:NAME`, `MODULE:NAME`, or with `trust` a
+    Stable-Baselines3 zip. `settings` are the agent's own, such as a search's `nodes`.
+    The name may give them too, as in `search@nodes=500`.
+    """
+    game = setup_for(env_id, env_options).game
+    return agent_named(trusted(name, trust), game, seed, **settings)
+
+
+def agent_named(name: Name, game: Game, seed: int | None = None, /, **settings: Any) -> Any:
+    return entrant_named(name, game, seed, **settings).agent
+
+
+def entrant_named(name: Name, game: Game, seed: int | None = None, /, **settings: Any) -> Entrant:
+    base, own = split_name(name)
+    for key in own.keys() & settings.keys():
+        raise BadInput(f"the setting {key} of {quoted(base)} is given twice")
+    build = _builder(base, game, None if seed is None else check_whole("seed", seed, 0))
+    known, text = _settings_of(build), str(os.fspath(base))
+    settings = ({"seed": seed} if seed is not None and "seed" in known else {}) | own | settings
+    # Whether a user's code gives a model shows only once it has run.
+    is_for_a_model = "deterministic" not in known and (is_imported(text) or _is_zip(text))
+    deterministic = settings.pop("deterministic", True) if is_for_a_model else True
+    check_choice("deterministic", deterministic, (True, False))
+    check_known(f"setting of {without_secrets(text)}:", settings, known)
+    with agents_code():
+        agent = as_agent(build(**settings))
+    if text.startswith(CHAT_MODEL):
+        settings = {key: settings[key] for key in settings.keys() - _HOW_A_SERVER_IS_CALLED}
+        settings["base_url"] = agent.complete.base_url  # which may come from the environment
+    entrant = _labelled(
+        agent, Label(without_secrets(os.fspath(name)), _pinned(text, game), settings)
+    )
+    if not (deterministic or isinstance(agent, ModelAgent | NetworkAgent)):
+        raise BadInput(f"{text} is no model or torch module, so it has no setting 'deterministic'")
+    return entrant if deterministic else sampling(entrant)
+
+
+def _labelled(agent: Any, label: Label) -> Entrant:
+    """The agent carries its label too, for a caller of `make`. Under a second one it is copied."""
+    if getattr(agent, "made_as", label).shown != label.shown:
+        agent = copy.copy(agent)
+    is_ours = type(agent).__module__.startswith(("card_envs.", "card_agents."))
+    with contextlib.suppress(AttributeError):  # a user's agent may have slots
+        object.__setattr__(agent, "made_as", label)
+        if is_ours or getattr(agent, "name", None) in (None, type(agent).__name__):
+            agent.name = label.shown
+    return Entrant(agent, label)
+
+
+def _pinned(name: str, game: Game) -> str:
+    """`trained` comes to mean another network, and its number never does."""
+    if name.startswith(BEST_RESPONSE):
+        return BEST_RESPONSE + _pinned(name.removeprefix(BEST_RESPONSE), game)
+    versions = [*numbered(game)]
+    return versions[kit_for(game).usual_trained(game)] if versions and name == "trained" else name
+
+
+def sampling(entrant: Entrant) -> Entrant:
+    """A user's model, module or run folder that draws its actions. Others stay as they are."""
+    agent, label = entrant
+    if "deterministic" in label.settings:
+        return entrant
+    if isinstance(agent, ModelAgent | NetworkAgent):
+        agent = agent.sampling()
+    elif isinstance(agent, Policy) and os.path.isdir(label.base):
+        agent = copy.copy(agent)
+        agent.deterministic, agent.plays_by_chance = False, True
+    else:
+        return entrant
+    return _labelled(agent, replace(label, settings=label.settings | {"deterministic": False}))
+
+
+def label_of(player: Any) -> Label:
+    agent = player if isinstance(player, str) else as_agent(without_wrappers(player))
+    name = agent if isinstance(agent, str) else str(getattr(agent, "name", type(agent).__name__))
+    return getattr(agent, "made_as", None) or Label(without_secrets(name), name)
+
+
+def name_of(player: Any) -> str:
+    """As results show it."""
+    players = player if isinstance(player, list | tuple) else [player]
+    return ", ".join(label_of(each).shown for each in players)
+
+
+def built_in(game: Game) -> dict[str, Callable[..., Agent]]:
+    agents: dict[str, Callable[..., Agent]] = {"random": RandomAgent}
+    if game.house_player:
+        agents[game.house_player.name] = HouseAgent
+    agents |= kit_for(game).agents
+    if folders := kit_for(game).trained.get(game.variant):
+        agents["trained"] = partial(_from_folder, folders[kit_for(game).usual_trained(game)])
+    return agents
+
+
+def numbered(game: Game) -> dict[str, Callable[..., Agent]]:
+    """Each agent that has been `trained`, under a name that never comes to mean another."""
+    folders = kit_for(game).trained.get(game.variant, ())
+    return {f"trained-v{n}": partial(_from_folder, folder) for n, folder in enumerate(folders)}
+
+
+def searches(game: Game) -> dict[str, Callable[..., Any]]:
+    """The agents that read a `Turn`. They play only when they are named."""
+    kit = kit_for(game)
+    kinds = {"ismcts": IsmctsAgent, "solver": kit.endgame_agent}
+    return {
+        name: partial(kind, simulations=kit.simulations) for name, kind in kinds.items() if kind
+    }
+
+
+def _named(game: Game) -> dict[str, Callable[..., Any]]:
+    return searches(game) | built_in(game) | numbered(game) | dict(kit_for(game).outside_agents)
+
+
+def settings_of(name: Name, game: Game) -> list[str]:
+    """Those that the name leaves open."""
+    base, own = split_name(name)
+    known = _settings_of(_builder(base, game, None)) + ["deterministic"] * _is_zip(os.fspath(base))
+    return [key for key in known if key not in own]
+
+
+def runs_code(name: Any, game: Game) -> bool:
+    """Whether this name, or one of this list, leads to an import, a pickle or a server."""
+    if isinstance(name, list):
+        return any(runs_code(each, game) for each in name)
+    name, settings = split_name(name)
+    if any(runs_code(each, game) for each in settings.values()):
+        return True
+    if not isinstance(name, str) or name in _named(game):
+        return False
+    if name.startswith(CHAT_MODEL):
+        return True
+    if name.startswith(BEST_RESPONSE):
+        return runs_code(name.removeprefix(BEST_RESPONSE), game)
+    if os.path.isdir(name):
+        return bool(kit_for(game).agent_in_folder(Path(name)) or network_of(Path(name)))
+    return is_imported(name) or _is_zip(name)
+
+
+def check_stored(name: Any, game: Game, how_to_allow: str) -> None:
+    """For a name from a record or a run folder."""
+    for each in name if isinstance(name, list) else [name]:
+        if runs_code(each, game):
+            raise BadInput(
+                f"the stored name {quoted(each)} would load code or pickles or call a server, "
+                f"which a file may not ask for; if you trust it, give {how_to_allow}"
+            )
+
+
+def _builder(name: Name, game: Game, seed: int | None) -> Callable[..., Any]:
+    """What makes the agent from its settings."""
+    kit, agents = kit_for(game), _named(game)
+    if isinstance(name, str) and name in agents:
+        return partial(agents[name], game, seed)
+    text = os.fspath(name) if isinstance(name, os.PathLike) else name
+    if isinstance(text, str):
+        if text.startswith(CHAT_MODEL):
+            return partial(chat_model, text.removeprefix(CHAT_MODEL))
+        if text.startswith(BEST_RESPONSE):
+            target = trusted(text.removeprefix(BEST_RESPONSE), isinstance(text, Trusted))
+            return _responding_to(target, game)
+        if os.path.isdir(text) and network_of(Path(text)):
+            return partial(_with_own_network, text, game, seed)
+        if os.path.isdir(text):
+            build = kit.agent_in_folder(Path(text)) or partial(_from_folder, Path(text))
+            return partial(build, game, seed)
+        if _is_zip(text) and os.path.isfile(text):
+            return partial(load_zip, text)
+        if is_imported(text):
+            return maker_of(text)
+    raise BadInput(
+        f"unknown agent {quoted(text)} for {game.variant}; the choices are {listed(agents)}, "
+        "a training run's folder, FILE.py:NAME, MODULE:NAME, chat-model:MODEL, "
+        "best-response:NAME, or a Stable-Baselines3 zip"
+    )
+
+
+def _responding_to(name: str, game: Game) -> Callable[..., Any]:
+    """The settings are those of the agent that it answers."""
+
+    def build(**settings: Any) -> Any:
+        return best_response_to(agent_named(name, game, **settings), game)
+
+    build.__signature__ = inspect.signature(_builder(name, game, None))  # type: ignore[attr-defined]
+    return build
+
+
+def best_response_to(
+    entrant: Any, game: Game, seat: int | None = None, step_limit: int | None = None
+) -> Any:
+    """The exact one, to the agent in `seat` or else in each seat that it can hold."""
+    player, seats = Player(without_wrappers(entrant)), []
+    check_fit = check_wrapped_fit if isinstance(entrant, Wrapped) else Player.check_fit
+    for each in range(game.seats) if seat is None else ():
+        with contextlib.suppress(Misfit):
+            check_fit(player, game, each)
+            seats.append(each)
+    if not seats:
+        check_fit(player, game, seat)
+    seats = seats or [seat or 0]
+    return (kit_for(game).best_response or best_response)(game, entrant, seats, step_limit)
+
+
+def _is_zip(name: str) -> bool:
+    return name.lower().endswith(".zip")
+
+
+def _settings_of(build: Callable[..., Any]) -> list[str]:
+    parameters = inspect.signature(build).parameters.values()
+    return [
+        each.name for each in parameters if each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD)
+    ]
+
+
+def _from_folder(
+    folder: Path, game: Game, seed: int | None, deterministic: bool | None = None
+) -> Agent:
+    return load_policy(folder, seed, deterministic, game)
+
+
+def _with_own_network(
+    name: str,
+    game: Game,
+    seed: int | None,
+    deterministic: bool | None = None,
+    network: str | MakeNetwork | None = None,
+) -> Agent:
+    make = network_named(Path(name), network, isinstance(name, Trusted))
+    return load_policy(Path(name), seed, deterministic, game, make)
+
+
+def network_named(folder: Path, given: str | MakeNetwork | None, trust: bool) -> MakeNetwork:
+    """The code of a run's own network: as it is `given` again, or as a trusted folder names it."""
+    stored = network_of(folder) or ""
+    if given is None and not (trust and is_imported(stored)):
+        raise BadInput(
+            f"the run in {folder} needs the code of its network, {quoted(stored)}, which a folder "
+            "may not load by itself; name it again as network=FILE.py:NAME"
+            + (", or trust the folder with --trust or trust=True" if is_imported(stored) else "")
+        )
+    return load_network(stored if given is None else given)
+
+
+def load_network(network: str | MakeNetwork) -> MakeNetwork:
+    if isinstance(network, str) and not is_imported(network):
+        raise BadInput(f"a network is named as FILE.py:NAME or MODULE:NAME, not {quoted(network)}")
+    return load(network) if isinstance(network, str) else network

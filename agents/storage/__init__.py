@@ -1,0 +1,1 @@
+"""What is kept in files: run folders, game records, and the decks and positions of people."""

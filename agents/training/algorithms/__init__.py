@@ -1,0 +1,1 @@
+"""The training algorithms that serve every game."""

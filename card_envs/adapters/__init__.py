@@ -1,0 +1,1 @@
+"""The games behind other libraries' interfaces: PettingZoo, OpenSpiel and TextArena."""

@@ -1,1 +1,0 @@
-"""What a language model is told, and how its answers are read."""

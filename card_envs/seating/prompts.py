@@ -1,0 +1,99 @@
+"""The prompt. It is made of a `Turn` and the game's rules, so it holds no hidden card."""
+
+from typing import Protocol
+
+from card_envs.core.checks import check_choice
+from card_envs.core.game import Game
+from card_envs.core.language import HOUSE_RULES, Language, say
+from card_envs.core.log import latest_moves_in
+from card_envs.engine.batch import Batch
+
+Messages = list[dict[str, str]]
+
+PROMPT_VERSION = "2"
+"""It changes with any word of a prompt, the rules' texts and the tables included."""
+_LATEST_MOVES = 120
+
+
+class Seen(Protocol):
+    """What a prompt and an answer need of a `Turn`."""
+
+    @property
+    def world(self) -> Batch: ...
+    @property
+    def seat(self) -> int: ...
+    @property
+    def legal_moves(self) -> list[str]: ...
+    @property
+    def faces_the_house(self) -> bool: ...
+
+
+def messages_for(turn: Seen, language: Language) -> Messages:
+    """One user message, since some servers know no other role to begin with."""
+    check_choice("language", language, ("en", "zh"))
+    parts = instructions(turn, language), _history(turn, language), table(turn, language)
+    return [{"role": "user", "content": "\n\n".join(filter(None, parts))}]
+
+
+def instructions(turn: Seen, language: Language) -> str:
+    game = turn.world.game
+    parts = [game.rules_text(language)]
+    house = game.house_player if turn.faces_the_house else None
+    if house and house.choose_seen in HOUSE_RULES:
+        parts.append(say(language, *HOUSE_RULES[house.choose_seen]))
+    aim = say(
+        language,
+        "Play as well as you can. You may think first. ",
+        "请尽力取得最好的结果。你可以先分析。",
+    )
+    return "\n\n".join([*parts, aim + _form(language)])
+
+
+def table(turn: Seen, language: Language) -> str:
+    """With the legal moves."""
+    game, seat = turn.world.game, turn.seat
+    lines = [
+        say(language, "The table:", "当前局面："),
+        game.text(turn.world.state(), seat, language),
+        "",
+    ]
+    if game.seats > 1:
+        lines.append(say(language, f"You are seat {seat}.", f"你在座位 {seat}。"))
+    return "\n".join([*lines, _legal_moves(turn, language)])
+
+
+def told(game: Game, seat: int, move: str, language: Language) -> str:
+    return (
+        move if game.seats == 1 else say(language, f"seat {seat}: {move}", f"座位 {seat}：{move}")
+    )
+
+
+def refusal(turn: Seen, reason: str, language: Language) -> str:
+    why = say(language, f"Your answer was refused: {reason}. ", f"你的回答无效：{reason}。")
+    return f"{why}{_form(language)}\n{_legal_moves(turn, language)}"
+
+
+def _form(language: Language) -> str:
+    return say(
+        language,
+        "End your answer with a line that has only your move, in square brackets.",
+        "回答的最后一行只能写你的着法，并用方括号括起来。",
+    )
+
+
+def _legal_moves(turn: Seen, language: Language) -> str:
+    moves = ", ".join(f"[{move}]" for move in turn.legal_moves)
+    return say(language, f"Your legal moves: {moves}", f"可选着法：{moves}")
+
+
+def _history(turn: Seen, language: Language) -> str:
+    game = turn.world.game
+    moves = latest_moves_in(turn.world.log(), game, turn.seat, _LATEST_MOVES + 1)
+    if not moves:  # a written position may have had some
+        return ""
+    heading = say(language, "The moves so far:", "此前的着法：")
+    if len(moves) > _LATEST_MOVES:
+        heading = say(
+            language, f"The last {_LATEST_MOVES} moves:", f"最近 {_LATEST_MOVES} 步着法："
+        )
+    return "\n".join([heading, *(told(game, *each, language) for each in moves[-_LATEST_MOVES:])])
