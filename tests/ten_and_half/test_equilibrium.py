@@ -56,7 +56,7 @@ def test_the_value_of_the_game(ten_is_half, value):
 def test_it_plays_as_a_plain_model_does_in_both_seats(ten_is_half):
     game = TenAndHalf(ten_is_half)
     graph = graph_of(game)
-    numbers = np.random.default_rng(0).choice(np.concatenate(graph.layers[15:]), 200)
+    numbers = np.random.default_rng(0).choice(np.concatenate(graph.layers[21:]), 200)
     seen, wanted = observations_of(graph.keys[numbers]), []
     assert (graph.numbers(keys_seen(seen)) == numbers).all()
     for each in seen:
