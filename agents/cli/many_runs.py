@@ -24,7 +24,7 @@ from card_agents.training.recipe import Recipe, in_step, stored_recipe
 from card_envs.core.checks import BadInput
 
 from .console import errors
-from .one_run import STOP_SIGNALS, Log, leave_unfinished, say, stop_requests
+from .one_run import STOP_SIGNALS, Log, handling, leave_unfinished, say, stop_requests
 from .report import print_seeds
 
 
@@ -76,16 +76,18 @@ def _carry_out(
         stack.callback(stop)
         with stop_requests(stop):
             _write_recipes(runs, parent)
-            say(f"Training {first.algo} on {first.env_id} with {len(runs)} seeds in {parent}")
             share = _Share(os.getpid(), Path.cwd(), core_count() // workers)
             tasks = [
                 partial(_train_one, share, _SeedLog(command, recipe.seed, go_on), arguments, folder)
                 for folder, recipe in runs.items()
             ]
+            with handling(STOP_SIGNALS, signal.SIG_IGN):  # which the workers inherit
+                results = in_workers(tasks, workers)
+            say(f"Training {first.algo} on {first.env_id} with {len(runs)} seeds in {parent}")
             try:
-                failures = [*filter(None, in_workers(tasks, workers))]
+                failures = [*filter(None, results)]
             except (BrokenExecutor, KeyboardInterrupt):
-                if go_on.exists():  # or else Ctrl-C has reached a process that was still starting
+                if go_on.exists():  # or else it is a second Ctrl-C
                     failures = [f"a run's process has died; go on with --resume {parent}"]
         if failures:
             raise BadInput("\n".join(failures))
@@ -130,8 +132,7 @@ class _Share:
         if os.getpid() != self.process:
             os.chdir(self.folder)
             os.environ[THREADS_VARIABLE] = str(self.cores)
-            for number in STOP_SIGNALS:  # the command stops its workers, so that all can save
-                signal.signal(number, signal.SIG_IGN)
+            signal.signal(signal.SIGINT, signal.SIG_IGN)  # on Windows it is not inherited
 
 
 def _train_one(share: _Share, log: _SeedLog, arguments: dict[str, Any], run: Path) -> str | None:

@@ -157,9 +157,15 @@ def stop_requests(stop: Callable[[], None]) -> Iterator[None]:
     heeded = [
         n for n in STOP_SIGNALS if n.name != "SIGHUP" or signal.getsignal(n) != signal.SIG_IGN
     ]
-    before = {number: signal.signal(number, request) for number in heeded}
+    with handling(heeded, request):
+        yield
+
+
+@contextlib.contextmanager
+def handling(signals: list[signal.Signals], handler: Any) -> Iterator[None]:
+    before = {number: signal.signal(number, handler) for number in signals}
     try:
         yield
     finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)
+        for number, earlier in before.items():
+            signal.signal(number, earlier)

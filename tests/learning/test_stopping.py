@@ -67,9 +67,7 @@ def test_a_stop_saves_every_seed(tmp_path, monkeypatch, stop, send):
             if found := re.match(r"seed (\d).* ([1-9][\d,]*) steps", next(process.stderr)):
                 shown[found[1]] = int(found[2].replace(",", ""))
         getattr(os, send)(process.pid, getattr(signal, stop))
-        rest = process.stderr.read()
-    # A closed terminal also ends joblib's resource tracker, which complains to nobody.
-    assert stop == "SIGHUP" or "Traceback" not in rest
+        assert "Traceback" not in process.stderr.read()
     assert process.returncode == 130
     assert all(run_of(tmp_path / f"seed-{n}")["steps_done"] >= shown[n] for n in shown)
     assert run_of(tmp_path / "seed-2")["steps"] == 300_000
