@@ -42,7 +42,13 @@ def make_agents(
     known = {name: settings_of(name, game) for name in names}
     check_known("setting", settings, {key: None for keys in known.values() for key in keys})
     return [
-        entrant_named(name, game, **{key: settings[key] for key in known[name] if key in settings})
+        entrant_named(
+            name,
+            game,
+            None,
+            env_id,
+            **{key: settings[key] for key in known[name] if key in settings},
+        )
         for name in names
     ]
 

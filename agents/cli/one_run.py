@@ -20,7 +20,7 @@ from card_agents.storage.run_folder import EVALUATION, Findings
 from card_agents.training.arguments import AGENT_FLAGS
 from card_agents.training.launch import Monitor, train
 from card_agents.training.recipe import Recipe
-from card_envs.core.checks import Trusted
+from card_envs.core.checks import Trusted, without_secrets
 
 from .console import errors, output, plain
 from .report import print_results
@@ -127,7 +127,7 @@ def resuming_command(folder: Path, recipe: Recipe) -> str:
             names: list[Any] = named if isinstance(named, list) else [named]
             words.append(flag + (named if isinstance(named, str) else _as_list(names)))
             words += ["--trust"] * any(isinstance(each, Trusted) for each in names)
-    return " ".join(map(_quoted, words))
+    return " ".join(_quoted(without_secrets(each)) for each in words)
 
 
 def _as_list(names: list[str]) -> str:

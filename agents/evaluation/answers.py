@@ -9,7 +9,7 @@ from card_agents.players.chat import ChatAgent
 from card_envs.seating.prompts import Messages
 
 
-class Answer(msgspec.Struct, tag="answer"):
+class KeptAnswer(msgspec.Struct, tag="answer"):
     deal: int
     side: int
     call: int
@@ -26,7 +26,9 @@ class NotKept(Exception):
 class KeptAnswers:
     """Those of one match. Without `store`, no model is asked at all."""
 
-    def __init__(self, answers: list[Answer], store: Callable[[Answer], None] | None) -> None:
+    def __init__(
+        self, answers: list[KeptAnswer], store: Callable[[KeptAnswer], None] | None
+    ) -> None:
         self._by_call = {(each.deal, each.side, each.call): each for each in answers}
         self._store = store
 
@@ -41,7 +43,9 @@ class KeptAnswers:
                 return kept.reply
             if self._store is None:
                 raise NotKept
-            self._store(answer := Answer(deal, side, call, seat, messages, {**agent.ask(messages)}))
+            self._store(
+                answer := KeptAnswer(deal, side, call, seat, messages, {**agent.ask(messages)})
+            )
             return answer.reply
 
         return reply

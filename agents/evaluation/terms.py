@@ -74,7 +74,7 @@ class Terms:
 
     def _made(self, player: Any) -> Entrant:
         if isinstance(player, str | os.PathLike):
-            player = entrant_named(trusted(player, self.trust), self.setup.game)
+            player = entrant_named(trusted(player, self.trust), self.setup.game, None, self.env_id)
         elif not isinstance(player, Entrant):
             player = Entrant(agent := as_agent(player), label_of(agent))
         return player if self.deterministic else sampling(player)

@@ -73,7 +73,7 @@ def _cards(game: Any, words: list[str]) -> tuple[list[int], list[int]]:
     rest, cards = list(game.cards), [0] * len(words)
     for place, word in sorted(enumerate(words), key=lambda each: card_named(each[1]) is None):
         spellings = [word + suit for suit in SUITS] if re.fullmatch(_RANK, word) else [word]
-        meant = [card for card in game.cards if card in map(card_named, spellings)]
+        meant = sorted({*game.cards} & {*map(card_named, spellings)})
         if not meant:
             raise BadInput(
                 f"{quoted(word)} is no card of this game; a card is a rank (A, 2 to 10, J, Q, K), "

@@ -16,7 +16,7 @@ from typing import Any
 
 import msgspec
 
-from card_agents.evaluation.answers import Answer, KeptAnswers
+from card_agents.evaluation.answers import KeptAnswer, KeptAnswers
 from card_agents.evaluation.match import Match, Outcome
 from card_agents.evaluation.scoresheet import Scoresheet
 from card_agents.evaluation.terms import Terms
@@ -133,7 +133,7 @@ class Checkpoint:
         lines = read_lines(path)
         try:
             for line in lines:
-                if isinstance(line, Answer):
+                if isinstance(line, KeptAnswer):
                     kept.answers.append(line)
                 elif line.episodes is None:
                     format_1.add_line(kept, line, described[format_1.EPISODES])
@@ -146,7 +146,7 @@ class Checkpoint:
     def append(self, sheet: Scoresheet, games: Outcome) -> None:
         self._append(sheet, Games.of(games, sheet.match.episodes))
 
-    def _append(self, sheet: Scoresheet, line: Games | Answer) -> None:
+    def _append(self, sheet: Scoresheet, line: Games | KeptAnswer) -> None:
         """A full disk ends the journals, but not the evaluation."""
         with self._lock:
             try:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from card_agents.evaluation.answers import Answer
+from card_agents.evaluation.answers import KeptAnswer
 from card_agents.evaluation.match import Match, Outcome, PlayedGame
 from card_agents.evaluation.scoresheet import Scoresheet
 from card_agents.players.catalog import label_of
@@ -92,11 +92,11 @@ def add_line(kept: Kept, line: Games, episodes: int) -> None:
         kept.batch_ends[np.array(line.deals)[changed], line.side] = 0
 
 
-def _first_answer(deal: int, side: int, chat: dict[str, Any]) -> Answer:
+def _first_answer(deal: int, side: int, chat: dict[str, Any]) -> KeptAnswer:
     """It can be asked again as a check, but no game is replayed from it."""
     messages = chat["messages"]
     place = [each["role"] for each in messages].index("assistant")
-    return Answer(
+    return KeptAnswer(
         deal, side, -1, chat["seat"], messages[:place], {"text": messages[place]["content"]}
     )
 

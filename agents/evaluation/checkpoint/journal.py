@@ -7,7 +7,7 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-from card_agents.evaluation.answers import Answer
+from card_agents.evaluation.answers import KeptAnswer
 from card_agents.evaluation.match import Match, Outcome, PlayedGame, in_rows
 from card_agents.evaluation.scoresheet import Scoresheet
 from card_envs.core.checks import BadInput
@@ -45,7 +45,7 @@ class Kept(Scoresheet):
         super().__init__(replace(match, episodes=max(episodes, match.episodes)))
         self.batch_ends = np.zeros(self.played.shape, np.int64)
         """Where the batch ended in which each game was played, or 0 if it must be played again."""
-        self.answers: list[Answer] = []
+        self.answers: list[KeptAnswer] = []
 
     def batch_end(self, deals: np.ndarray, episodes: int) -> np.ndarray:
         size = self.match.deals_at_once
@@ -69,7 +69,7 @@ class Kept(Scoresheet):
                 sheet.add(self.outcome(side, deals[fits]))
 
 
-def read_lines(path: Path) -> list[Games | Answer]:
+def read_lines(path: Path) -> list[Games | KeptAnswer]:
     """A line that a kill has torn is taken out of the file."""
     if not path.exists():
         return []
@@ -77,7 +77,7 @@ def read_lines(path: Path) -> list[Games | Answer]:
     lines = []
     for number, line in enumerate(whole, start=1):
         try:
-            lines.append(msgspec.json.decode(line, type=Games | Answer | _Walk))
+            lines.append(msgspec.json.decode(line, type=Games | KeptAnswer | _Walk))
         except msgspec.DecodeError as error:
             raise BadInput(f"{path} is damaged in line {number} ({error})") from None
     if torn:
@@ -85,7 +85,7 @@ def read_lines(path: Path) -> list[Games | Answer]:
     return [each for each in lines if not isinstance(each, _Walk)]
 
 
-def append_line(path: Path, line: Games | Answer) -> None:
+def append_line(path: Path, line: Games | KeptAnswer) -> None:
     """The file is not held open, since a tournament has hundreds."""
     with path.open("ab") as file:
         file.write(msgspec.json.encode(line) + b"\n")

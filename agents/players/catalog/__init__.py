@@ -19,7 +19,7 @@ from card_agents.players.own_network import MakeNetwork
 from card_agents.players.policy import Policy
 from card_agents.players.scripted import HouseAgent, RandomAgent
 from card_agents.players.trained import load_policy
-from card_agents.players.wrapped import Wrapped, without_wrappers
+from card_agents.players.wrapped import Wrapped, under_wrappers, without_wrappers
 from card_agents.storage.run_folder import network_of
 from card_envs.core.checks import (
     BadInput,
@@ -35,7 +35,7 @@ from card_envs.core.checks import (
     without_secrets,
 )
 from card_envs.core.game import Game
-from card_envs.registry import setup_for
+from card_envs.registry import find, setup_for
 from card_envs.seating.models import NetworkAgent, as_agent
 from card_envs.seating.player import Player
 from card_envs.seating.sb3 import ModelAgent
@@ -73,18 +73,21 @@ def make(
     The name may give them too, as in `search@nodes=500`.
     """
     game = setup_for(env_id, env_options).game
-    return agent_named(trusted(name, trust), game, seed, **settings)
+    return entrant_named(trusted(name, trust), game, seed, env_id, **settings).agent
 
 
 def agent_named(name: Name, game: Game, seed: int | None = None, /, **settings: Any) -> Any:
     return entrant_named(name, game, seed, **settings).agent
 
 
-def entrant_named(name: Name, game: Game, seed: int | None = None, /, **settings: Any) -> Entrant:
+def entrant_named(
+    name: Name, game: Game, seed: int | None = None, env_id: str | None = None, /, **settings: Any
+) -> Entrant:
+    """With `env_id`, a best response is that under the id's wrappers and step limit."""
     base, own = split_name(name)
     for key in own.keys() & settings.keys():
         raise BadInput(f"the setting {key} of {quoted(base)} is given twice")
-    build = _builder(base, game, None if seed is None else check_whole("seed", seed, 0))
+    build = _builder(base, game, None if seed is None else check_whole("seed", seed, 0), env_id)
     known, text = _settings_of(build), str(os.fspath(base))
     settings = ({"seed": seed} if seed is not None and "seed" in known else {}) | own | settings
     # Whether a user's code gives a model shows only once it has run.
@@ -216,7 +219,9 @@ def check_stored(name: Any, game: Game, how_to_allow: str) -> None:
             )
 
 
-def _builder(name: Name, game: Game, seed: int | None) -> Callable[..., Any]:
+def _builder(
+    name: Name, game: Game, seed: int | None, env_id: str | None = None
+) -> Callable[..., Any]:
     """What makes the agent from its settings."""
     kit, agents = kit_for(game), _named(game)
     if isinstance(name, str) and name in agents:
@@ -227,7 +232,7 @@ def _builder(name: Name, game: Game, seed: int | None) -> Callable[..., Any]:
             return partial(chat_model, text.removeprefix(CHAT_MODEL))
         if text.startswith(BEST_RESPONSE):
             target = trusted(text.removeprefix(BEST_RESPONSE), isinstance(text, Trusted))
-            return _responding_to(target, game)
+            return _responding_to(target, game, env_id)
         if os.path.isdir(text) and network_of(Path(text)):
             return partial(_with_own_network, text, game, seed)
         if os.path.isdir(text):
@@ -244,11 +249,16 @@ def _builder(name: Name, game: Game, seed: int | None) -> Callable[..., Any]:
     )
 
 
-def _responding_to(name: str, game: Game) -> Callable[..., Any]:
+def _responding_to(name: str, game: Game, env_id: str | None) -> Callable[..., Any]:
     """The settings are those of the agent that it answers."""
 
     def build(**settings: Any) -> Any:
-        return best_response_to(agent_named(name, game, **settings), game)
+        agent = entrant_named(name, game, None, env_id, **settings).agent
+        if env_id is None:
+            return best_response_to(agent, game)
+        return best_response_to(
+            under_wrappers(agent, env_id, game), game, None, find(env_id).step_limit
+        )
 
     build.__signature__ = inspect.signature(_builder(name, game, None))  # type: ignore[attr-defined]
     return build
