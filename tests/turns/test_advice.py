@@ -195,11 +195,26 @@ def test_spiders_last_run_is_worth_an_eighth():
     assert dict(advice)["2 1 6"] == advice[0].value == 1 / 8
 
 
-def test_a_certain_run_counts_in_a_lost_game():
-    """No card can ever be turned. The 8H must make way for the run."""
-    columns = ["## 3S KS QS JS 10S 9S 8S 7S", "## KS 6S 5S 4S 3S 2S AS 8H", "## 2H 9H"]
+def a_run_under_the_8h(below):
+    columns = ["## 3S KS QS JS 10S 9S 8S 7S", f"## {below} 6S 5S 4S 3S 2S AS 8H", "## 2H 9H"]
     columns += ["## ## ## KH", "## ## ## AH", "## AS", "## 5H", "## 5S", "## JH", "## JS"]
-    position = {"columns": columns, "deals_left": 0, "runs": "SSHHH"}
+    return {"columns": columns, "deals_left": 0, "runs": "SSHHH"}
+
+
+def test_advice_finds_a_way_on_that_splits_a_run():
+    """A card turns only if the run is finished on the second column's king."""
+    env = in_mid_game(SPIDER, 0, 0)
+    env.reset(seed=0, options={"position": a_run_under_the_8h("KS")})
+    while not env.snapshot().runs > 5:
+        move, value = card_agents.advise(SPIDER, env.turn())[0]
+        assert value > 1 / 8 and len(env.history()) < 8
+        play(env, move)
+    assert env.snapshot().face_down[1] == 0
+
+
+def test_a_certain_run_counts_in_a_lost_game():
+    """No card can ever be turned."""
+    position = a_run_under_the_8h("3H")
     advice = card_agents.advise(SPIDER, position)
     assert advice[0] == ("2 3 1", 1 / 8) and max(dict(advice).values()) == 1 / 8
     # The shaped reward also pays for the 8H on the 9H, and for the 6S on the 7S.

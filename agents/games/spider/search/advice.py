@@ -4,7 +4,7 @@ The networks predict only wins. A lost game is credited with the runs that the f
 certain, or with what the lost games among a few playouts earn, if that is more.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -48,7 +48,10 @@ class _Outlook(NamedTuple):
     """Of a win. None where no card can be turned or dealt, which the networks have not learned."""
     certain_runs: int
     """That the face-up cards can finish."""
-    way_there: list[int]
+    proposal: Proposal
+    """For the win, or for those runs if they are worth more."""
+    worth: float
+    """Of the proposal, in runs."""
 
 
 class TableAdvice:
@@ -90,7 +93,7 @@ class TableAdvice:
         """What the whole game can be expected to earn, and what it is certain to."""
         if table.over:
             return _earned(table), _earned(table)
-        chance, runs, _ = self._outlook(table)
+        chance, runs, *_ = self._outlook(table)
         certain = _earned(table) + runs * RUN_REWARD
         if chance is None:
             return max(_earned(self._play_out(table)), certain), certain
@@ -103,18 +106,35 @@ class TableAdvice:
         chance = calibrated_chance(self._game, plan) if is_learned else None
         nodes = trees["nodes"][0, : trees["size"][0]]
         most = np.flatnonzero(nodes["runs"] == nodes["runs"].max())
+        runs = int(nodes["runs"][most[0]] - table.runs)
+        if (to_win := (chance or 0) * (RUNS_TO_WIN - int(table.runs))) >= runs:
+            return _Outlook(chance, runs, Proposal(_actions(plan), int(plan.value)), to_win)
         way = new_plan()
         way.head, way.node = FINISH_HEAD, most[nodes["steps"][most].argmin()]
         extract_actions(trees, copy_state(table), way)
-        return _Outlook(chance, int(nodes["runs"][way.node] - table.runs), _actions(way))
+        return _Outlook(chance, runs, Proposal(_actions(way), WIN - 1), runs)
 
     def _proposal(self, table: SpiderState) -> Proposal:
-        """The search plays for the win. A certain run comes first if it is worth more."""
-        chance, certain, way = self._outlook(table)
-        plan, left = self._planner(table, self._nodes), RUNS_TO_WIN - int(table.runs)
-        if plan.value < WIN and certain > (chance or 0) * left:
-            return Proposal(way, WIN - 1)
+        """The full search's plan, unless a quick one finds something that is worth more."""
+        best, plan = self._outlook(table), self._planner(table, self._nodes)
+        if plan.value < WIN and best.chance is None:
+            best = max([best, *self._after_each_move(table)], key=lambda each: each.worth)
+            if best.worth:
+                return best.proposal
+        if plan.value < WIN and best.worth == best.certain_runs > 0:
+            return best.proposal
         return Proposal(_actions(plan), int(plan.value))
+
+    def _after_each_move(self, table: SpiderState) -> Iterator[_Outlook]:
+        """The search leaves out most moves that split a run, and one may be the last way on."""
+        for move in self._game.legal_moves(table):
+            (action,) = self._game.actions_for(table, move)
+            rules.apply(after := copy_state(table), action)
+            has_turned = (after.face_down != table.face_down).any()
+            if not (action == rules.DEAL or has_turned or after.over):
+                outlook = self._outlook(after)
+                actions, value = outlook.proposal
+                yield outlook._replace(proposal=Proposal([action, *actions], value))
 
     def _play_out(self, world: SpiderState) -> SpiderState:
         world = copy_state(world)
