@@ -120,6 +120,11 @@ def exact_values():
     yield round(exact.expected_reward, 9), round(exact.optimal_reward, 9)
 
 
+def regrets():
+    result = card_agents.evaluate("dealer", "TenAndHalf-v0", episodes=200, exact=False)
+    yield round(result.figures["regret"].mean, 9)
+
+
 def dou_dizhu_features():
     from card_agents.games.dou_dizhu.critic_features import critic_features
     from card_agents.games.dou_dizhu.features import policy_features
@@ -243,6 +248,7 @@ PARTS = {
     "DouDizhu-v0 positions": from_positions,
     "a game with chance": game_with_chance,
     "TenAndHalf-v0 exact": exact_values,
+    "TenAndHalf-v0 regret": regrets,
     "SpiderSolitaire-v0 dead ends": spider_dead_ends,
     "DouDizhu-v0 features": dou_dizhu_features,
     "SpiderSolitaire2Suit-v0 tuning": spider_tuning_games,
