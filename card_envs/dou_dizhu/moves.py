@@ -95,7 +95,7 @@ def _pass_action(turn: TurnState) -> int:
     if turn.main != NOTHING:
         raise _does_not_complete(turn, "pass")
     if turn.to_beat == NOTHING:
-        raise IllegalMove("the leader may not pass", "轮到你先出，必须出牌")
+        raise IllegalMove("the leader may not pass", "轮到你先出牌，必须出牌")
     return PASS
 
 
