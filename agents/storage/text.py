@@ -19,7 +19,8 @@ def read_text(path: Path, kind: str, limit: int) -> str:
         raise BadInput(f"cannot read the {kind} {path}: {error.strerror}") from None
     if len(contents) > limit:
         raise BadInput(f"{path} is too large for a {kind}; the limit is {limit // 1024:,} KiB")
-    reading = from_bytes(contents, cp_isolation=_ENCODINGS, threshold=math.inf).best()
-    if reading is None:
+    # Judged as prose, cards in UTF-8 may look worse than their misreading; so it gets no sample.
+    readings = from_bytes(contents, 1, chunk_size=1, threshold=math.inf, cp_isolation=_ENCODINGS)
+    if (reading := readings.best()) is None:
         raise BadInput(f"the {kind} {path} is not text in UTF-8, UTF-16 or GBK")
     return str(reading)

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from card_agents.storage.decks import LARGEST_DECK_FILE, read_deck, read_decks
+from card_agents.storage.text import read_text
 from card_envs.core.cards import NAMES
 from card_envs.dou_dizhu import DouDizhu
 from card_envs.registry import setup_for
@@ -32,7 +33,8 @@ def test_a_deck_as_text(text):
 @pytest.mark.parametrize(
     ("cards", "encoding"),
     [
-        *((WITH_SYMBOLS, name) for name in ("utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")),
+        *((WITH_SYMBOLS, name) for name in ("utf-8", "utf-8-sig", "utf-16")),
+        (["\ufeffAS", *WITH_SYMBOLS[1:]], "utf-16-be"),
         (IN_CHINESE, "gbk"),
         (WITH_SYMBOLS, "gb18030"),
     ],
@@ -41,6 +43,14 @@ def test_a_deck_as_text(text):
 def test_a_deck_in_a_file(tmp_path, cards, encoding, between):
     (tmp_path / "deck").write_bytes(between.join(cards).encode(encoding))
     assert read_deck(str(tmp_path / "deck"), DouDizhu()) == DECK
+
+
+@pytest.mark.parametrize("between", ["，", "\ufe0f "], ids=["Chinese comma", "emoji"])
+def test_cards_in_utf_8_are_not_taken_for_gbk(tmp_path, between):
+    cards, rng = [name[:-1] + SYMBOLS[name[-1]] for name in NAMES[:52]], np.random.default_rng(0)
+    for text in (between.join(rng.permutation(each)) for each in [cards, WITH_SYMBOLS] * 10):
+        (tmp_path / "deck").write_text(text + between, "utf-8")
+        assert read_text(tmp_path / "deck", "deck", LARGEST_DECK_FILE) == text + between
 
 
 @pytest.mark.parametrize(
