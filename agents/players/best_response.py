@@ -1,6 +1,6 @@
 """The exact best response to an agent, in a small game of two seats and zero sum."""
 
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 
@@ -18,21 +18,17 @@ _QUESTIONS = 10_000  # so that an agent that seldom plays by chance is found out
 _ROUNDING = 1e-4
 
 
-class BestResponse(Protocol):
-    """An agent that is fit for the other seat, wherever its opponent is fit for one."""
-
-    gains: dict[int, float]
-    """What it earns above the game's value, by its opponent's seat."""
-
-
 def check_answers(game: Game, own: Game, seat: int | None, opponents_seats: list[int]) -> None:
     check_variant(own, game)
     if len(opponents_seats) == 1 and seat != 1 - opponents_seats[0]:
         raise Misfit(f"this best response plays seat {1 - opponents_seats[0]} alone")
 
 
-def best_response(game: Game, agent: Any, seats: list[int], step_limit: int | None) -> BestResponse:
-    """To an agent that holds each of `seats` in turn."""
+def best_response(game: Game, agent: Any, seats: list[int], step_limit: int | None) -> Any:
+    """To an agent that holds each of `seats` in turn.
+
+    Its `gains` are what it earns above the game's value, by that agent's seat.
+    """
     form, gains = sequence_form(game, step_limit), {}
     by_state: dict[str, int] = {}
     by_observation: dict[bytes, int] = {}

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Any, TypedDict
+from typing import Any, NamedTuple
 
 from card_envs.core.checks import BadInput, check_choice, check_whole, notice, quoted
 from card_envs.core.game import Game
@@ -33,19 +33,12 @@ def answered_by(answerer: Callable[["ChatAgent", int, Messages], Any] | None) ->
         _ANSWERER.reset(token)
 
 
-class Reply(TypedDict):
-    """One answer of a model, as JSON can hold it."""
+class Reply(NamedTuple):
+    """A model's text, with what its server has told about it."""
 
     text: str
     cut_off: bool
     tokens: dict[str, int]
-
-
-class Served(str):
-    """A model's text, with what its server has told about it."""
-
-    tokens: dict[str, int] = {}  # noqa: RUF012
-    is_cut_off = False
 
 
 class ChatAgent(MoveAgent):
@@ -109,16 +102,16 @@ class ChatAgent(MoveAgent):
         counts.update(forfeits=1)
         return Answer.of("", turn.seat, transcript[:-1], counts, refusal=str(fault))
 
-    def ask(self, messages: Messages) -> Reply:
-        """Every answer passes through here, and all else follows from it. It is not public."""
+    def ask(self, messages: Messages) -> dict[str, Any]:
+        """A `Reply` as JSON can hold it. Every answer passes through here. It is not public."""
         answer = awaited(self.complete([dict(each) for each in messages]))
-        if not isinstance(answer, str):
+        reply = Reply(answer, False, {}) if isinstance(answer, str) else answer
+        if not isinstance(reply, Reply):
             raise BadInput(f"`complete` must return the answer as text, not {quoted(answer)}")
-        told = answer if isinstance(answer, Served) else Served()
-        text = answer.encode(errors="replace").decode()  # half a character cannot be stored
-        return {"text": text, "cut_off": told.is_cut_off, "tokens": dict(told.tokens)}
+        # Half a character cannot be stored.
+        return reply._asdict() | {"text": reply.text.encode(errors="replace").decode()}
 
-    def _move_in(self, reply: Reply, turn: Turn) -> str:
+    def _move_in(self, reply: dict[str, Any], turn: Turn) -> str:
         if not reply["cut_off"]:
             return turn.read(reply["text"])
         self._notice(

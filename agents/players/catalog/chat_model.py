@@ -13,7 +13,7 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 
 import msgspec
 
-from card_agents.players.chat import ChatAgent, Served
+from card_agents.players.chat import ChatAgent, Reply
 from card_envs.core.checks import BadInput, quoted
 from card_envs.core.language import Language
 from card_envs.seating.prompts import Messages
@@ -39,7 +39,7 @@ class Server:
     timeout: Annotated[float, msgspec.Meta(gt=0)]
     max_retries: Annotated[int, msgspec.Meta(ge=0)]
 
-    def __call__(self, messages: Messages) -> Served:
+    def __call__(self, messages: Messages) -> Reply:
         import openai
 
         key = os.environ.get("OPENAI_API_KEY", "").strip()
@@ -55,12 +55,9 @@ class Server:
             shown = "".join(each if each.isprintable() else ascii(each)[1:-1] for each in words)
             place = urlsplit(self.base_url).netloc.rpartition("@")[2]
             raise ServerFault(f"the server at {place} failed for {self.model}: {shown}") from None
-        answer = whole_answer(response.content)
-        served = Served(
-            _without([each for each in secrets if len(each) >= _SHORTEST_SECRET], answer)
-        )
-        vars(served).update(vars(answer))
-        return served
+        reply = whole_answer(response.content)
+        long_secrets = [each for each in secrets if len(each) >= _SHORTEST_SECRET]
+        return reply._replace(text=_without(long_secrets, reply.text))
 
 
 _MAKING_A_CLIENT = Lock()

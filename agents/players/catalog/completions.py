@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from card_agents.players.chat import Served
+from card_agents.players.chat import Reply
 
 _TOKENS = "prompt_tokens", "completion_tokens"
 
@@ -12,32 +12,29 @@ class NoWholeAnswer(Exception):
     """The server's fault, and never the model's."""
 
 
-def whole_answer(body: bytes) -> Served:
+def whole_answer(body: bytes) -> Reply:
     try:
         completion = json.loads(body)
         if error := completion.get("error") or completion["choices"][0].get("error"):
             raise NoWholeAnswer(_in_words(error))
-        answer, usage = _answer_in(completion["choices"][0]), completion.get("usage") or {}
-        answer.tokens = {name: int(usage.get(name) or 0) for name in _TOKENS}
+        return _answer_in(completion["choices"][0], completion.get("usage") or {})
     except (AttributeError, LookupError, TypeError, ValueError):
         raise NoWholeAnswer(f"it gave no chat completion, but {words_in(body)}") from None
-    return answer
 
 
-def _answer_in(choice: dict[str, Any]) -> Served:
+def _answer_in(choice: dict[str, Any], usage: dict[str, Any]) -> Reply:
     reason, message = choice.get("finish_reason") or "stop", choice["message"]
     if reason not in ("stop", "length"):
         raise NoWholeAnswer(f"the answer ended with the finish reason {reason}")
     content = message["content"] if reason == "stop" else message.get("content")
     chunks = content if isinstance(content, list) else [{"type": "text", "text": content or ""}]
-    answer = Served("".join(each["text"] for each in chunks if each["type"] == "text"))
-    answer.is_cut_off = reason == "length"
+    text = "".join(each["text"] for each in chunks if each["type"] == "text")
     # A server that misses the end of the thinking takes the answer for a part of it.
     elsewhere = [key for key in message if key.startswith(("reasoning", "tool")) and message[key]]
     elsewhere += [each["type"] for each in chunks if each["type"] != "text"]
-    if elsewhere and not answer.strip() and not answer.is_cut_off:
+    if elsewhere and not text.strip() and reason == "stop":
         raise NoWholeAnswer(f"the answer has no text outside {elsewhere[0]}: {_in_words(message)}")
-    return answer
+    return Reply(text, reason == "length", {name: int(usage.get(name) or 0) for name in _TOKENS})
 
 
 def words_in(body: bytes) -> str:

@@ -7,7 +7,9 @@ import runpy
 from collections.abc import Callable, Iterable
 from functools import cache
 from importlib import import_module
+from operator import attrgetter
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 from card_envs.core.checks import BadInput, agents_code, quoted
@@ -36,34 +38,19 @@ def maker_of(name: str) -> Callable[..., Any]:
     found = load(name)
     if isinstance(found, type) or (inspect.isfunction(found) and not needed_arguments(found)):
         place = name.rpartition(":")[0]
-        return _among_its_modules(found, _file_at(place)) if place.endswith(".py") else found
+        # A maker may unpickle a network, whose class is then looked up by its module's name.
+        return modules_beside(_file_at(place))(found) if place.endswith(".py") else found
     return lambda: found
-
-
-def _among_its_modules(maker: Callable[..., Any], file: Path) -> Callable[..., Any]:
-    """A maker may unpickle a network, whose class is then looked up by its module's name."""
-
-    def make(**settings: Any) -> Any:
-        with modules_beside(file):
-            return maker(**settings)
-
-    make.__signature__ = inspect.signature(maker)  # type: ignore[attr-defined]
-    return make
 
 
 def load(name: str) -> Any:
     place, _, member = name.rpartition(":")
     with agents_code():
         members = _run_file(place) if place.endswith(".py") else _import(place)
-    first, *others = member.split(".")
-    if first not in members:
-        raise BadInput(f"{place} has no {quoted(first)}")
-    found = members[first]
-    for attribute in others:
-        if not hasattr(found, attribute):
-            raise BadInput(f"{place} has no {quoted(member)}")
-        found = getattr(found, attribute)
-    return found
+    try:
+        return attrgetter(member)(SimpleNamespace(**members))
+    except AttributeError:
+        raise BadInput(f"{place} has no {quoted(member)}") from None
 
 
 def _file_at(place: str) -> Path:
