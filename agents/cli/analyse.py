@@ -1,5 +1,6 @@
 """`card-envs analyse`."""
 
+import heapq
 import json
 import re
 from dataclasses import asdict
@@ -13,6 +14,7 @@ from card_agents.evaluation.progress import Progress
 from card_agents.kit import dialogue_for
 from card_agents.kit.bout import Bout
 from card_agents.kit.dialogue import Dialogue
+from card_agents.players.catalog import name_of
 from card_agents.players.catalog.imported import load_files
 from card_agents.storage.record import read_record
 from card_envs.core.checks import BadInput, check_whole, quoted
@@ -38,14 +40,14 @@ def analyse(
     trust: Trust = False,
 ) -> None:
     """Show what each choice of a recorded game cost, by what its seat knew."""
-    load_files([agent] if agent else [])
+    load_files([agent])
     language, record, numbers = person.read_language(lang), read_record(file), _numbers_in(moves)
     end = checked(record, file, language)
     if numbers.start > max(len(record.moves), 1):
         raise BadInput(f"--moves begins at {numbers.start}, and the game has {len(record.moves)}")
     if seat is not None:
         check_whole("--seat", seat, 0, end.game.seats - 1)
-    estimator = estimator_of(agent, record.env_id, record.options, setting, trust)
+    estimator = estimator_of(agent, end.game, setting, trust)
     analyst, choices = Analyst(record, estimator), []
     turns = [
         *open_choices(record, lambda number, mover: number in numbers and seat in (None, mover))
@@ -78,21 +80,15 @@ def _report(choices: list[Choice], end: Bout, words: Dialogue, own_agent: str | 
         person.tell(words.say("There was no choice to make.", "没有需要选择的着法。"))
         return
     person.tell(_table(choices, words))
-    worst = sorted((each for each in choices if _counts(each)), key=lambda each: -each.loss)[
-        :_WORST
-    ]
-    if worst:
-        person.tell(
-            words.say("\nThe worst choices:\n", "\n损失最大的几步：\n") + _table(worst, words)
-        )
+    if worst := heapq.nlargest(_WORST, filter(_counts, choices), key=lambda each: each.loss):
+        person.tell(words.say("\nThe worst choices:", "\n损失最大的几步："))
+        person.tell(_table(worst, words))
     person.tell("")
     for seat in sorted({each.seat for each in choices}):
         own = [each for each in choices if each.seat == seat]
         loss = shown(sum(each.loss for each in own), all(each.exact for each in own), "")
-        name, best = (
-            words.player(end, seat, words.say("a person", "真人")),
-            sum(not _counts(each) for each in own),
-        )
+        name = words.player(end, seat, words.say("a person", "真人"))
+        best = sum(not _counts(each) for each in own)
         person.tell(
             words.say(
                 f"{name}: the best move in {best} of {len(own)} choices; lost {loss} in all",
@@ -107,7 +103,7 @@ def _basis(choice: Choice, end: Bout, words: Dialogue, own_agent: str | None) ->
     if choice.exact or choice.agent:
         sentence = basis(choice.agent, words, own_agent, choice.opponent)
     else:
-        given = words.exactness(own_agent, None)
+        given = words.exactness(own_agent and name_of(own_agent), None)
         sentence = words.say(
             f"Values with ≈ hold only {given}.", f"带 ≈ 的数值是估计值（{given}）。"
         )

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from card_agents.kit.bout import Bout, seeded_deck
+from card_agents.kit.bout import Bout
 from card_agents.players.catalog.names import read_pairs
 from card_agents.storage.decks import read_deck
 from card_agents.storage.record import Record
@@ -27,14 +27,11 @@ def deal(
     """Shuffle and deal: in Dou Dizhu, three sorted hands and the bottom cards."""
     language, options = person.read_language(lang), read_pairs("--option", option)
     game = setup_for(env_id, options).game
-    if deck is None:
-        seed = person.read_seed(seed)
-        cards = seeded_deck(env_id, options, seed)
-        heading = say(language, f"Deck, shuffled with seed {seed}:", f"洗牌（种子 {seed}）：")
-    elif seed is None:
-        cards, heading = read_deck(deck, game), say(language, "Deck:", "牌序：")
-    else:
+    if deck is not None and seed is not None:
         raise BadInput("give --seed or --deck, not both")
-    state = Bout(Record(env_id, options, (None,) * game.seats, cards)).state
-    shown = textwrap.fill(cards, 72, initial_indent="    ", subsequent_indent="    ")
-    person.tell(f"{heading}\n{shown}\n\n{game.text(state, None, language)}")
+    cards, seed = "" if deck is None else read_deck(deck, game), person.read_seed(seed)
+    bout = Bout(Record(env_id, options, (None,) * game.seats, cards, seed=seed))
+    shuffled = f"Deck, shuffled with seed {seed}:", f"洗牌（种子 {seed}）："
+    heading = say(language, "Deck:", "牌序：") if cards else say(language, *shuffled)
+    shown = textwrap.fill(bout.opening.deck, 72, initial_indent="    ", subsequent_indent="    ")
+    person.tell(f"{heading}\n{shown}\n\n{game.text(bout.state, None, language)}")

@@ -62,13 +62,12 @@ def evaluate(
     load_files([*(agent or ()), *(opponent or ())])
     names = agent or all_that_fit(env_id, options, setup_for(env_id, options).seat)
     agents = make_agents(trusted(names, trust), env_id, options, read_pairs("--set", setting))
-    opponents = opponent[0] if opponent and len(opponent) == 1 else opponent
     with write_errors_last() as on_write_error:
         terms = Terms(
             env_id=env_id,
             episodes=episodes,
             seed=seed,
-            env_options=env_options(option, trust, opponent=opponents),
+            env_options=env_options(option, trust, opponent=opponent),
             workers=workers,
             ray=ray,
             exact=exact,

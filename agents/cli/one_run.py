@@ -2,9 +2,7 @@
 
 import contextlib
 import json
-import os
 import re
-import shlex
 import signal
 import threading
 from collections.abc import Callable, Iterator
@@ -22,7 +20,7 @@ from card_agents.training.launch import Monitor, train
 from card_agents.training.recipe import Recipe
 from card_envs.core.checks import Trusted, without_secrets
 
-from .console import errors, output, plain
+from .console import errors, for_a_shell, output, plain
 from .report import print_results
 
 if TYPE_CHECKING:
@@ -127,19 +125,12 @@ def resuming_command(folder: Path, recipe: Recipe) -> str:
             names: list[Any] = named if isinstance(named, list) else [named]
             words.append(flag + (named if isinstance(named, str) else _as_list(names)))
             words += ["--trust"] * any(isinstance(each, Trusted) for each in names)
-    return " ".join(_quoted(without_secrets(each)) for each in words)
+    return " ".join(for_a_shell(without_secrets(each)) for each in words)
 
 
 def _as_list(names: list[str]) -> str:
     """Without quotes where it can be, since no two shells escape them alike."""
     return json.dumps(names) if re.search("[][,']", "".join(names)) else f"[{','.join(names)}]"
-
-
-def _quoted(word: str) -> str:
-    """In double quotes, which cmd.exe strips too, unless a POSIX shell would act inside them."""
-    if shlex.quote(word) == word or (os.name != "nt" and re.search(r'["$`!\\]', word)):
-        return shlex.quote(word)
-    return '"' + word.replace('"', r"\"") + '"'
 
 
 @contextlib.contextmanager

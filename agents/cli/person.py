@@ -59,18 +59,18 @@ def read_pace(seconds: float) -> float:
 def env_options(pairs: list[str] | None, trust: bool, **flags: Any) -> dict[str, Any]:
     """Those of `--option`, with the ones that have flags of their own."""
     options = read_pairs("--option", pairs)
-    given = {name: value for name, value in flags.items() if value not in (None, [])}
-    for name in given.keys() & options.keys():
-        raise BadInput(f"give --{name} or --option {name}=…, not both")
-    options |= given
-    return options | (
-        {"opponent": trusted(options["opponent"], trust)} if "opponent" in options else {}
-    )
+    for name, value in flags.items():
+        if value not in (None, []):
+            if name in options:
+                raise BadInput(f"give --{name} or --option {name}=…, not both")
+            options[name] = value[0] if isinstance(value, list) and len(value) == 1 else value
+    if "opponent" in options:
+        options["opponent"] = trusted(options["opponent"], trust)
+    return options
 
 
 def tell(text: str, end: str = "\n") -> None:
-    encoding = output.encoding
-    shown = plain(text.encode(encoding, "backslashreplace").decode(encoding))
+    shown = plain(text)
     shown.highlight_regex(_RED_CARDS, "red")
     output.print(shown, end=end, soft_wrap=True)
 
@@ -78,14 +78,11 @@ def tell(text: str, end: str = "\n") -> None:
 def ask(prompt: str) -> str:
     """Piped input is echoed, so that the output reads as a conversation."""
     tell(prompt, end="")
-    line = sys.stdin.readline(_LONGEST_LINE) if sys.stdin else ""
+    line = sys.stdin.readline() if sys.stdin else ""
     if not line:
         tell("")
         raise EOFError
-    rest = line
-    while len(rest) == _LONGEST_LINE and not rest.endswith("\n"):
-        rest = sys.stdin.readline(_LONGEST_LINE)
-    line = line.strip().lstrip("\ufeff")
+    line = line[:_LONGEST_LINE].strip().lstrip("\ufeff")
     if not sys.stdin.isatty():
         tell(line)
     return line

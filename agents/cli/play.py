@@ -1,7 +1,6 @@
 """`card-envs play`."""
 
 import contextlib
-import shlex
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
@@ -14,7 +13,7 @@ from card_agents.play.series import Series
 from card_agents.play.terminal import Terminal
 from card_agents.players.catalog import check_stored
 from card_agents.players.catalog.imported import load_files
-from card_agents.players.catalog.names import read_pairs
+from card_agents.players.catalog.names import Label, read_pairs, split_name
 from card_agents.storage.decks import read_deck
 from card_agents.storage.positions import read_position_argument
 from card_agents.storage.record import Record, read_record
@@ -24,7 +23,8 @@ from card_envs.core.language import Language, say
 from card_envs.registry import bare_id, setup_for
 
 from . import person
-from .arguments import Options, Settings, Trust
+from .arguments import Opponents, Options, Settings, Trust
+from .console import for_a_shell
 from .replay import checked
 
 
@@ -32,16 +32,7 @@ def play(
     env_id: Annotated[
         str | None, typer.Argument(metavar="ID", help="An env id; `card-envs list` has all.")
     ] = None,
-    opponent: Annotated[
-        list[str] | None,
-        typer.Option(
-            "--opponent",
-            "--agent",
-            metavar="NAME",
-            help="An agent's name, for all other seats or once for each. "
-            "[default: the house player]",
-        ),
-    ] = None,
+    opponent: Opponents = None,
     seat: person.Seat = None,
     seed: person.Seed = None,
     deck: person.Deck = None,
@@ -62,20 +53,19 @@ def play(
     trust: Trust = False,
 ) -> None:
     """Play a game yourself, in the terminal or in a window."""
-    language, seed, pace = (
-        person.read_language(lang),
-        person.read_seed(seed),
-        person.read_pace(pace),
-    )
+    language = person.read_language(lang)
+    seed, pace = person.read_seed(seed), person.read_pace(pace)
     options = person.env_options(option, trust, seat=seat, opponent=opponent)
     load_files(opponent or ())
     settings, file = read_pairs("--set", setting), None
     if resume:
         record = read_record(resume)
-        _check_agrees(record, env_id, deck or position, options)
-        seating = Seating(record.env_id, _seated(record, options), None, settings, record.position)
-        players = seating.players(_person_seat(record, options) or 0)
-        first = checked(replace(record, players=players), resume, language)
+        if env_id is not None and bare_id(env_id) != record.env_id:
+            raise BadInput(f"the record is of {record.env_id}, not {env_id}")
+        if deck or position or options.keys() - {"seat", "opponent"}:
+            raise BadInput("a record has its own start and options, so --resume takes neither")
+        seating, seat = _seated_again(record, options, settings)
+        first = checked(replace(record, players=seating.players(seat)), resume, language)
         if first.over:
             raise BadInput(f"the game in {resume} is over; `card-envs replay` shows it")
         file = RecordFile.taking_over(resume) if resume.is_file() else None
@@ -84,42 +74,34 @@ def play(
             raise BadInput("give --deck or --position, not both")
         start = None if position is None else read_position_argument(position)
         seating = Seating(env_id, options, None, settings, start)
-        first = seating.deal(seed, None if deck is None else read_deck(deck, seating.game))
+        first = seating.deal(seed, "" if deck is None else read_deck(deck, seating.game))
     else:
         raise BadInput("name an id, such as DouDizhu-v0, or a record with --resume")
     save_as = None if save is None else save_path(save, seating.env_id)
     _run(Series(seating, first, seed, save_as, file), language, pace if window else None)
 
 
-def _check_agrees(
-    record: Record, env_id: str | None, deck: str | None, options: dict[str, Any]
-) -> None:
-    if env_id is not None and bare_id(env_id) != record.env_id:
-        raise BadInput(f"the record is of {record.env_id}, not {env_id}")
-    if deck is not None or options.keys() - {"seat", "opponent"}:
-        raise BadInput("a record has its own start and options, so --resume takes neither")
-
-
-def _person_seat(record: Record, options: dict[str, Any]) -> int | None:
-    """As given, or as recorded. Among agents alone, the person takes over the id's seat."""
-    if options.get("seat") is not None:
-        return options["seat"]
-    return record.players.index(None) if None in record.players else setup_for(record.env_id).seat
-
-
-def _seated(record: Record, options: dict[str, Any]) -> dict[str, Any]:
-    """The options that seat the record's agents again, unless others are given."""
+def _seated_again(
+    record: Record, options: dict[str, Any], settings: dict[str, Any]
+) -> tuple[Seating, int]:
+    """With the person's seat. What is given takes the place of what is recorded."""
     setup = setup_for(record.env_id, record.options | options)
-    seat, seats = _person_seat(record, options) or 0, setup.game.seats
-    if seats == 1:
-        return record.options
-    names = [record.players[(seat + place) % seats] for place in range(1, seats)]
-    opponents = [name or setup.game.compiled_opponents[-1] for name in names]
-    if "opponent" not in options:
-        check_stored(opponents, setup.game, "it as --opponent")
-    # Where the id draws the seat, later games still do.
-    later_seat = None if setup.seat is None else seat
-    return record.options | {"opponent": opponents, "seat": later_seat} | options
+    game, seat, players = setup.game, setup.seat or 0, record.players
+    if None in players and options.get("seat") is None:
+        seat = players.index(None)
+    if game.seats > 1 and setup.seat is not None:  # where the id draws it, later games still do
+        options = {"seat": seat} | options
+    if game.seats > 1 and "opponent" not in options:
+        others = (*players[seat + 1 :], *players[:seat])
+        names = [_without(settings, name or game.compiled_opponents[-1]) for name in others]
+        check_stored(names, game, "it as --opponent")
+        options = options | {"opponent": names}
+    return Seating(record.env_id, record.options | options, None, settings, record.position), seat
+
+
+def _without(settings: dict[str, Any], name: str) -> str:
+    base, own = split_name(name)
+    return Label(name, base, {key: own[key] for key in own.keys() - settings.keys()}).full
 
 
 def _run(series: Series, language: Language, window_pace: float | None) -> None:
@@ -151,6 +133,6 @@ def _leave(series: Series, language: Language) -> None:
         person.tell(say(language, "\nThe game cannot be saved:", "\n无法保存，记录如下："))
         person.tell(series.bout.record().encode().decode())
         raise
-    path = shlex.quote(str(series.file.path))
+    path = for_a_shell(str(series.file.path))
     command = f"card-envs {'replay' if series.bout.over else 'play --resume'} {path}"
     person.tell(say(language, f"\nSaved: {command}", f"\n已保存：{command}"))

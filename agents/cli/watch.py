@@ -44,17 +44,17 @@ def watch(
     options = person.env_options(option, trust, seat=seat, opponent=opponent)
     load_files([agent, *(opponent or ())])
     setup = setup_for(env_id, options)
-    agent = best_agent(setup.game, setup.seat).name if agent is None else agent
+    agent = best_agent(setup.game, setup.seat) if agent is None else agent
     seating = Seating(env_id, options, trusted(agent, trust), read_pairs("--set", setting))
-    bout = seating.deal(seed, None if deck is None else read_deck(deck, seating.game))
+    bout = seating.deal(seed, "" if deck is None else read_deck(deck, seating.game))
     file = None if save is None else RecordFile(save_path(save, seating.env_id))
     if file:
         file.save(bout.record())
-    person.tell(
-        say(showing.language, f"Agent {agent}, seed {seed}", f"智能体 {agent}，种子 {seed}")
-    )
+    seat = seating.own_seat(seed)
+    name = bout.players[seat]
+    person.tell(say(showing.language, f"Agent {name}, seed {seed}", f"智能体 {name}，种子 {seed}"))
     try:
-        showing.show(bout, agents_moves(bout, seating, seed), seating.own_seat(seed))
+        showing.show(bout, agents_moves(bout, seating, seed), seat)
     finally:
         if file:
             file.save(bout.record())

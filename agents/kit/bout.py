@@ -11,38 +11,32 @@ from card_agents.storage.record import Players, Record
 from card_envs.core.checks import quoted
 from card_envs.core.language import IllegalMove
 from card_envs.engine.batch import Batch
-from card_envs.env import CardEnv, without_opponents
+from card_envs.env import without_opponents
 from card_envs.registry import find, setup_for
 
 FORFEIT = "\0forfeit"
 """An agent's, in place of a move. It is known by its identity, so no typed or stored text is it."""
 
 
-def _env_for(env_id: str, options: dict[str, Any]) -> CardEnv:
-    env = without_opponents(setup_for(env_id, options).game)
-    env.set_step_limit(find(env_id).step_limit)
-    return env
-
-
-def seeded_deck(env_id: str, options: dict[str, Any], seed: int) -> str:
-    """The first deal of the env with this seed."""
-    env = _env_for(env_id, options)
-    env.reset(seed=seed)
-    return env.deck()
-
-
 class Bout:
-    """The deal of a record, before its first move."""
+    """The deal of a record, before its first move.
+
+    A record with no deck and no position gets the first deal of the env with its seed.
+    """
 
     def __init__(self, record: Record) -> None:
         self.game = setup_for(record.env_id, record.options).game
+        self._env = without_opponents(self.game)
+        self._env.set_step_limit(find(record.env_id).step_limit)
+        if not (record.deck or record.position):
+            self._env.reset(seed=record.seed)
+            record = replace(record, deck=self._env.deck(), seed=0)
         self.opening = replace(record, options=asdict(self.game), moves=(), forfeit=False)
         self.moves: list[tuple[int, str]] = []
         self.forfeiter: int | None = None
         self.points = np.zeros(self.game.seats)
         """What each seat has earned."""
         self._half_move: list[int] = []
-        self._env = _env_for(record.env_id, record.options)
         start = {"position": record.position} if record.position else {"deck": record.deck}
         self._take_in(*self._env.reset(seed=record.seed, options=start))
 
@@ -138,7 +132,6 @@ class Bout:
         twin = copy.copy(self)
         twin._env = self._env.clone()
         twin._env.set_step_limit(find(self.opening.env_id).step_limit)
-        twin._env.at_step_limit = self._env.at_step_limit
         twin.moves, twin._half_move = [*self.moves], [*self._half_move]
         return twin
 

@@ -1,8 +1,10 @@
 """What the mouse means in a game's picture."""
 
+from collections.abc import Collection
+from dataclasses import replace
 from typing import NamedTuple
 
-from card_envs.core.scene import Point, Scene, Spot
+from card_envs.core.scene import Card, Point, Scene, Slot, Spot
 
 from .bout import Bout
 
@@ -25,6 +27,7 @@ class Controls:
     """
 
     instructions = "Choose a move."
+    marked: Collection[Spot] = ()
 
     def __init__(self, bout: Bout) -> None:
         self.bout = bout
@@ -53,4 +56,9 @@ class Controls:
 
     def decorate(self, scene: Scene) -> Scene:
         """The picture with what has been picked."""
-        return scene
+        return [
+            replace(shape, marked=True)
+            if isinstance(shape, Card | Slot) and shape.spot in self.marked
+            else shape
+            for shape in scene
+        ]

@@ -1,12 +1,12 @@
 """Agents as players of whole moves."""
 
 import contextlib
-from typing import Any
 
 from card_agents.kit import kit_for
 from card_agents.kit.bout import FORFEIT, Bout
-from card_agents.players.catalog import agent_named, built_in
+from card_agents.players.catalog import Entrant, agent_named, built_in
 from card_agents.players.guest import seat_agent
+from card_agents.players.wrapped import under_wrappers
 from card_envs.core.checks import BadInput, Misfit
 from card_envs.core.game import Game
 from card_envs.seating.player import NO_MOVE, forfeits
@@ -15,7 +15,8 @@ from card_envs.seating.player import NO_MOVE, forfeits
 class Bot:
     """An agent in one seat. It is shown what that seat may see, and nothing else."""
 
-    def __init__(self, agent: Any, game: Game, seat: int, place: int) -> None:
+    def __init__(self, entrant: Entrant, env_id: str, game: Game, seat: int, place: int) -> None:
+        self.name, agent = entrant.label.full, under_wrappers(entrant.agent, env_id, game)
         self._player = seat_agent(agent, game, place, may_offend=forfeits(agent))
         self._player.check_fit(game, seat)
         self._expected: tuple[int, list[str]] | None = None
@@ -41,15 +42,14 @@ class Bot:
         return estimate and estimate(bout.observation, bout.mask)
 
 
-def best_agent(game: Game, seat: int | None, otherwise: str | None = None) -> Any:
+def best_agent(game: Game, seat: int | None, otherwise: str | None = None) -> str:
     """The first of the game's best agents that can play `seat`; None stands for every seat.
 
     If none can, it is the one named `otherwise`, or else the house player.
     """
     best = filter(built_in(game).__contains__, kit_for(game).best)
     for name in (*best, otherwise or game.compiled_opponents[-1]):
-        agent = agent_named(name, game)
         with contextlib.suppress(Misfit):
-            agent.check_fit(game, seat)
-            return agent
+            agent_named(name, game).check_fit(game, seat)
+            return name
     raise BadInput(f"none of the best agents of {game.variant} can play seat {seat}")

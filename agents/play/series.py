@@ -42,11 +42,11 @@ class Series:
 
     def choose(self, bout: Bout) -> str:
         """An opponent's move or the best agent's, for `self.bout` or a copy of it."""
-        return self.seating.choose(bout, bout.players.index(None), self.seed)
+        return self.seating.bot(bout.players.index(None), bout.seat).choose(bout, self.seed)
 
     def hint(self, bout: Bout) -> tuple[str, float | None]:
         """The move, and the chance of a win with it."""
-        return self.choose(bout), self.seating.win_chance(bout, bout.players.index(None))
+        return self.choose(bout), self.seating.bot(bout.seat, bout.seat).win_chance(bout)
 
     def undo(self) -> None:
         if self.bout.game.seats > 1:
@@ -80,5 +80,4 @@ class Series:
         if not totals and tuple(self.bout.game.reward_range) != (-1, 1):
             points = sum(each.points[seat] for each, seat in zip(bouts, seats, strict=True))
             totals = [say(language, f"points {points:+g}", f"得分 {points:+g}")]
-        parts += totals
-        return say(language, ", ", "，").join(parts)
+        return say(language, ", ", "，").join(parts + totals)

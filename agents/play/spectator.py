@@ -30,7 +30,7 @@ def agents_moves(bout: Bout, seating: Seating, seed: int) -> Iterator[None]:
     """To the game's end or the id's step limit."""
     seat = seating.own_seat(seed)
     while not (bout.over or bout.at_step_limit):
-        bout.play(seating.choose(bout, seat, seed))
+        bout.play(seating.bot(seat, bout.seat).choose(bout, seed))
         yield
 
 

@@ -81,17 +81,18 @@ class Terminal:
                 if self._obey(self._read(self._words.prompt(series.bout))):
                     return
             except IllegalMove as error:
-                self._refuse(error)
+                self._tell(self._say("No: ", "不行：") + error.reason(self._words.language))
 
     def _read(self, prompt: str) -> str:
         typed = as_typed(self._ask(prompt))
-        if _COMMANDS.get(typed, self._words.shortcuts.get(typed, typed)) == "quit":
+        entry = _COMMANDS.get(typed, self._words.shortcuts.get(typed, typed))
+        if entry == "quit":
             raise EOFError
-        return _COMMANDS.get(typed, typed)
+        return entry
 
-    def _obey(self, typed: str) -> bool:
+    def _obey(self, entry: str) -> bool:
         """Whether the entry has dealt with the turn."""
-        bout, entry = self._series.bout, self._words.shortcuts.get(typed, typed)
+        bout = self._series.bout
         if entry == "help":
             self._tell(self._help())
         elif entry == "hint":
@@ -109,9 +110,6 @@ class Terminal:
         self._series.bout.play(move)
         self._tell(self._words.last_move(self._series.bout, self._you, self._series.seat))
 
-    def _refuse(self, error: IllegalMove) -> None:
-        self._tell(self._say("No: ", "不行：") + error.reason(self._words.language))
-
     def _offer_another(self) -> None:
         while True:
             typed = self._read(self._say("Another game? [y/n] ", "再来一局？[y/n] "))
@@ -119,6 +117,6 @@ class Terminal:
                 return self._series.next_game()
             if typed in (*NO, "q"):
                 raise EOFError
-            if self._words.game.seats == 1 and self._words.shortcuts.get(typed, typed) == "undo":
+            if self._words.game.seats == 1 and typed == "undo":
                 return self._series.undo()
             self._tell(self._say("Answer y or n.", "请输入 y 或 n。"))

@@ -6,7 +6,6 @@ from concurrent.futures import Future
 from card_agents.kit import dialogue_for, kit_for
 from card_agents.kit.card_controls import CardControls
 from card_agents.kit.controls import AUTO, FINISH, HINT, NEW_GAME, UNDO, Controls
-from card_envs.core.game import Game
 from card_envs.core.language import IllegalMove
 from card_envs.core.scene import (
     HEIGHT,
@@ -40,7 +39,9 @@ class Window:
         self._auto: str | None = None  # AUTO or FINISH, while the best agent plays for the person
         self._button_down = False
         self._thought: Future[tuple[str, float | None]] | None = None
-        self._controls_type = controls_for(series.bout.game)
+        self._controls_type = kit_for(series.bout.game).controls or CardControls
+        if self._controls_type is CardControls:
+            CardControls.check_room(series.bout.game)
         self._begin_turn(self._controls_type.instructions)
 
     def run(self) -> None:
@@ -172,15 +173,7 @@ class Window:
         if wanted and self._wants_hint:
             self._wants_hint = False
             self._controls.suggest(move)
-            self.message = self._words.hint(move, chance, self._series.bout.state).replace(
-                "\n", ". "
-            )
+            hint = self._words.hint(move, chance, self._series.bout.state)
+            self.message = hint.replace("\n", ". ")
         elif wanted:
             self._play(move)
-
-
-def controls_for(game: Game) -> type[Controls]:
-    if own := kit_for(game).controls:
-        return own
-    CardControls.check_room(game)
-    return CardControls

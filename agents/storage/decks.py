@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from card_envs.core.cards import card_named, card_words
-from card_envs.core.checks import BadInput, notice, plain_text, quoted
+from card_envs.core.checks import BadInput, notice, plain_text, quoted, with_context
 from card_envs.core.decks import CHANCE, Deck, deck_text, parse_deck
 from card_envs.core.game import Game
 from card_envs.core.strict_json import read_json
@@ -41,10 +41,8 @@ def read_deck(given: str, game: Game) -> str:
     """The deck in the env's notation, checked against the game's cards."""
     if os.path.exists(given):
         text = read_text(Path(given), "deck", LARGEST_DECK_FILE)
-        try:
+        with with_context(given):
             return _parse(text, game)
-        except BadInput as error:
-            raise BadInput(f"{given}: {error}") from None
     if _ONE_WORD_OR_PATH.fullmatch(given):
         raise BadInput(
             f"there is no file {quoted(given)}; a deck is a file, or in quotes its "
@@ -61,13 +59,11 @@ def read_decks(given: Decks, game: Game, trust: bool = False) -> list[Deck]:
         source, named, heading = "decks", _numbered("deck", given), ""
     decks, tell_once = [], cache(notice)
     for place, deck in named.items():
-        try:
+        with with_context(place):
             if isinstance(deck, Mapping):
                 deck = _from_object(deck, game)
             text = _parse(deck, game, tell_once, heading) if isinstance(deck, str) else deck
             decks.append(parse_deck(text, game))
-        except BadInput as error:
-            raise BadInput(f"{place}: {error}") from None
     if not decks:
         raise BadInput(f"{source} holds no deck")
     return decks
@@ -160,10 +156,8 @@ def _parse(text: str, game: Game, tell: Callable[[str], None] = notice, heading:
             "this is a table with cards face down; a deck names all cards, top one first"
         )
     text = plain_text(_COMMENT.sub("", text))
-    with_suits = [word for word in _words(text) if _is_card(word, game)]
-    if len(with_suits) <= 2 and (
-        deck := _from_ranks(text, game, heading)
-    ):  # the jokers have no suit
+    has_suits = sum(_is_card(word, game) for word in _words(text)) > 2  # the jokers have none
+    if not has_suits and (deck := _from_ranks(text, game, heading)):
         tell("the deal is read as a hand for each seat, from seat 0")
         return " ".join(deck)
     given = parse_deck(_PUNCTUATION.sub(" ", text), game)

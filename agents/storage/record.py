@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import msgspec
-from msgspec import UNSET, UnsetType
 
 from card_envs.core.checks import BadInput, check_known, with_context, without_secrets
 from card_envs.core.decks import deck_text, parse_deck
@@ -19,9 +18,7 @@ from .text import read_text
 FORMAT = 2
 LARGEST_RECORD = 1024 * 1024
 
-_LINE = 96
-
-# For each seat an agent's name, or None for a person.
+# For each seat an agent's whole name, which has no key in it, or None for a person.
 Players = tuple[str | None, ...]
 
 
@@ -41,35 +38,24 @@ class Record:
     """Deals what the position leaves unknown."""
 
     def encode(self) -> bytes:
-        head: dict[str, Any] = {"format": FORMAT, "id": self.env_id, "options": self.options}
-        head["players"] = [name and without_secrets(name) for name in self.players]
+        fields: dict[str, Any] = {"format": FORMAT, "id": self.env_id, "options": self.options}
+        fields["players"] = self.players
         if self.position:
             game = setup_for(self.env_id, self.options).game
-            head |= {"position": as_read(self.position, game), "seed": self.seed}
+            fields |= {"position": as_read(self.position, game), "seed": self.seed}
         else:
-            head["deck"] = self.deck
-        entries = [f'"{key}": {json.dumps(value)}' for key, value in head.items()]
-        entries.append(f'"moves": {_in_lines(self.moves)}')
+            fields["deck"] = self.deck
+        fields["moves"] = self.moves
         if self.forfeit:
-            entries.append('"forfeit": true')
-        return ("{\n  " + ",\n  ".join(entries) + "\n}\n").encode()
-
-
-def _in_lines(moves: tuple[str, ...]) -> str:
-    lines: list[str] = []
-    for move in map(json.dumps, moves):
-        if lines and len(lines[-1]) + len(move) < _LINE:
-            lines[-1] += f", {move}"
-        else:
-            lines.append(f"\n    {move}")
-    return f"[{','.join(lines)}\n  ]" if lines else "[]"
+            fields["forfeit"] = True
+        return f"{json.dumps(fields, indent=2)}\n".encode()
 
 
 class _Stored(msgspec.Struct, forbid_unknown_fields=True):
     format: int
     id: str
     moves: tuple[str, ...]
-    deck: str | list[str] | UnsetType = UNSET
+    deck: str | list[str] = ""
     position: dict[str, Any] | None = None
     seed: Annotated[int, msgspec.Meta(ge=0)] | None = None
     options: dict[str, Any] = msgspec.field(default_factory=dict)
@@ -95,10 +81,11 @@ def _record_of(stored: _Stored) -> Record:
     players = (None,) * game.seats if stored.players is None else stored.players
     if len(players) != game.seats:
         raise BadInput(f"'players' must list a name or null for each of {game.seats} seats")
+    players = tuple(name and without_secrets(name) for name in players)
     record = Record(env_id, stored.options, players, "", stored.moves, stored.forfeit)
-    if stored.deck is not UNSET and stored.position is stored.seed is None:
+    if stored.deck and stored.position is stored.seed is None:
         return replace(record, deck=deck_text(parse_deck(stored.deck, game), game))
-    if stored.deck is not UNSET or stored.position is None or stored.seed is None:
+    if stored.deck or stored.position is None or stored.seed is None:
         raise BadInput("a record needs either a 'deck', or a 'position' with a 'seed'")
     with with_context("position"):
         position = getattr(game, "position_as_recorded", dict)(stored.position)

@@ -1,4 +1,5 @@
 import json
+import re
 from pathlib import Path
 
 import gymnasium
@@ -69,6 +70,26 @@ def test_a_watched_game_is_the_seeds_deal_and_replays_alike(cli):
     assert read_record(Path("g.json")).deck == env.unwrapped.deck()
     replayed = cli("replay", "g.json")[1]
     assert "Won by" in replayed and replayed in watched
+
+
+def test_a_watched_game_names_the_network_that_played(cli):
+    cli("watch", "TenAndHalf-v0", "--agent", "trained@deterministic=false", "--save", "g.json")
+    agent, opponent = read_record(Path("g.json")).players
+    assert re.fullmatch(r"trained-v\d+@deterministic=false", agent) and opponent == "dealer"
+
+
+def test_no_key_is_printed_or_stored(cli, play):
+    Path("keyed.py").write_text("def bot(api_key=None): return lambda seen, mask: 0")
+    name, deal = "keyed.py:bot@api_key=sk-12345", ("TenAndHalf-v0", "--seed", 4)
+    typed = ("--opponent", "keyed.py:bot", "--set", "api_key=sk-12345")
+    texts = [
+        cli("watch", *deal, "--agent", name, "--save", "watched.json")[1],
+        play((*deal, *typed, "--save", "g.json")),
+        cli("analyse", RECORDS / "ten_and_half.json", "--agent", name)[1],
+        cli("replay", changed(players=[name, None, None]))[1],
+        *(Path(each).read_text() for each in ("watched.json", "g.json")),
+    ]
+    assert all("keyed.py:bot@api_key=***" in text and "sk-12345" not in text for text in texts)
 
 
 def test_watch_pauses_for_each_move(cli, monkeypatch):

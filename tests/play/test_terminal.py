@@ -3,10 +3,12 @@ import json
 import re
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from rich.cells import cell_len as width
 
+from card_agents.storage.record import read_record
 from tests.play import deals
 from tests.play.deals import moves_in
 
@@ -148,8 +150,8 @@ def test_a_game_not_begun_leaves_no_file(play, app_dir):
 
 def test_ctrl_c_keeps_the_game(cli, monkeypatch, app_dir):
     class Interrupted(io.StringIO):
-        def readline(self, size):
-            if line := super().readline(size):
+        def readline(self):
+            if line := super().readline():
                 return line
             raise KeyboardInterrupt
 
@@ -160,8 +162,16 @@ def test_ctrl_c_keeps_the_game(cli, monkeypatch, app_dir):
 
 
 def test_resume_seats_the_same_players(play):
-    play(("DouDizhu-v0", "--seed", 1, "--seat", 2, "--agent", "random", "--save", "game.json"))
+    play(("DouDizhu-v0", "--seed", 1, "--seat", 2, "--opponent", "random", "--save", "game.json"))
     assert "Seat 0 (random), Seat 1 (random), Seat 2 (you)" in play(("--resume", "game.json"))
+
+
+def test_a_record_has_each_agents_settings_and_resumes_with_them(play):
+    play((*TEN, "--opponent", "ismcts", "--set", "simulations=5", "--save", "game.json"))
+    assert read_record(Path("game.json")).players == (None, "ismcts@simulations=5")
+    resume = ("--resume", "game.json")
+    assert "Dealer (ismcts@simulations=5)" in play(resume)
+    assert "Dealer (ismcts@simulations=7)" in play((*resume, "--set", "simulations=7"))
 
 
 @pytest.mark.parametrize(

@@ -76,7 +76,7 @@ def sit(monkeypatch):
     monkeypatch.setattr("card_agents.play.window._IDLE_SECONDS", 0.05)
     screen = Screen("test", WINDOW_HEIGHT)
 
-    def at(env_id, deck=None, seed=0, bout=None, **options):
+    def at(env_id, deck="", seed=0, bout=None, **options):
         seating = Seating(env_id, options, None, {})
         screen.open()
         screen.wake()

@@ -121,7 +121,8 @@ def test_a_puzzle_is_played_saved_resumed_and_analysed(cli, monkeypatch):
     monkeypatch.setattr("sys.stdin", io.StringIO("hint\n3\n"))
     out = cli("play", DOU, "--position", json.dumps(PUZZLE), "--save=p.json", "--seed=3")[1]
     assert "Hint: 33" in out and "(solver)" in out and "You lose" in out
-    assert Path("p.json").read_text() == (DATA / "record-format-2.json").read_text()
+    sample = json.loads((DATA / "record-format-2.json").read_text())
+    assert json.loads(Path("p.json").read_text()) == sample
     first = json.loads(cli("analyse", "p.json", "--json")[1])[0]
     assert (first["best"], first["loss"], first["exact"]) == ("33", 2, True)
     assert cli("replay", DATA / "record-format-2.json", "--check")[1].startswith("Won by Seat 1")

@@ -4,7 +4,7 @@ import math
 from dataclasses import replace
 
 from card_agents.kit.controls import HINT, UNDO, Choice, Controls
-from card_envs.core.scene import HEIGHT, Card, Point, Scene, Shape, Slot, Spot
+from card_envs.core.scene import HEIGHT, Card, Point, Scene, Spot
 from card_envs.spider.picture import STOCK, column_at
 from card_envs.spider.rules import COLUMNS, continues_run
 from card_envs.spider.view import face_up_cards
@@ -16,7 +16,6 @@ class SpiderControls(Controls):
     instructions = "Drag cards, or click them and then a column. A second click finds them a place."
 
     _picked: Spot | None = None
-    _suggested: int | None = None  # a hint's target column
     _grip: Point | None = None
     _offset: Point | None = None  # from the grip, once the press has become a drag
     _picked_again = False
@@ -30,7 +29,7 @@ class SpiderControls(Controls):
         ]
 
     def press(self, spot: Spot | None, point: Point) -> str | None:
-        before, self._picked, self._suggested = self._picked, None, None
+        before, self._picked, self.marked = self._picked, None, ()
         if spot == STOCK:
             return "deal"
         if spot is None:
@@ -84,7 +83,7 @@ class SpiderControls(Controls):
     def suggest(self, move: str) -> None:
         if move != "deal" and not self._grip:
             source, target, count = map(int, move.split())
-            self._picked, self._suggested = (source - 1, count), target - 1
+            self._picked, self.marked = (source - 1, count), [(target - 1, 0), (target - 1, 1)]
 
     def decorate(self, scene: Scene) -> Scene:
         right, down = self._offset or (0, 0)
@@ -94,18 +93,12 @@ class SpiderControls(Controls):
             if isinstance(shape, Card) and self._is_picked(shape):
                 held.append(replace(shape, x=shape.x + right, y=shape.y + down, marked=True))
             else:
-                lying.append(self._marked_if_suggested(shape))
-        return lying + held
+                lying.append(shape)
+        return super().decorate(lying) + held
 
     def _is_picked(self, card: Card) -> bool:
         spot, picked = card.spot, self._picked
         return bool(spot and picked and spot[0] == picked[0] and spot[1] <= picked[1])
-
-    def _marked_if_suggested(self, shape: Shape) -> Shape:
-        ends = ((self._suggested, 0), (self._suggested, 1))
-        if isinstance(shape, Card | Slot) and shape.spot in ends:
-            return replace(shape, marked=True)
-        return shape
 
 
 def _text(picked: Spot, target: int) -> str:
