@@ -27,8 +27,15 @@ def build_editable(wheel_directory: str, *arguments: Any, **keywords: Any) -> st
             (_LINKS / package).symlink_to(Path("..", folder), target_is_directory=True)
     except OSError:  # Windows allows links only in its developer mode; the hook still works
         return name
-    _add_file(Path(wheel_directory, name), "card_envs_links.pth", bytes(_LINKS) + b"\n")
+    _add_file(Path(wheel_directory, name), "card_envs_links.pth", _pth_line(str(_LINKS)))
     return name
+
+
+def _pth_line(folder: str) -> bytes:
+    """In ASCII, the only encoding that every Python reads there. Python 3.11 takes the locale's,
+    which may lack the path's letters, and does not start if that fails."""
+    line = folder if folder.isascii() else f"import sys; sys.path.append({folder!a})"
+    return f"{line}\n".encode("ascii")
 
 
 def _add_file(wheel: Path, name: str, contents: bytes) -> None:

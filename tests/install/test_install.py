@@ -70,6 +70,16 @@ def test_a_read_only_install_trains_and_evaluates(tmp_path, package):
     assert files_in(site) == installed
 
 
+def test_an_editable_install_in_a_chinese_folder_is_found_in_any_locale(tmp_path):
+    source, site = copy_of_sources(tmp_path / "纸牌 é"), tmp_path / "site"
+    run(sys.executable, "-m", "pip", "install", "--no-deps", "--target", site, "-e", source)
+    code = "import site, sys; site.addsitedir(sys.argv[1]); print(sys.path[-1])"
+    # As on Windows, file names may have any letter, and the locale's encoding is another.
+    variables = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "1"}
+    added = run(sys.executable, "-S", "-c", code, site, env=variables, encoding="utf-8")
+    assert (source / "agents").samefile(f"{added.strip()}/card_agents")
+
+
 def with_example(package, most_lines, tmp_path):
     """Install and check an example's game. Returns what runs `card-envs` beside it."""
     source = shutil.copytree(ROOT / "examples" / package, tmp_path / "source")
