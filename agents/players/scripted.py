@@ -23,6 +23,7 @@ class HouseAgent(Agent):
     """The policy that the env runs for `opponent=`, reached through the observation."""
 
     plays_by_chance = False
+    is_the_house = True
 
     def choose(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
         assert self.game.house_player

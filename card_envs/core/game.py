@@ -105,6 +105,8 @@ class HousePlayer(Generic[GameState]):
     """Its action for an observation and a mask, or -1 if it finds no move there."""
     choose: Callable[[GameState], int] | None = None
     """The same action, more quickly from the state."""
+    rules_text: tuple[str, str] | None = None
+    """What a language model that plays against it is told, in English and in Chinese."""
 
 
 def _made_once(make: Callable[[Any], Any]) -> property:

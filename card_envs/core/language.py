@@ -1,7 +1,6 @@
 """Text in the two languages that a person can play in."""
 
-from collections.abc import Callable
-from typing import Any, Literal
+from typing import Literal
 
 from .checks import BadInput, plain_text
 
@@ -9,9 +8,6 @@ Language = Literal["en", "zh"]
 
 YES = ("y", "yes", "是", "好", "要")
 NO = ("n", "no", "否", "不", "不要")
-
-HOUSE_RULES: dict[Callable[..., Any], tuple[str, str]] = {}
-"""What a language model is told of a house player, in both languages, by its `choose_seen`."""
 
 
 def say(language: Language, english: str, chinese: str) -> str:

@@ -190,15 +190,10 @@ def is_the_house(game: Game, opponent: Any) -> bool:
     if isinstance(opponent, list | tuple):
         return all(is_the_house(game, each) for each in opponent)
     if isinstance(opponent, Player):
-        return (
-            type(opponent) is Player
-            and not opponent.may_offend
-            and is_the_house(game, opponent.agent)
-        )
+        return not opponent.may_offend and is_the_house(game, opponent.agent)
     if isinstance(opponent, str):
         return opponent in game.compiled_opponents[1:]
-    kind = type(opponent)
-    return kind.__name__ == "HouseAgent" and kind.__module__.startswith("card_agents.")
+    return getattr(opponent, "is_the_house", False) is True
 
 
 def with_agents(game: Game, opponent: Any) -> Any:

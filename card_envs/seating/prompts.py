@@ -4,7 +4,7 @@ from typing import Protocol
 
 from card_envs.core.checks import check_choice
 from card_envs.core.game import Game
-from card_envs.core.language import HOUSE_RULES, Language, say
+from card_envs.core.language import Language, say
 from card_envs.core.log import latest_moves_in
 from card_envs.engine.batch import Batch
 
@@ -39,8 +39,8 @@ def instructions(turn: Seen, language: Language) -> str:
     game = turn.world.game
     parts = [game.rules_text(language)]
     house = game.house_player if turn.faces_the_house else None
-    if house and house.choose_seen in HOUSE_RULES:
-        parts.append(say(language, *HOUSE_RULES[house.choose_seen]))
+    if house and house.rules_text:
+        parts.append(say(language, *house.rules_text))
     aim = say(
         language,
         "Play as well as you can. You may think first. ",

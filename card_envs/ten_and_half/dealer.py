@@ -6,6 +6,7 @@ from card_envs.core.game import HousePlayer
 from card_envs.jit import compiled, inlined
 
 from .observation import OTHER_TOTAL, OWN_TOTAL, read_total
+from .rulebook import DEALERS_RULE
 from .rules import HIT, STAND, TenAndHalfState
 
 
@@ -25,4 +26,4 @@ def choose_seen(observation: np.ndarray, mask: np.ndarray) -> int:
     return _hit_when_behind(own_total, read_total(observation, OTHER_TOTAL))
 
 
-HOUSE_PLAYER = HousePlayer("dealer", choose_seen, choose)
+HOUSE_PLAYER = HousePlayer("dealer", choose_seen, choose, DEALERS_RULE)

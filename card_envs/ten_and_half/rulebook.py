@@ -2,9 +2,7 @@
 
 from typing import Any
 
-from card_envs.core.language import HOUSE_RULES, Language, say
-
-from .dealer import choose_seen
+from card_envs.core.language import Language, say
 
 _ENGLISH = """\
 Ten and a Half is played by a player (seat 0) and a dealer (seat 1), with one shuffled deck of 52 \
@@ -32,7 +30,7 @@ A 算 1 点，2 到 {highest} 按牌面计点，{halves} 算 0.5 点。
 获胜得 1 分，平局得 0 分，失败得 -1 分。
 着法写作 hit（要牌）或 stand（停牌）。"""
 
-HOUSE_RULES[choose_seen] = (
+DEALERS_RULE = (
     "Your opponent follows a fixed rule. Whenever it has the choice, it hits if its total is lower "
     "than yours, even if you are bust, and otherwise it stands.",
     "你的对手按固定规则行动：每当它可以选择时，只要点数比你小就要牌（即使你已经爆牌），否则停牌。",
