@@ -217,8 +217,10 @@ def with_agent(game: Game, player: Any, argument: str) -> Any:
 
 
 class SpecWithoutModels:
-    """An env's `spec` keeps its arguments, and is copied with it. A model might not copy."""
+    """An env's `spec` keeps its arguments, and is copied with it. A model might not copy, so the
+    spec has the agent that the env made of it."""
 
+    batch: SeatedBatch
     _spec: Any = None
 
     @property
@@ -228,11 +230,12 @@ class SpecWithoutModels:
     @spec.setter
     def spec(self, spec: Any) -> None:
         if spec is not None and "opponent" in spec.kwargs:
-            spec.kwargs = spec.kwargs | {"opponent": _without_models(spec.kwargs["opponent"])}
+            opponent = _names_or_agents(spec.kwargs["opponent"], self.batch.opponent)
+            spec.kwargs = spec.kwargs | {"opponent": opponent}
         self._spec = spec
 
 
-def _without_models(opponent: Any) -> Any:
-    if isinstance(opponent, list | tuple):
-        return type(opponent)(map(_without_models, opponent))
-    return as_agent(opponent) if hasattr(opponent, "predict") else opponent
+def _names_or_agents(given: Any, seated: Any) -> Any:
+    if isinstance(given, list | tuple):
+        return type(given)(map(_names_or_agents, given, seated))
+    return given if isinstance(given, str | os.PathLike) else seated

@@ -218,6 +218,18 @@ def test_the_agent_of_a_compiled_policy_is_pickled(kind):
     assert card_agents.exploitability(pickle.loads(pickle.dumps(agent)), KUHN).value == value
 
 
+@pytest.mark.parametrize("kind", TABLES)
+def test_an_env_is_pickled_with_a_compiled_policy_as_its_opponent(kind):
+    def rewards(env):
+        for seed in range(30):
+            env.reset(seed=seed)
+            yield env.step(1)[1]
+
+    env = gymnasium.make(KUHN, opponent=TABLES[kind](card_envs.make_open_spiel(KUHN)))
+    twins = pickle.loads(pickle.dumps(env)), gymnasium.make(env.spec)
+    assert [[*rewards(twin)] for twin in twins] == [[*rewards(env)]] * 2
+
+
 def test_workers_play_the_games_of_a_python_and_a_compiled_policy():
     game = card_envs.make_open_spiel(KUHN)
     terms = {"opponent": python_cfr(game), "episodes": 2100}  # more than one worker's piece
