@@ -14,7 +14,6 @@ from gymnasium import spaces
 from card_envs.core.checks import BadInput, check_whole, listed, quoted
 from card_envs.core.decks import parse_deck
 from card_envs.core.game import Game
-from card_envs.core.log import forget_secrets
 from card_envs.core.options import read_options
 from card_envs.core.positions import read_position
 from card_envs.core.state import Position
@@ -201,11 +200,7 @@ class CardEnv(OneGame, SpecWithoutModels, gymnasium.Env[np.ndarray, Any]):
         if self.render_mode == "human":  # a search must not play in the window
             twin.render_mode, twin._renderer = None, Renderer(None)
         if resample is not None:
-            seed = check_whole("resample", resample, 0) % 2**64
-            batch.check_ready()
-            batch.compiled.resample(batch.tables, np.uint64(seed))
-            if batch.game.rules.is_secret:
-                forget_secrets(batch.log(), int(batch.state().seat))
+            batch.resample(check_whole("resample", resample, 0))
             batch.forget_decks(ONLY_ROW)
             # The real env's seed would give its next deals away.
             twin._seeded, twin._own_seed = False, int(batch.tables["seed"][0])

@@ -30,8 +30,7 @@ class OneGame:
 
     def legal_moves(self) -> list[str]:
         """The whole moves open to the seat to act; in mid-move, those that complete it."""
-        state = self.batch.state(self._row)
-        return [] if state.over else self.batch.game.legal_moves(state)
+        return self.batch.legal_moves(self._row)
 
     def actions_for(self, move: str) -> list[int]:
         """The actions that play `move`. A `ValueError` says why it cannot be played."""

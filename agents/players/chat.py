@@ -96,7 +96,7 @@ class ChatAgent(MoveAgent):
                 return Answer.of(self._move_in(reply, turn), turn.seat, transcript, counts)
             except IllegalMove as error:
                 fault = error
-            why = refusal(turn, fault.reason(self.language), self.language)
+            why = refusal(turn.world, fault.reason(self.language), self.language)
             transcript.append({"role": "user", "content": why})
             sent = [*sent, {"role": "assistant", "content": _end_of(reply["text"])}, transcript[-1]]
         counts.update(forfeits=1)

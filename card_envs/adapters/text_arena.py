@@ -62,7 +62,7 @@ class TextEnv(textarena.Env):
         self.state.error_allowance, self.state.error_count = self.error_allowance, 0
         self.state.standard_resets(
             {},
-            lambda **_: prompts.instructions(env.turn(), self.language),
+            lambda **_: prompts.instructions(game, env.turn().faces_the_house, self.language),
             {player: f"Player {player}" for player in range(num_players)},
         )
         self._go_on()
@@ -95,7 +95,7 @@ class TextEnv(textarena.Env):
             self.state.game_info[player]["invalid_move"] = True
             self._end(say(self.language, f"Invalid move: {reason}", f"违规判负：{reason}"))
         else:
-            self._refusal = prompts.refusal(self._env.turn(), reason, self.language)
+            self._refusal = prompts.refusal(self._env.turn().world, reason, self.language)
             self.state.add_observation(self._refusal, Kind.GAME_ADMIN, to_id=player)
 
     def _go_on(self) -> None:
@@ -113,13 +113,12 @@ class TextEnv(textarena.Env):
         else:
             turn = env.turn()
             self.state.current_player_id = player = self._seats.index(turn.seat)
-            self.state.add_observation(prompts.table(turn, language), Kind.GAME_BOARD, to_id=player)
+            table = prompts.table(turn.world, language)
+            self.state.add_observation(table, Kind.GAME_BOARD, to_id=player)
 
     def _end(self, reason: str) -> None:
-        self.state.done, self.state.rewards = (
-            True,
-            dict(enumerate(self._totals[self._seats].tolist())),
-        )
+        self.state.done = True
+        self.state.rewards = dict(enumerate(self._totals[self._seats].tolist()))
         for info in self.state.game_info.values():
             info["reason"] = reason
 

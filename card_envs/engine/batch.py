@@ -13,7 +13,7 @@ from gymnasium.error import ResetNeeded
 from card_envs.core.checks import BadInput
 from card_envs.core.decks import Deck, deck_text
 from card_envs.core.game import Game, sides_of
-from card_envs.core.log import read_entry
+from card_envs.core.log import forget_secrets, read_entry
 from card_envs.core.options import ON_ILLEGAL, Setup
 from card_envs.core.state import Position, State, take_states, whole_deck
 
@@ -133,6 +133,13 @@ class Batch(Logs):
         state["rewards"] += self.tables["earned"][row]
         return Position(state, self.log(row).copy(), int(state.seat), resamples)
 
+    def resample(self, seed: int) -> None:
+        """At the only table, deal anew the cards hidden from the seat to act."""
+        seat = int(self.state().seat)
+        self.compiled.resample(self.tables, np.uint64(seed % 2**64))
+        if self.game.rules.is_secret:
+            forget_secrets(self.log(), seat)
+
     def forget_decks(self, rows: np.ndarray) -> None:
         self.tables["deck_is_given"][rows] = True
         self.given_decks = self.given_decks | dict.fromkeys(rows.tolist())
@@ -231,8 +238,9 @@ class Batch(Logs):
     def state(self, row: int = 0) -> State:
         return self.states()[row]
 
-    def learners(self) -> np.ndarray:
-        return self.tables["learner"].astype(np.int64)
+    def legal_moves(self, row: int = 0) -> list[str]:
+        state = self.state(row)
+        return [] if state.over else self.game.legal_moves(state)
 
     def steps(self) -> np.ndarray:
         """How many each seat has made, by table and seat."""

@@ -1,6 +1,4 @@
-"""The prompt. It is made of a `Turn` and the game's rules, so it holds no hidden card."""
-
-from typing import Protocol
+"""The prompt. It is made of a turn's `world` and the game's rules, so it holds no hidden card."""
 
 from card_envs.core.checks import check_choice
 from card_envs.core.game import Game
@@ -15,30 +13,17 @@ PROMPT_VERSION = "2"
 _LATEST_MOVES = 120
 
 
-class Seen(Protocol):
-    """What a prompt and an answer need of a `Turn`."""
-
-    @property
-    def world(self) -> Batch: ...
-    @property
-    def seat(self) -> int: ...
-    @property
-    def legal_moves(self) -> list[str]: ...
-    @property
-    def faces_the_house(self) -> bool: ...
-
-
-def messages_for(turn: Seen, language: Language) -> Messages:
+def messages_for(world: Batch, faces_the_house: bool, language: Language) -> Messages:
     """One user message, since some servers know no other role to begin with."""
     check_choice("language", language, ("en", "zh"))
-    parts = instructions(turn, language), _history(turn, language), table(turn, language)
+    opening = instructions(world.game, faces_the_house, language)
+    parts = opening, _history(world, language), table(world, language)
     return [{"role": "user", "content": "\n\n".join(filter(None, parts))}]
 
 
-def instructions(turn: Seen, language: Language) -> str:
-    game = turn.world.game
+def instructions(game: Game, faces_the_house: bool, language: Language) -> str:
     parts = [game.rules_text(language)]
-    house = game.house_player if turn.faces_the_house else None
+    house = game.house_player if faces_the_house else None
     if house and house.rules_text:
         parts.append(say(language, *house.rules_text))
     aim = say(
@@ -49,17 +34,17 @@ def instructions(turn: Seen, language: Language) -> str:
     return "\n\n".join([*parts, aim + _form(language)])
 
 
-def table(turn: Seen, language: Language) -> str:
+def table(world: Batch, language: Language) -> str:
     """With the legal moves."""
-    game, seat = turn.world.game, turn.seat
+    game, seat = world.game, int(world.state().seat)
     lines = [
         say(language, "The table:", "当前局面："),
-        game.text(turn.world.state(), seat, language),
+        game.text(world.state(), seat, language),
         "",
     ]
     if game.seats > 1:
         lines.append(say(language, f"You are seat {seat}.", f"你在座位 {seat}。"))
-    return "\n".join([*lines, _legal_moves(turn, language)])
+    return "\n".join([*lines, _legal_moves(world, language)])
 
 
 def told(game: Game, seat: int, move: str, language: Language) -> str:
@@ -68,9 +53,9 @@ def told(game: Game, seat: int, move: str, language: Language) -> str:
     )
 
 
-def refusal(turn: Seen, reason: str, language: Language) -> str:
+def refusal(world: Batch, reason: str, language: Language) -> str:
     why = say(language, f"Your answer was refused: {reason}. ", f"你的回答无效：{reason}。")
-    return f"{why}{_form(language)}\n{_legal_moves(turn, language)}"
+    return f"{why}{_form(language)}\n{_legal_moves(world, language)}"
 
 
 def _form(language: Language) -> str:
@@ -81,14 +66,14 @@ def _form(language: Language) -> str:
     )
 
 
-def _legal_moves(turn: Seen, language: Language) -> str:
-    moves = ", ".join(f"[{move}]" for move in turn.legal_moves)
+def _legal_moves(world: Batch, language: Language) -> str:
+    moves = ", ".join(f"[{move}]" for move in world.legal_moves())
     return say(language, f"Your legal moves: {moves}", f"可选着法：{moves}")
 
 
-def _history(turn: Seen, language: Language) -> str:
-    game = turn.world.game
-    moves = latest_moves_in(turn.world.log(), game, turn.seat, _LATEST_MOVES + 1)
+def _history(world: Batch, language: Language) -> str:
+    game = world.game
+    moves = latest_moves_in(world.log(), game, int(world.state().seat), _LATEST_MOVES + 1)
     if not moves:  # a written position may have had some
         return ""
     heading = say(language, "The moves so far:", "此前的着法：")

@@ -14,7 +14,7 @@ from card_envs.core.checks import BadInput, check_whole, quoted
 from card_envs.core.decks import parse_deck
 from card_envs.core.game import Game
 from card_envs.core.language import IllegalMove, Language
-from card_envs.core.log import forget_secrets, half_move_in, read_entry
+from card_envs.core.log import half_move_in, read_entry
 from card_envs.core.state import Position
 from card_envs.engine.batch import Batch
 from card_envs.engine.step_limit import NO_LIMIT
@@ -50,11 +50,11 @@ class Turn:
 
     def messages(self, language: Language = "en") -> list[dict[str, str]]:
         """The prompt that a language model is sent at this turn."""
-        return messages_for(self, language)
+        return messages_for(self.world, self.faces_the_house, language)
 
     def read(self, answer: str) -> str:
         """The legal move that a language model's answer ends in, or a `ValueError` with why not."""
-        return move_in(answer, self)
+        return move_in(answer, self.world, self.legal_moves)
 
     def sample(self, seed: int) -> Any:
         """A possible world: an env at this position, with the hidden cards dealt anew by `seed`.
@@ -67,9 +67,7 @@ class Turn:
     def world(self) -> Batch:
         """For our own agents, and not public: the table, with the hidden cards dealt anew."""
         world = self._table.at([0])
-        world.compiled.resample(world.tables, np.uint64(0))
-        if world.game.rules.is_secret:
-            forget_secrets(world.log(), self.seat)
+        world.resample(0)
         return world
 
     @cached_property
@@ -87,7 +85,7 @@ class Turn:
 
 def turn_at(batch: Batch, row: int) -> Turn:
     game, state = batch.game, batch.state(row)
-    seat, moves = int(state.seat), [] if state.over else game.legal_moves(state)
+    seat, moves = int(state.seat), batch.legal_moves(row)
     observation = batch.observe(np.array([row]))[0][0]
     table = batch.at([row])
     table.given_decks = {0: batch.given_decks.get(row)}

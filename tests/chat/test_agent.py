@@ -291,7 +291,7 @@ def test_the_prompts_of_a_version_never_change():
         for _ in range(4):
             for language in ("en", "zh"):
                 digest.update(json.dumps(env.turn().messages(language)).encode())
-                digest.update(refusal(env.turn(), "", language).encode())
+                digest.update(refusal(env.turn().world, "", language).encode())
             if [env.step(each)[2] for each in env.actions_for(env.turn().legal_moves[-1])][-1]:
                 env.reset()
     assert (PROMPT_VERSION, digest.hexdigest()[:16]) == ("2", "5b6b15fc4bea6a39")

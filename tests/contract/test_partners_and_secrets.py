@@ -96,7 +96,7 @@ def test_self_plays_opponents_hold_only_the_other_side(euchre):
     envs.set_opponent("random", as_side=True)
     info, places = envs.reset(seed=0)[1], set()
     for _ in range(40):
-        places |= {*((info["seat"] - envs.batch.learners()) % 4).tolist()}
+        places |= {*((info["seat"] - envs.batch.tables["learner"]) % 4).tolist()}
         info = envs.step(info["action_mask"].argmax(axis=1))[-1]
     assert places == {0, 2}
 
