@@ -171,8 +171,12 @@ class Game(ABC, Generic[GameState]):
         )
 
     def _actions_by_move(self, state: GameState) -> dict[str, int]:
-        legal = [action for action in range(self.actions) if self.rules.is_legal(state, action)]
-        actions = {self.move_text([action]): action for action in legal}
+        mask = np.zeros(self.actions, np.int8)
+        if self.rules.fill_mask:
+            self.rules.fill_mask(state, mask)
+        else:
+            mask[:] = [self.rules.is_legal(state, action) for action in range(self.actions)]
+        actions = {self.move_text([action]): action for action in np.flatnonzero(mask).tolist()}
         if None in actions:
             raise NotImplementedError(
                 "a game whose moves take several actions needs its own legal_moves and actions_for"

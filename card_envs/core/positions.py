@@ -1,7 +1,7 @@
 """What the games' written positions have in common."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
@@ -14,19 +14,6 @@ from .strict_json import each_key_once, read_json
 _STRAIGHT_QUOTES = str.maketrans("“”", '""')
 
 
-class WrittenPosition(Position):
-    """What a game's `position_of` gives."""
-
-    as_read: dict[str, Any]
-    """The same position again, in a spelling that has one reading."""
-
-    @classmethod
-    def of(cls, position: Position, **as_read: Any) -> "WrittenPosition":
-        written = cls(*position)
-        written.as_read = as_read
-        return written
-
-
 def read_position(given: Any, game: Game) -> Position:
     """From a dict, the same as JSON, or a `Turn`."""
     if hasattr(given, "_position_in"):
@@ -37,7 +24,7 @@ def read_position(given: Any, game: Game) -> Position:
 
 def as_read(given: Any, game: Game) -> dict[str, Any]:
     """A dict or its JSON, in a spelling that has one reading."""
-    return cast(WrittenPosition, read_position(given, game)).as_read
+    return read_position(given, game).as_read
 
 
 def position_fields(given: Any) -> dict[str, Any]:

@@ -1,6 +1,6 @@
 """The struct that holds one game, and the part of it that all games share."""
 
-from typing import Annotated, NamedTuple, TypeVar
+from typing import Annotated, Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -35,6 +35,8 @@ class Position(NamedTuple):
     """Whose knowledge it is. The cards that this seat cannot see lie anywhere in `state`."""
     resamples: bool = True
     """Whether a game that starts here deals those cards anew."""
+    as_read: Any = None
+    """A written position's fields, in a spelling that has one reading."""
 
 
 def copy_state(state: GameState) -> GameState:

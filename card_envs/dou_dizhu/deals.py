@@ -12,13 +12,13 @@ from card_envs.core.checks import BadInput, listed, quoted
 
 from . import positions
 from .counts import RANK_NAMES
+from .positions import BOTTOM, HAND
 from .spelling import RANK_OF_CODE
 
 POSITIONS = ("landlord", "landlord_down", "landlord_up")
 """DouZero's names for the seats, in order of play."""
-_BOTTOM = "three_landlord_cards"
-_HAND, _BOTTOM_CARDS = 17, 3
-_SIZES = _BOTTOM_CARDS, _HAND, _HAND + _BOTTOM_CARDS
+_BOTTOM_KEY = "three_landlord_cards"
+_SIZES = BOTTOM, HAND, HAND + BOTTOM
 # What a column's name may say, the most specific first.
 _DOWN, _UP, _ASIDE, _LANDLORD = (
     "down|下家",
@@ -37,19 +37,19 @@ def deck_of_hands(
         return deck_of(_douzeros_hands(written))
     written = _in_order_of_play(written, heading)
     hands = [positions.hand_in(group, *_SIZES) for group in written]
-    if max(map(len, hands), default=0) < _HAND:
+    if max(map(len, hands), default=0) < HAND:
         return None
     if not all(hands):
         raise BadInput(f"{quoted(written[hands.index('')])} is no hand of the ranks {RANK_NAMES}")
     sizes = list(map(len, hands))
-    if sorted(sizes[:3]) == [_HAND, _HAND, _HAND + _BOTTOM_CARDS] and sizes[3:] in ([], [3]):
+    if sorted(sizes[:3]) == [HAND, HAND, HAND + BOTTOM] and sizes[3:] in ([], [3]):
         landlord = sizes.index(max(sizes))
         if landlord and not game.bidding:
             raise BadInput("without bidding the landlord is seat 0, so its 20 cards come first")
-        bottom = hands[3] if hands[3:] else hands[landlord][_HAND:]
+        bottom = hands[3] if hands[3:] else hands[landlord][HAND:]
         hands = [*hands[:3], bottom]
         hands[landlord] = _without(hands[landlord], bottom)
-    elif sizes != [_HAND, _HAND, _HAND, _BOTTOM_CARDS]:
+    elif sizes != [HAND, HAND, HAND, BOTTOM]:
         raise BadInput(
             "cards without suits go in hands, with brackets, bars or semicolons between them: "
             f"17 + 17 + 17 + 3 or 20 + 17 + 17 cards, not {' + '.join(map(str, sizes[:6]))}"
@@ -69,7 +69,7 @@ def _in_order_of_play(groups: Sequence[str], heading: Sequence[str]) -> Sequence
 
 def _douzeros_hands(deal: Mapping[str, Any]) -> list[str]:
     hands = []
-    for key, size in zip((*POSITIONS, _BOTTOM), (20, 17, 17, 3), strict=True):
+    for key, size in zip((*POSITIONS, _BOTTOM_KEY), (20, 17, 17, 3), strict=True):
         codes = deal.get(key)
         if not isinstance(codes, list | tuple | np.ndarray) or len(codes) != size:
             raise BadInput(f"{quoted(key)} must be a list of {size} card numbers")

@@ -8,14 +8,7 @@ import numpy as np
 
 from card_envs.core.checks import BadInput, check_whole, quoted, with_context
 from card_envs.core.log import moves_in
-from card_envs.core.positions import (
-    WrittenPosition,
-    cards_in,
-    check_keys,
-    dealt_from,
-    list_in,
-    position_after,
-)
+from card_envs.core.positions import cards_in, check_keys, dealt_from, list_in, position_after
 from card_envs.core.state import Position
 
 from .actions import FIRST_BID
@@ -29,7 +22,7 @@ HAND, BOTTOM = DEALT // SEATS, CARDS - DEALT
 _DECK = Counter(to_text(WHOLE_DECK))
 
 
-def position_of(game: Any, fields: Mapping[str, Any]) -> WrittenPosition:
+def position_of(game: Any, fields: Mapping[str, Any]) -> Position:
     return _endgame(game, fields) if "hands" in fields else _at_a_table(game, fields)
 
 
@@ -109,7 +102,7 @@ def _filled(hands: Sequence[Counter[str]], sizes: Sequence[int]) -> list[list[st
     ]
 
 
-def _endgame(game: Any, fields: Mapping[str, Any]) -> WrittenPosition:
+def _endgame(game: Any, fields: Mapping[str, Any]) -> Position:
     hands, seat = open_hands(fields)
     if len(hands) < SEATS:
         raise BadInput("a game has three hands; two will do only for `advise`")
@@ -120,11 +113,11 @@ def _endgame(game: Any, fields: Mapping[str, Any]) -> WrittenPosition:
     held = list(map(from_text, hands))
     state.played[:], state.hands[:] = state.hands - held, held
     state.seat, state.open_hands, state.landlord_moves = seat, True, 2 * (state.played[0] > 0)
-    position = Position(state, np.zeros(0, np.int32), seat)
-    return WrittenPosition.of(position, hands=[*map(spelt, hands)], seat=seat)
+    as_read = {"hands": [*map(spelt, hands)], "seat": seat}
+    return Position(state, np.zeros(0, np.int32), seat, as_read=as_read)
 
 
-def _at_a_table(game: Any, fields: Mapping[str, Any]) -> WrittenPosition:
+def _at_a_table(game: Any, fields: Mapping[str, Any]) -> Position:
     check_keys(fields, ["seat", "hand"], "bottom", "moves")
     seat = check_whole("'seat'", fields["seat"], 0, SEATS - 1)
     name = "'hand', as it was before the first card was played,"
@@ -159,9 +152,8 @@ def _at_a_table(game: Any, fields: Mapping[str, Any]) -> WrittenPosition:
         raise BadInput(f"seat {seat} is a peasant, whose hand has {HAND} cards and not 20")
     position = position_after(game, deal(), actions, seat)
     moves = [move for _, move in moves_in(position.log, game, None)]
-    return WrittenPosition.of(
-        position, seat=seat, hand=spelt(ranks), bottom=spelt(shown), moves=moves
-    )
+    as_read = {"seat": seat, "hand": spelt(ranks), "bottom": spelt(shown), "moves": moves}
+    return position._replace(as_read=as_read)
 
 
 def _follow(

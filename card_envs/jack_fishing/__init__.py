@@ -30,6 +30,7 @@ class JackFishing(Game[JackFishingState]):
     observation = OBSERVATION
     house_player = HOUSE_PLAYER
     kit = "card_agents.games.jack_fishing:KIT"
+    reward_range = -1, 1
 
     hand_size: int = 1
     deal: str = "alternate"
@@ -47,10 +48,6 @@ class JackFishing(Game[JackFishingState]):
         if self.deal == "halves":
             return [range(rules.CARDS // 2), range(rules.CARDS // 2, rules.CARDS)]
         return [range(seat, rules.CARDS, rules.SEATS) for seat in range(rules.SEATS)]
-
-    @property
-    def reward_range(self) -> tuple[float, float]:
-        return -1, 1
 
     def hidden_cards(self, state: JackFishingState, seat: int) -> list[int]:
         visible = rules.visible_cards(state, seat)

@@ -71,7 +71,6 @@ class Spider(Game[SpiderState]):
         state.shaped = self.reward == "shaped"
         return state
 
-    legal_moves = staticmethod(moves.legal_moves)
     actions_for = staticmethod(moves.actions_for)
     position_of = positions.position_of
     move_text = staticmethod(moves.move_text)

@@ -3,8 +3,6 @@
 import re
 from collections.abc import Sequence
 
-import numpy as np
-
 from card_envs.core.cards import ACE, KING, NAMES, next_in_suit, rank_of
 from card_envs.core.checks import quoted
 from card_envs.core.language import IllegalMove, as_typed
@@ -21,12 +19,6 @@ def move_text(actions: Sequence[int]) -> str:
         return "deal"
     source, target, count = rules.move_of(int(actions[0]))
     return f"{source + 1} {target + 1} {count}"
-
-
-def legal_moves(state: SpiderState) -> list[str]:
-    mask = np.zeros(rules.ACTIONS, np.int8)
-    rules.fill_mask(state, mask)
-    return [move_text([action]) for action in np.flatnonzero(mask).tolist()]
 
 
 def actions_for(state: SpiderState, move: str) -> list[int]:

@@ -19,19 +19,18 @@ from card_envs.core.cards import (
     suit_of,
 )
 from card_envs.core.checks import BadInput, check_whole, quoted, with_context
-from card_envs.core.positions import WrittenPosition, cards_in, check_keys, list_in
+from card_envs.core.positions import cards_in, check_keys, list_in
 from card_envs.core.state import Position
 from card_envs.render.text import FACE_DOWN
 
 from . import rules
-from .moves import legal_moves
 from .rules import CARDS, COLUMNS, DEALS, FIRST_LENGTHS, FULL_RUN, MOST_FACE_DOWN
 
 # Programs differ in which columns these are.
 _LONG_COLUMNS = int((FIRST_LENGTHS > MOST_FACE_DOWN).sum())
 
 
-def position_of(game: Any, fields: Mapping[str, Any]) -> WrittenPosition:
+def position_of(game: Any, fields: Mapping[str, Any]) -> Position:
     check_keys(fields, ["columns", "deals_left"], "runs")
     deals_left = check_whole("'deals_left'", fields["deals_left"], 0, DEALS)
     if len(written := list_in(fields["columns"], "'columns'")) != COLUMNS:
@@ -61,14 +60,14 @@ def position_of(game: Any, fields: Mapping[str, Any]) -> WrittenPosition:
     state.deals_left, state.runs = deals_left, len(runs)
     state.runs_of_suit[:] = np.bincount(runs, minlength=len(SUITS))
     state.progress = rules.progress_of(state)
-    if not legal_moves(state):
+    if not game.legal_moves(state):
         raise BadInput("the game is over, as there is no move and no deal")
-    return WrittenPosition.of(
-        Position(state, np.zeros(0, np.int32), 0),
-        columns=[(f"{FACE_DOWN} " * count + cards_named(cards)) for count, cards in columns],
-        deals_left=deals_left,
-        runs="".join(SUITS[suit] for suit in runs),
-    )
+    as_read = {
+        "columns": [(f"{FACE_DOWN} " * count + cards_named(cards)) for count, cards in columns],
+        "deals_left": deals_left,
+        "runs": "".join(SUITS[suit] for suit in runs),
+    }
+    return Position(state, np.zeros(0, np.int32), 0, as_read=as_read)
 
 
 def _column(game: Any, text: str, deals_made: int) -> tuple[int, list[int]]:

@@ -29,16 +29,13 @@ class TenAndHalf(Game[TenAndHalfState]):
     observation = OBSERVATION
     house_player = HOUSE_PLAYER
     kit = "card_agents.games.ten_and_half:KIT"
+    reward_range = -1, 1
     has_illegal_actions = False
 
     ten_is_half: bool = False
 
     def __post_init__(self) -> None:
         check_choice("ten_is_half", self.ten_is_half, (False, True))
-
-    @property
-    def reward_range(self) -> tuple[float, float]:
-        return -1, 1
 
     def hidden_cards(self, state: TenAndHalfState, seat: int) -> list[int]:
         return whole_deck(state)[state.drawn :]

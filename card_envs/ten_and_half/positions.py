@@ -7,13 +7,8 @@ from typing import Any
 
 from card_envs.core.cards import NAMES, SUITS, card_named, card_words, cards_named
 from card_envs.core.checks import BadInput, quoted
-from card_envs.core.positions import (
-    WrittenPosition,
-    cards_in,
-    check_keys,
-    dealt_from,
-    position_after,
-)
+from card_envs.core.positions import cards_in, check_keys, dealt_from, position_after
+from card_envs.core.state import Position
 
 from .rules import HIT, LIMIT, PLAYER, STAND, value_of
 from .view import points
@@ -21,7 +16,7 @@ from .view import points
 _RANK = "10|[2-9TJQKA]"
 
 
-def position_of(game: Any, fields: Mapping[str, Any]) -> WrittenPosition:
+def position_of(game: Any, fields: Mapping[str, Any]) -> Position:
     """The dealer is taken to have drawn its cards in the first rounds."""
     check_keys(fields, ["player"], "dealer")
     words = [_words(cards_in(fields.get(key, ""), repr(key))) for key in ("player", "dealer")]
@@ -55,7 +50,7 @@ def position_of(game: Any, fields: Mapping[str, Any]) -> WrittenPosition:
         is_asked = sum(map(worth, dealer[:number])) < LIMIT
         actions += [HIT] + [HIT if number < len(dealer) else STAND] * is_asked
     position = position_after(game, dealt_from(game, deck + rest), actions[1:], PLAYER)
-    return WrittenPosition.of(position, player=cards_named(player), dealer=cards_named(dealer))
+    return position._replace(as_read={"player": cards_named(player), "dealer": cards_named(dealer)})
 
 
 def _words(text: str) -> list[str]:
