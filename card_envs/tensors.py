@@ -105,9 +105,6 @@ class TensorEnv(CardVectorEnv):
     def action_history(self, length: int) -> Any:
         return torch.from_numpy(super().action_history(length))
 
-    def begin_moves(self, firsts: Any, actions: Any) -> None:
-        super().begin_moves(_as_numpy(firsts), _as_numpy(actions))
-
     def states(self) -> TensorStructs:
         kind, tables = self.batch.states().dtype, self.batch.tables
         rows = tables.view(np.uint8).reshape(len(tables), -1)[:, : kind.itemsize]

@@ -21,15 +21,11 @@ from card_envs.engine.table import ILLEGAL, SUCCESS, TERMINATED, TRUNCATED
 from card_envs.engine.threads import Threads
 from card_envs.env import first_seed, position_in, warn_of_unknown
 from card_envs.jit.arrays import only_where
+from card_envs.jit.rows import for_rows
 from card_envs.render.modes import METADATA, Renderer
 from card_envs.seating.opponents import SeatedBatch, SpecWithoutModels
 from card_envs.seating.player import Calls
 
-_AUTORESET_MODES = {
-    "next_step": AutoresetMode.NEXT_STEP,
-    "same_step": AutoresetMode.SAME_STEP,
-    "disabled": AutoresetMode.DISABLED,
-}
 _MOST_THREADS = 1024
 
 
@@ -196,14 +192,8 @@ class CardVectorEnv(SpecWithoutModels, VectorEnv):
 
     def _read_reset_mask(self, given: Any) -> np.ndarray:
         mask = np.asarray(self._one_each("reset_mask", given))
-        if mask.ndim != 1 or mask.dtype.kind not in "biuf" or not np.isin(mask, (0, 1)).all():
+        if mask.ndim != 1 or mask.dtype != bool:
             raise BadInput(f"reset_mask must be True or False for each game, not {quoted(given)}")
-        if mask.dtype != bool:
-            warnings.warn(
-                "reset_mask has numbers, which are read as False and True here, but as indices by "
-                "NumPy and so by wrappers; pass booleans",
-                stacklevel=3,
-            )
         return np.flatnonzero(mask)
 
     def _read_decks(self, options: dict[str, Any]) -> list[Deck | None] | None:
@@ -236,7 +226,7 @@ class CardVectorEnv(SpecWithoutModels, VectorEnv):
         """Not public: check `firsts` as `step` would, and play `actions`, which end no move."""
         batch = self.batch
         batch.check(self._numbers_in(firsts))
-        batch.compiled.begin_moves(batch.tables, batch.logs, actions)
+        for_rows(batch.compiled.begin_move, self.num_envs, batch.tables, batch.logs, actions)
 
     def states(self) -> Any:
         """The live state of every game, for our own trainers. It is not public."""
@@ -264,12 +254,12 @@ class CardVectorEnv(SpecWithoutModels, VectorEnv):
 
 
 def _read_autoreset_mode(mode: AutoresetMode | str) -> AutoresetMode:
-    for name, known in _AUTORESET_MODES.items():
-        if mode in (name, known, known.name, known.value):
+    for known in AutoresetMode:
+        if mode in (known, known.name, known.name.lower(), known.value):
             return known
     raise BadInput(
-        f"autoreset_mode cannot be {quoted(mode)}; "
-        f"the choices are an AutoresetMode or {listed(_AUTORESET_MODES)}"
+        f"autoreset_mode cannot be {quoted(mode)}; the choices are an AutoresetMode or "
+        f"{listed(known.name.lower() for known in AutoresetMode)}"
     )
 
 

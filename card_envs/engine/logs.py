@@ -25,11 +25,8 @@ class Logs:
     tables: np.ndarray
 
     def __init__(self, count: int) -> None:
-        self.logs, self._logging, self._checked_history = (
-            np.zeros((count, 0), np.int32),
-            _NOTHING,
-            0,
-        )
+        self.logs = np.zeros((count, 0), np.int32)
+        self._logging, self._checked_history = _NOTHING, 0
 
     def keep_logs(self) -> None:
         """Log all actions of the games dealt from now on. A batch does not unless it is asked."""
@@ -68,10 +65,8 @@ class Logs:
             self.logs, self._logging = self.logs[:, :0].copy(), _NOTHING
 
     def is_ready_for_history(self, count: int) -> bool:
-        return (
-            check_whole("the length of a history", count, 1, LONGEST_HISTORY)
-            <= self._checked_history
-        )
+        check_whole("the length of a history", count, 1, LONGEST_HISTORY)
+        return count <= self._checked_history
 
     def get_ready_for_history(self, count: int) -> None:
         """Keep so many actions from now on, and raise if any that are wanted already are lost."""

@@ -9,7 +9,7 @@ from card_envs.jit import compiled, holding_the_gil, inlined
 from card_envs.jit.intrinsics import assume, fetch_add, prefetch_row
 from card_envs.jit.new_arrays import hand_over, new_array
 
-from .kernels import begin_move, write_history
+from .kernels import write_history
 from .step import (
     advance_table,
     apply_logged,
@@ -148,12 +148,6 @@ def observe(tables: Array, rows: Array, seats: Array, observations: Array, masks
 def write_histories(tables: Array, logs: Array, rows: Array, out: Array) -> None:
     for place in range(len(out)):
         write_history(place, tables, logs, rows, out)
-
-
-@compiled
-def begin_moves(tables: Array, logs: Array, actions: Array) -> None:
-    for row in range(len(tables)):
-        begin_move(row, tables, logs, actions)
 
 
 @compiled

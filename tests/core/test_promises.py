@@ -47,10 +47,10 @@ def test_a_numpy_boolean_is_an_action():
 def test_a_reset_mask_of_numbers_is_not_silently_misread():
     env = gymnasium.make_vec("DouDizhu-v0", 3)
     before, _ = env.reset(seed=0)
-    with pytest.raises(ValueError, match="True or False for each game"):
-        env.reset(options={"reset_mask": np.array([0, 1, 2])})
-    with pytest.warns(UserWarning, match="pass booleans"):
-        after, _ = env.reset(options={"reset_mask": np.array([0, 0, 1])})
+    for numbers in ([0, 1, 2], [0, 0, 1], [0.0, 0.0, 1.0]):
+        with pytest.raises(ValueError, match="True or False for each game"):
+            env.reset(options={"reset_mask": np.array(numbers)})
+    after, _ = env.reset(options={"reset_mask": [False, False, True]})
     assert (before != after).any(axis=1).tolist() == [False, False, True]
 
 
