@@ -30,16 +30,15 @@ def make_aec(env_id: str, **options: Any) -> "CardAECEnv":
 
 def make_open_spiel(id: str, **options: Any) -> Any:
     """A game as a `pyspiel.Game`. `options` are the game's, and `max_episode_steps`."""
-    if not find_spec("pyspiel"):
-        raise ModuleNotFoundError("this needs OpenSpiel: pip install 'card-envs[openspiel]'")
-    from card_envs.adapters.open_spiel import make
+    _check_installed("pyspiel", "OpenSpiel", "openspiel")
+    from card_envs.adapters.open_spiel.game import make
 
     return make(id, options)
 
 
 def make_text(id: str, **options: Any) -> Any:
     """A game as a TextArena env. `options` are the id's, `language` and `error_allowance`."""
-    _check_textarena()
+    _check_installed("textarena", "TextArena", "llm")
     from card_envs.adapters.text_arena import TextEnv
 
     return TextEnv(id, **options)
@@ -47,15 +46,15 @@ def make_text(id: str, **options: Any) -> Any:
 
 def register_with_textarena() -> None:
     """Let `textarena.make` take every id that this process has registered. It may be repeated."""
-    _check_textarena()
+    _check_installed("textarena", "TextArena", "llm")
     from card_envs.adapters.text_arena import register_ids
 
     register_ids()
 
 
-def _check_textarena() -> None:
-    if not find_spec("textarena"):
-        raise ModuleNotFoundError("this needs TextArena: pip install 'card-envs[llm]'")
+def _check_installed(module: str, name: str, extra: str) -> None:
+    if not find_spec(module):
+        raise ModuleNotFoundError(f"this needs {name}: pip install 'card-envs[{extra}]'")
 
 
 def check_game(id: str, **options: Any) -> None:

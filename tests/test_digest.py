@@ -11,7 +11,7 @@ import pytest
 import card_agents
 import card_envs
 from card_envs.jit.dispatch import Compiled, Formula
-from card_envs.jit.fingerprint import functions_used
+from card_envs.jit.fingerprint import code_used
 from tests.digest import PARTS, digest_of
 from tests.support import DATA
 
@@ -37,7 +37,7 @@ def test_those_games_reach_every_compiled_function():
         if type(each) in (Compiled, Formula) and each.py_func.__module__.startswith("card_")
     ]
     called = [each for each in functions if each.overloads]
-    reached = {each.py_func.__code__ for each in functions_used(called)}
+    reached = set(code_used(called))
     assert len(functions) > 200
     missed = {each.py_func.__code__ for each in functions} - reached
     # That one serves only games of other packages, and `test_contract.py` plays one.

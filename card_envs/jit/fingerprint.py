@@ -39,21 +39,12 @@ def fingerprint(*values: Any) -> str:
     return digest.hexdigest()
 
 
-def functions_used(function: Any) -> list[Dispatcher]:
-    """A compiled function, and all those that it may call."""
-    return [each for _, each in _walked(function).visited.values() if isinstance(each, Dispatcher)]
-
-
 def code_used(functions: Any) -> list[CodeType]:
     """The bytecode of some functions, and of all that they may call."""
-    return _walked(functions).code
-
-
-def _walked(value: Any) -> "_Walk":
     walk = _Walk()
-    for _ in walk.pieces(value):
+    for _ in walk.pieces(functions):
         pass
-    return walk
+    return walk.code
 
 
 @cache

@@ -22,7 +22,7 @@ def as_agent(player: Any) -> Any:
         if hasattr(player, "act") or hasattr(player, "choose_move"):
             return player
         if _is_open_spiels(player):  # whose games are built on players, and cannot be imported here
-            return resolve_name("card_envs.adapters.open_spiel:OpenSpielAgent")(player)
+            return resolve_name("card_envs.adapters.open_spiel.agent:OpenSpielAgent")(player)
         if hasattr(player, "predict"):
             return ModelAgent.of(player)
         if _is_network(player):

@@ -5,7 +5,6 @@ the deck, and if it draws more than those, the next card is a chance node.
 """
 
 import hashlib
-import random
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, fields, replace
@@ -143,13 +142,12 @@ class Node:
         """After an action, or an outcome of chance."""
         return _cached_child(self, choice) if len(self.log) < _SHALLOW else self._child(choice)
 
-    def random_child(self, rng: random.Random) -> Self:
-        choices = [*dict(self.chance_outcomes())] if self.is_chance else self.legal_actions
-        return self.child(rng.choice(choices))
+    @property
+    def choices(self) -> list[int]:
+        return [*dict(self.chance_outcomes())] if self.is_chance else self.legal_actions
 
     def _child(self, choice: int) -> Self:
-        allowed = dict(self.chance_outcomes()) if self.is_chance else self.legal_actions
-        if self.is_terminal or choice not in allowed:
+        if self.is_terminal or choice not in self.choices:
             raise ValueError(f"{choice} is no legal action or outcome of chance here")
         if self.pending is not None:
             return self._tried(self.pending, (*self.chosen, choice))

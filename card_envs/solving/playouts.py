@@ -18,11 +18,8 @@ def playouts(table: Batch, count: int, seed: int, player: str, resample: bool) -
     """Each seat's reward in `count` games from the only table of `table`."""
     rewards, key = np.empty((count, table.game.seats), np.float32), np.uint64(seed % 2**64)
     scratch, mask = np.empty_like(table.tables), np.empty(table.game.actions, np.int8)
-    play, who = (
-        bound(table.game, sys.modules[__name__]).play_out,
-        compiled_player(table.game, player),
-    )
-    play(table.tables, scratch, mask, key, who, resample, rewards)
+    play = bound(table.game, sys.modules[__name__]).play_out
+    play(table.tables, scratch, mask, key, compiled_player(table.game, player), resample, rewards)
     return rewards
 
 

@@ -18,10 +18,8 @@ class SearchTree:
 
     def __init__(self, root: Batch, simulations: int, player: str, seed: int) -> None:
         game = root.game
-        self._simulate, self._tables = (
-            bound(game, ismcts).simulate,
-            take_states(root.tables, [0] * 3),
-        )
+        self._simulate = bound(game, ismcts).simulate
+        self._tables = take_states(root.tables, [0] * 3)
         self._edges = np.zeros(4 << simulations.bit_length(), _EDGE)
         self._search = np.zeros(1, struct_type(ismcts.Search, actions=game.actions))
         self._search["horizon"] = min(root.steps_left(0) * game.seats - 1, _HORIZON)

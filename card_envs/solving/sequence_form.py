@@ -160,8 +160,7 @@ def _is_far_too_large(root: Node) -> bool:
     for _ in range(_PROBES):
         node, width = root, 1
         while not node.is_terminal and width < MOST_NODES**2 and len(node.log) < MOST_NODES**0.5:
-            choices = [*dict(node.chance_outcomes())] if node.is_chance else node.legal_actions
-            node, width = node.child(rng.choice(choices)), width * len(choices)
+            node, width = node.child(rng.choice(node.choices)), width * len(node.choices)
         estimates.append(width)
     return bool(np.median(estimates) > 10 * MOST_NODES)
 

@@ -221,4 +221,4 @@ def _random_turns(game: CardGame) -> Iterator[Node]:
         while not node.is_terminal and len(node.log) < LONGEST_RECALL:
             if not node.is_chance:
                 yield node
-            node = node.random_child(rng)
+            node = node.child(rng.choice(node.choices))

@@ -5,7 +5,7 @@ import math
 import re
 from dataclasses import asdict
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pyspiel
@@ -52,16 +52,9 @@ def game_for(game: Game, step_limit: int, general_sum: bool = False) -> "CardGam
     return _CLASSES[type(game)](parameters)
 
 
-class _Trial(NamedTuple):
-    """What random games show."""
-
-    is_zero_sum: bool
-    pays_at_end: bool
-    most_actions: int
-
-
 @lru_cache(64)
-def _trial(game: Game, step_limit: int | None) -> _Trial:
+def _trial(game: Game, step_limit: int | None) -> tuple[bool, bool, int]:
+    """Whether random games are zero-sum, whether they pay only at the end, and their length."""
     limit = step_limit or STEPS_WITHOUT_A_LIMIT
     batch = Batch(Setup(game, 0, None, "lose"), _TRIAL_GAMES, limit, redeals=False)
     batch.reset(seeds=range(_TRIAL_GAMES))
@@ -74,7 +67,7 @@ def _trial(game: Game, step_limit: int | None) -> _Trial:
         actions += 1
         only_at_end &= not states["rewards"][~states["over"]].any()
     is_zero_sum = game.seats > 1 and np.allclose(totals.sum(axis=1), 0, atol=_ROUNDING)
-    return _Trial(is_zero_sum, only_at_end, actions)
+    return is_zero_sum, only_at_end, actions
 
 
 class CardGame(pyspiel.Game):
