@@ -217,8 +217,7 @@ def with_agent(game: Game, player: Any, argument: str) -> Any:
 
 
 class SpecWithoutModels:
-    """An env's `spec` keeps its arguments, and is copied with it. A model might not copy, so the
-    spec has the agent that the env made of it."""
+    """An env's `spec` is copied with it. A model might not copy, so it has the model's agent."""
 
     batch: SeatedBatch
     _spec: Any = None

@@ -49,11 +49,11 @@ _IN_BRACKETS = re.compile(r"([^][]*)\[+([^][]*)\]+")
 _YES_OR_NO = {*YES, *NO} - {"不要"}  # which is also how one passes
 
 
-def move_in(answer: str, world: Batch, legal: list[str]) -> str:
-    """One of the `legal` moves, or an `IllegalMove` that says what is wrong with the answer."""
+def move_in(answer: str, world: Batch) -> str:
+    """One of the legal moves, or an `IllegalMove` that says what is wrong with the answer."""
     if not isinstance(answer, str):
         raise BadInput(f"an answer is text, not {quoted(answer)}")
-    if not legal:
+    if not (legal := world.legal_moves()):
         raise IllegalMove("the game is over", "本局已经结束")
     text, listed = plain_text(answer).strip(), {f"[{move}]": move for move in legal}
     if re.fullmatch(r"\[[^][]*\]", text) and re.search(r"[\n.!。>}]", text) and text not in listed:
@@ -64,7 +64,7 @@ def move_in(answer: str, world: Batch, legal: list[str]) -> str:
         raise IllegalMove("it ends in a list, and not in one move", "结尾列出了不止一个着法")
     if last in listed:  # before decoration is dropped, which a game's moves may look like
         return listed[last]
-    return _only_move(_phrases_of_json(text) or _phrases_of_ending(text), world, legal)
+    return _only_move(_phrases_of_json(text) or _phrases_of_ending(text), world)
 
 
 def _without_thinking(text: str) -> str:
@@ -135,15 +135,13 @@ def _after_lead_in(sentence: str) -> list[str]:
     return [sentence[cut:].strip() for cut in cuts if _LEAD_IN.fullmatch(sentence[:cut].lstrip())]
 
 
-def _only_move(phrases: list[str], world: Batch, legal: list[str]) -> str:
+def _only_move(phrases: list[str], world: Batch) -> str:
     no_move = IllegalMove("it does not end in a move and nothing else", "结尾不是一个单独的着法")
     moves, fault = set(), no_move
     for phrase in phrases:
         try:
             # Both parts of "hit (要牌)" must be the same move.
-            moves |= {
-                _legal_move(part, world, legal) for part in re.findall(r"[^() ][^()]*", phrase)
-            }
+            moves |= {_legal_move(part, world) for part in re.findall(r"[^() ][^()]*", phrase)}
         except IllegalMove as error:
             fault = error if len(phrase.encode(errors="replace")) <= _LONGEST_ATTEMPT else no_move
     if len(moves) != 1:
@@ -151,7 +149,7 @@ def _only_move(phrases: list[str], world: Batch, legal: list[str]) -> str:
     return moves.pop()
 
 
-def _legal_move(phrase: str, world: Batch, legal: list[str]) -> str:
+def _legal_move(phrase: str, world: Batch) -> str:
     game, state = world.game, world.state()
     actions = game.actions_for(state, phrase.strip())
-    return next(move for move in legal if game.actions_for(state, move) == actions)
+    return next(move for move in world.legal_moves() if game.actions_for(state, move) == actions)

@@ -54,7 +54,7 @@ class Turn:
 
     def read(self, answer: str) -> str:
         """The legal move that a language model's answer ends in, or a `ValueError` with why not."""
-        return move_in(answer, self.world, self.legal_moves)
+        return move_in(answer, self.world)
 
     def sample(self, seed: int) -> Any:
         """A possible world: an env at this position, with the hidden cards dealt anew by `seed`.
