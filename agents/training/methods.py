@@ -11,11 +11,7 @@ def _cannot_mask(game: Game) -> str | None:
     return f"cannot mask the illegal actions of {game.name}" if game.has_illegal_actions else None
 
 
-SELF_PLAY = Method(
-    f"{__package__}.algorithms.selfplay:SelfPlay",
-    settings.SelfPlaySettings,
-    "our own PPO, with one network in all seats",
-)
+SELF_PLAY = "our own PPO, with one network in all seats"
 _SB3 = f"{__package__}.algorithms.sb3"
 _SHARED = {
     "ppo": Method(
@@ -34,17 +30,19 @@ _SHARED = {
         takes_network=True,
     ),
     "a2c": Method(
-        f"{_SB3}:A2cTrainer",
+        f"{_SB3}:Sb3Trainer",
         settings.A2cSettings,
         "Stable-Baselines3's A2C",
         _cannot_mask,
         takes_network=True,
     ),
     "qrdqn": Method(
-        f"{_SB3}:QrDqnTrainer", settings.QrDqnSettings, "sb3-contrib's QR-DQN", _cannot_mask
+        f"{_SB3}:DqnTrainer", settings.QrDqnSettings, "sb3-contrib's QR-DQN", _cannot_mask
     ),
-    "selfplay": SELF_PLAY._replace(
-        settings=settings.MagnetSettings,
+    "selfplay": Method(
+        f"{__package__}.algorithms.selfplay:SelfPlay",
+        settings.SelfPlaySettings,
+        SELF_PLAY,
         takes_network=True,
         unstored=lambda stored: {"average_over": 0.0, "magnet_coef": 0.0, "random_share": 0.0},
     ),

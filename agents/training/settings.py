@@ -38,7 +38,6 @@ Rollout = Annotated[Count, "the steps of each game between updates"]
 Epochs = Annotated[Count, "the passes over those steps"]
 Gamma = Annotated[Share, "the discount of each step"]
 Lambda = Annotated[Share, "0 trusts the next estimate of the value, and 1 only the real outcome"]
-ValueWeight = Annotated[Weight, "the weight of the critic's loss"]
 GradientNorm = Annotated[Weight, "the norm to which a larger gradient is scaled down"]
 Whole = Annotated[int, Meta(ge=0, le=2**62, description="a whole number of 0 or more")]
 CountOrAll = Annotated[int, Meta(ge=-1, le=2**62, description="a whole number of -1 or more")]
@@ -59,7 +58,7 @@ class PolicyGradient(Common):
 
 
 class A2cSettings(PolicyGradient):
-    vf_coef: ValueWeight
+    vf_coef: Annotated[Weight, "the weight of the critic's loss"]
     max_grad_norm: GradientNorm
     layers: Layers
 
@@ -69,11 +68,8 @@ class Clipped(PolicyGradient):
     clip_range: Annotated[Weight, "the share by which an update may move a probability"]
 
 
-class PpoSettings(Clipped):
+class PpoSettings(Clipped, A2cSettings):
     batch_size: Annotated[Several, _BATCH]
-    vf_coef: ValueWeight
-    max_grad_norm: GradientNorm
-    layers: Layers
 
 
 class OwnPpoSettings(Clipped):
@@ -101,9 +97,6 @@ class AllSeats(OwnPpoSettings):
 
 class SelfPlaySettings(AllSeats):
     layers: Layers
-
-
-class MagnetSettings(SelfPlaySettings):
     average_over: Annotated[
         Share, "the share of the run over which the agent's weights are averaged; 0 for the last"
     ]
@@ -117,7 +110,7 @@ class DqnSettings(Common):
     buffer_size: Annotated[Count, "the steps that the replay buffer holds"]
     batch_size: BatchSize
     gamma: Gamma
-    train_freq: Annotated[Count, "the steps of each game between updates"]
+    train_freq: Rollout
     gradient_steps: Annotated[CountOrAll, "the batches in an update; -1 for one for each step"]
     learning_starts: Annotated[Whole, "the random steps that come before the first update"]
     max_grad_norm: GradientNorm

@@ -2,11 +2,12 @@
 
 import warnings
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from itertools import pairwise
 from typing import Any, Self
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -33,6 +34,7 @@ class Trainer(ABC):
 
     def __init__(self, recipe: Recipe, steps: int, device: str | None = None) -> None:
         self.recipe = recipe
+        self.game: Any = recipe.game
         self.device = _working_device(device or "cpu")
         self.caveat = ""
         """A line for the user, if not all of the work runs on that device."""
@@ -40,6 +42,7 @@ class Trainer(ABC):
         """The last update's losses, `entropy` and `approx_kl`, for the log."""
         self.settings: dict[str, Any] = recipe.settings
         self.env_seed = recipe.env_seed(steps)
+        self.rng = np.random.default_rng(self.env_seed)
 
     @classmethod
     def start(cls, recipe: Recipe, steps: int, device: str | None) -> Self:
@@ -88,17 +91,15 @@ class Trainer(ABC):
 
     def new_actor(self) -> nn.Sequential:
         """From observations to a score for each action: the user's network, or plain layers."""
-        game, own = self.recipe.game, self.recipe.network
-        if own:
-            return build_network(load_network(own), game)
-        return layers(game.layout.size, *self.settings["layers"], game.actions)
+        if own := self.recipe.network:
+            return build_network(load_network(own), self.game)
+        return layers(self.game.layout.size, *self.settings["layers"], self.game.actions)
 
-    def policy_of(self, actor: Iterable[nn.Module]) -> Policy:
+    def policy_of(self, actor: nn.Sequential) -> Policy:
         """For the layers that `new_actor` gave."""
-        game, network = self.recipe.game, nn.Sequential(*actor)
         if self.recipe.network:
-            return OwnNetworkPolicy(network, game, weights_of(network))
-        return MlpPolicy(game, weights_of(network))
+            return OwnNetworkPolicy(actor, self.game, weights_of(actor))
+        return MlpPolicy(self.game, weights_of(actor))
 
     def set_learning_rate(self, rate: float) -> None:
         for group in self.optimizer.param_groups:

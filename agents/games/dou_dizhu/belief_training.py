@@ -74,4 +74,4 @@ class BeliefTrainer(SupervisedTrainer):
         return self.network(*examples).exp().flatten(0, 1)
 
     def policy(self) -> QuickSearch:
-        return QuickSearch(self.recipe.game, weights_of(self.network))
+        return QuickSearch(self.game, weights_of(self.network))

@@ -11,7 +11,6 @@ from card_agents.training.algorithms.ppo import CandidatePpo
 from card_agents.training.algorithms.rollouts import Candidates, Inputs, rows_where
 from card_agents.training.algorithms.selfplay import Critic
 from card_agents.training.trainer import layers, weights_of
-from card_envs.core.game import Game
 from card_envs.dou_dizhu import DouDizhu
 from card_envs.dou_dizhu.batch import LONGEST_MOVE, all_hands, whole_moves
 from card_envs.dou_dizhu.observation import BID, DOUBLINGS, MOST_DOUBLINGS
@@ -45,8 +44,9 @@ class WholeMoveSelfPlay(CandidatePpo):
         self.critic = Critic(CRITIC_SIZE, self.settings["critic_layers"], SEATS)
         return nn.ModuleDict({"actor": self.actor, "critic": self.critic})
 
-    def shipped_for(self) -> Game:
-        return DouDizhu(bidding=False, reward=vars(self.recipe.game)["reward"])
+    def shipped_for(self) -> DouDizhu:
+        """`bids` starts from a bidder, and `selfplay` from a card player."""
+        return DouDizhu(bidding=self.recipe.algo == "bids", reward=self.game.reward)
 
     def candidates(self, free: Tensor) -> Candidates:
         moves = whole_moves(self.observations)
@@ -69,10 +69,10 @@ class WholeMoveSelfPlay(CandidatePpo):
 
     def _stakes(self, observations: Tensor, bidding: Tensor) -> Tensor | float:
         """Each game's unit of value, so that a game with many bombs does not dominate the loss."""
-        if vars(self.recipe.game)["reward"] == "win":
+        if self.game.reward == "win":
             return 1.0
         bids = HIGHEST_BID * observations[:, BID].masked_fill(bidding, 1)
         return (2 * bids * 2 ** (MOST_DOUBLINGS * observations[:, DOUBLINGS]))[:, None]
 
     def policy(self) -> WholeMoveScorer:
-        return WholeMoveScorer(self.recipe.game, weights_of(self.actor))
+        return WholeMoveScorer(self.game, weights_of(self.actor))

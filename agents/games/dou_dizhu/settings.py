@@ -39,9 +39,10 @@ class BeliefSettings(Common):
 
 
 METHODS = {
-    "selfplay": SELF_PLAY._replace(
-        trainer=f"{__package__}.selfplay:WholeMoveSelfPlay",
-        settings=SelfPlaySettings,
+    "selfplay": Method(
+        f"{__package__}.selfplay:WholeMoveSelfPlay",
+        SelfPlaySettings,
+        SELF_PLAY,
         unstored=lambda stored: {
             "gamma": 1.0,
             "optimizer": "muon",

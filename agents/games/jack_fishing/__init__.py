@@ -3,9 +3,9 @@
 from pathlib import Path
 from typing import Annotated
 
-from card_agents.kit.built_in import BuiltInKit, shipped_in
+from card_agents.kit.built_in import BuiltInKit, Method, shipped_in
 from card_agents.training.methods import SELF_PLAY
-from card_agents.training.settings import SelfPlaySettings, Weight
+from card_agents.training.settings import AllSeats, Layers, Weight
 from card_envs.core.checks import BadInput
 from card_envs.jack_fishing import JackFishing
 
@@ -17,7 +17,8 @@ from .scorer import CardScorer
 _WEIGHTS = Path(__file__).with_name("weights")
 
 
-class _SelfPlaySettings(SelfPlaySettings):
+class _Settings(AllSeats):
+    layers: Layers
     card_bonus: Annotated[Weight, "the shaping reward for the log ratio of the two piles' sizes"]
     jack_bonus: Annotated[Weight, "the shaping reward for each jack more than the other pile holds"]
 
@@ -35,11 +36,7 @@ KIT = BuiltInKit(
     best=("trained", "greedy"),
     trained={JackFishing(hand_size=3).variant: shipped_in(_WEIGHTS / "JackFishingChoice-v0")},
     policies=(CardScorer,),
-    methods={
-        "selfplay": SELF_PLAY._replace(
-            trainer=f"{__name__}.selfplay:CardScorerPpo", settings=_SelfPlaySettings
-        )
-    },
+    methods={"selfplay": Method(f"{__name__}.selfplay:CardScorerPpo", _Settings, SELF_PLAY)},
     episodes=10_000,
     check_learnable=_check_learnable,
     tuned_settings=Path(__file__).with_name("training.toml"),

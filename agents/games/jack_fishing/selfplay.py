@@ -10,13 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from card_agents.training.algorithms.ppo import CandidatePpo
-from card_agents.training.algorithms.rollouts import (
-    Candidates,
-    Inputs,
-    RolloutStep,
-    Samples,
-    rows_where,
-)
+from card_agents.training.algorithms.rollouts import Candidates, Inputs, rows_where
 from card_agents.training.algorithms.selfplay import Critic
 from card_agents.training.trainer import layers, weights_of
 from card_envs.core.cards import JACK, rank_of
@@ -69,11 +63,11 @@ class CardScorerPpo(CandidatePpo):
         return Candidates(envs, inputs, actions[:, None], torch.zeros_like(self.queued))
 
     def policy(self) -> CardScorer:
-        return CardScorer(self.recipe.game, weights_of(self.actor))
+        return CardScorer(self.game, weights_of(self.actor))
 
-    def outcome(self, samples: Samples | None, ended: Tensor) -> RolloutStep:
+    def outcome(self, ended: Tensor) -> tuple[Tensor, Tensor]:
         cards = self.envs.states().field("pile_sizes").float()
         jacks = self._jacks()[:, :, :_JACKS].sum(dim=2)
         held = self.settings["card_bonus"] * cards.log1p() + self.settings["jack_bonus"] * jacks
         before, self.potentials = self.potentials, held - held.flip(1)
-        return RolloutStep(samples, self.info["rewards"] + self.potentials - before, ended)
+        return self.info["rewards"] + self.potentials - before, ended

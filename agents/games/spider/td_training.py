@@ -10,7 +10,6 @@ import copy
 from abc import abstractmethod
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import cast
 
 import numpy as np
 import torch
@@ -49,8 +48,7 @@ class TdTrainer(SupervisedTrainer):
 
     def __init__(self, recipe: Recipe, steps: int, device: str | None = None) -> None:
         super().__init__(recipe, steps, device)
-        game = cast(Spider, recipe.game)
-        self.games = [replace(game, suits=suits) for suits in self.settings["suits"]] or [game]
+        self.games = [replace(self.game, suits=n) for n in self.settings["suits"]] or [self.game]
         self.learner = self.new_learner().to(self.device)
         self.player, self.optimizer = copy.deepcopy(self.learner), self.learner.optimizer()
         self.network = nn.ModuleDict({"learner": self.learner, "player": self.player})
@@ -117,15 +115,14 @@ class ValueTrainer(TdTrainer):
         return Networks(self.player.weights() if is_ready else self.initial_weights, None)
 
     def policy(self) -> QuickSearch:
-        return QuickSearch(self.recipe.game, self.player.weights())
+        return QuickSearch(self.game, self.player.weights())
 
 
 class JudgeTrainer(TdTrainer):
     def new_learner(self) -> judge.TorchJudge:
-        game, start = cast(Spider, self.recipe.game), self.settings["start_from"]
         self.values = {each.suits: value_weights(each) for each in self.games}
-        if start:
-            weights = judge_weights(game, None if start == "search" else start)
+        if start := self.settings["start_from"]:
+            weights = judge_weights(self.game, None if start == "search" else start)
         else:
             weights = judge.initial_weights(self.recipe.seed)
         is_large = self.settings["large"]
@@ -138,4 +135,4 @@ class JudgeTrainer(TdTrainer):
         return examples["goal"].astype(GOAL)
 
     def policy(self) -> JudgedSearch:
-        return JudgedSearch(self.recipe.game, self.player.weights())
+        return JudgedSearch(self.game, self.player.weights())

@@ -35,10 +35,7 @@ class _Demonstrations:
         self.teacher.check_fit(recipe.game, setup_for(recipe.env_id, options).seat)
         self.explorer = RandomAgent(recipe.game, seed)
         self.env = make_vector(
-            recipe.env_id,
-            settings["envs"],
-            autoreset_mode="same_step",
-            **options,
+            recipe.env_id, settings["envs"], autoreset_mode="same_step", **options
         )
         self.teacher.ask_for_logs(self.env.batch)
         self.rows = np.arange(settings["envs"])

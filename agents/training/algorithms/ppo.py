@@ -19,7 +19,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -80,12 +79,12 @@ class CandidatePpo(Trainer):
         return 0.0
 
     def env_options(self) -> dict[str, Any]:
-        all_seats = {"opponent": None, "seat": None} if self.recipe.game.seats > 1 else {}
+        all_seats = {"opponent": None, "seat": None} if self.game.seats > 1 else {}
         return {**all_seats, "on_illegal": "raise"}
 
-    def outcome(self, samples: Samples | None, ended: Tensor) -> RolloutStep:
-        """The latest step's rewards, which a subclass may shape. `finished` is not updated yet."""
-        return RolloutStep(samples, self.info["rewards"], ended)
+    def outcome(self, ended: Tensor) -> tuple[Tensor, Tensor]:
+        """The latest step's rewards, and the games that it ends. `finished` is not updated yet."""
+        return self.info["rewards"], ended
 
     def __init__(self, recipe: Recipe, steps: int, device: str | None = None) -> None:
         super().__init__(recipe, steps, device)
@@ -103,7 +102,6 @@ class CandidatePpo(Trainer):
             self.optimizer = torch.optim.AdamW(
                 parameters, betas=(self.adam_momentum, 0.999), weight_decay=decay, fused=True
             )
-        self.rng = np.random.default_rng(self.env_seed)
         self._start_games()
         self.finished = torch.zeros(count, dtype=torch.bool, device=self.envs.device)
         self.queued = torch.full((count, self.longest_move), -1, device=self.envs.device)
@@ -136,7 +134,7 @@ class CandidatePpo(Trainer):
 
     def shipped_for(self) -> Game:
         """The game whose agent `start_from=trained` takes."""
-        return self.recipe.game
+        return self.game
 
     def _load_actor(self, name: str) -> None:
         game, own = self.shipped_for(), self.recipe.network
@@ -185,7 +183,7 @@ class CandidatePpo(Trainer):
         actions = queued[:, 0].clamp(min=0)  # a finished game ignores its action
         self.observations, _, terminated, truncated, self.info = self.envs.step(actions)
         ended = terminated | truncated
-        step = self.outcome(samples, ended)
+        step = RolloutStep(samples, *self.outcome(ended))
         later = nn.functional.pad(queued[:, 1:], (0, 1), value=-1)
         self.finished, self.queued = ended, later.masked_fill(ended[:, None], -1)
         return step

@@ -52,10 +52,9 @@ class SelfPlay(CandidatePpo):
         self._progress: float | None = None
 
     def build(self) -> nn.Module:
-        game, widths = self.recipe.game, self.settings["layers"]
         self.actor = self.average = self.new_actor()
-        inputs = game.seats * (game.layout.size + 1)
-        self.critic = Critic(inputs, widths, game.seats)
+        inputs = self.game.seats * (self.game.layout.size + 1)
+        self.critic = Critic(inputs, self.settings["layers"], self.game.seats)
         parts = {"actor": self.actor, "critic": self.critic}
         if self.settings["average_over"]:
             parts["average"] = self.average = copy.deepcopy(self.actor).requires_grad_(False)
@@ -86,7 +85,7 @@ class SelfPlay(CandidatePpo):
         return weight * (log_probabilities.exp() * (log_probabilities - self._magnet(inputs))).sum()
 
     def candidates(self, free: Tensor) -> Candidates:
-        masks, count = self.info["action_mask"], self.recipe.game.seats
+        masks, count = self.info["action_mask"], self.game.seats
         envs = rows_where(free & (masks.count_nonzero(dim=1) > 1))
         games, actions = masks[envs].nonzero(as_tuple=True)
         observations, seats = self.observations[envs], self.info["seat"][envs]

@@ -27,7 +27,6 @@ class SupervisedTrainer(Trainer):
 
     def __init__(self, recipe: Recipe, steps: int, device: str | None = None) -> None:
         super().__init__(recipe, steps, device)
-        self.rng = np.random.default_rng(self.env_seed)
         self.replay_buffer: deque[Examples] = deque(maxlen=self.buffer_rounds)
         self.round_steps = self.settings["envs"] * self.settings.get("n_steps", 1)
         self.rounds = steps // self.round_steps

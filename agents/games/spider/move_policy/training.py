@@ -5,7 +5,7 @@ Rewards are shaped, and a game that cycles counts as lost.
 
 import warnings
 from functools import cached_property
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 import torch
@@ -13,16 +13,9 @@ from torch import Tensor, nn
 
 from card_agents.games.spider.run_folders import value_weights
 from card_agents.training.algorithms.ppo import CandidatePpo
-from card_agents.training.algorithms.rollouts import (
-    Candidates,
-    Inputs,
-    RolloutStep,
-    Samples,
-    rows_where,
-)
+from card_agents.training.algorithms.rollouts import Candidates, Inputs, rows_where
 from card_agents.training.recipe import Recipe
 from card_agents.training.trainer import layers, weights_of
-from card_envs.spider import Spider
 from card_envs.spider.observation import LAYOUT
 from card_envs.spider.rules import FIRST_FACE_DOWN
 
@@ -38,7 +31,7 @@ _PROJECTION = np.random.default_rng(0).random(LAYOUT.size)  # hashes an observat
 class MoveScorerTrainer(CandidatePpo):
     def build(self) -> nn.Module:
         source, widths = self.settings["value_net"], self.settings["layers"]
-        self.game, more = cast(Spider, self.recipe.game), AFTERSTATE_FEATURES if source else 0
+        more = AFTERSTATE_FEATURES if source else 0
         self.actor = layers(MOVE_FEATURES + more, *widths, 1)
         self.critic = layers(TABLE_FEATURES + more, *widths, 1)
         if source:
@@ -86,7 +79,7 @@ class MoveScorerTrainer(CandidatePpo):
             warnings.filterwarnings("ignore", ".* ended on an illegal action")  # see `candidates`
             return super().advance(progress)
 
-    def outcome(self, samples: Samples | None, ended: Tensor) -> RolloutStep:
+    def outcome(self, ended: Tensor) -> tuple[Tensor, Tensor]:
         settings, states = self.settings, self.envs.states()
         turned = FIRST_FACE_DOWN - states.field("face_down").sum(dim=1, dtype=torch.float64)
         bonuses = settings["run_bonus"] * states.field("runs").double()
@@ -94,7 +87,7 @@ class MoveScorerTrainer(CandidatePpo):
         earned = self.info["rewards"][:, 0] - settings["step_cost"]
         rewards = torch.where(ended, self.info["is_success"], earned) + bonuses - self.bonuses
         self.bonuses = bonuses
-        return RolloutStep(samples, rewards.float()[:, None], ended)
+        return rewards.float()[:, None], ended
 
     def policy(self) -> MoveScorer:
         return MoveScorer(self.game, weights_of(self.actor))
