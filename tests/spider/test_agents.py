@@ -124,9 +124,8 @@ def test_runs_are_split_to_fill_the_table_for_a_deal(name):
 @pytest.mark.parametrize(("runs", "spares"), [(1, 0), (2, 1), (4, 2), (7, 3), (13, 4), (13, 8)])
 def test_a_stair_unfolds_into_moves_of_one_run(runs, spares):
     pegs = [list(range(runs, 0, -1)), *([] for _ in range(spares + 1))]
-    moves = np.zeros((supermoves.MOST_STEPS, 4), np.int64)
-    steps = supermoves.unfold(0, 1, runs, np.arange(2, 2 + spares), moves)
-    for source, target, *_ in moves[:steps]:
+    steps = supermoves.STEPS[runs, spares]
+    for source, target in supermoves.WAYS[runs, spares, :steps]:
         assert not pegs[target] or pegs[target][-1] == pegs[source][-1] + 1
         pegs[target].append(pegs[source].pop())
     assert pegs[1] == list(range(runs, 0, -1))

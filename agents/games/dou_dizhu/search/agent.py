@@ -66,14 +66,9 @@ class SearchAgent(Searcher):
     ) -> None:
         super().__init__(game, seed)
         self.nodes = check_whole("nodes", nodes, 1, _MOST_NODES)
-        self.policy = agent_named("trained", game)
+        self.policy = self.rollouts = agent_named("trained", game)  # it plays the other seats
         self.beliefs = None if beliefs is None else weights_in(beliefs, KIND, "beliefs")
         self.reset()
-
-    @property
-    def rollouts(self) -> Agent:
-        """Who plays the other seats in its estimates."""
-        return self.policy
 
     def reset(self, seed: int | None = None) -> None:
         super().reset(seed)
@@ -111,9 +106,7 @@ class SearchAgent(Searcher):
         values = search.expected_rewards(
             moves.actions, (moves.actions == own).all(axis=1).argmax(), state.bid
         )
-        if (
-            self.game.reward == "win" and state.landlord != NOBODY
-        ):  # the policy may miss a win that can be forced
+        if self.game.reward == "win" and state.landlord != NOBODY:  # rollouts may miss a forced win
             for row in range(len(values)):
                 one = WholeMoves(np.arange(2), moves.actions[[row]], moves.cards[[row]])
                 values[row] = values[row] if forced_win(search.determinizer, one) == NOTHING else 1

@@ -64,24 +64,8 @@ class Table(Struct):
     turned: Int64
     unseen: Int64
     counts: Counts
+    zeros: Counts  # never written, and copied to clear `counts`
     stairs: Annotated[Array, Stair, COLUMNS, MOST_FACE_UP]
-
-
-@inlined
-def _clear(counts: Counts) -> None:
-    for depth in range(DEEP + 1):
-        for rank in range(_RANK_SLOTS):
-            counts.lows[depth, rank] = counts.highs[depth, rank] = counts.inner[depth, rank] = 0
-        for card in range(_CARD_SLOTS):
-            counts.low_cards[depth, card] = counts.high_cards[depth, card] = 0
-    for rank in range(_RANK_SLOTS):
-        counts.highs_on_table[rank] = counts.unseen_ranks[rank] = 0
-    for card in range(DISTINCT_CARDS):
-        counts.reach[card], counts.depths[card] = 0, NOT_FACE_UP
-    for suit in range(SUITS):
-        counts.suit_runs[suit] = 0
-        for depth in range(DEEP + 1):
-            counts.suit_cards[suit, depth] = 0
 
 
 @inlined
@@ -117,10 +101,11 @@ _parse_column = column_parser(_count_run, _count_stair)
 @compiled
 def parse_table(table: Table, goal: Goal) -> None:
     """The judge's stairs may mix suits under either building rule."""
+    table.counts = table.zeros
     counts = table.counts
-    _clear(counts)
     table.empty = table.turned = table.unseen = start = 0
     for card in range(DISTINCT_CARDS):
+        counts.depths[card] = NOT_FACE_UP
         counts.unseen_ranks[rank_of(card)] += max(goal.unseen[card], 0)
         table.unseen += max(goal.unseen[card], 0)
     for column in range(COLUMNS):

@@ -6,18 +6,18 @@ the face-up cards for goals (`planning.py`, `best_first.py`), has the judge rera
 (`determinization.py`). It plays until a new card shows (`route.py`), and then plans again.
 """
 
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
 from card_agents.games.spider import run_folders
 from card_agents.games.spider.judge.network import judge_of
-from card_agents.games.spider.observing import check_same_rules, observed_state
+from card_agents.games.spider.observing import observed_state
 from card_agents.games.spider.run_folders import RunFolder, best_judge, judge_weights, value_weights
 from card_agents.games.spider.value_net.network import FINISH_HEAD, TURN_HEAD, quantized
 from card_agents.players.agent import Agent, Searcher
 from card_agents.players.policy import SearchGuide, Weights
-from card_envs.core.checks import check_whole
+from card_envs.core.checks import Misfit, check_whole
 from card_envs.core.game import Game
 from card_envs.core.state import copy_state
 from card_envs.core.structs import Array
@@ -39,7 +39,7 @@ from .tree import BUCKETS, NONE
 # By suits. The budget shrinks with the uncertainty, so few plans of one suit use all of theirs.
 _DEFAULT_NODES = {1: 1_500_000, 2: 300_000, 4: 200_000}
 _MOST_NODES = 10**8
-# These divide the budget. How their values were chosen was not written down.
+# These divide the budget. Their values are heuristic.
 _PROBE_NODES = 2_000  # for the first estimate of the win probability
 _NODES_PER_RERANKED = 60  # the judge sees one more goal for so many nodes of the search
 _DETERMINIZE_FROM = 8_000  # nodes; with fewer, all go to the search for goals
@@ -96,6 +96,8 @@ class SearchAgent(Searcher):
     `network` and `judge` are the folders of runs of the methods `value` and `judge`.
     """
 
+    game: Spider
+
     def __init__(
         self,
         game: Game,
@@ -105,12 +107,12 @@ class SearchAgent(Searcher):
         judge: RunFolder = None,
     ) -> None:
         super().__init__(game, seed)
-        nodes = _DEFAULT_NODES[cast(Spider, game).suits] if nodes is None else nodes
+        nodes = _DEFAULT_NODES[self.game.suits] if nodes is None else nodes
         self.nodes = check_whole("nodes", nodes, 1, _MOST_NODES)
         # A judge corrects the shipped value network, so another network gets none by default.
-        judges = None if network or judge else best_judge(cast(Spider, game))
-        judges = judge_weights(cast(Spider, game), judge) if judge else judges
-        self.networks = Networks(value_weights(cast(Spider, game), network), judges)
+        judges = None if network or judge else best_judge(self.game)
+        judges = judge_weights(self.game, judge) if judge else judges
+        self.networks = Networks(value_weights(self.game, network), judges)
         self.reset()
 
     def reset(self, seed: int | None = None) -> None:
@@ -121,15 +123,22 @@ class SearchAgent(Searcher):
         self._advised: tuple[bytes, int | None] = b"", None
 
     def check_fit(self, game: Game, seat: int | None) -> None:
-        check_same_rules(self, game)
+        """The observation does not show the options, so it goes by those that it was made for."""
+        super().check_fit(game, seat)
+        for option in ("suits", "build", "deal_on_empty"):
+            if (own := getattr(self.game, option)) != (other := getattr(game, option)):
+                raise Misfit(
+                    f"this agent was made for {option}={own!r}, not {other!r}; "
+                    "make it with the id and the env_options of the env that it plays"
+                )
 
     def win_chance(self, observation: Any, action_mask: Any) -> float | None:
-        game, plan = cast(Spider, self.game), self._plan[0]
-        if game.build == "same_suit":  # the network has never seen that game
+        plan = self._plan[0]
+        if self.game.build == "same_suit":  # the network has never seen that game
             return None
         if plan.node == NONE or plan.head == FINISH_HEAD:
             return plan_probability(plan, self._expected[0])
-        return calibrated_chance(game, plan)
+        return calibrated_chance(self.game, plan)
 
     def advised_move(self, turn: Turn) -> str | None:
         """The search's own move, made to depend on the table alone. None if all is lost."""
@@ -137,7 +146,7 @@ class SearchAgent(Searcher):
         return None if action is None else self.game.move_text([action])
 
     def move_values(self, turn: Turn) -> np.ndarray | None:
-        if cast(Spider, self.game).build == "same_suit":
+        if self.game.build == "same_suit":
             return None
         worlds = [turn.sample(seed).snapshot() for seed in range(_ADVICE_WORLDS)]
         actions, own = actions_by_move(turn)[:, 0].tolist(), self._advised_action(worlds[0])
@@ -150,7 +159,7 @@ class SearchAgent(Searcher):
 
     def _advice(self) -> TableAdvice:
         quick_nodes = min(max(self.nodes // _ADVICE_DIVISOR, _QUICK_NODES), _DETERMINIZE_FROM - 1)
-        return TableAdvice(cast(Spider, self.game), self._new_plan, self.nodes, quick_nodes)
+        return TableAdvice(self.game, self._new_plan, self.nodes, quick_nodes)
 
     def _new_plan(self, state: SpiderState, nodes: int) -> Plan:
         """From what the table shows, and with no earlier plan."""
@@ -171,7 +180,7 @@ class SearchAgent(Searcher):
         return int(mask.argmax()) if action == _NO_ACTION else action
 
     def _make_plan(self, state: SpiderState, all_nodes: int, earlier: Plan) -> Plan:
-        trees = thread_tree(cast(Spider, self.game))
+        trees = thread_tree(self.game)
         net, judge = self.networks.net, self.networks.judge
         determinizes = all_nodes >= _DETERMINIZE_FROM
         search_nodes = int(all_nodes * _SEARCH_SHARE) if determinizes else all_nodes
@@ -194,7 +203,7 @@ class SearchAgent(Searcher):
         """The best plan that deals although a card may yet be turned."""
         if not (state.deals_left and state.face_down.any()):
             return None
-        trees, plan = thread_tree(cast(Spider, self.game)), new_plan()
+        trees, plan = thread_tree(self.game), new_plan()
         choose_goal(trees, self.networks.net, state, plan, _EARLY_DEAL_BUDGET, plan, False)
         if not rerank(trees, self.networks.judge, plan, 2):
             return None

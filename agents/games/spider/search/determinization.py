@@ -22,9 +22,8 @@ from .route import extract_actions
 from .tree import NONE, WIN, TreeArray
 
 _CANDIDATES, _FINALISTS = 8, 3
-# The next two have one value for a turned card and one for a deal. How they were fitted was not
-# written down. A candidate with n nodes gets the factor times √n determinizations, so more nodes
-# buy both more samples and deeper searches.
+# The next two have one value for a turned card and one for a deal. A candidate with n nodes gets
+# the factor times √n determinizations, so more nodes buy both more samples and deeper searches.
 _SAMPLE_FACTORS = 0.25, 0.5
 _SAMPLE_WEIGHTS = 0.9, 0.75  # of the samples' mean in an estimate; the rest is the plan's own value
 _NODES_PER_RERANKED = 200  # the judge sees one more goal for so many nodes of a sample's search

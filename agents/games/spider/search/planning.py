@@ -20,13 +20,11 @@ from card_envs.jit import compiled, inlined
 from card_envs.spider import Spider
 from card_envs.spider.rules import COLUMNS, SpiderState
 
-from . import supermoves
 from .best_first import continue_search, start_search, warm_start
 from .tree import LOSS, NONE, ROOT, Tree, TreeArray, set_root
 
 LONGEST_PLAN = 256
-# Factors on the budget, by the deals left: the later a choice, the more depends on it. How they
-# were fitted was not written down.
+# Factors on the budget, by the deals left: the later a choice, the more depends on it.
 BUDGET_FACTORS = np.array([3, 1.6, 1.3, 1, 0.6, 0.3])
 _LAST_RESORT = 8  # a factor on the budget of the last search before a game is given up
 LARGEST_SEARCH = 100_000  # nodes; the tree has room for the searches of one plan at this size
@@ -49,8 +47,7 @@ class Plan(Struct):
     deferred: Annotated[Array, np.uint16, LONGEST_PLAN]
     # Scratch buffers.
     path: Annotated[Array, np.int32, LONGEST_PLAN]
-    spares: Annotated[Array, np.int64, COLUMNS]  # the empty columns that a supermove may use
-    moves: Annotated[Array, np.int64, supermoves.MOST_STEPS, 4]
+    places: Annotated[Array, np.int64, COLUMNS]  # the columns of a supermove
 
 
 PLAN = struct_type(Plan)

@@ -11,10 +11,10 @@ from card_envs.jit import compiled, inlined, int64
 from card_envs.spider import rules
 from card_envs.spider.rules import COLUMNS, SpiderState
 
-from . import supermoves
 from .best_first import packed
 from .columns import EMPTY
 from .planning import LONGEST_PLAN, Plan
+from .supermoves import FIRST_SPARE, SOURCE, STEPS, TARGET, WAYS
 from .tree import NONE, ROOT, Node, Tree, TreeArray
 
 _FILLING_COST = 3  # filling an empty column costs as much as this many more moves
@@ -72,16 +72,15 @@ def _play(state: SpiderState, plan: Plan, action: int) -> None:
 @compiled
 def _play_node(tree: Tree, state: SpiderState, plan: Plan, node: Node) -> bool:
     """Play a node's supermove run by run. Stops and returns True if a card turns."""
-    spares = 0
+    plan.places[SOURCE], plan.places[TARGET], spares = node.source, node.target, 0
     for place, column in enumerate(tree.nodes[node.parent].columns):
         if column == EMPTY and place != node.target:
-            plan.spares[spares] = place
+            plan.places[FIRST_SPARE + spares] = place
             spares += 1
     runs = _runs_moved(tree, node)
-    steps = supermoves.unfold(node.source, node.target, runs, plan.spares[:spares], plan.moves)
     staying, face_down = state.lengths[node.source] - node.count, state.face_down.sum()
-    for move in plan.moves[:steps]:
-        source, target = move[supermoves.SOURCE], move[supermoves.TARGET]
+    for step in WAYS[runs, spares, : STEPS[runs, spares]]:
+        source, target = plan.places[step[0]], plan.places[step[1]]
         count = int64(state.tails[source])
         if source == node.source:
             count = min(count, int64(state.lengths[source] - staying))

@@ -1,52 +1,43 @@
 """Supermoves, as in FreeCell: a stair of several runs moves by way of the empty columns.
 
 The cheapest way is found by a recursion like that of the tower of Hanoi. Park some runs in a spare
-column, move the others, and put the parked ones back on top.
+column, move the others, and put the parked ones back on top. A way numbers its own places: the
+source, the target, and then the spare columns.
 """
+
+from functools import cache
 
 import numpy as np
 
-from card_envs.jit import compiled, inlined
 from card_envs.spider.rules import COLUMNS, FULL_RUN
 
 IMPOSSIBLE = 1000
+SOURCE, TARGET, FIRST_SPARE = range(3)
+_MOST_STEPS = 3**4  # four spares move any stair, and each at most triples the steps
 
 
-def _cheapest_ways() -> tuple[np.ndarray, np.ndarray]:
-    """By runs and spare columns: the fewest steps that it takes, and the runs to park first."""
+@cache
+def _way(runs: int, spares: int, source: int, target: int) -> list[tuple[int, int]]:
+    """The fewest steps of one run each. There is a way for at most 2 ** `spares` runs."""
+    if runs == 1:
+        return [(source, target)]
+    left, spare = spares - 1, FIRST_SPARE + spares - 1
+    steps = {n: len(_way(n, left, SOURCE, TARGET)) for n in range(1, runs) if n <= 2**left}
+    totals = {n: 2 * steps[n] + steps[runs - n] for n in steps if runs - n in steps}
+    parked = min(totals, key=totals.__getitem__)
+    others = _way(runs - parked, left, source, target)
+    return _way(parked, left, source, spare) + others + _way(parked, left, spare, target)
+
+
+def _tables() -> tuple[np.ndarray, np.ndarray]:
+    """By runs and spare columns: the number of steps, and the two places of each."""
     steps = np.full((FULL_RUN + 1, COLUMNS), IMPOSSIBLE)
-    parked = np.zeros_like(steps)
-    steps[1] = 1
-    for spares in range(1, COLUMNS):
-        fewer = steps[:, spares - 1]
-        for runs in range(2, FULL_RUN + 1):
-            ways = [(2 * fewer[part] + fewer[runs - part], part) for part in range(1, runs)]
-            steps[runs, spares], parked[runs, spares] = min([*ways, (IMPOSSIBLE, 0)])
-    return steps, parked
+    ways = np.zeros((*steps.shape, _MOST_STEPS, 2), np.int8)
+    for runs, spares in np.ndindex(steps.shape):
+        if 0 < runs <= 2**spares:
+            way = _way(runs, spares, SOURCE, TARGET)
+            steps[runs, spares], ways[runs, spares, : len(way)] = len(way), way
+    return steps, ways
 
 
-STEPS, _PARKED = _cheapest_ways()
-MOST_STEPS = int(STEPS[STEPS < IMPOSSIBLE].max())
-SOURCE, TARGET, RUNS, SPARES = range(4)
-
-
-@inlined
-def _put(row: np.ndarray, source: int, target: int, runs: int, spares: int) -> None:
-    row[SOURCE], row[TARGET], row[RUNS], row[SPARES] = source, target, runs, spares
-
-
-@compiled
-def unfold(source: int, target: int, runs: int, spares: np.ndarray, moves: np.ndarray) -> int:
-    """Fill the rows of `moves` with moves of one run each, and count them."""
-    steps = STEPS[runs, len(spares)]
-    _put(moves[0], source, target, runs, len(spares))
-    for step in range(steps):
-        while moves[step, RUNS] > 1:
-            source, target, runs, left = moves[step]
-            part, spare = _PARKED[runs, left], spares[left - 1]
-            second = step + STEPS[part, left - 1]
-            third = second + STEPS[runs - part, left - 1]
-            _put(moves[step], source, spare, part, left - 1)
-            _put(moves[second], source, target, runs - part, left - 1)
-            _put(moves[third], spare, target, part, left - 1)
-    return steps
+STEPS, WAYS = _tables()
