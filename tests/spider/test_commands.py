@@ -5,6 +5,7 @@ import shutil
 import gymnasium
 import numpy as np
 import pytest
+import torch
 
 import card_agents
 from benchmarks import spider_results
@@ -48,6 +49,17 @@ def test_torch_takes_up_a_shipped_network_unchanged(suits):
     weights = value_weights(Spider(suits))
     for name, again in torch_network.TorchValueNetwork(weights).weights().items():
         np.testing.assert_allclose(again, weights[name], atol=1e-5)
+
+
+def test_threads_give_the_same_gradients_every_time(request):
+    threads = torch.get_num_threads()
+    request.addfinalizer(lambda: torch.set_num_threads(threads))
+    torch.set_num_threads(2)
+    examples = np.zeros(2000, training_games.EXAMPLE)
+    examples["counts"] = np.random.default_rng(0).random(examples["counts"].shape) < 0.1
+    network = torch_network.TorchValueNetwork(value_weights(Spider(2)))
+    first, *later = (torch.autograd.grad(network(examples).sum(), network.shared) for _ in range(8))
+    assert all(torch.equal(first[0], each[0]) for each in later)
 
 
 def test_the_units_of_a_rank_see_what_the_next_rank_s_see_one_rank_higher():

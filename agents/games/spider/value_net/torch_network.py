@@ -108,9 +108,11 @@ class TorchValueNetwork(nn.Module):
             torch.from_numpy(each.copy()).to(self.floors.device)
             for each in (goals["head"], goals["deals_left"], examples["counts"])
         )
-        head, stage, units = head.long(), stage.long(), counts.float() @ parts["features"]
-        logits = (torch.maximum(units, self.floors) * parts["outputs"][head, stage]).sum(dim=1)
-        return logits + parts["biases"][head, stage]
+        rows, units = head.long() * (rules.DEALS + 1) + stage, counts.float() @ parts["features"]
+        # With threads, the gradient of plain indexing is summed in no fixed order.
+        outputs = parts["outputs"].flatten(0, 1).index_select(0, rows)
+        logits = (torch.maximum(units, self.floors) * outputs).sum(dim=1)
+        return logits + parts["biases"].flatten().index_select(0, rows)
 
     def weights(self) -> Weights:
         return {name: each.detach().cpu().numpy() for name, each in self.parts().items()}
