@@ -8,7 +8,8 @@ import typer
 from card_agents.evaluation import advice as advising
 from card_agents.kit import dialogue_for
 from card_agents.kit.dialogue import Dialogue
-from card_agents.players.catalog import agent_named, name_of
+from card_agents.players.catalog import agent_named
+from card_agents.players.catalog.entrants import name_of
 from card_agents.players.catalog.imported import load_files
 from card_agents.players.catalog.names import read_pairs
 from card_agents.storage.positions import read_position_argument

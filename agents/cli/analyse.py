@@ -14,7 +14,7 @@ from card_agents.evaluation.progress import Progress
 from card_agents.kit import dialogue_for
 from card_agents.kit.bout import Bout
 from card_agents.kit.dialogue import Dialogue
-from card_agents.players.catalog import name_of
+from card_agents.players.catalog.entrants import name_of
 from card_agents.players.catalog.imported import load_files
 from card_agents.storage.record import read_record
 from card_envs.core.checks import BadInput, check_whole, quoted
@@ -114,7 +114,7 @@ def _basis(choice: Choice, end: Bout, words: Dialogue, own_agent: str | None) ->
             f" They are against {choice.opponent}.", f"对手是 {choice.opponent}。"
         )
     return sentence + words.say(
-        " The record's own opponents cannot play here.", "记录中的对手无法在此重现。"
+        " They are not against the record's own opponents.", "这些数值并非针对记录中的对手。"
     )
 
 

@@ -6,7 +6,8 @@ from itertools import chain
 from typing import Any
 
 from card_agents.kit import kit_for
-from card_agents.players.catalog import Entrant, built_in, entrant_named, make, settings_of
+from card_agents.players.catalog import built_in, entrant_named, make, settings_of
+from card_agents.players.catalog.entrants import Entrant
 from card_envs.core.checks import Misfit, check_known
 from card_envs.registry import is_id, setup_for
 

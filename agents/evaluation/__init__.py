@@ -45,22 +45,7 @@ def evaluate(
     `transcripts` is a new file for the agent's choices, as chats. With
     `deterministic=False`, your models, torch modules and run folders sample their actions.
     """
-    terms = Terms(
-        env_id=env_id,
-        episodes=episodes,
-        seed=seed,
-        opponent=opponent,
-        env_options=env_options,
-        workers=workers,
-        ray=ray,
-        wrapper=wrapper,
-        deterministic=deterministic,
-        exact=exact,
-        decks=decks,
-        trust=trust,
-        checkpoint=checkpoint,
-        transcripts=transcripts,
-    )
+    terms = Terms(**{name: value for name, value in locals().items() if name != "agent"})
     return sum_up(*played([agent], terms))
 
 

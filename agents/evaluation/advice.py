@@ -10,7 +10,8 @@ import numpy as np
 
 from card_agents.kit import kit_for
 from card_agents.kit.advice import Advice, TooLarge, beside_own_move, ranked
-from card_agents.players.catalog import agent_named, built_in, label_of, name_of
+from card_agents.players.catalog import agent_named, built_in
+from card_agents.players.catalog.entrants import label_of, name_of
 from card_agents.players.training_env import check_training_env
 from card_agents.players.wrapped import Wrapped, under_wrappers
 from card_envs.core.checks import BadInput, Misfit, listed

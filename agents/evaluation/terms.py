@@ -7,7 +7,8 @@ from functools import cached_property
 from typing import Any
 
 from card_agents.kit import kit_for
-from card_agents.players.catalog import Entrant, entrant_named, label_of, sampling
+from card_agents.players.catalog import entrant_named
+from card_agents.players.catalog.entrants import Entrant, label_of, sampling
 from card_agents.players.chat import ChatAgent
 from card_agents.players.training_env import check_training_env
 from card_agents.players.wrapped import Wrap, Wrapped, under_wrappers

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from card_agents.kit import kit_for
-from card_agents.players.catalog import Entrant
+from card_agents.players.catalog.entrants import Entrant
 from card_envs.core.checks import BadInput, check_choice
 
 from .checkpoint import format_1

@@ -4,7 +4,8 @@ import contextlib
 
 from card_agents.kit import kit_for
 from card_agents.kit.bout import FORFEIT, Bout
-from card_agents.players.catalog import Entrant, agent_named, built_in
+from card_agents.players.catalog import agent_named, built_in
+from card_agents.players.catalog.entrants import Entrant
 from card_agents.players.guest import seat_agent
 from card_agents.players.wrapped import under_wrappers
 from card_envs.core.checks import BadInput, Misfit

@@ -200,6 +200,13 @@ def test_a_pickled_policy_loads_in_a_new_process():
     assert done.stdout.decode().strip() == expected, done.stderr
 
 
+def test_a_policy_that_was_pickled_with_the_release_before_loads():
+    trained = python_cfr(game := card_envs.make_open_spiel(KUHN))
+    stored = pickle.loads((ROOT / "tests/data/open-spiel-policy-0.2.0.pickle").read_bytes())
+    assert stored.state_lookup == trained.state_lookup and stored.game.root.game == game.root.game
+    assert 0 < card_agents.exploitability(stored, KUHN).value < 0.2
+
+
 def test_a_state_without_a_whole_history_is_copied_and_pickled():
     state = card_envs.make_open_spiel("Euchre-v0").new_initial_state()
     while state.is_chance_node():

@@ -83,7 +83,11 @@ def test_nothing_is_exact_without_the_records_opponent(cli, opponent):
     (choice,) = json.loads(cli("analyse", game, "--json")[1])
     assert (choice["exact"], choice["opponent"]) == (False, None)
     out = cli("analyse", game, "--trust")[1]
-    assert "exact" not in out and "cannot play here" in out and not Path("ran").exists()
+    assert (
+        "exact" not in out
+        and "not against the record's own opponents" in out
+        and not Path("ran").exists()
+    )
 
 
 def test_an_endgame_is_exact_only_against_the_solver(cli):

@@ -9,7 +9,7 @@ import numpy as np
 from card_agents.evaluation.answers import KeptAnswer
 from card_agents.evaluation.match import Match, Outcome, PlayedGame
 from card_agents.evaluation.scoresheet import Scoresheet
-from card_agents.players.catalog import label_of
+from card_agents.players.catalog.entrants import label_of
 from card_agents.players.catalog.names import split_name
 from card_agents.players.chat import ChatAgent
 from card_agents.players.wrapped import without_wrappers

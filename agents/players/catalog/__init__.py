@@ -1,14 +1,12 @@
 """Finds an agent by its name."""
 
 import contextlib
-import copy
 import inspect
 import os
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from card_agents.kit import kit_for
 from card_agents.players.agent import Agent
@@ -16,7 +14,7 @@ from card_agents.players.best_response import best_response
 from card_agents.players.guest import check_wrapped_fit
 from card_agents.players.ismcts import IsmctsAgent
 from card_agents.players.own_network import MakeNetwork
-from card_agents.players.policy import Policy
+from card_agents.players.policy import Policy as Policy
 from card_agents.players.scripted import HouseAgent, RandomAgent
 from card_agents.players.trained import load_policy
 from card_agents.players.wrapped import Wrapped, under_wrappers, without_wrappers
@@ -41,6 +39,7 @@ from card_envs.seating.player import Player
 from card_envs.seating.sb3 import ModelAgent
 
 from .chat_model import chat_model
+from .entrants import Entrant, labelled, sampling
 from .imported import is_imported, load, maker_of
 from .names import BEST_RESPONSE, CHAT_MODEL, Label, split_name
 from .sb3_zip import load_zip
@@ -48,13 +47,6 @@ from .sb3_zip import load_zip
 Name = str | os.PathLike[str]
 
 _HOW_A_SERVER_IS_CALLED = {"concurrency", "timeout", "max_retries"}
-
-
-class Entrant(NamedTuple):
-    """A player, with what it is called."""
-
-    agent: Any
-    label: Label
 
 
 def make(
@@ -100,24 +92,12 @@ def entrant_named(
     if text.startswith(CHAT_MODEL):
         settings = {key: settings[key] for key in settings.keys() - _HOW_A_SERVER_IS_CALLED}
         settings["base_url"] = agent.complete.base_url  # which may come from the environment
-    entrant = _labelled(
+    entrant = labelled(
         agent, Label(without_secrets(os.fspath(name)), _pinned(text, game), settings)
     )
     if not (deterministic or isinstance(agent, ModelAgent | NetworkAgent)):
         raise BadInput(f"{text} is no model or torch module, so it has no setting 'deterministic'")
     return entrant if deterministic else sampling(entrant)
-
-
-def _labelled(agent: Any, label: Label) -> Entrant:
-    """The agent carries its label too, for a caller of `make`. Under a second one it is copied."""
-    if getattr(agent, "made_as", label).shown != label.shown:
-        agent = copy.copy(agent)
-    is_ours = type(agent).__module__.startswith(("card_envs.", "card_agents."))
-    with contextlib.suppress(AttributeError):  # a user's agent may have slots
-        object.__setattr__(agent, "made_as", label)
-        if is_ours or getattr(agent, "name", None) in (None, type(agent).__name__):
-            agent.name = label.shown
-    return Entrant(agent, label)
 
 
 def _pinned(name: str, game: Game) -> str:
@@ -126,33 +106,6 @@ def _pinned(name: str, game: Game) -> str:
         return BEST_RESPONSE + _pinned(name.removeprefix(BEST_RESPONSE), game)
     versions = [*numbered(game)]
     return versions[kit_for(game).usual_trained(game)] if versions and name == "trained" else name
-
-
-def sampling(entrant: Entrant) -> Entrant:
-    """A user's model, module or run folder that draws its actions. Others stay as they are."""
-    agent, label = entrant
-    if "deterministic" in label.settings:
-        return entrant
-    if isinstance(agent, ModelAgent | NetworkAgent):
-        agent = agent.sampling()
-    elif isinstance(agent, Policy) and os.path.isdir(label.base):
-        agent = copy.copy(agent)
-        agent.deterministic, agent.plays_by_chance = False, True
-    else:
-        return entrant
-    return _labelled(agent, replace(label, settings=label.settings | {"deterministic": False}))
-
-
-def label_of(player: Any) -> Label:
-    agent = player if isinstance(player, str) else as_agent(without_wrappers(player))
-    name = agent if isinstance(agent, str) else str(getattr(agent, "name", type(agent).__name__))
-    return getattr(agent, "made_as", None) or Label(without_secrets(name), name)
-
-
-def name_of(player: Any) -> str:
-    """As results show it."""
-    players = player if isinstance(player, list | tuple) else [player]
-    return ", ".join(label_of(each).shown for each in players)
 
 
 def built_in(game: Game) -> dict[str, Callable[..., Agent]]:

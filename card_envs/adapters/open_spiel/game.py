@@ -3,6 +3,7 @@
 import contextlib
 import math
 import re
+import sys
 from dataclasses import asdict
 from functools import lru_cache
 from typing import Any
@@ -17,10 +18,9 @@ from card_envs.core.log import half_move_in
 from card_envs.core.options import Setup
 from card_envs.engine.batch import Batch
 from card_envs.engine.binding import deck_may_replay, step_for
-from card_envs.engine.step_limit import NO_LIMIT, read_step_limit
+from card_envs.engine.step_limit import NO_LIMIT, STEPS_WITHOUT_A_LIMIT, read_step_limit
 from card_envs.registry import find_unwrapped, setup_for
 from card_envs.solving.game_tree import BYTE_VALUES, LONGEST_RECALL, SEED_BYTES, Node
-from card_envs.solving.playouts import STEPS_WITHOUT_A_LIMIT
 
 from .observers import InformationString, InformationTensor, Observation
 
@@ -33,6 +33,9 @@ _CLASSES: dict[type[Game], Any] = {}
 
 
 def make(env_id: str, options: dict[str, Any]) -> "CardGame":
+    # Policies that were pickled with release 0.2.0 name these two modules.
+    sys.modules.setdefault("card_envs.open_spiel", sys.modules[__name__])
+    sys.modules.setdefault("card_envs.engine.game_tree", sys.modules[Node.__module__])
     check_known("option", options, [*asdict(setup_for(env_id).game), _LIMIT, _GENERAL_SUM])
     options = dict(options)
     limit = options.pop(_LIMIT, find_unwrapped(env_id).step_limit)
@@ -68,6 +71,9 @@ def _trial(game: Game, step_limit: int | None) -> tuple[bool, bool, int]:
         only_at_end &= not states["rewards"][~states["over"]].any()
     is_zero_sum = game.seats > 1 and np.allclose(totals.sum(axis=1), 0, atol=_ROUNDING)
     return is_zero_sum, only_at_end, actions
+
+
+_game_for = game_for  # as those pickles call it
 
 
 class CardGame(pyspiel.Game):
