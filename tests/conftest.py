@@ -1,7 +1,11 @@
 import gc
 import os
+from pathlib import Path
 
 import pytest
+
+TESTS = Path(__file__).parent
+SLOW_SUITES = ("contract", "turns", "learning", "install", "gpu", "libraries")
 
 os.environ.setdefault("SDL_VIDEODRIVER", "dummy")
 os.environ.setdefault("SDL_AUDIODRIVER", "dummy")
@@ -15,7 +19,44 @@ if "PYTEST_XDIST_WORKER" in os.environ:
 
 def pytest_xdist_auto_num_workers(config):
     """The other libraries' tests use every core themselves."""
-    return 0 if any("libraries" in each for each in config.args) else min(os.cpu_count(), 4)
+    is_asked = "libraries" in _named_folders(config) or config.option.markexpr == "libraries"
+    return 0 if is_asked else min(os.cpu_count(), 4)
+
+
+def _folder_of(path):
+    return path.relative_to(TESTS).parts[0] if TESTS in path.parents else None
+
+
+def _named_folders(config):
+    here = config.invocation_params.dir
+    return {_folder_of(Path(os.path.abspath(here / each.split("::")[0]))) for each in config.args}
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(config, items):
+    """A slow suite runs if a path names it, or if `-m` selects it."""
+    named, kept, left_out = _named_folders(config), [], []
+    for item in items:
+        if is_slow := (folder := _folder_of(item.path)) in SLOW_SUITES:
+            item.add_marker(folder)
+        is_asked = folder in named or config.option.markexpr
+        (left_out if is_slow and not is_asked else kept).append(item)
+    items[:] = kept
+    config.hook.pytest_deselected(items=left_out)
+    if hasattr(config, "workeroutput"):
+        config.workeroutput["left_out"] = [item.nodeid for item in left_out]
+
+
+def pytest_testnodedown(node):
+    """xdist does not pass on what its workers deselect. Each deselects the same."""
+    if left_out := getattr(node, "workeroutput", {}).get("left_out"):
+        node.config.pluginmanager.get_plugin("terminalreporter").stats["deselected"] = left_out
+
+
+def pytest_terminal_summary(terminalreporter, config):
+    is_plain = not config.option.markexpr and _named_folders(config) == {None}
+    if is_plain and terminalreporter.stats.get("deselected"):
+        terminalreporter.line(f"Left out: {', '.join(SLOW_SUITES)}. Run each by `pytest -m NAME`.")
 
 
 @pytest.fixture

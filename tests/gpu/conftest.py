@@ -5,14 +5,14 @@ import torch
 
 from tests.gpu import stand_in
 
-HAS_GPU = torch.cuda.is_available()
-
 
 def pytest_report_header():
-    return f"GPU: {torch.cuda.get_device_name() if HAS_GPU else 'none, so the stand-in runs'}"
+    if torch.cuda.is_available():
+        return f"GPU: {torch.cuda.get_device_name()}"
+    return "GPU: none, so the stand-in runs"
 
 
 @pytest.fixture
 def gpu():
     """Within `with gpu() as device`, that device takes the GPU's path."""
-    return stand_in.real_gpu if HAS_GPU else stand_in.standing_in
+    return stand_in.real_gpu if torch.cuda.is_available() else stand_in.standing_in

@@ -21,7 +21,6 @@ from card_envs.jit import arrays
 H100 = (9, 0)
 FREE_MEMORY = 2**33
 _REGISTERS = ("tid.x", "ctaid.x", "ntid.x")
-_LIBM = ctypes.CDLL(ctypes.util.find_library("m"))
 
 
 class HostKernel:
@@ -38,9 +37,10 @@ class HostKernel:
             text = re.sub(r"(?m)^(target |!nvvm).*", "", text)
             text = text.replace("llvm.nvvm.read.ptx.sreg", "register")
             module.link_in(llvm.parse_assembly(text.replace("linkonce_odr", "weak_odr")))
+        libm = ctypes.CDLL(ctypes.util.find_library("m"))
         for function in module.functions:
             if function.name.startswith("__nv_"):
-                on_host = getattr(_LIBM, function.name.removeprefix("__nv_"))
+                on_host = getattr(libm, function.name.removeprefix("__nv_"))
                 llvm.add_symbol(function.name, ctypes.cast(on_host, ctypes.c_void_p).value)
         machine = llvm.Target.from_default_triple().create_target_machine(opt=0, jit=True)
         self._engine = engine = llvm.create_mcjit_compiler(module, machine)

@@ -225,7 +225,7 @@ def test_histories_whole_moves_and_positions_are_the_cpus(device):
         late.tensors.action_history(4)
 
 
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="the stand-in has no streams")
+@pytest.mark.skipif("not torch.cuda.is_available()", reason="the stand-in has no streams")
 def test_a_step_keeps_its_order_on_the_callers_own_stream():
     with torch.cuda.stream(torch.cuda.Stream()):
         twins = Twins("DouDizhu-v0", "cuda", games=4096, opponent=None)

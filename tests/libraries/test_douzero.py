@@ -13,12 +13,13 @@ from benchmarks import dou_dizhu_rlcard as match
 from card_agents.games.dou_dizhu import outsiders
 from card_agents.games.dou_dizhu.outsiders import POSITIONS, codes_of
 from tests.dou_dizhu.deals import BIDDING, NO_BIDDING, deck_with, hands_of, rank_of
+from tests.libraries.optional import OnFirstUse, needs
 
-pytest.importorskip("douzero", reason="it is in the extra `douzero`")
+pytestmark = needs("douzero")
 
-from douzero.dmc.models import model_dict
-from douzero.env.game import GameEnv
-from douzero.evaluation.deep_agent import DeepAgent
+models = OnFirstUse("douzero.dmc.models")
+their_env = OnFirstUse("douzero.env.game")
+deep_agent = OnFirstUse("douzero.evaluation.deep_agent")
 
 DECKS = [deck_with(seed=seed) for seed in range(40)]
 
@@ -28,7 +29,7 @@ def weights(tmp_path_factory):
     folder = tmp_path_factory.mktemp("douzero")
     torch.manual_seed(0)
     for position in POSITIONS:
-        network = model_dict[position]()
+        network = models.model_dict[position]()
         # As they start, the layers let so little through that rounding could decide a move.
         torch.save({k: 3 * v for k, v in network.state_dict().items()}, folder / f"{position}.ckpt")
     return folder
@@ -57,17 +58,17 @@ def our_game(agent, deck):
 
 
 def deep_agents(folder):
-    return {each: DeepAgent(each, folder / f"{each}.ckpt") for each in POSITIONS}
+    return {each: deep_agent.DeepAgent(each, folder / f"{each}.ckpt") for each in POSITIONS}
 
 
 def test_douzero_plays_the_games_of_its_own_engine(weights):
-    agent, engine = card_agents.make(weights, NO_BIDDING), GameEnv(deep_agents(weights))
+    agent, engine = card_agents.make(weights, NO_BIDDING), their_env.GameEnv(deep_agents(weights))
     assert [our_game(agent, deck) for deck in DECKS] == [their_game(engine, deck) for deck in DECKS]
 
 
 @pytest.mark.parametrize("name", ["rule", "trained"])
 def test_our_agent_plays_its_own_games_in_their_engine(name):
-    engine = GameEnv(dict.fromkeys(POSITIONS, card_agents.douzero_player(name)))
+    engine = their_env.GameEnv(dict.fromkeys(POSITIONS, card_agents.douzero_player(name)))
     agent = card_agents.make(name, NO_BIDDING)
     assert [their_game(engine, deck) for deck in DECKS] == [our_game(agent, deck) for deck in DECKS]
 
@@ -78,7 +79,7 @@ def test_our_player_goes_on_after_a_move_that_only_they_allow():
             return infoset.legal_actions[-1] if infoset.card_play_action_seq else codes_of("3333BR")
 
     players = dict.fromkeys(POSITIONS, card_agents.douzero_player("trained"))
-    moves = their_game(GameEnv(players | {"landlord": Opener()}), deck_with("3333BR"))
+    moves = their_game(their_env.GameEnv(players | {"landlord": Opener()}), deck_with("3333BR"))
     assert moves[0] == [3, 3, 3, 3, 20, 30] and len(moves) > 3
 
 
@@ -88,8 +89,8 @@ def test_the_command_gives_their_wp_and_adp(weights, cli, tmp_path):
     (result,) = json.loads(cli("evaluate", NO_BIDDING, *arguments)[1])
     ours = dict.fromkeys(POSITIONS, card_agents.douzero_player("rule"))
     theirs = deep_agents(weights)
-    as_landlord = GameEnv(ours | {"landlord": theirs["landlord"]})
-    as_peasants = GameEnv(theirs | {"landlord": ours["landlord"]})
+    as_landlord = their_env.GameEnv(ours | {"landlord": theirs["landlord"]})
+    as_peasants = their_env.GameEnv(theirs | {"landlord": ours["landlord"]})
     for deck in DECKS:
         their_game(as_landlord, deck), their_game(as_peasants, deck)
     points = as_landlord.num_scores["landlord"] + 2 * as_peasants.num_scores["farmer"]

@@ -11,8 +11,9 @@ from pathlib import Path
 import pytest
 
 import card_agents
+from tests.libraries.optional import needs
 
-pytest.importorskip("transformers")
+pytestmark = needs("transformers")
 
 MODEL, TEN = "HuggingFaceTB/SmolLM2-135M-Instruct", "TenAndHalf-v0"
 

@@ -8,8 +8,9 @@ import pytest
 
 import card_agents
 import card_envs
+from tests.libraries.optional import needs, pyspiel
 
-pyspiel = pytest.importorskip("pyspiel")
+pytestmark = needs("pyspiel")
 
 
 def value_of_random_play(ours, seen, info, theirs):

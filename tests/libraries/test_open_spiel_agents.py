@@ -13,11 +13,11 @@ import pytest
 import card_agents
 import card_envs
 from card_envs.core.checks import BadInput
+from tests.libraries.optional import needs, pyspiel
 from tests.support import ROOT
 
-pyspiel = pytest.importorskip("pyspiel")
 KUHN, LEDUC = "KuhnPoker-v0", "Leduc-v0"
-pytestmark = pytest.mark.usefixtures("kuhn_poker", "leduc", "euchre")
+pytestmark = [needs("pyspiel"), pytest.mark.usefixtures("kuhn_poker", "leduc", "euchre")]
 SOLVERS = []  # a C++ solver's policy reads the solver's memory
 
 

@@ -10,9 +10,10 @@ import card_agents
 import card_envs
 from card_envs.core.decks import parse_deck
 from tests.contract.games import Penalties
+from tests.libraries.optional import needs, pyspiel
 from tests.support import IDS, pick
 
-pyspiel = pytest.importorskip("pyspiel")
+pytestmark = needs("pyspiel")
 ALL_IDS = [*IDS, "KuhnPoker-v0", "Leduc-v0", "Euchre-v0", "Penalties-v0"]
 
 

@@ -21,8 +21,9 @@ from card_envs.new_game import (
     declare_winner,
     draw,
 )
+from tests.libraries.optional import needs, pyspiel
 
-pyspiel = pytest.importorskip("pyspiel")
+pytestmark = needs("pyspiel")
 RARE_TURNS = 14
 
 

@@ -8,8 +8,9 @@ import pytest
 
 import card_agents
 from card_agents.evaluation.cluster import loopback_only
+from tests.libraries.optional import needs
 
-pytest.importorskip("ray")
+pytestmark = needs("ray")
 
 JACK = "JackFishingChoice-v0"
 
