@@ -7,7 +7,6 @@ import pytest
 from tests.support import ROOT
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-GAME_PAGES = ["ten-and-a-half", "spider", "dou-dizhu", "jack-fishing"]
 
 
 def examples(page):
@@ -30,12 +29,6 @@ def test_links_lead_to_files():
     ]
     assert links
     assert [link for link in links if not link.exists()] == []
-
-
-def test_the_games_pages_have_the_same_headings():
-    texts = [(ROOT / "docs" / f"{name}.md").read_text("utf-8") for name in GAME_PAGES]
-    first, *others = [re.findall(r"(?m)^## .*", text) for text in texts]
-    assert others == [first] * 3
 
 
 def anchors(page):

@@ -5,7 +5,7 @@ import json
 import re
 import shutil
 from dataclasses import asdict
-from itertools import combinations
+from itertools import combinations, count
 
 import gymnasium
 import numpy as np
@@ -141,14 +141,17 @@ def test_ratings_find_known_strengths_and_their_intervals_cover():
     assert np.isfinite(rate(2, np.ones((1, 5)))[0].interval).all()
 
 
-def test_a_long_evaluation_shows_progress(monkeypatch, caplog):
-    monkeypatch.setattr("card_agents.evaluation.progress._QUIET_SECONDS", 0)
+@pytest.fixture
+def minutes_pass(monkeypatch):
+    monkeypatch.setattr("time.monotonic", count(step=60).__next__)
+
+
+def test_a_long_evaluation_shows_progress(minutes_pass, caplog):
     card_agents.evaluate("dealer", TEN, episodes=10)
     assert "of 10 games played" in caplog.text and "positions asked" in caplog.text
 
 
-def test_a_tournament_counts_the_games_of_all_its_meetings_as_one(monkeypatch, caplog, cli):
-    monkeypatch.setattr("card_agents.evaluation.progress._QUIET_SECONDS", 0)
+def test_a_tournament_counts_the_games_of_all_its_meetings_as_one(minutes_pass, caplog, cli):
     cli("tournament", JACK, "--agent", "random", "top", "greedy", "--episodes", 5)
     assert set(re.findall(r"of (\d+) games played", caplog.text)) == {"30"}
 

@@ -1,9 +1,11 @@
 import json
 from dataclasses import asdict
+from pathlib import Path
 
 import gymnasium
 import numpy as np
 import pytest
+import safetensors
 from sb3_contrib import MaskablePPO
 
 import card_agents
@@ -131,7 +133,13 @@ def test_a_chart_never_replaces_a_file(cli, tmp_path):
 
 @pytest.mark.parametrize("command", ["evaluate", "watch"])
 def test_damaged_shipped_weights_are_reported(cli, monkeypatch, command):
-    monkeypatch.setattr("card_agents.storage.run_files._checksum", lambda tensors: 0)
+    def open_damaged(path, framework, safe_open=safetensors.safe_open):
+        data = bytearray(Path(path).read_bytes())
+        data[-4] ^= 1
+        Path("damaged").write_bytes(data)
+        return safe_open("damaged", framework)
+
+    monkeypatch.setattr(safetensors, "safe_open", open_damaged)
     status, _, err = cli(command, "JackFishingChoice-v0")
     assert status == 2
     assert "card-envs is damaged" in err and "weights.safetensors does not match" in err

@@ -2,15 +2,16 @@
 
 import sys
 from types import SimpleNamespace
+from unittest import mock
 
 import numpy as np
 import pytest
 import torch
 
-from card_agents.training import trainer
 from card_agents.training.algorithms import ppo
 from card_agents.training.recipe import make_recipe
 from card_agents.training.run import Run
+from card_agents.training.trainer import Trainer
 from card_envs import tensors
 from card_envs.core.checks import BadInput
 from card_envs.jit import arrays, rows
@@ -29,16 +30,16 @@ def trained(device):
 def gpu(monkeypatch):
     """A trainer on "cuda" takes the GPU's path on the CPU, with loops for its kernels."""
     gpu = SimpleNamespace(in_use=False, fails_in=None, error=None)
-    working_device, gae, ones = trainer._working_device, ppo.compute_gae, torch.ones
+    init, gae, ones = Trainer.__init__, ppo.compute_gae, torch.ones
 
     def fail_in(stage):
         if gpu.in_use and gpu.fails_in == stage:
             raise gpu.error
 
-    def on_the_cpu(name):
-        gpu.in_use = name == "cuda"
-        working_device(name)
-        return torch.device("cpu")
+    def on_the_cpu(trainer, recipe, steps, device=None):
+        gpu.in_use = device == "cuda"
+        init(trainer, recipe, steps, device)
+        trainer.device = torch.device("cpu")
 
     def first_tensor(*shape, device=None, **options):
         fail_in("torch")
@@ -46,7 +47,8 @@ def gpu(monkeypatch):
 
     def launch(body, device, count, arguments):
         fail_in("launch")
-        rows._loop_of(body)(count, rows._as_numpy(arguments))
+        with mock.patch.object(gpu, "in_use", False):
+            rows.for_rows(body, count, *arguments)
 
     def compute_gae(*arguments):
         fail_in("update")
@@ -64,7 +66,7 @@ def gpu(monkeypatch):
     monkeypatch.setattr(torch, "ones", first_tensor)
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
     monkeypatch.setattr(torch.cuda, "current_stream", lambda device: stream)
-    monkeypatch.setattr(trainer, "_working_device", on_the_cpu)
+    monkeypatch.setattr(Trainer, "__init__", on_the_cpu)
     monkeypatch.setattr(ppo, "compute_gae", compute_gae)
     monkeypatch.setattr(arrays, "is_gpu", lambda device: gpu.in_use)
     monkeypatch.setattr(tensors, "free_memory", lambda device: 2**30)

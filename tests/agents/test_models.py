@@ -6,6 +6,7 @@ import shutil
 import sys
 import threading
 from importlib import import_module
+from types import SimpleNamespace
 
 import gymnasium
 import numpy as np
@@ -117,17 +118,16 @@ def test_a_model_with_a_memory_has_no_exact_value(kind):
     )
 
 
-def test_copies_and_workers_need_only_the_policy(monkeypatch):
-    monkeypatch.setattr("card_agents.evaluation.match._DEALS_AT_ONCE", 10)
+def test_copies_and_workers_need_only_the_policy():
     model = model_of("normalized")
     model.logger.output_formats.append(threading.Lock())
     model.get_env().venv.lock = threading.Lock()
     env = gymnasium.make(TEN, opponent=model)
     env.reset(seed=0)
     assert play_on(copy.deepcopy(env), 20) == play_on(env, 20) and env.spec
-    one, two = (
-        card_agents.evaluate(model, TEN, episodes=20, workers=n, exact=False) for n in (1, 2)
-    )
+    slow = SimpleNamespace(act=first_legal, slow=True)  # so that a few deals are spread
+    terms = {"opponent": slow, "episodes": 8, "exact": False}
+    one, two = (card_agents.evaluate(model, TEN, workers=n, **terms) for n in (1, 2))
     assert one == two
 
 

@@ -8,6 +8,7 @@ import shutil
 import sys
 import weakref
 from pathlib import Path
+from types import SimpleNamespace
 
 import gymnasium
 import pytest
@@ -199,17 +200,16 @@ def test_an_error_in_a_users_agent_keeps_its_traceback(cli, mine):
 
 @pytest.mark.parametrize("statement", ["import own_policy", "from own_policy import *"])
 def test_two_folders_each_import_their_own_module(cli, mine, monkeypatch, statement):
-    monkeypatch.setattr("card_agents.evaluation.match._DEALS_AT_ONCE", 10)
     monkeypatch.delitem(sys.modules, "own_policy", raising=False)
     call = "own_policy.hits" if statement.startswith("import") else "hits"
     for folder, limit in [("v1", 4), ("v2", 16)]:
         (mine / folder).mkdir()
         (mine / folder / "own_policy.py").write_text(f"hits = lambda x: x[:23].argmax() < {limit}")
         (mine / folder / "agent.py").write_text(f"{statement}\nbot = lambda x, mask: {call}(x)")
-    terms = {"env_id": TEN, "episodes": 40, "exact": False}
-    expected = card_agents.compare(
-        lambda x, mask: x[:23].argmax() < 4, lambda x, mask: x[:23].argmax() < 16, **terms
-    )
+    slow = SimpleNamespace(act=first_legal, slow=True)  # so that a few deals are spread
+    terms = {"env_id": TEN, "opponent": slow, "episodes": 40, "exact": False}
+    bots = lambda x, mask: x[:23].argmax() < 4, lambda x, mask: x[:23].argmax() < 16
+    expected = card_agents.compare(*bots, workers=1, **terms)
     for workers in (1, 2) if statement.startswith("import") else (1,):
         gain = card_agents.compare("v1/agent.py:bot", "v2/agent.py:bot", workers=workers, **terms)
         assert (gain.a.figures, gain.b.figures) == (expected.a.figures, expected.b.figures)

@@ -2,6 +2,7 @@
 
 import threading
 import zlib
+from types import SimpleNamespace
 
 import gymnasium
 import numpy as np
@@ -274,10 +275,10 @@ def test_no_exact_figure_is_given_for_a_policy_that_the_walk_cannot_see(name):
     assert card_agents.evaluate(by_hash, TEN, episodes=1, wrapper=WRAPPERS[name]).exact is None
 
 
-def test_wrappers_that_learn_play_all_games_in_order(monkeypatch, tmp_path):
-    monkeypatch.setattr("card_agents.evaluation.match._DEALS_AT_ONCE", 5)
+def test_wrappers_that_learn_play_all_games_in_order(tmp_path):
+    slow = SimpleNamespace(act=by_hash, slow=True)  # whose deals come in small pieces
     terms = {"episodes": 20, "wrapper": gym.NormalizeObservation, "exact": False}
-    result = card_agents.evaluate(by_hash, TEN, workers=2, **terms)
+    result = card_agents.evaluate(slow, TEN, workers=2, **terms)
     assert games_of(result) == own_loop(by_hash, TEN, gym.NormalizeObservation, 20)
     with pytest.raises(ValueError, match="carry state from game to game"):
         card_agents.evaluate(by_hash, TEN, checkpoint=tmp_path, **terms)

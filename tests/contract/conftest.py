@@ -9,8 +9,8 @@ def register():
     """Gives a game an id for one test."""
     ids = []
 
-    def run(game, **arguments):
-        ids.append(f"Game{len(ids)}-v0")
+    def run(game, env_id=None, **arguments):
+        ids.append(env_id or f"Game{len(ids)}-v0")
         card_envs.register(ids[-1], game, **arguments)
         return ids[-1]
 

@@ -17,6 +17,8 @@ from card_envs.new_game import compiled
 from card_envs.registry import setup_for
 from tests.contract.games import Bounded, Penalties
 
+pytestmark = pytest.mark.filterwarnings("ignore:.*ended on an illegal action")
+
 BIDDING, NO_BIDDING = "DouDizhu-v0", "DouDizhuNoBidding-v0"
 
 
@@ -39,16 +41,9 @@ class Understated(Penalties):
 
 
 @pytest.fixture
-def registered(kuhn_poker, leduc, euchre):
-    kinds = Penalties, Bounded, CheapForfeit, Understated
-    for kind in kinds:
-        card_envs.register(f"{kind.__name__}-v0", kind)
-    yield
-    for kind in kinds:
-        del (
-            card_envs.registry.ENTRIES[f"{kind.__name__}-v0"],
-            gymnasium.registry[f"{kind.__name__}-v0"],
-        )
+def registered(kuhn_poker, leduc, euchre, register):
+    for kind in (Penalties, Bounded, CheapForfeit, Understated):
+        register(kind, f"{kind.__name__}-v0")
 
 
 SEVERAL_SEATS = [

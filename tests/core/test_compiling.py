@@ -38,20 +38,27 @@ print(any(name in sys.modules for name in ("card_envs.spider", "card_agents", "t
     assert python(code, tmp_path) == ["False", "0", "False"]
 
 
-def test_an_edit_of_the_dealers_rule_takes_effect_and_nothing_is_written_beside_it(tmp_path):
+def test_only_an_edit_of_the_packages_code_compiles_and_nothing_is_written_beside_it(tmp_path):
     package = tmp_path / "card_envs"
     shutil.copytree(ROOT / "card_envs", package, ignore=shutil.ignore_patterns("__pycache__"))
     code = """
 import gymnasium
-env = gymnasium.make("card_envs:TenAndHalf-v0").unwrapped
-env.reset(seed=0)
-print(env.history()[0][1])
+from numba.core import event
+with event.install_recorder("numba:compile") as compiles:
+    env = gymnasium.make("card_envs:TenAndHalf-v0").unwrapped
+    env.reset(seed=0)
+    first_move = env.history()[0][1]
+    env.step(0)
+print(first_move, len(compiles.buffer))
 """
-    # Elsewhere and with other dates, the same code has the same cache.
-    assert python(code, tmp_path, PYTHONDONTWRITEBYTECODE="1") == ["hit"]
+    assert python(code, tmp_path, PYTHONDONTWRITEBYTECODE="1")[0] == "hit"
+    for path in package.rglob("*.py"):
+        text = re.sub(r'(?m)^( *""")(?=[A-Z`])', r"\1Reworded. ", path.read_text("utf-8"))
+        path.write_text("# A new comment.\n" + text, "utf-8")
+    assert python(code, tmp_path, PYTHONDONTWRITEBYTECODE="1") == ["hit", "0"]
     house = package / "ten_and_half" / "dealer.py"
     house.write_text(house.read_text().replace("own_total < other", "own_total > other"))
-    assert python(code, tmp_path, PYTHONDONTWRITEBYTECODE="1") == ["stand"]
+    assert python(code, tmp_path, PYTHONDONTWRITEBYTECODE="1")[0] == "stand"
     assert not [path for path in package.rglob("*.*") if path.suffix not in (".py", ".typed")]
 
 
@@ -130,25 +137,6 @@ def test_a_changed_comment_or_docstring_compiles_nothing(load):
         moved = "# One more line.\n" * len(note)
         function = load(outer=moved + DOCUMENTED.format(note))
         assert (function(), function.stats.cache_hits.total()) == (7, hits)
-
-
-def test_nor_does_one_in_the_package_itself(tmp_path):
-    package = tmp_path / "card_envs"
-    shutil.copytree(ROOT / "card_envs", package, ignore=shutil.ignore_patterns("__pycache__"))
-    code = """
-import gymnasium
-from numba.core import event
-with event.install_recorder("numba:compile") as compiles:
-    env = gymnasium.make("card_envs:TenAndHalf-v0")
-    env.reset(seed=0)
-    env.step(0)
-print(len(compiles.buffer))
-"""
-    python(code, tmp_path, PYTHONDONTWRITEBYTECODE="1")
-    for path in package.rglob("*.py"):
-        text = re.sub(r'(?m)^( *""")(?=[A-Z`])', r"\1Reworded. ", path.read_text("utf-8"))
-        path.write_text("# A new comment.\n" + text, "utf-8")
-    assert python(code, tmp_path, PYTHONDONTWRITEBYTECODE="1") == ["0"]
 
 
 def test_files_that_went_unused_for_thirty_days_are_removed(tmp_path):

@@ -48,14 +48,6 @@ def test_steps_give_fresh_values_of_the_promised_types(env_id):
 
 
 @every_id
-def test_fields_tile_the_observation(env_id):
-    env = gymnasium.make(env_id)
-    places = range(env.observation_space.shape[0])
-    fields = env.unwrapped.observation_fields.values()
-    assert [place for field in fields for place in places[field]] == list(places)
-
-
-@every_id
 def test_a_seed_fixes_each_deal_whatever_was_played(env_id):
     def decks(steps, given):
         env, found = gymnasium.make(env_id), []

@@ -1,12 +1,21 @@
 """Deals built for a test, and ways to play them."""
 
+from functools import cache
+
 import gymnasium
 import numpy as np
 
+import card_agents
 import card_envs  # noqa: F401
+from card_agents.games.dou_dizhu.scorer import SHIPPED
 
 RANKS = "3456789TJQKA2BR"
 BIDDING, NO_BIDDING = "DouDizhu-v0", "DouDizhuNoBidding-v0"
+
+
+@cache
+def shipped_beliefs():
+    return card_agents.make("search", NO_BIDDING, beliefs=SHIPPED / "beliefs").beliefs
 
 
 def rank_of(card):

@@ -75,11 +75,10 @@ def test_rare_kinds_have_the_same_answers(lead):
 
 def test_the_actions_reach_each_of_the_27472_moves_once():
     whole_deck = legal.TurnState(counts.WHOLE_DECK, actions.NOTHING, actions.NOTHING, 0)
-    found = list(moves._whole_moves(whole_deck))
-    texts = [counts.to_text(actions.MAIN_CARDS[main] + kickers) for main, kickers in found]
+    texts, mains, _ = zip(*moves.moves_with_text(whole_deck), strict=True)
     assert len(texts) + 1 == 27_472
     assert sorted([*texts, "pass"]) == sorted(ID_2_ACTION)
-    assert list(Counter(actions.KIND[main] for main, _ in found).values()) == [
+    assert list(Counter(actions.KIND[main] for main in mains).values()) == [
         *(15, 13, 13, 182, 156, 36, 52, 45, 21_822, 2_939, 1_326, 858, 13, 1)
     ]
 
@@ -87,8 +86,8 @@ def test_the_actions_reach_each_of_the_27472_moves_once():
 def test_every_move_has_rlcards_kind_and_rank():
     whole_deck = legal.TurnState(counts.WHOLE_DECK, actions.NOTHING, actions.NOTHING, 0)
     classes = {}
-    for main, kickers in moves._whole_moves(whole_deck):
-        [(kind, weight)] = CARD_TYPE[0][counts.to_text(actions.MAIN_CARDS[main] + kickers)]
+    for text, main, _ in moves.moves_with_text(whole_deck):
+        [(kind, weight)] = CARD_TYPE[0][text]
         assert classes.setdefault(main, (kind, int(weight))) == (kind, int(weight))
     for main, (kind, weight) in classes.items():
         for other, (other_kind, other_weight) in classes.items():

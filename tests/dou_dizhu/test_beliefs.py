@@ -7,16 +7,16 @@ import numpy as np
 import pytest
 import torch
 
-import card_agents
 from card_agents.games.dou_dizhu.belief_training import unknown_cards
 from card_agents.games.dou_dizhu.beliefs.features import features_of
 from card_agents.games.dou_dizhu.beliefs.network import draw_hands
 from card_agents.games.dou_dizhu.beliefs.torch_network import TorchBeliefs
 from card_agents.games.dou_dizhu.scorer import card_player
-from card_agents.games.dou_dizhu.search.agent import _shipped_beliefs
 from card_agents.games.dou_dizhu.search.rollouts import decisions
 from card_agents.training.new_deals import new_deals
-from tests.dou_dizhu.deals import NO_BIDDING
+from card_agents.training.recipe import make_recipe
+from card_agents.training.run import Run
+from tests.dou_dizhu.deals import NO_BIDDING, shipped_beliefs
 
 
 @pytest.fixture(scope="module")
@@ -45,12 +45,12 @@ def log_uniform(observations, hands):
 
 
 def test_a_blank_network_deals_uniformly(positions):
-    blank = {name: 0 * each for name, each in _shipped_beliefs().items()}
+    blank = {name: 0 * each for name, each in shipped_beliefs().items()}
     assert log_likelihood(blank, *positions) == pytest.approx(log_uniform(*positions), abs=1e-3)
 
 
 def test_the_shipped_network_makes_the_true_hands_likelier(positions):
-    gain = log_likelihood(_shipped_beliefs(), *positions) - log_uniform(*positions)
+    gain = log_likelihood(shipped_beliefs(), *positions) - log_uniform(*positions)
     assert gain.mean() > 1.5
 
 
@@ -58,18 +58,18 @@ def test_hands_are_drawn_as_often_as_the_torch_network_expects(positions):
     observations, hands = positions
     draws = np.random.default_rng(0).random((4000, 15))
     for row in np.flatnonzero((hands.sum(axis=1) == 3) | (hands.sum(axis=1) == 2))[:5]:
-        drawn = draw_hands(_shipped_beliefs(), observations[row], hands[row].sum(), draws)
+        drawn = draw_hands(shipped_beliefs(), observations[row], hands[row].sum(), draws)
         distinct, times = zip(*Counter(map(tuple, drawn)).items(), strict=True)
         expected = log_likelihood(
-            _shipped_beliefs(), observations[[row] * len(distinct)], np.array(distinct)
+            shipped_beliefs(), observations[[row] * len(distinct)], np.array(distinct)
         )
         assert np.array(times) / len(draws) == pytest.approx(np.exp(expected), abs=0.03)
 
 
-def test_a_run_learns_and_serves_the_search(cli, positions, monkeypatch):
-    monkeypatch.setattr("card_agents.training.run._CURVE_POINTS", 1)
-    few = ["--set=envs=100", "--set=curve_episodes=1", "--set=final_episodes=1", "--steps=400"]
-    small = ["--set=layers=[32,32]", "--set=batch_size=128", "--set=learning_rate=0.01"]
-    assert cli("train", NO_BIDDING, "--algo=beliefs", "--out=beliefs", *few, *small)[0] == 0
-    weights = card_agents.make("search", NO_BIDDING, beliefs="beliefs").beliefs
-    assert np.mean(log_likelihood(weights, *positions) - log_uniform(*positions)) > 0.2
+def test_a_few_updates_make_the_true_hands_likelier(positions):
+    small = {"envs": 100, "layers": [32, 32], "batch_size": 128, "learning_rate": 0.01}
+    trainer = Run(make_recipe(NO_BIDDING, {}, "beliefs", changes=small), []).trainer
+    for update in range(4):
+        trainer.advance(update / 4)
+    gain = log_likelihood(trainer.policy().weights, *positions) - log_uniform(*positions)
+    assert gain.mean() > 0.2

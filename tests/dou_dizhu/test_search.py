@@ -11,7 +11,7 @@ from rlcard.games.doudizhu.utils import CARD_TYPE
 
 import card_agents
 from card_agents.games.dou_dizhu.scorer import card_player
-from card_agents.games.dou_dizhu.search.agent import _shipped_beliefs, forced_win
+from card_agents.games.dou_dizhu.search.agent import forced_win
 from card_agents.games.dou_dizhu.search.determinization import Determinizer
 from card_agents.games.dou_dizhu.search.inference import History, importance_weights
 from card_agents.games.dou_dizhu.search.rollouts import observations_of, roll_out
@@ -28,6 +28,7 @@ from tests.dou_dizhu.deals import (
     in_order,
     play,
     random_steps,
+    shipped_beliefs,
 )
 
 
@@ -156,7 +157,7 @@ def test_with_the_rocket_and_a_pair_it_lets_nobody_go_out():
 @pytest.mark.parametrize("is_uniform", [True, False])
 @pytest.mark.parametrize("env_id", [BIDDING, NO_BIDDING])
 def test_each_determinization_gives_the_same_observation(env_id, is_uniform):
-    rng, checked, beliefs = np.random.RandomState(0), 0, None if is_uniform else _shipped_beliefs()
+    rng, checked, beliefs = np.random.RandomState(0), 0, None if is_uniform else shipped_beliefs()
     for _, observations, _ in random_steps(env_id, 4, 80):
         for seen in observations[whole_moves(observations).counts > 0]:
             deals, counts = Determinizer(seen).sample(6, rng, beliefs)

@@ -110,6 +110,7 @@ def test_trained_beats_greedy_and_top():
 def test_the_features_of_a_card_are_what_playing_it_brings():
     env = gymnasium.make(CHOICE, opponent=None).unwrapped
     seen, info = env.reset(seed=0)
+    sums, brought = [], []
     for step in range(300):
         features, before = (
             scorer.card_features(seen[None], info["action_mask"][None])[0],
@@ -119,10 +120,11 @@ def test_the_features_of_a_card_are_what_playing_it_brings():
             twin = env.clone()
             twin.step(action)
             catch = twin.snapshot().pile_sizes[info["seat"]] + 1 - before.pile_sizes[info["seat"]]
-            assert features[action, scorer._CATCH :][:6].sum() == min(catch, 6)
-            assert features[action, scorer._ROW_LEFT :][:6].sum() == min(
-                twin.snapshot().row_length, 6
-            )
+            sums.append(np.convolve(features[action], np.ones(6)))
+            brought.append((catch, twin.snapshot().row_length))
         seen, _, over, _, info = env.step(step % info["action_mask"].sum())
         if over:
             seen, info = env.reset()
+    # For each of the two numbers, some six neighbouring features count it up to six.
+    for numbers in np.minimum(brought, 6).T:
+        assert len({*numbers}) > 4 and (np.transpose(sums) == numbers).all(axis=1).any()

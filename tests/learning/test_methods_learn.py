@@ -3,6 +3,7 @@
 import json
 
 import gymnasium
+import numpy as np
 import pytest
 
 import card_agents
@@ -10,12 +11,6 @@ from card_agents.training.recipe import make_recipe
 from card_agents.training.run import Run
 from card_envs.dou_dizhu.actions import FIRST_BID
 from tests.support import JACK
-
-
-@pytest.fixture(autouse=True)
-def short_curves(monkeypatch):
-    """Each point of Ten and a Half's curve walks the game tree."""
-    monkeypatch.setattr("card_agents.training.run._CURVE_POINTS", 1)
 
 
 def evaluation_of(folder):
@@ -76,6 +71,15 @@ def test_bids_learn_not_to_leave_the_game_to_a_weak_partner():
         bidder.deterministic = False
         passes.append(bidder.action_probabilities(seen, info["action_mask"])[:, FIRST_BID].mean())
     assert passes[1] < passes[0] - 0.04
+
+
+def test_a_run_of_beliefs_serves_the_search(cli):
+    env_id, small = "DouDizhuNoBidding-v0", {"envs": 100, "layers": [32, 32], "batch_size": 128}
+    settings = small | {"curve_episodes": 1, "final_episodes": 1}
+    changes = [f"--set={name}={value}" for name, value in settings.items()]
+    assert cli("train", env_id, "--algo=beliefs", "--out=run", "--steps=100", *changes)[0] == 0
+    beliefs = card_agents.make("search", env_id, beliefs="run").beliefs
+    np.testing.assert_equal(beliefs, learned(env_id, 1, "beliefs", **small).weights)
 
 
 def test_self_play_nears_the_equilibrium_of_kuhn_poker(cli, tmp_path, kuhn_poker):

@@ -98,10 +98,11 @@ def test_the_command_gives_their_wp_and_adp(weights, cli, tmp_path):
     assert result["figures"]["adp"]["mean"] == pytest.approx(points / 80)
 
 
-def test_both_bid_by_rule_and_travel_to_workers(weights, monkeypatch):
-    monkeypatch.setattr("card_agents.evaluation.match._DEALS_AT_ONCE", 2)
+def test_both_bid_by_rule_and_travel_to_workers(weights):
+    agent = card_agents.make(weights, BIDDING)
+    agent.slow = True  # so that a few deals are spread
     one, two = (
-        card_agents.evaluate(weights, BIDDING, episodes=4, opponent="rlcard", workers=workers)
+        card_agents.evaluate(agent, BIDDING, episodes=5, opponent="rlcard", workers=workers)
         for workers in (1, 2)
     )
     assert one == two and one.illegal == 0
@@ -131,7 +132,7 @@ def test_rlcards_agent_plays_as_published_and_rule_beats_it():
 
 
 def test_the_match_fails_when_the_agent_falls_back_on_an_error(monkeypatch):
-    monkeypatch.setattr(outsiders, "_codes", lambda n: tuple(outsiders.CARD_CODES.repeat(n)))
+    monkeypatch.setattr("douzero.evaluation.rlcard_agent.combine_cards", None)
     with pytest.raises(RuntimeError, match="would play at random"):
         match.calibrate(1)
 

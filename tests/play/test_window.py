@@ -71,10 +71,14 @@ class Person:
         self.wait_until(lambda: self.window.message.startswith("Hint"))
 
 
+class ImpatientScreen(Screen):
+    def events(self, seconds):
+        return super().events(min(seconds, 0.05))
+
+
 @pytest.fixture
-def sit(monkeypatch):
-    monkeypatch.setattr("card_agents.play.window._IDLE_SECONDS", 0.05)
-    screen = Screen("test", WINDOW_HEIGHT)
+def sit():
+    screen = ImpatientScreen("test", WINDOW_HEIGHT)
 
     def at(env_id, deck="", seed=0, bout=None, **options):
         seating = Seating(env_id, options, None, {})
@@ -192,8 +196,10 @@ def test_the_window_answers_while_an_agent_thinks_and_drops_a_stale_hint(sit, mo
     person.push("Hint")
     person.drag(person.card("5S"), person.card("6S"))
     assert person.moves == ["1 3 1"]
+    monkeypatch.setattr(person.series, "choose", lambda bout: "deal")
     may_answer.set()
-    person.wait_until(lambda: person.window._thought is None)
+    person.ask_for_hint()
+    assert "deal" in person.window.message
     assert person.moves == ["1 3 1"] and person.marked() == []
 
 

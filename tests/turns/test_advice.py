@@ -8,7 +8,6 @@ import numpy as np
 import pytest
 
 import card_agents
-from card_agents.games.dou_dizhu import endgames
 from card_agents.games.spider.search.steady import Proposal, key_of, steady_action
 from card_agents.kit.advice import beside_own_move
 from card_envs.core.state import copy_state
@@ -147,9 +146,8 @@ def test_two_hands_are_solved_as_if_the_third_always_passed():
         assert {seat for seat, _ in advice.line} <= {0, 1}
 
 
-def test_an_endgame_that_is_too_large_says_so(monkeypatch):
-    monkeypatch.setattr(endgames, "_MOST_POSITIONS", 100)
-    position = {"hands": ["33456789JQKA", "4456TTJQA2", "5778899K2B"]}
+def test_an_endgame_that_is_too_large_says_so():
+    position = {"hands": ["334556789TTJQQKKA22B", "3445677899TJJQKA2", "345667889TJQKAA2R"]}
     with pytest.raises(ValueError, match="too large to solve"):
         card_agents.advise(DOU, position)
     assert not card_agents.advise(DOU, position, agent="ismcts").exact
@@ -294,8 +292,7 @@ def test_only_a_clear_lead_passes_the_advisers_own_move():
     assert passed < 20  # the plain means would pass it two times in three
 
 
-def test_noise_does_not_overrule_the_adviser(monkeypatch):
-    monkeypatch.setattr("card_agents.evaluation.advice._WORLDS", 20)
+def test_noise_does_not_overrule_the_adviser():
     agent, agreed = card_agents.make("trained", JACK), 0
     for seed in range(8):
         (env := in_mid_game(JACK, seed, 6)).set_step_limit(150)
