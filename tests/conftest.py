@@ -75,6 +75,12 @@ def cli(capsys, tmp_path, monkeypatch):
     return run
 
 
+@pytest.fixture
+def no_pictures(monkeypatch):
+    """Drawing a run's curve takes longer than a tiny run does."""
+    monkeypatch.setattr("card_agents.training.curve.picture_of", lambda figure: b"")
+
+
 def _example(monkeypatch, package, env_id, game):
     """An example's id, registered as if its package were installed."""
     import gymnasium

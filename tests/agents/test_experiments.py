@@ -31,10 +31,7 @@ SMALL = {
     "beliefs": ("DouDizhuNoBidding-v0", {"layers": [16]}),
 }
 
-
-@pytest.fixture(autouse=True)
-def no_pictures(monkeypatch):
-    monkeypatch.setattr("card_agents.training.curve.picture_of", lambda figure: b"")
+pytestmark = pytest.mark.usefixtures("no_pictures")
 
 
 def logged(folder):

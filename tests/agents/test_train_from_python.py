@@ -37,8 +37,7 @@ def other(size, actions):
 
 
 @pytest.fixture(autouse=True)
-def quick(cli, monkeypatch):
-    monkeypatch.setattr("card_agents.training.curve.picture_of", lambda figure: b"")
+def quick(cli, no_pictures, monkeypatch):
     monkeypatch.setattr("sys.path", list(sys.path))
     Path("net.py").write_text(NET)
 

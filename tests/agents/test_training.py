@@ -230,7 +230,9 @@ def test_a_full_disk_names_the_file_and_loses_nothing(cli, run, monkeypatch):
 
 
 @pytest.mark.parametrize("refusals", [2, 10**9])
-def test_a_checkpoint_survives_being_open_elsewhere_on_windows(cli, run, monkeypatch, refusals):
+def test_a_checkpoint_survives_being_open_elsewhere_on_windows(
+    cli, run, no_pictures, monkeypatch, refusals
+):
     replace, done, tries = os.replace, run_of(run)["steps_done"], itertools.count()
 
     def as_on_windows(source, target):
@@ -240,6 +242,7 @@ def test_a_checkpoint_survives_being_open_elsewhere_on_windows(cli, run, monkeyp
 
     with monkeypatch.context() as patch:
         patch.setattr("os.replace", as_on_windows)
+        patch.setattr("time.sleep", lambda seconds: None)
         assert cli("train", "--resume", run, "--steps", 2 * done)[0] == 0
     assert cli("train", "--resume", run, "--steps", 3 * done)[0] == 0
     assert curve_steps(run) == [0, done, 2 * done, 3 * done]

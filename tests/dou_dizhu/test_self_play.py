@@ -69,8 +69,7 @@ def test_with_lambda_one_each_decision_is_judged_by_its_own_games_score():
     assert checked > 200
 
 
-def test_a_run_resumes_and_another_can_start_from_it(tmp_path, monkeypatch):
-    monkeypatch.setattr("card_agents.training.curve.write_picture", lambda *arguments: None)
+def test_a_run_resumes_and_another_can_start_from_it(tmp_path, no_pictures):
     recipe = make_recipe(NO_BIDDING, {}, changes=TINY, steps=2 * STEPS_AN_UPDATE)
     first = Run(recipe, ["test"])
     first.train(tmp_path, lambda: first.position.steps > 0, lambda: None)

@@ -87,7 +87,7 @@ def test_lambda_returns_stop_at_the_end_of_a_game():
     assert returns.tolist() == [0.75, 1, 0.375, 0.25, 0]
 
 
-def test_a_value_run_serves_the_search_and_the_move_scorer(cli, tmp_path):
+def test_a_value_run_serves_the_search_and_the_move_scorer(no_pictures, cli, tmp_path):
     few = ["--set=envs=20", "--set=curve_episodes=1", "--set=final_episodes=1", "--steps=1"]
     assert cli("train", ONE_SUIT, "--algo=value", "--out=value", *few)[0] == 0
     weights = value_weights(Spider(1), "value")

@@ -111,7 +111,7 @@ def test_the_judge_foresees_wins_better_than_the_value_network(played):
     assert error < plain_error
 
 
-def test_a_judge_run_serves_the_search_and_starts_another(cli):
+def test_a_judge_run_serves_the_search_and_starts_another(no_pictures, cli):
     few = ["--set=envs=20", "--set=curve_episodes=1", "--set=final_episodes=1", "--steps=1"]
     for out, start in (("first", "search"), ("second", "first")):
         command = "train", ONE_SUIT, "--algo=judge", f"--out={out}", f"--set=start_from={start}"

@@ -229,9 +229,7 @@ def test_a_certain_run_counts_in_a_lost_game():
         ("SpiderSolitaire-v0", {"reward": "shaped"}, True),
     ],
 )
-def test_following_spiders_first_advice_never_circles(env_id, options, as_position, monkeypatch):
-    monkeypatch.setattr("card_agents.evaluation.advice._WORLDS", 4)
-    monkeypatch.setattr("card_agents.games.spider.search.agent._ADVICE_WORLDS", 2)
+def test_following_spiders_first_advice_never_circles(env_id, options, as_position):
     env, seen = in_mid_game(env_id, 0, 0, **options), set()
     for _ in range(20):
         assert env.turn().text not in seen
