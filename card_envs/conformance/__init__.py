@@ -84,7 +84,7 @@ class _Trial(Referee):
         if idle := needed - self.seats_that_acted:
             self.fail("apply", f"never hands the turn to seat {min(idle)}")
         if self.has_illegal_actions and "forfeit" not in self.functions:
-            lowest = Batch(self.setup, 1).tables["reward_range"][0, 0]
+            lowest = min(Batch(self.setup, 1).tables["reward_range"][0, 0], -1)
             self._check_price("reward_range", lowest, self.worst_game)
 
     def _check_price(self, name: str, forfeit: float, honest: float) -> None:

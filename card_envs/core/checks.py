@@ -13,9 +13,13 @@ import numpy as np
 _LONGEST_QUOTE = 60
 _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\ufe0e\ufe0f\u200b"))
 _LOGIN_IN_A_URL = re.compile(r"(?<=://)[^/\s]*@(?!\w+=)")
+# A setting, a field of JSON or a URL's query. Where its name leaves doubt, a short value is none.
+_ASSIGNED = r"""["']?(?:=|\s*:\s*(?=[^{}]*\}))["']?"""
+_OF_A_VALUE = r"""(?:(?!@\w+=| -)[^&"',}])"""
 _SECRET_VALUE = re.compile(
-    r"""((?<![a-z])(?:(?:api)?key|password|secret|token|authorization)(?:=|["']: ?)["']?)"""
-    r""".+?(?=@\w+=|[&"']| -|$)""",
+    rf"((?:api[-_]?key|password|secret|authorization){_ASSIGNED}){_OF_A_VALUE}+"
+    rf"|((?:key|token){_ASSIGNED}){_OF_A_VALUE}{{8,}}"
+    rf"|((?<=://)[^\s?]*\?)(?:(?!@\w+=)[^\s\"'])+",
     re.IGNORECASE,
 )
 
@@ -71,7 +75,7 @@ def quoted(value: object) -> str:
 
 def without_secrets(name: str) -> str:
     """An agent's name as it may be printed or stored: with no login in a URL, and no key."""
-    return _SECRET_VALUE.sub(r"\1***", _LOGIN_IN_A_URL.sub("", name))
+    return _SECRET_VALUE.sub(r"\1\2\3***", _LOGIN_IN_A_URL.sub("", name))
 
 
 def plain_text(text: str) -> str:

@@ -83,7 +83,7 @@ class Batch(Logs):
                 scratch, mask = take_states(self.tables, [0]), np.empty(self.game.actions, np.int8)
                 known[options] = self.compiled.lowest_reward(scratch, mask)
             low = known[options]
-        return min(low, -1), high
+        return low, high
 
     def reset(
         self,

@@ -75,16 +75,17 @@ def pay_own_forfeit(table: Table) -> None:
 @compiled
 def pay_default_forfeit(table: Table) -> None:
     """The offender's side ends at the lowest reward, and the others share what it pays."""
-    state, lowest, highest = table.state, table.reward_range[0], table.reward_range[1]
+    state, low, high = table.state, table.reward_range[0], table.reward_range[1]
     side, paid, others = game.SIDE_OF[state.seat], 0.0, 0
     for seat in range(game.SEATS):
         state.won[seat] = False
         if game.SIDE_OF[seat] == side:
-            price = max(_total(table, seat) - lowest, 0)
+            price = max(_total(table, seat) - min(low, -1), 0)
             state.rewards[seat] -= price
             paid += price
         else:
             others += 1
     for seat in range(game.SEATS):
         if game.SIDE_OF[seat] != side:
-            state.rewards[seat] += min(paid / others, highest - _total(table, seat))
+            total = _total(table, seat)
+            state.rewards[seat] += min(max(paid / others, low - total), high - total)

@@ -76,7 +76,8 @@ def _without_thinking(text: str) -> str:
         elif not is_thinking:
             kept.clear()
         start, is_thinking = mark.end(), bool(mark["start"])
-    return "" if is_thinking else "\n".join([*kept, text[start:]])
+    is_mentioned = is_thinking and kept[-1].rpartition("\n")[2].strip()  # within a line of prose
+    return "" if is_thinking and not is_mentioned else "\n".join([*kept, text[start:]])
 
 
 def _phrases_of_json(text: str) -> list[str]:

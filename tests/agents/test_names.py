@@ -114,12 +114,19 @@ def test_a_stored_name_runs_no_code_through_its_settings():
         "base_url=http://me:hunter2@x/v1",
         "base_url=http://x/v1?api-key=hunter2&v=1",
         "api_key=hunter2",
-        'extra_body={"token": "hunter2"}',
+        'extra_body={"accessToken" : "hunter2hunter2"}',
+        "extra_body={api_key:hunter2}",
+        "base_url=http://x/v1?sig=hunter2",
     ],
 )
 def test_a_secret_is_taken_out_of_a_name(settings):
     shown = without_secrets(f"m@{settings}@max_tokens=5")
     assert "hunter2" not in shown and shown.endswith("@max_tokens=5")
+
+
+@pytest.mark.parametrize("name", ["m@sort_key=b", 'm@x={"stop_token":5,"top_k":3}', "secret:Bot"])
+def test_a_harmless_setting_stays(name):
+    assert without_secrets(name) == name
 
 
 def test_no_output_has_a_key(cli, mine):

@@ -71,6 +71,7 @@ def test_no_answer_is_misread_and_half_are_read(name):
         "<answer>77</answer>",
         "[77]<think>Or [3]?</think>",
         "1. I hold [3, 4, 9].\n2. I could play [3] or [A].\n3. [BR] is a waste.\n\n[77]",
+        "I need no <think> tags.\n[77]",
         "答案是：77",
         "分析完毕。着法：[77]",
     ],

@@ -191,6 +191,15 @@ def test_an_opponent_that_forfeits_in_the_bidding_loses():
     assert result.wins == 9
 
 
+def test_the_winner_by_a_forfeit_earns_no_less_than_honest_play_could(register):
+    class Generous(Penalties):
+        reward_range = (10, 12)
+
+    env = gymnasium.make(register(Generous), opponent=None, seats=2).unwrapped
+    env.reset(seed=0)
+    assert sorted(env.forfeit()[1]["rewards"]) == [-1, 10]
+
+
 def test_a_forfeit_that_is_too_cheap_is_refused(registered):
     with pytest.raises(AssertionError, match="`forfeit` lets an illegal action earn"):
         card_envs.check_game("CheapForfeit-v0")
