@@ -46,17 +46,15 @@ def evaluate(
     `deterministic=False`, your models, torch modules and run folders sample their actions.
     """
     terms = Terms(**{name: value for name, value in locals().items() if name != "agent"})
-    return sum_up(*played([agent], terms))
+    (sheet,) = map(Scoresheet, terms.against_the_opponent([agent]))
+    play([sheet], terms)
+    return sum_up(sheet)
 
 
 def compare(a: Any, b: Any, env_id: str, **arguments: Any) -> Comparison:
     """The difference in mean reward over the same deals. It takes `evaluate`'s arguments."""
-    first, second = played([a, b], Terms(env_id=env_id, **arguments))
+    terms = Terms(env_id=env_id, **arguments)
+    first, second = map(Scoresheet, terms.against_the_opponent([a, b]))
+    play([first, second], terms)
     gain = difference(first, second)
     return Comparison(gain.mean, gain.interval, sum_up(first), sum_up(second))
-
-
-def played(agents: list[Any], terms: Terms) -> list[Scoresheet]:
-    sheets = [Scoresheet(match) for match in terms.against_the_opponent(agents)]
-    play(sheets, terms)
-    return sheets

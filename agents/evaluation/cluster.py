@@ -19,11 +19,8 @@ _SECONDS_TO_CONNECT = 5
 
 
 @contextlib.contextmanager
-def ray_connection(address: str | None) -> Iterator[Any]:
-    """Yields the module `ray`. A connection that is already open is used, and left open."""
-    if address is None:
-        yield None
-        return
+def ray_connection(address: str) -> Iterator[None]:
+    """A connection that is already open is used, and left open."""
     try:
         import ray
     except ImportError:
@@ -40,7 +37,7 @@ def ray_connection(address: str | None) -> Iterator[Any]:
                 _check_answers(address)
             ray.init(address, **settings)
             stack.callback(ray.shutdown)
-        yield ray
+        yield
 
 
 @contextlib.contextmanager

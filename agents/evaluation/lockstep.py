@@ -1,7 +1,5 @@
 """Plays many deals side by side, so that an agent is asked about all of them at once."""
 
-import time
-
 import numpy as np
 
 from card_envs.seating.opponents import SeatedBatch
@@ -21,7 +19,7 @@ def play_in_lockstep(match: Match, deals: Deals, keep: Keep) -> None:
     player.reset({0: seeds[0]})
     step_rewards, actions = batch.states()["rewards"], np.zeros(count, np.int64)
     rewards, unreported = step_rewards.astype(np.float64), np.ones(count, bool)
-    rows, due = batch.unfinished(), 0.0
+    rows = batch.unfinished()
 
     def report() -> None:
         ended = unreported.copy()
@@ -36,14 +34,10 @@ def play_in_lockstep(match: Match, deals: Deals, keep: Keep) -> None:
             played = tables.actions() if match.keeps_actions else np.zeros((len(ended), 0))
             keep(Outcome(side, numbers, values, played, games))
 
-    try:
+    with match.reporting(report) as report_if_due:
         while len(rows):
-            if time.monotonic() >= due:
-                report()
-                due = time.monotonic() + match.seconds_between_reports
+            report_if_due()
             actions[rows] = player.act(batch, rows)
             batch.advance(actions)
             rewards += step_rewards
             rows = batch.unfinished()
-    finally:
-        report()

@@ -1,6 +1,8 @@
 """A match: who sits where, on which deals, and what is kept of a finished game."""
 
-from collections.abc import Callable, Sequence
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -23,6 +25,7 @@ from .answers import KeptAnswers
 
 # Fixed, so that a result does not depend on how the batches are shared out.
 _DEALS_AT_ONCE, FEW_DEALS_AT_ONCE = 2048, 4
+_SECONDS_BETWEEN_REPORTS = 0.2
 
 Seats = tuple[int, ...]
 
@@ -130,21 +133,17 @@ class Match:
     def keeps_actions(self) -> bool:
         return self.is_checkpointed or kit_for(self.setup.game).regrets is not None
 
-    @property
-    def seconds_between_reports(self) -> float:
-        return 0 if self.is_checkpointed else 0.2
-
     @cached_property
     def in_lockstep(self) -> bool:
         """Whether some player gains from batches, and none could mix the games up."""
+        if any(isinstance(each, Wrapped) for each in self.lineup):
+            return False
         players = [*map(Player, self.agents)]
-        keeps_state = any(
-            each.remembers
-            or each.reads_table
-            or (hasattr(each.agent, "reset") and not each.gets_batches)
+        return any(each.gets_batches for each in players) and all(
+            each.gets_batches
+            or not (each.remembers or each.reads_table or hasattr(each.agent, "reset"))
             for each in players
         )
-        return not (self.wrapped or keeps_state) and any(each.gets_batches for each in players)
 
     @property
     def shares_random_numbers(self) -> bool:
@@ -154,14 +153,10 @@ class Match:
             for each in self.agents
         )
 
-    @property
-    def wrapped(self) -> list[Wrapped]:
-        return [each for each in self.lineup if isinstance(each, Wrapped)]
-
     @cached_property
     def carries_state(self) -> bool:
         """Whether a game depends on those before it, so that all must be played in one go."""
-        return any(each.carries_state() for each in self.wrapped)
+        return any(each.carries_state() for each in self.lineup if isinstance(each, Wrapped))
 
     def deals(self, side: int, numbers: np.ndarray) -> Deals:
         return Deals(side, numbers, self.decks and [self.decks[number] for number in numbers])
@@ -180,6 +175,22 @@ class Match:
             )
         setup = replace(self.setup, seat=seats[0], opponent=others or None)
         return Player(without_wrappers(self.agent), may_offend=lenient), setup
+
+    @contextmanager
+    def reporting(self, report: Callable[[], None]) -> Iterator[Callable[[], None]]:
+        """Gives a `report` that acts only when it is due, and reports last however play ends."""
+        due = 0.0
+
+        def report_if_due() -> None:
+            nonlocal due
+            if time.monotonic() >= due:
+                report()
+                due = time.monotonic() + (0 if self.is_checkpointed else _SECONDS_BETWEEN_REPORTS)
+
+        try:
+            yield report_if_due
+        finally:
+            report()
 
     def values_of(self, side: int, ended: Batch, rewards: np.ndarray) -> dict[str, np.ndarray]:
         """`ended` has the games' last tables, and `rewards` their sums by game and seat."""

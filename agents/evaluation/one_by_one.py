@@ -1,7 +1,9 @@
 """Plays one deal after another in a real env, as an agent's owner would."""
 
-import time
+from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager, ExitStack, closing
 from dataclasses import asdict
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -16,9 +18,21 @@ from card_envs.engine.batch import Batch
 from card_envs.env import CardEnv
 from card_envs.seating.opponents import SeatedBatch
 from card_envs.seating.player import NO_MOVE, Player
-from card_envs.seating.turns import Answer
+from card_envs.seating.turns import Answer, concurrency_of
 
 from .match import Deals, Keep, Match, Outcome, PlayedGame, in_rows
+
+Waiting = Callable[[Any], AbstractContextManager[None]]
+"""What surrounds a call of an agent that has asked for `concurrency`."""
+
+
+def play_one_by_one(
+    match: Match, work: Iterable[Deals], keep: Keep, waiting: Waiting | None = None
+) -> None:
+    with ExitStack() as stack:
+        env_of = cache(lambda side: stack.enter_context(closing(OneByOne(match, side, waiting))))
+        for deals in work:
+            env_of(deals.side).play(deals, keep)
 
 
 class _GameOver(BaseException):
@@ -66,15 +80,16 @@ class _Table(SeatedBatch):
 class OneByOne:
     """The env of one side. It serves all deals, since a wrapper may learn from game to game."""
 
-    def __init__(self, match: Match, side: int) -> None:
+    def __init__(self, match: Match, side: int, waiting: Waiting | None = None) -> None:
         self._match, (self._player, setup) = match, match.seating(side)
         self._table = table = _Table(setup, 1, step_limit=match.step_limit, redeals=False)
         self._guests = [each for each in setup.opponent or () if isinstance(each, Guest)]
-        others = [each for each in setup.opponent or () if isinstance(each, Player)]
-        self.players, self._answers = [self._player, *others], list[Answer]()
-        for player in self.players:
-            if player.queues:
+        self._answers: list[Answer] = []
+        for player in (self._player, *(setup.opponent or ())):
+            if isinstance(player, Player) and player.queues:
                 player.queues.answers = self._answers
+                if waiting and concurrency_of(player.agent) > 1:
+                    player.queues.while_asking = partial(waiting, player.agent)
         self._wrapped: WrappedEnv | None = None
         if isinstance(match.agent, Wrapped):
             check_wrapped_fit(self._player, setup.game, setup.seat)
@@ -96,7 +111,7 @@ class OneByOne:
         keeps_actions = match.keeps_actions
         games: list[PlayedGame] = []
         counts = {p + name: np.zeros(len(rewards)) for p in match.chat_agents for name in COUNTS}
-        reported, played, due = 0, 0, 0.0
+        reported = played = 0
 
         def report() -> None:
             nonlocal reported
@@ -109,7 +124,7 @@ class OneByOne:
                 )
                 keep(Outcome(side, numbers, values, actions, games[rows]))
 
-        try:
+        with match.reporting(report) as report_if_due:
             for row, number in enumerate(deals.numbers.tolist()):
                 with answered_by(match.answers.for_game(number, side) if match.answers else None):
                     self._play_game(match.seed + number, deals.decks[row] if deals.decks else None)
@@ -124,11 +139,7 @@ class OneByOne:
                     chats = [each.chat for each in self._answers]
                     games.append(match.game_at(side, number, table, 0)._replace(chats=chats))
                 played += 1
-                if time.monotonic() >= due:
-                    report()
-                    due = time.monotonic() + match.seconds_between_reports
-        finally:
-            report()
+                report_if_due()
 
     def _play_game(self, seed: int, deck: Deck | None) -> None:
         self._answers.clear()

@@ -1,7 +1,7 @@
 """The games: fills scoresheets from the checkpoint and by playing, and writes the files."""
 
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -13,7 +13,8 @@ from card_agents.players.wrapped_view import NoFixedPolicy
 from card_agents.processes import signals_as_interrupts
 from card_envs.engine.batch import Batch
 
-from .checkpoint import Checkpoint, checkpoint_in
+from .checkpoint import checkpoint_in
+from .checkpoint.journal import Games
 from .cluster import ray_connection
 from .match import Match, Outcome, PlayedGame
 from .one_by_one import OneByOne
@@ -36,44 +37,36 @@ def play(
     """The files are written even if the games are cut short. `watch` is shown each game's moves."""
     for match in (sheet.match for sheet in sheets):
         for side in range(len(match.sides)):
-            with closing(OneByOne(match, side)):
-                pass  # seating the players checks that they fit
+            OneByOne(match, side).close()  # seating the players checks that they fit
     if terms.transcripts is not None:
         files = [*files, ResultFile(Path(terms.transcripts), transcripts)]
     with ExitStack() as stack:
         if files:
             stack.enter_context(signals_as_interrupts())
-        stack.enter_context(ray_connection(terms.ray))
+        if terms.ray is not None:
+            stack.enter_context(ray_connection(terms.ray))
         checkpoint = stack.enter_context(checkpoint_in(terms, sheets))
         for file in files:
             file.claim(checkpoint.kept if checkpoint else [])
         for file in files:
             stack.callback(file.write, sheets, terms.on_write_error)
-        with Progress(
-            "games played", sum(each.played.size for each in sheets), terms.quiet
-        ) as progress:
+        total = sum(each.played.size for each in sheets)
+        with Progress("games played", total, terms.quiet) as progress:
+
+            def keep(sheet: Scoresheet, games: Outcome) -> None:
+                if checkpoint:
+                    checkpoint.append(sheet, Games.of(games, sheet.match.episodes))
+                progress.advance(int(np.count_nonzero(~sheet.played[games.numbers, games.side])))
+                sheet.add(games)
+                watch(sheet.match, games.games)
+
             progress.advance(sum(int(each.played.sum()) for each in sheets))
             for sheet in sheets:
                 watch(sheet.match, [*sheet.games.values()])
-                keep = partial(_keep, sheet, checkpoint, progress, watch)
                 work = [*sheet.still_to_play(deals_in_a_piece(sheet.match, terms))]
-                spread(sheet.match, work, terms, keep)
+                spread(sheet.match, work, terms, partial(keep, sheet))
         for sheet in sheets:
             _walk(sheet, terms)
-
-
-def _keep(
-    sheet: Scoresheet,
-    checkpoint: Checkpoint | None,
-    progress: Progress,
-    watch: Watch,
-    games: Outcome,
-) -> None:
-    if checkpoint:
-        checkpoint.append(sheet, games)
-    progress.advance(int(np.count_nonzero(~sheet.played[games.numbers, games.side])))
-    sheet.add(games)
-    watch(sheet.match, games.games)
 
 
 def _walk(sheet: Scoresheet, terms: Terms) -> None:

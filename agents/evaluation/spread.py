@@ -2,21 +2,21 @@
 
 import pickle
 import sys
-from collections.abc import Iterable
-from contextlib import ExitStack, closing
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
+from itertools import chain
+from typing import Any
 
 import cloudpickle
 
 from card_agents.processes import in_workers
 from card_envs.core.checks import BadInput, notice
 
-from .cluster import ray_connection
 from .cores import core_count
 from .lockstep import play_in_lockstep
 from .match import FEW_DEALS_AT_ONCE, Deals, Keep, Match, Outcome
-from .one_by_one import OneByOne
+from .one_by_one import play_one_by_one
 from .terms import Terms
 from .threads import play_in_threads
 
@@ -40,53 +40,49 @@ def spread(match: Match, work: list[Deals], terms: Terms, keep: Keep) -> None:
     workers = min(_workers(match, terms), len(work)) if len(work) > len(match.sides) else 1
     if match.concurrency > 1 and match.carries_state:
         raise BadInput("these wrappers carry state from game to game, so set concurrency=1")
-    if workers == 1 and terms.ray is None:
-        _in_this_process(match, work, keep)
-    elif match.carries_state or match.answers:
+    is_spread = workers > 1 or terms.ray is not None
+    if is_spread and (match.carries_state or match.answers):
         why = "answers are kept as they come" if match.answers else "the wrappers carry state"
         notice(f"{why}, so one process plays all games")
+        is_spread = False
+    if not is_spread:
         _in_this_process(match, work, keep)
-    elif terms.ray is None:
-        play = partial(_unpack_and_play, _packed(match), sys.path)
-        _keep_all(in_workers((partial(play, deals) for deals in work), workers), keep)
-    else:
-        _on_ray(match, work, terms.ray, keep)
+        return
+    packed = cloudpickle.dumps(replace(match, decks=None))  # each piece of work has its own
+    tasks = (partial(_unpack_and_play, packed, sys.path, deals) for deals in work)
+    try:
+        results = in_workers(tasks, workers) if terms.ray is None else _on_ray(packed, work)
+        for outcome in chain.from_iterable(results):
+            keep(outcome)
+    except Exception as error:
+        for outcome in vars(error).pop("finished_games", ()):
+            keep(outcome)
+        raise
 
 
-def _packed(match: Match) -> bytes:
-    return cloudpickle.dumps(replace(match, decks=None))  # each piece of work has its own
-
-
-def _in_this_process(match: Match, work: Iterable[Deals], keep: Keep) -> None:
+def _in_this_process(match: Match, work: list[Deals], keep: Keep) -> None:
     if match.concurrency > 1:
         play_in_threads(match, work, keep)
-        return
-    loops = {}
-    with ExitStack() as stack:
+    elif match.in_lockstep:
         for deals in work:
-            if match.in_lockstep:
-                play_in_lockstep(match, deals, keep)
-                continue
-            if deals.side not in loops:
-                loops[deals.side] = stack.enter_context(closing(OneByOne(match, deals.side)))
-            loops[deals.side].play(deals, keep)
+            play_in_lockstep(match, deals, keep)
+    else:
+        play_one_by_one(match, work, keep)
 
 
-def _on_ray(match: Match, work: list[Deals], address: str, keep: Keep) -> None:
+def _on_ray(match: bytes, work: list[Deals]) -> Iterator[list[Outcome]]:
     """Ray plays a lost worker's deals again elsewhere, to the same outcome."""
-    with ray_connection(address) as ray:
-        play = ray.remote(num_cpus=1, max_retries=_RETRIES)(_unpack_and_play)
-        shared = ray.put(_packed(match))
+    import ray
 
-        def as_they_end(pending: list[object]) -> Iterable[list[Outcome]]:
-            while pending:
-                (ended,), pending = ray.wait(pending)
-                try:
-                    yield ray.get(ended)
-                except ray.exceptions.RayTaskError as error:
-                    raise error.cause from None
-
-        _keep_all(as_they_end([play.remote(shared, sys.path, deals) for deals in work]), keep)
+    play: Any = ray.remote(num_cpus=1, max_retries=_RETRIES)(_unpack_and_play)
+    shared = ray.put(match)
+    pending = [play.remote(shared, sys.path, deals) for deals in work]
+    while pending:
+        (ended,), pending = ray.wait(pending)
+        try:
+            yield ray.get(ended)
+        except ray.exceptions.RayTaskError as error:
+            raise error.cause from None
 
 
 def _unpack_and_play(match: bytes, search_path: list[str], deals: Deals) -> list[Outcome]:
@@ -99,14 +95,3 @@ def _unpack_and_play(match: bytes, search_path: list[str], deals: Deals) -> list
         vars(error)["finished_games"] = outcomes
         raise
     return outcomes
-
-
-def _keep_all(results: Iterable[list[Outcome]], keep: Keep) -> None:
-    try:
-        for outcomes in results:
-            for outcome in outcomes:
-                keep(outcome)
-    except Exception as error:
-        for outcome in vars(error).pop("finished_games", ()):
-            keep(outcome)
-        raise

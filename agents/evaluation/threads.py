@@ -6,11 +6,10 @@ the `choose_move` of an agent that has asked for `concurrency`.
 
 import copy
 import threading
-from collections import deque
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import contextmanager
 from dataclasses import replace
-from functools import partial
+from itertools import takewhile
 from queue import SimpleQueue
 from typing import Any
 
@@ -18,7 +17,7 @@ from card_agents.players.wrapped import without_wrappers
 from card_envs.seating.turns import concurrency_of
 
 from .match import Deals, Keep, Match, Outcome
-from .one_by_one import OneByOne
+from .one_by_one import play_one_by_one
 
 
 class _Stopped(BaseException):
@@ -26,14 +25,16 @@ class _Stopped(BaseException):
 
 
 def play_in_threads(match: Match, work: Iterable[Deals], keep: Keep) -> None:
-    waiting = deque(
+    games = [
         Deals(side, numbers[row : row + 1], decks and decks[row : row + 1])
         for side, numbers, decks in work
         for row in range(len(numbers))
-    )
+    ]
     slots = {id(each): threading.Semaphore(concurrency_of(each)) for each in match.agents}
     running, stop = threading.Lock(), threading.Event()
-    ended: SimpleQueue[Outcome | BaseException | None] = SimpleQueue()
+    to_play = takewhile(lambda _: not stop.is_set(), games)
+    ended: SimpleQueue[Outcome | None] = SimpleQueue()
+    errors: list[BaseException] = []
 
     @contextmanager
     def letting_others_run(agent: Any) -> Iterator[None]:
@@ -46,38 +47,23 @@ def play_in_threads(match: Match, work: Iterable[Deals], keep: Keep) -> None:
         finally:
             running.acquire()
 
-    def new_loop(side: int) -> OneByOne:
-        loop = OneByOne(_with_own_agents(match), side)
-        for player in loop.players:
-            if player.queues and concurrency_of(player.agent) > 1:
-                player.queues.while_asking = partial(letting_others_run, player.agent)
-        return loop
-
     def play() -> None:
-        loops: dict[int, OneByOne] = {}
-        try:
-            with running, ExitStack() as stack:
-                while waiting and not stop.is_set():
-                    if (deals := waiting.popleft()).side not in loops:
-                        loops[deals.side] = stack.enter_context(closing(new_loop(deals.side)))
-                    loops[deals.side].play(deals, ended.put)
-        except BaseException as error:
-            stop.set()
-            ended.put(error)
-        else:
-            ended.put(None)
+        with running:
+            try:
+                play_one_by_one(_with_own_agents(match), to_play, ended.put, letting_others_run)
+            except BaseException as error:
+                errors.append(error)
+                stop.set()
+        ended.put(None)
 
-    # After Ctrl-C, nothing waits for a daemon's call.
-    threads, errors = min(match.concurrency, len(waiting)), []
-    for _ in range(threads):
-        threading.Thread(target=play, name="card-envs", daemon=True).start()
+    # After Ctrl-C, nothing waits for a daemon's call, as it would for an executor's.
+    threads = range(min(match.concurrency, len(games)))
     try:
-        while threads:
-            if isinstance(message := ended.get(), Outcome):
-                keep(message)
-            else:
-                threads -= 1
-                errors += [] if isinstance(message, _Stopped | None) else [message]
+        for _ in threads:
+            threading.Thread(target=play, name="card-envs", daemon=True).start()
+        for _ in threads:
+            while outcome := ended.get():
+                keep(outcome)
     finally:
         stop.set()
     if errors:

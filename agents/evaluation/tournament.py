@@ -22,8 +22,8 @@ from .scoresheet import Scoresheet
 from .terms import Terms
 
 Table = dict[str, dict[str, Figure]]
-Sheets = dict[tuple[str, str | None], Scoresheet]
-"""By the agent and its rival, which is None in a solitaire."""
+Pair = tuple[str, str | None]
+"""An agent and its rival, which is None in a solitaire."""
 
 
 @dataclass(frozen=True)
@@ -45,11 +45,13 @@ class Standings:
 
 
 class _Games(NamedTuple):
-    """One agent's games against another, as deals × sides."""
+    """One agent's games in one match, as deals × sides."""
 
+    pair: Pair
     points: np.ndarray
     reward: np.ndarray
     illegal: np.ndarray
+    usage: Usage | None
 
 
 def tournament(
@@ -72,8 +74,19 @@ def tournament(
     names.sort(key=lambda name: not getattr(entrants[name].agent, "slow", False))
     sheets = _meetings({name: entrants[name] for name in names}, terms)
     play([*sheets.values()], terms)
-    first, pairs = next(iter(sheets.values())).match, list(combinations(names, 2))
-    points = {pair: _points(sheets, *pair, by) for pair in pairs}
+    first = next(iter(sheets.values())).match
+    played = [_games(sheet, (b, a), True) for (a, b), sheet in sheets.items() if b is not None]
+    played += [_games(sheet, pair, False) for pair, sheet in sheets.items()]
+    by_pair = {each.pair: each for each in played}  # a match of its own counts, where it has one
+    for each in by_pair.values():
+        check_forfeits(first, each.reward, each.illegal)
+
+    def games(a: str, b: str) -> _Games:
+        return by_pair[a, b if first.has_rival else None]
+
+    by_wins = by == "win" and first.has_rival
+    points = {(a, b): _points(games(a, b), games(b, a), by_wins) for a, b in combinations(names, 2)}
+    own = {name: [each for each in played if each.pair[0] == name] for name in entrants}
     ratings = dict(zip(names, rate(len(names), np.array([*points.values()])), strict=True))
     points |= {(b, a): 1 - each for (a, b), each in points.items()}
 
@@ -83,10 +96,10 @@ def tournament(
     return Standings(
         *(first.env_id, first.seed, first.episodes, by),
         cross_table=table(lambda a, b: estimate(points[a, b][:, None], (0, 1))),
-        reward_table=table(lambda a, b: figure_of(first, "reward", _games(sheets, a, b).reward)),
+        reward_table=table(lambda a, b: figure_of(first, "reward", games(a, b).reward)),
         ratings={name: ratings[name] for name in entrants},
-        illegal={name: _illegal_games(sheets, name) for name in entrants},
-        usage={name: usage for name in entrants if (usage := _usage(sheets, name))},
+        illegal={name: int(sum(each.illegal.sum() for each in own[name])) for name in entrants},
+        usage={name: usage for name in entrants if (usage := _total_usage(own[name]))},
     )
 
 
@@ -104,8 +117,8 @@ def _by_name(agents: Iterable[Any] | Mapping[str, Any], terms: Terms) -> dict[st
     return entrants
 
 
-def _meetings(entrants: dict[str, Entrant], terms: Terms) -> Sheets:
-    game, pairs = terms.setup.game, list[tuple[str, str | None]](combinations(entrants, 2))
+def _meetings(entrants: dict[str, Entrant], terms: Terms) -> dict[Pair, Scoresheet]:
+    game, pairs = terms.setup.game, list[Pair](combinations(entrants, 2))
     sides = kit_for(game).sides(game)
     if game.seats == 1:
         pairs = [(name, None) for name in entrants]
@@ -121,46 +134,27 @@ def _meetings(entrants: dict[str, Entrant], terms: Terms) -> Sheets:
     return dict(zip(pairs, map(Scoresheet, matches), strict=True))
 
 
-def _games(sheets: Sheets, a: str, b: str) -> _Games:
+def _games(sheet: Scoresheet, pair: Pair, as_rival: bool) -> _Games:
     """A win is 1, and a draw or an unfinished game a half. Whoever forfeits gets nothing, and the
     other agent the point, even where it holds a partner's seat."""
-    is_rival = not ((a, b) in sheets or (a, None) in sheets)
-    sheet = sheets[b, a] if is_rival else sheets.get((a, b)) or sheets[a, None]
-    values, (own, other) = sheet.values, ("rival_", "") if is_rival else ("", "rival_")
-    forfeited = values[own + "illegal"], values.get(other + "illegal", 0)
-    check_forfeits(sheet.match, values[own + "reward"], forfeited[0])
+    values, (own, other) = sheet.values, ("rival_", "") if as_rival else ("", "rival_")
     points = values[own + "win"] + (values["draw"] + values["unfinished"]) / 2
-    return _Games(np.maximum(points, forfeited[1]), values[own + "reward"], forfeited[0])
+    points = np.maximum(points, values.get(other + "illegal", 0))
+    usage = usage_of(sheet, "opponent_" if as_rival else "")
+    return _Games(pair, points, values[own + "reward"], values[own + "illegal"], usage)
 
 
-def _points(sheets: Sheets, a: str, b: str, by: str) -> np.ndarray:
-    """For each deal, the share of `a`."""
-    own, other = _games(sheets, a, b), _games(sheets, b, a)
-    if by == "win" and (a, None) not in sheets:
+def _points(own: _Games, other: _Games, by_wins: bool) -> np.ndarray:
+    """For each deal, the first agent's share."""
+    if by_wins:
         return (own.points.mean(axis=1) + 1 - other.points.mean(axis=1)) / 2
     fewer_illegal = (other.illegal - own.illegal).sum(axis=1)
     earned_more = (own.reward - other.reward).sum(axis=1).round(6)
     return (1 + np.sign(np.where(fewer_illegal, fewer_illegal, earned_more))) / 2
 
 
-def _illegal_games(sheets: Sheets, name: str) -> int:
-    return sum(
-        int(sheet.values[key].sum())
-        for pair, sheet in sheets.items()
-        for key, holder in zip(("illegal", "rival_illegal"), pair, strict=True)
-        if holder == name
-    )
-
-
-def _usage(sheets: Sheets, name: str) -> Usage | None:
-    parts = [
-        astuple(usage)
-        for pair, sheet in sheets.items()
-        for prefix, holder in zip(("", "opponent_"), pair, strict=True)
-        if holder == name and (usage := usage_of(sheet, prefix))
-    ]
-    return (
-        Usage(parts[0][0], *np.sum([each[1:] for each in parts], axis=0).tolist())
-        if parts
-        else None
-    )
+def _total_usage(played: list[_Games]) -> Usage | None:
+    if not (parts := [astuple(each.usage) for each in played if each.usage]):
+        return None
+    versions, *counts = zip(*parts, strict=True)
+    return Usage(versions[0], *map(sum, counts))

@@ -3,7 +3,7 @@
 import contextlib
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from importlib import metadata
 from pathlib import Path
 from pkgutil import resolve_name
@@ -12,9 +12,11 @@ from typing import Any
 import numpy as np
 import torch
 
-from card_agents.evaluation import Evaluation, played
+from card_agents.evaluation import Evaluation
 from card_agents.evaluation.cores import processor_name
 from card_agents.evaluation.figures import sum_up
+from card_agents.evaluation.playing import play
+from card_agents.evaluation.scoresheet import Scoresheet
 from card_agents.evaluation.seeds import TUNING
 from card_agents.evaluation.terms import Terms
 from card_agents.kit import kit_for
@@ -166,16 +168,12 @@ class Run:
         return policy
 
     def _evaluate(self, episodes: int, seed: int) -> Evaluation:
-        recipe, options = self.recipe, self.recipe.env_options
-        terms = Terms(
-            env_id=recipe.env_id,
-            episodes=episodes,
-            seed=seed,
-            env_options=options,
-            exact=recipe.exact,
-            quiet=True,
-        )
-        return sum_up(*played([self._agent()], terms))
+        recipe = self.recipe
+        terms = Terms(env_id=recipe.env_id, env_options=recipe.env_options, exact=recipe.exact)
+        terms = replace(terms, episodes=episodes, seed=seed, quiet=True)
+        (sheet,) = map(Scoresheet, terms.against_the_opponent([self._agent()]))
+        play([sheet], terms)
+        return sum_up(sheet)
 
     def _add_point(self) -> None:
         result = self._evaluate(self.recipe.settings["curve_episodes"], TUNING)

@@ -5,7 +5,7 @@ from pathlib import Path
 import gymnasium
 import pytest
 
-from card_agents.evaluation import Terms, played
+from card_agents.evaluation import Scoresheet, Terms, playing
 from card_agents.play.saving import RecordFile, save_evaluated
 from card_agents.storage.record import LARGEST_RECORD, read_record
 from tests.play.deals import RECORDS, moves_in
@@ -21,7 +21,8 @@ def changed(**entries):
 
 def replay_evaluation(cli, agent, env_id):
     terms = Terms(env_id=env_id, episodes=1, keeps_games=True)
-    for sheet in played([agent], terms):
+    for sheet in map(Scoresheet, terms.against_the_opponent([agent])):
+        playing.play([sheet], terms)
         save_evaluated(sheet.match, [*sheet.games.values()], Path("games"))
     return [cli("replay", "--check", path)[1] for path in sorted(Path("games").iterdir())]
 

@@ -17,7 +17,7 @@ from typing import Any
 import msgspec
 
 from card_agents.evaluation.answers import KeptAnswer, KeptAnswers
-from card_agents.evaluation.match import Match, Outcome
+from card_agents.evaluation.match import Match
 from card_agents.evaluation.scoresheet import Scoresheet
 from card_agents.evaluation.terms import Terms
 from card_agents.players.wrapped import without_wrappers
@@ -92,7 +92,7 @@ class Checkpoint:
         for number, sheet in enumerate(sheets):
             if sheet.match.chat_agents:
                 answers = self.kept[number].answers if self.kept else []
-                store = partial(self._append, sheet)
+                store = partial(self.append, sheet)
                 sheet.match = replace(sheet.match, answers=KeptAnswers(answers, store))
 
     def _resume(self, sheets: Sequence[Scoresheet], terms: Terms) -> None:
@@ -143,10 +143,7 @@ class Checkpoint:
             raise BadInput(f"{path} is damaged ({error})") from None
         return kept
 
-    def append(self, sheet: Scoresheet, games: Outcome) -> None:
-        self._append(sheet, Games.of(games, sheet.match.episodes))
-
-    def _append(self, sheet: Scoresheet, line: Games | KeptAnswer) -> None:
+    def append(self, sheet: Scoresheet, line: Games | KeptAnswer) -> None:
         """A full disk ends the journals, but not the evaluation."""
         with self._lock:
             try:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from math import ceil
 from typing import Any
 
 import numpy as np
@@ -32,10 +33,9 @@ def _ask_again(kept: Kept) -> None:
     match = kept.match
     asked = [(match.holder(match.sides[each.side], each.seat), each) for each in kept.answers]
     for holder, (agent, label) in enumerate(zip(match.lineup, match.labels, strict=True)):
-        own = [each for who, each in asked if who == holder]
-        for answer in (
-            [] if label.base.startswith(CHAT_MODEL) else _spread(own, _ANSWERS_ASKED_AGAIN)
-        ):
+        is_a_function = not label.base.startswith(CHAT_MODEL)
+        own = [each for who, each in asked if who == holder and is_a_function]
+        for answer in _spread(own, _ANSWERS_ASKED_AGAIN):
             with agents_code():
                 if agent.ask(answer.messages)["text"] != answer.reply["text"]:
                     raise _refusal(kept, f"an answer in deal {answer.deal} is different")
@@ -75,13 +75,13 @@ def _sample(kept: Kept, ends: np.ndarray) -> tuple[list[Deals], np.ndarray]:
         # Two calls may have left games of one batch, and then the longer one counts.
         batches = dict.fromkeys(zip(deals // size * size, sides, strict=True))
         work = []
-        for first, side in _share([*batches]):
+        for first, side in _share([*batches], size):
             own = ends[first : first + size, side]
             is_checked[first : first + size, side] = own == own.max()
             work.append(match.deals(int(side), np.arange(first, own.max())))
         return work, is_checked
-    for number in _share(range(len(deals))):
-        is_checked[deals[number], sides[number]] = True
+    chosen = _share(range(len(deals)))
+    is_checked[deals[chosen], sides[chosen]] = True
     numbers = [each.nonzero()[0] for each in is_checked.T]
     return [
         match.deals(side, each[first : first + size])
@@ -90,8 +90,9 @@ def _sample(kept: Kept, ends: np.ndarray) -> tuple[list[Deals], np.ndarray]:
     ], is_checked
 
 
-def _share(items: Sequence[Any]) -> list[Any]:
-    return _spread(items, max(-(-len(items) // _ONE_IN), _AT_LEAST))
+def _share(items: Sequence[Any], games_in_each: int = 1) -> list[Any]:
+    """At least the first and the last."""
+    return _spread(items, max(ceil(len(items) / _ONE_IN), ceil(_AT_LEAST / games_in_each), 2))
 
 
 def _spread(items: Sequence[Any], count: int) -> list[Any]:
