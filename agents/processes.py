@@ -11,6 +11,8 @@ from typing import Any, TypeVar
 
 Result = TypeVar("Result")
 
+STOP_SIGNALS = [each for each in signal.Signals if each.name in ("SIGINT", "SIGTERM", "SIGHUP")]
+
 
 def in_workers(tasks: Iterable[Callable[[], Result]], workers: int) -> Iterator[Result]:
     """The tasks' results as they come. No worker outlives this process, however it ends."""
@@ -44,6 +46,31 @@ def _end_with_parent(lifeline: Any) -> None:
 
 
 @contextlib.contextmanager
+def handling(signals: list[signal.Signals], handler: Any) -> Iterator[None]:
+    with contextlib.ExitStack() as stack:
+        for number in signals:
+            stack.callback(signal.signal, number, signal.signal(number, handler))
+        yield
+
+
+def stop_requests(stop: Callable[[], None]) -> contextlib.AbstractContextManager[None]:
+    """Ctrl-C, a polite kill or a closed terminal calls `stop`. A second Ctrl-C interrupts."""
+    received: list[int] = []
+
+    def request(number: int, frame: Any) -> None:
+        if received and number == signal.SIGINT:
+            raise KeyboardInterrupt
+        received.append(number)
+        stop()
+
+    # `nohup` ignores SIGHUP so that the run goes on.
+    return handling(
+        [n for n in STOP_SIGNALS if n.name != "SIGHUP" or signal.getsignal(n) != signal.SIG_IGN],
+        request,
+    )
+
+
+@contextlib.contextmanager
 def signals_as_interrupts() -> Iterator[None]:
     """`kill` and a closed terminal stop the work as Ctrl-C does, and only then end the process.
 
@@ -57,15 +84,11 @@ def signals_as_interrupts() -> Iterator[None]:
             raise KeyboardInterrupt
 
     is_main = threading.current_thread() is threading.main_thread()
-    numbers = [each for each in signal.Signals if each.name in ("SIGTERM", "SIGHUP") and is_main]
-    numbers = [each for each in numbers if signal.getsignal(each) == signal.SIG_DFL]
-    for number in numbers:
-        signal.signal(number, interrupt)
+    fatal = [each for each in STOP_SIGNALS if is_main and signal.getsignal(each) == signal.SIG_DFL]
     try:
-        yield
+        with handling(fatal, interrupt):
+            yield
     finally:
-        for number in numbers:
-            signal.signal(number, signal.SIG_DFL)
         if received:
             with contextlib.suppress(OSError):  # the terminal may be gone
                 print(end="", flush=True)

@@ -5,7 +5,7 @@ import signal
 import traceback
 from concurrent.futures import BrokenExecutor
 from contextlib import ExitStack
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -14,7 +14,7 @@ from card_agents.evaluation.cores import THREADS_VARIABLE, core_count
 from card_agents.evaluation.intervals import UNBOUNDED, estimate_over_runs
 from card_agents.evaluation.results import Evaluation
 from card_agents.kit import kit_for
-from card_agents.processes import in_workers
+from card_agents.processes import STOP_SIGNALS, handling, in_workers, stop_requests
 from card_agents.storage.claiming import GO_ON, check_unused, create_folder, held
 from card_agents.storage.run_files import read_json, write_json
 from card_agents.storage.run_folder import EVALUATION, SUMMARY, Findings, runs_in
@@ -24,13 +24,11 @@ from card_agents.training.recipe import Recipe, in_step, stored_recipe
 from card_envs.core.checks import BadInput
 
 from .console import errors
-from .one_run import STOP_SIGNALS, Log, handling, leave_unfinished, say, stop_requests
+from .one_run import Log, leave_unfinished, say
 from .report import print_seeds
 
 
-def start(
-    arguments: dict[str, Any], seeds: list[int], command: str, out: Path | None, device: str | None
-) -> None:
+def start(arguments: dict[str, Any], seeds: list[int], command: str, out: Path | None) -> None:
     """The same command again takes up the runs that it began."""
     recipes = [partial(recipe_for, **arguments)(seed=seed)[0] for seed in seeds]
     begun = [stored_recipe(folder)[0] for folder in runs_in(out)] if out else []
@@ -42,19 +40,14 @@ def start(
     with errors.status("Starting"):
         from card_agents.training.run import Run
 
-        Run(first, [], None, device).trainer.close()  # checks the input, and compiles for all
+        # This checks the input, and compiles for all.
+        Run(first, [], None, arguments["device"]).trainer.close()
     parent = create_folder(f"{first.env_id}-{first.algo}", out)
     runs = {parent / f"seed-{each.seed}": each for each in recipes}
-    _carry_out(runs, parent, command, arguments | {"device": device})
+    _carry_out(runs, parent, command, arguments)
 
 
-def resume(
-    arguments: dict[str, Any],
-    seeds: list[int] | None,
-    command: str,
-    parent: Path,
-    device: str | None,
-) -> None:
+def resume(arguments: dict[str, Any], seeds: list[int] | None, command: str, parent: Path) -> None:
     runs = in_step(
         {run: partial(recipe_for, **arguments)(resume=run)[0] for run in runs_in(parent)}
     )
@@ -62,7 +55,7 @@ def resume(
     first, *others = runs.values()
     if not all(map(first.is_like, others)):
         raise BadInput(f"the runs in {parent} differ in more than their seeds; resume each alone")
-    _carry_out(runs, parent, command, arguments | {"device": device, "exact": first.exact})
+    _carry_out(runs, parent, command, arguments | {"exact": first.exact})
 
 
 def _carry_out(
@@ -70,17 +63,23 @@ def _carry_out(
 ) -> None:
     first, go_on = next(iter(runs.values())), parent / GO_ON
     workers, failures = min(core_count(), len(runs)), []
+    process, here, cores = os.getpid(), Path.cwd(), core_count() // workers
     stop = partial(go_on.unlink, missing_ok=True)
+
+    def train_one(run: Path, seed: int) -> str | None:
+        if os.getpid() != process:
+            os.chdir(here)
+            os.environ[THREADS_VARIABLE] = str(cores)
+            signal.signal(signal.SIGINT, signal.SIG_IGN)  # on Windows it is not inherited
+        log = Log(command, lambda: not go_on.exists(), f"seed {seed}: ")
+        return None if log.should_stop() else _failure_of(run, arguments | {"monitor": log})
+
     with held(parent), ExitStack() as stack:
         go_on.touch()
         stack.callback(stop)
         with stop_requests(stop):
             _write_recipes(runs, parent)
-            share = _Share(os.getpid(), Path.cwd(), core_count() // workers)
-            tasks = [
-                partial(_train_one, share, _SeedLog(command, recipe.seed, go_on), arguments, folder)
-                for folder, recipe in runs.items()
-            ]
+            tasks = [partial(train_one, folder, recipe.seed) for folder, recipe in runs.items()]
             with handling(STOP_SIGNALS, signal.SIG_IGN):  # which the workers inherit
                 results = in_workers(tasks, workers)
             say(f"Training {first.algo} on {first.env_id} with {len(runs)} seeds in {parent}")
@@ -111,39 +110,13 @@ def _write_recipes(runs: dict[Path, Recipe], parent: Path) -> None:
             recipe.write(folder, [])
 
 
-class _SeedLog(Log):
-    def __init__(self, command: str, seed: int, go_on: Path) -> None:
-        super().__init__(command, f"seed {seed}: ")
-        self.go_on = go_on
-
-    def should_stop(self) -> bool:
-        return not self.go_on.exists()
-
-
-@dataclass
-class _Share:
-    """What a worker takes over from the command's process."""
-
-    process: int
-    folder: Path
-    cores: int
-
-    def take(self) -> None:
-        if os.getpid() != self.process:
-            os.chdir(self.folder)
-            os.environ[THREADS_VARIABLE] = str(self.cores)
-            signal.signal(signal.SIGINT, signal.SIG_IGN)  # on Windows it is not inherited
-
-
-def _train_one(share: _Share, log: _SeedLog, arguments: dict[str, Any], run: Path) -> str | None:
-    """Returns why it failed, since an error would end the other runs too."""
+def _failure_of(run: Path, arguments: dict[str, Any]) -> str | None:
+    """Trains it, and returns why that failed, since an error would end the other runs too."""
     from joblib import parallel_config
 
-    share.take()
     try:
-        if not log.should_stop():
-            with parallel_config("loky"):  # or a worker's evaluations would get only threads
-                partial(train, **arguments)(resume=run, monitor=log)
+        with parallel_config("loky"):  # or a worker's evaluations would get only threads
+            partial(train, **arguments)(resume=run, out=None)
     except (BadInput, OSError) as error:
         return f"the run in {run} failed: {error}"
     except Exception:

@@ -3,9 +3,9 @@
 import contextlib
 import json
 import re
-import signal
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn
 
@@ -13,6 +13,7 @@ import typer
 from rich.progress import BarColumn, Progress, TextColumn, TimeRemainingColumn
 
 from card_agents.players.catalog import runs_code
+from card_agents.processes import stop_requests
 from card_agents.storage.run_files import read_json
 from card_agents.storage.run_folder import EVALUATION, Findings
 from card_agents.training.arguments import AGENT_FLAGS
@@ -26,16 +27,13 @@ from .report import print_results
 if TYPE_CHECKING:
     from card_agents.training.run import Run
 
-STOP_SIGNALS = [each for each in signal.Signals if each.name in ("SIGINT", "SIGTERM", "SIGHUP")]
 _INTERRUPTED = 130
 
 
-def carry_out(
-    arguments: dict[str, Any], command: str, out: Path | None, device: str | None
-) -> None:
+def carry_out(arguments: dict[str, Any], command: str) -> None:
     bar = _Bar(command)
     with bar.starting:
-        training = train(**arguments, out=out, device=device, monitor=bar)
+        training = train(**arguments, monitor=bar)
     if bar.was_finished:
         return
     print_results([training.evaluation])
@@ -44,16 +42,16 @@ def carry_out(
     say(f"The agent is in {training.folder}")
 
 
+@dataclass
 class Log(Monitor):
     """Writes a line for each point of the curve."""
 
-    def __init__(self, command: str, label: str = "") -> None:
-        super().__init__(command)
-        self._label, self._points = label, 0
+    label: str = ""
+    _points: int = 0
 
     def show(self, run: "Run") -> None:
         if len(run.position.curve) > self._points:
-            errors.print(self._label + _summary(run))
+            errors.print(self.label + _summary(run))
         self._points = len(run.position.curve)
 
 
@@ -61,9 +59,9 @@ class _Bar(Log):
     """In a terminal, a progress bar takes the place of those lines."""
 
     def __init__(self, command: str) -> None:
-        super().__init__(command)
-        self.starting, self.was_finished = errors.status("Starting"), False
         self._stop = threading.Event()
+        super().__init__(command, self._stop.is_set)
+        self.starting, self.was_finished = errors.status("Starting"), False
         columns = BarColumn(20), TextColumn("{task.description}"), TimeRemainingColumn()
         self._progress = Progress(*columns, console=errors, refresh_per_second=4)
         self._task = self._progress.add_task("", total=1)
@@ -82,9 +80,6 @@ class _Bar(Log):
         self._progress.update(self._task, completed=run.progress, description=_summary(run))
         if not errors.is_terminal:
             super().show(run)
-
-    def should_stop(self) -> bool:
-        return self._stop.is_set()
 
     def found_finished(self, run: "Run", folder: Path, mended: list[str]) -> None:
         self.starting.stop()
@@ -131,32 +126,3 @@ def resuming_command(folder: Path, recipe: Recipe) -> str:
 def _as_list(names: list[str]) -> str:
     """Without quotes where it can be, since no two shells escape them alike."""
     return json.dumps(names) if re.search("[][,']", "".join(names)) else f"[{','.join(names)}]"
-
-
-@contextlib.contextmanager
-def stop_requests(stop: Callable[[], None]) -> Iterator[None]:
-    """Ctrl-C, a polite kill or a closed terminal calls `stop`. A second Ctrl-C interrupts."""
-    received: list[int] = []
-
-    def request(number: int, frame: Any) -> None:
-        if received and number == signal.SIGINT:
-            raise KeyboardInterrupt
-        received.append(number)
-        stop()
-
-    # `nohup` ignores SIGHUP so that the run goes on.
-    heeded = [
-        n for n in STOP_SIGNALS if n.name != "SIGHUP" or signal.getsignal(n) != signal.SIG_IGN
-    ]
-    with handling(heeded, request):
-        yield
-
-
-@contextlib.contextmanager
-def handling(signals: list[signal.Signals], handler: Any) -> Iterator[None]:
-    before = {number: signal.signal(number, handler) for number in signals}
-    try:
-        yield
-    finally:
-        for number, earlier in before.items():
-            signal.signal(number, earlier)

@@ -21,8 +21,10 @@ def plot(
     ] = "mean_reward",
 ) -> None:
     """Draw the learning curves of runs on one chart."""
-    from card_agents.training.chart import draw_runs  # matplotlib is slow to load
+    from card_agents.storage.pictures import picture_of  # matplotlib is slow to load
+    from card_agents.training.chart import chart_of
 
     out = out if out.suffix else out.with_suffix(".png")
     check_free(out)
-    say(f"Wrote {write_new(out, draw_runs(runs, by, figure, out.suffix[1:].lower()))}")
+    picture = picture_of(chart_of(runs, by, figure), out.suffix[1:].lower())
+    say(f"Wrote {write_new(out, picture)}")

@@ -1,14 +1,16 @@
 """`card-envs train`."""
 
 import shlex
+from inspect import signature
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from card_agents.players.catalog import check_stored
 from card_agents.players.catalog.names import read_pairs
 from card_agents.storage.run_folder import read_run, runs_in
+from card_agents.training import launch
 from card_agents.training.arguments import AGENT_FLAGS, DEFAULT_ID, check_kept, load_code
 from card_agents.training.config import read_config
 from card_agents.training.recipe import overridden
@@ -68,38 +70,25 @@ def train(
     """
     if seeds and (seed is not None or len(set(seeds)) < len(seeds)):
         raise BadInput("give each seed once, with either --seed or --seeds")
-    options = read_pairs("--option", option)
+    env_options = read_pairs("--option", option)
     typed = read_pairs("--set", setting) | ({"teacher": teacher} if teacher else {})
     settings = overridden(read_config(config) if config else {}, typed)
     several = runs_in(resume) if resume else []
     named_in_file = [settings[name] for name in AGENT_FLAGS if name in settings.keys() - typed]
     if named_in_file and not trust:
-        load_code(options | typed, network)
+        load_code(env_options | typed, network)
         run = several[0] if several else resume
-        setup = read_run(run)[1] if run else setup_for(env_id or DEFAULT_ID, options)
+        setup = read_run(run)[1] if run else setup_for(env_id or DEFAULT_ID, env_options)
         for name in named_in_file:
             check_stored(name, setup.game, "--trust")
-    arguments: dict[str, Any] = {
-        "env_id": env_id,
-        "algo": algo,
-        "steps": steps,
-        "minutes": minutes,
-        "seed": seed,
-        "resume": resume,
-        "settings": settings,
-        "env_options": options,
-        "network": network,
-        "exact": exact,
-        "tensorboard": tensorboard,
-        "trust": trust,
-    }
+    arguments = {k: v for k, v in locals().items() if k in signature(launch.train).parameters}
     command = shlex.join(["card-envs", *context.obj])
     if resume and several:
         check_kept({"--out": (out and out.resolve(), resume.resolve())})
-        many_runs.resume(arguments, seeds, command, resume, device)
+        many_runs.resume(arguments, seeds, command, resume)
     elif seeds and not resume:
-        many_runs.start(arguments, seeds, command, out, device)
+        many_runs.start(arguments, seeds, command, out)
     else:
         check_kept({"--seeds": (len(seeds) if seeds else None, 1)})
         only_seed = {"seed": seeds[0]} if seeds else {}
-        one_run.carry_out(arguments | only_seed, command, out, device)
+        one_run.carry_out(arguments | only_seed, command)

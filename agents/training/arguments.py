@@ -33,18 +33,19 @@ def recipe_for(
     steps: int | None,
     minutes: float | None,
     seed: int | None,
-    resume: Path | None,
-    settings: dict[str, Any],
-    env_options: dict[str, Any],
+    resume: str | os.PathLike[str] | None,
+    settings: dict[str, Any] | None,
+    env_options: dict[str, Any] | None,
     network: str | MakeNetwork | None,
     exact: bool,
     tensorboard: bool,
     trust: bool,
+    **where_and_how: Any,
 ) -> tuple[Recipe, list[str]]:
-    """With the commands that have worked on a resumed run so far."""
+    """From all of `train`'s arguments. With the commands that have worked on a resumed run."""
     check_choice("exact", exact, (True, False))
     steps = int(steps) if isinstance(steps, float) and steps.is_integer() else steps
-    settings, options = _given(settings, trust), _given(env_options, trust)
+    settings, options = _given(settings or {}, trust), _given(env_options or {}, trust)
     load_code(options | settings, network)
     if resume is None:
         recipe = make_recipe(
@@ -54,7 +55,7 @@ def recipe_for(
         if network is not None:
             _check_takes_network(recipe)
     else:
-        recipe, commands = stored_recipe(resume, steps, minutes)
+        recipe, commands = stored_recipe(Path(resume), steps, minutes)
         kinds = methods(recipe.game)[recipe.algo].settings
         asked = changed(recipe.settings, settings, recipe.algo, kinds, ranges=False)
         check_kept(
@@ -66,7 +67,7 @@ def recipe_for(
         )
         _allow_agents(recipe, options | settings)
         if recipe.network and not network:
-            network_named(resume, None, trust)  # raises unless the stored name is trusted
+            network_named(Path(resume), None, trust)  # raises unless the stored name is trusted
         network = network or recipe.network
     return replace(
         recipe,

@@ -12,7 +12,6 @@ from matplotlib.ticker import EngFormatter, PercentFormatter
 from card_agents.evaluation import Evaluation, evaluate
 from card_agents.evaluation.intervals import UNBOUNDED, estimate_over_runs
 from card_agents.kit import kit_for
-from card_agents.storage.pictures import picture_of
 from card_agents.storage.run_files import read_json
 from card_agents.storage.run_folder import EVALUATION, runs_in
 from card_envs.core.checks import BadInput, check_choice, listed, quoted
@@ -30,10 +29,6 @@ class _Run(NamedTuple):
     points: list[curve.Point]
 
 
-def draw_runs(folders: Sequence[Path], by: str, name: str, file_type: str) -> bytes:
-    return picture_of(chart_of(folders, by, name), file_type)
-
-
 def chart_of(folders: Sequence[Path], by: str, name: str) -> Figure:
     check_choice("--by", by, tuple(_AXES))
     groups = _grouped([_read(folder, name) for folder in _all_runs(folders)])
@@ -41,8 +36,8 @@ def chart_of(folders: Sequence[Path], by: str, name: str) -> Figure:
     axes, (column, unit, label) = figure.subplots(), _AXES[by]
     lines = [_draw_group(axes, group, column, unit, name) for group in groups]
     labels = _labels(groups)
-    optima = [_optimum(group) for group in groups if name == "mean_reward"]
-    for optimum in sorted({each for each in optima if each is not None}):
+    optima = {_optimum(group) for group in groups if name == "mean_reward"}
+    for optimum in sorted(each for each in optima if each is not None):
         lines.append(axes.axhline(optimum, color="black", linestyle="--", linewidth=1))
         labels.append(f"optimum, {optimum:+.4f}")
     _focus(axes)

@@ -23,20 +23,18 @@ if TYPE_CHECKING:
 Folder = str | os.PathLike[str]
 
 
+@dataclass
 class Monitor:
     """How a command follows a run and stops it. This one does neither."""
 
-    def __init__(self, command: str) -> None:
-        self.command = command
+    command: str
+    should_stop: Callable[[], bool] = lambda: False
 
     def training(self, run: "Run", folder: Path) -> contextlib.AbstractContextManager[None]:
         return contextlib.nullcontext()
 
     def show(self, run: "Run") -> None:
         """Called between the updates."""
-
-    def should_stop(self) -> bool:
-        return False
 
     def found_finished(self, run: "Run", folder: Path, mended: list[str]) -> None:
         """Called in place of all the others."""
@@ -81,29 +79,16 @@ def train(
     `callback(point)` gets each new row of the learning curve, and ends the run by returning False
     or by raising. Either way the run can be resumed. `monitor` is for the commands alone.
     """
-    given = {k: v for k, v in locals().items() if k != "callback" and v is not None}
+    arguments = locals().copy()
+    recipe, commands = recipe_for(**arguments)
+    given = {k: v for k, v in arguments.items() if k != "callback" and v is not None}
     given |= {"network": name_of_network(network)} if network else {}
     call = f"card_agents.train({', '.join(f'{k}={v!r}' for k, v in given.items())})"
-    monitor = monitor or Monitor(call)
-    folder = None if out is None else Path(out)
+    monitor, folder, result = monitor or Monitor(call), None if out is None else Path(out), None
+    commands.append(monitor.command)
     if resume is not None:
         check_kept({"--out": (folder and folder.resolve(), Path(resume).resolve())})
         folder = Path(resume)
-    recipe, earlier = recipe_for(
-        env_id,
-        algo=algo,
-        steps=steps,
-        minutes=minutes,
-        seed=seed,
-        resume=None if resume is None else folder,
-        settings=settings or {},
-        env_options=env_options or {},
-        network=network,
-        exact=exact,
-        tensorboard=tensorboard,
-        trust=trust,
-    )
-    commands, result = [*earlier, monitor.command], None
     with _opened_run(recipe, commands, folder, resume is not None, device) as (run, folder):
         if run.is_finished(folder):
             monitor.found_finished(run, folder, run.mend(folder))

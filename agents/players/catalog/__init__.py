@@ -14,7 +14,6 @@ from card_agents.players.best_response import best_response
 from card_agents.players.guest import check_wrapped_fit
 from card_agents.players.ismcts import IsmctsAgent
 from card_agents.players.own_network import MakeNetwork
-from card_agents.players.policy import Policy as Policy
 from card_agents.players.scripted import HouseAgent, RandomAgent
 from card_agents.players.trained import load_policy
 from card_agents.players.wrapped import Wrapped, under_wrappers, without_wrappers
