@@ -21,10 +21,6 @@ from .migration import figures_of
 from .trainer import Trainer, weights_of
 
 
-def start() -> Stage:
-    return Stage(0, 0.0, 0.0, [])
-
-
 def save_checkpoint(path: Path, trainer: Trainer, position: Stage) -> None:
     tensors = {f"network/{name}": array for name, array in weights_of(trainer.network).items()}
     for index, moments in trainer.optimizer.state_dict()["state"].items():
@@ -33,21 +29,22 @@ def save_checkpoint(path: Path, trainer: Trainer, position: Stage) -> None:
     write_tensors(path, tensors, {"position": asdict(position)})
 
 
-def last_checkpoint(folder: Path) -> tuple[Weights | None, Stage]:
-    """Only a run that was killed before its first checkpoint may start over."""
+def last_checkpoint(folder: Path | None) -> tuple[Weights | None, Stage]:
+    """Only a new run, or one that was killed before its first checkpoint, starts from nothing."""
+    if folder is None:
+        return None, Stage(0, 0.0, 0.0, [])
     path, run = folder / CHECKPOINT, read_json(folder / RUN, RunFile)
-    steps_done = run.steps_done
     later_files = (CHECKPOINT, WEIGHTS, CURVE_CSV, EVALUATION)
-    if not steps_done and not any(newest(folder / name).exists() for name in later_files):
-        return None, start()
+    if not run.steps_done and not any(newest(folder / name).exists() for name in later_files):
+        return last_checkpoint(None)
     tensors, notes = read_tensors(path)
     if (position := notes.position) is None:
         raise damaged(path, "does not say how far the run came")
     # A run writes its checkpoint first, so this is a copy of two different moments.
-    if position.steps < steps_done:
+    if position.steps < run.steps_done:
         raise damaged(
             path,
-            f"has {position.steps:,} steps, and {RUN} says {steps_done:,}; copy it again, "
+            f"has {position.steps:,} steps, and {RUN} says {run.steps_done:,}; copy it again, "
             f"or set steps_done to {position.steps} to give up the later ones",
         )
     position.curve = [figures_of(point, notes.format, run.algo) for point in position.curve]

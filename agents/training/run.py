@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator
 from dataclasses import asdict, replace
 from importlib import metadata
 from pathlib import Path
-from pkgutil import resolve_name
 from typing import Any
 
 import numpy as np
@@ -38,15 +37,13 @@ from card_envs.solving.sequence_form import NotExact
 from . import curve
 from .board import Board
 from .exploitability import exact_exploitability
-from .methods import methods
 from .migration import figures_of
 from .recipe import Recipe
-from .resuming import last_checkpoint, restore, save_checkpoint, start
-from .trainer import Trainer
+from .resuming import last_checkpoint, restore, save_checkpoint
+from .trainer import Trainer, start_trainer
 
 _CURVE_POINTS = 20
 _SECONDS_BETWEEN_CHECKPOINTS = 15
-_SMALL_NETWORK = 50_000  # with fewer weights, threads cost more than they give
 
 
 class Run:
@@ -62,13 +59,8 @@ class Run:
         self.recipe, self.commands = recipe, commands
         plays_all_seats = recipe.algo == "selfplay" or not kit_for(recipe.game).seats_differ
         self._has_exploitability = recipe.exact and recipe.game.seats == 2 and plays_all_seats
-        tensors, self.position = last_checkpoint(resumed) if resumed else (None, start())
-        torch.set_num_threads(1)  # so that the first weights do not depend on the cores
-        torch.manual_seed(recipe.env_seed(self.position.steps))
-        trainer_type = resolve_name(methods(recipe.game)[recipe.algo].trainer)
-        self.trainer: Trainer = trainer_type.start(recipe, self.position.steps, device)
-        if sum(each.numel() for each in self.trainer.network.parameters()) > _SMALL_NETWORK:
-            torch.set_num_threads(recipe.threads)
+        tensors, self.position = last_checkpoint(resumed)
+        self.trainer = start_trainer(recipe, self.position.steps, device)
         if resumed and tensors:
             restore(resumed / CHECKPOINT, tensors, self.trainer)
 

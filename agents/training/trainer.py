@@ -5,7 +5,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from itertools import pairwise
-from typing import Any, Self
+from pkgutil import resolve_name
+from typing import Any
 
 import numpy as np
 import torch
@@ -17,7 +18,10 @@ from card_agents.players.policy import Learned, MlpPolicy, Policy, Weights
 from card_envs.core.checks import BadInput, notice, quoted
 from card_envs.tensors import GpuFailure, gpu_failures
 
+from .methods import methods
 from .recipe import Recipe
+
+_SMALL_NETWORK = 50_000  # with fewer weights, threads cost more than they give
 
 
 class Trainer(ABC):
@@ -43,36 +47,6 @@ class Trainer(ABC):
         self.settings: dict[str, Any] = recipe.settings
         self.env_seed = recipe.env_seed(steps)
         self.rng = np.random.default_rng(self.env_seed)
-
-    @classmethod
-    def start(cls, recipe: Recipe, steps: int, device: str | None) -> Self:
-        """Build a trainer. A GPU that fails is an error only if `device` asked for it."""
-        failure = None
-        if device is None and cls.prefers_gpu and torch.cuda.is_available():
-            failure = cls._try_gpu(recipe, steps)
-            device = "cpu" if failure else "cuda"
-        with gpu_memory_errors():
-            trainer = cls(recipe, steps, device)
-        if failure:
-            notice(f"training on the CPU, since {failure}")
-        elif trainer.caveat:
-            notice(trainer.caveat)
-        return trainer
-
-    @classmethod
-    def _try_gpu(cls, recipe: Recipe, steps: int) -> str | None:
-        """Make one update with a throwaway trainer, and return why it failed if it did."""
-        try:
-            with (
-                torch.random.fork_rng(devices=[]),
-                warnings.catch_warnings(action="ignore"),  # torch warns at length of an old GPU
-                gpu_failures("cuda"),
-                closing(cls(recipe, steps, "cuda")) as trial,
-            ):
-                trial.advance(0.0)
-        except BadInput as error:  # if the recipe is at fault, the CPU raises it again
-            return str(error).splitlines()[0]
-        return None
 
     @abstractmethod
     def advance(self, progress: float) -> int:
@@ -104,6 +78,38 @@ class Trainer(ABC):
     def set_learning_rate(self, rate: float) -> None:
         for group in self.optimizer.param_groups:
             group["lr"] = rate
+
+
+def start_trainer(recipe: Recipe, steps: int, device: str | None) -> Trainer:
+    """It sets torch's threads. A GPU that fails is an error only if `device` asked for it."""
+    torch.set_num_threads(1)  # so that the first weights do not depend on the cores
+    torch.manual_seed(recipe.env_seed(steps))
+    build, failure = resolve_name(methods(recipe.game)[recipe.algo].trainer), None
+    if device is None and build.prefers_gpu and torch.cuda.is_available():
+        failure = _failure_on_gpu(build, recipe, steps)
+        device = "cpu" if failure else "cuda"
+    with gpu_memory_errors():
+        trainer: Trainer = build(recipe, steps, device)
+    if caveat := f"training on the CPU, since {failure}" if failure else trainer.caveat:
+        notice(caveat)
+    if sum(each.numel() for each in trainer.network.parameters()) > _SMALL_NETWORK:
+        torch.set_num_threads(recipe.threads)
+    return trainer
+
+
+def _failure_on_gpu(build: type[Trainer], recipe: Recipe, steps: int) -> str | None:
+    """Make one update with a throwaway trainer, and return why it failed if it did."""
+    try:
+        with (
+            torch.random.fork_rng(devices=[]),
+            warnings.catch_warnings(action="ignore"),  # torch warns at length of an old GPU
+            gpu_failures("cuda"),
+            closing(build(recipe, steps, "cuda")) as trial,
+        ):
+            trial.advance(0.0)
+    except BadInput as error:  # if the recipe is at fault, the CPU raises it again
+        return str(error).splitlines()[0]
+    return None
 
 
 @contextmanager
