@@ -30,7 +30,7 @@ from .report import print_seeds
 
 def start(arguments: dict[str, Any], seeds: list[int], command: str, out: Path | None) -> None:
     """The same command again takes up the runs that it began."""
-    recipes = [partial(recipe_for, **arguments)(seed=seed)[0] for seed in seeds]
+    recipes = [recipe_for(arguments | {"seed": seed})[0] for seed in seeds]
     begun = [stored_recipe(folder)[0] for folder in runs_in(out)] if out else []
     if begun:
         recipes = [replace(each, deterministic=begun[0].deterministic) for each in recipes]
@@ -48,9 +48,7 @@ def start(arguments: dict[str, Any], seeds: list[int], command: str, out: Path |
 
 
 def resume(arguments: dict[str, Any], seeds: list[int] | None, command: str, parent: Path) -> None:
-    runs = in_step(
-        {run: partial(recipe_for, **arguments)(resume=run)[0] for run in runs_in(parent)}
-    )
+    runs = in_step({run: recipe_for(arguments | {"resume": run})[0] for run in runs_in(parent)})
     check_kept({"--seeds": (set(seeds) if seeds else None, {each.seed for each in runs.values()})})
     first, *others = runs.values()
     if not all(map(first.is_like, others)):

@@ -3,6 +3,7 @@
 import os
 from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -26,54 +27,40 @@ AGENT_FLAGS = {
 """The options and settings that name agents, with the flags that give them."""
 
 
-def recipe_for(
-    env_id: str | None,
-    *,
-    algo: str | None,
-    steps: int | None,
-    minutes: float | None,
-    seed: int | None,
-    resume: str | os.PathLike[str] | None,
-    settings: dict[str, Any] | None,
-    env_options: dict[str, Any] | None,
-    network: str | MakeNetwork | None,
-    exact: bool,
-    tensorboard: bool,
-    trust: bool,
-    **where_and_how: Any,
-) -> tuple[Recipe, list[str]]:
-    """From all of `train`'s arguments. With the commands that have worked on a resumed run."""
-    check_choice("exact", exact, (True, False))
-    steps = int(steps) if isinstance(steps, float) and steps.is_integer() else steps
-    settings, options = _given(settings or {}, trust), _given(env_options or {}, trust)
+def recipe_for(arguments: dict[str, Any]) -> tuple[Recipe, list[str]]:
+    """With the commands that have worked on a resumed run so far."""
+    given = SimpleNamespace(**arguments)
+    check_choice("exact", given.exact, (True, False))
+    steps, network = given.steps, given.network
+    steps = int(steps) if isinstance(steps, float | np.integer) and steps % 1 == 0 else steps
+    settings, options = _given(given.settings, given.trust), _given(given.env_options, given.trust)
     load_code(options | settings, network)
-    if resume is None:
-        recipe = make_recipe(
-            env_id or DEFAULT_ID, options, algo, seed or 0, settings, steps, minutes
-        )
+    if given.resume is None:
+        env_id, seed = given.env_id or DEFAULT_ID, given.seed or 0
+        recipe = make_recipe(env_id, options, given.algo, seed, settings, steps, given.minutes)
         commands: list[str] = []
         if network is not None:
             _check_takes_network(recipe)
     else:
-        recipe, commands = stored_recipe(Path(resume), steps, minutes)
+        recipe, commands = stored_recipe(Path(given.resume), steps, given.minutes)
         kinds = methods(recipe.game)[recipe.algo].settings
         asked = changed(recipe.settings, settings, recipe.algo, kinds, ranges=False)
         check_kept(
-            {"ID": (env_id and bare_id(env_id), recipe.env_id)}
-            | {"--algo": (algo, recipe.algo), "--seed": (seed, recipe.seed)}
+            {"ID": (given.env_id and bare_id(given.env_id), recipe.env_id)}
+            | {"--algo": (given.algo, recipe.algo), "--seed": (given.seed, recipe.seed)}
             | {f"--option {k}": (v, recipe.env_options.get(k)) for k, v in options.items()}
             | {f"--set {k}": (v, recipe.settings[k]) for k, v in asked.items()}
             | {"--network": (network and True, recipe.network and True)}
         )
         _allow_agents(recipe, options | settings)
         if recipe.network and not network:
-            network_named(Path(resume), None, trust)  # raises unless the stored name is trusted
+            network_named(Path(given.resume), None, given.trust)  # raises unless it is trusted
         network = network or recipe.network
     return replace(
         recipe,
         network=name_of_network(network) if isinstance(network, str) else network,
-        tensorboard=tensorboard or recipe.tensorboard,
-        exact=exact and recipe.exact,
+        tensorboard=given.tensorboard or recipe.tensorboard,
+        exact=given.exact and recipe.exact,
     ), commands
 
 
@@ -90,8 +77,9 @@ def check_kept(given: dict[str, tuple[Any, Any]]) -> None:
             raise BadInput(f"a resumed run keeps its {flag}; only its length may change")
 
 
-def _given(values: dict[str, Any], trust: bool) -> dict[str, Any]:
-    return {k: trusted(v, trust) if k in AGENT_FLAGS else v for k, v in _as_plain(values).items()}
+def _given(values: dict[str, Any] | None, trust: bool) -> dict[str, Any]:
+    plain = _as_plain(values or {})
+    return {k: trusted(v, trust) if k in AGENT_FLAGS else v for k, v in plain.items()}
 
 
 def _as_plain(value: Any) -> Any:

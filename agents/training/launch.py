@@ -80,7 +80,7 @@ def train(
     or by raising. Either way the run can be resumed. `monitor` is for the commands alone.
     """
     arguments = locals().copy()
-    recipe, commands = recipe_for(**arguments)
+    recipe, commands = recipe_for(arguments)
     given = {k: v for k, v in arguments.items() if k != "callback" and v is not None}
     given |= {"network": name_of_network(network)} if network else {}
     call = f"card_agents.train({', '.join(f'{k}={v!r}' for k, v in given.items())})"

@@ -62,6 +62,10 @@ def test_the_function_and_the_command_make_the_same_run(cli):
     assert result.evaluation.exact is None and torch.get_num_threads() == threads
 
 
+def test_a_sweep_can_give_the_length_as_a_numpy_number():
+    assert run_of(train(steps=np.int64(128), out="run").folder)["steps"] == 128
+
+
 @pytest.mark.parametrize("raises", [False, True])
 def test_a_run_that_its_callback_ends_can_be_resumed(raises):
     def callback(point):
