@@ -83,6 +83,26 @@ def test_a_longer_checkpoint_plays_only_its_new_deals_and_a_tenth(tmp_path):
     assert 60 < agent.answers <= 20 + 50  # it stands at once, if the deal has not ended the game
 
 
+def test_only_a_few_batches_that_share_random_numbers_are_played_again(tmp_path):
+    terms = {"env_id": TEN, "episodes": 8 * 2048, "exact": False, "checkpoint": tmp_path}
+    whole = card_agents.evaluate(first := FlakyByChance(True), **terms)
+    assert card_agents.evaluate(again := FlakyByChance(True), **terms) == whole
+    assert first.answers / 10 < again.answers < first.answers / 3
+
+
+def test_an_agent_may_change_while_its_weights_are_walked(tmp_path):
+    class Entry:
+        def __reduce__(self):
+            if agent.answers:  # as a game in another thread would
+                agent.cache[len(agent.cache)] = None
+            return tuple, ()
+
+    agent = Flaky()
+    agent.cache = {0: Entry(), 1: None}
+    result = card_agents.evaluate(agent, TEN, episodes=5, exact=False, checkpoint=tmp_path)
+    assert result.games == 5 and len(agent.cache) > 2
+
+
 def test_compare_and_tournament_resume_too(tmp_path):
     for number, run in enumerate(
         [

@@ -163,7 +163,8 @@ class Checkpoint:
 
     def _describe(self) -> None:
         for weights, player in zip(self._weights, self._players, strict=True):
-            weights &= weights_of(player)
+            with contextlib.suppress(RuntimeError):  # a game's thread may change what is walked
+                weights &= weights_of(player)
         description = _Description(FORMAT, self._matches, [*map(sorted, self._weights)])
         text = json.dumps(msgspec.to_builtins(description), indent=2)
         write_whole(self._folder / _DESCRIPTION, text.encode())
