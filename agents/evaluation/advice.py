@@ -4,6 +4,7 @@ import contextlib
 import os
 from collections.abc import Iterator
 from dataclasses import asdict
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -92,7 +93,7 @@ class Adviser:
                 raise BadInput(f"advice cannot use the wrappers of {env_id}; name the id without")
             check_training_env(self._agent, "advice cannot use them")
         self.is_usual = agent is None and self._opponent is None
-        self._made: dict[str, Any] = {}
+        self._agent_named = cache(lambda name: agent_named(name, game))
 
     def advice(self, turn: Turn, one_of_many: bool = False) -> Advice:
         """For `one_of_many`, a position that is too large to solve is estimated instead, and no
@@ -119,11 +120,8 @@ class Adviser:
         known = [*built_in(self.game), "ismcts"]
         general = ["trained", "ismcts"] if self._opponent else ["ismcts", "trained"]
         names = [*kit_for(self.game).best, *general, self.game.compiled_opponents[-1]]
-        for name in filter(known.__contains__, names):
-            if name not in self._made:
-                self._made[name] = agent_named(name, self.game)
-            if self._fits(self._made[name], seat):
-                yield self._made[name]
+        agents = map(self._agent_named, filter(known.__contains__, names))
+        return (each for each in agents if self._fits(each, seat))
 
     def _fits(self, agent: Any, seat: int | None) -> bool:
         with contextlib.suppress(Misfit):

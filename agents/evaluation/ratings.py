@@ -37,11 +37,11 @@ def _fit(agents: int, shares: np.ndarray) -> np.ndarray:
     """The most likely strengths, as log odds, for each row of shares. By Newton's method."""
     identity = np.eye(agents)
     signs = np.array([identity[a] - identity[b] for a, b in combinations(range(agents), 2)])
-    strengths = np.zeros((len(shares), agents))
+    strengths, products = np.zeros((len(shares), agents)), signs[:, :, None] * signs[:, None]
     for _ in range(100):
         expected = 1 / (1 + np.exp(-strengths @ signs.T))
         # Adding a constant holds the mean at 0, which the likelihood leaves open.
-        curvature = np.einsum("rp,pa,pb->rab", expected * (1 - expected), signs, signs) + 1
+        curvature = np.tensordot(expected * (1 - expected), products, 1) + 1
         step = np.linalg.solve(curvature, ((shares - expected) @ signs)[..., None])[..., 0]
         strengths += step / np.maximum(np.abs(step).max(axis=1, keepdims=True), 1)
         if np.abs(step).max() < 1e-9:
