@@ -70,16 +70,16 @@ def _play_again(kept: Kept, terms: Terms, progress: Progress) -> None:
 def _sample(kept: Kept, ends: np.ndarray) -> tuple[list[Deals], np.ndarray]:
     """The work of playing a share of the games again, and which of its games are to be compared."""
     match, size, is_checked = kept.match, kept.match.deals_at_once, np.zeros(ends.shape, bool)
-    deals, sides = ends.nonzero()
     if match.shares_random_numbers:  # so that only a whole batch goes as it went
-        # Two calls may have left games of one batch, and then the longer one counts.
-        batches = dict.fromkeys(zip(deals // size * size, sides, strict=True))
         work = []
-        for first, side in _share([*batches], size):
-            own = ends[first : first + size, side]
-            is_checked[first : first + size, side] = own == own.max()
-            work.append(match.deals(int(side), np.arange(first, own.max())))
+        for side, of_side in enumerate(ends.T):
+            for first in _share([*np.unique(of_side.nonzero()[0] // size * size)], size):
+                # Two calls may have left games of one batch, and then the longer one counts.
+                own = of_side[first : first + size]
+                is_checked[first : first + size, side] = own == own.max()
+                work.append(match.deals(side, np.arange(first, own.max())))
         return work, is_checked
+    deals, sides = ends.nonzero()
     chosen = _share(range(len(deals)))
     is_checked[deals[chosen], sides[chosen]] = True
     numbers = [each.nonzero()[0] for each in is_checked.T]
@@ -91,8 +91,7 @@ def _sample(kept: Kept, ends: np.ndarray) -> tuple[list[Deals], np.ndarray]:
 
 
 def _share(items: Sequence[Any], games_in_each: int = 1) -> list[Any]:
-    """At least the first and the last."""
-    return _spread(items, max(ceil(len(items) / _ONE_IN), ceil(_AT_LEAST / games_in_each), 2))
+    return _spread(items, max(ceil(len(items) / _ONE_IN), ceil(_AT_LEAST / games_in_each)))
 
 
 def _spread(items: Sequence[Any], count: int) -> list[Any]:
