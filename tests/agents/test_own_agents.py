@@ -51,7 +51,9 @@ class Says(card_agents.MoveAgent):
 @pytest.fixture
 def mine(cli, tmp_path, monkeypatch):
     (tmp_path / "mine.py").write_text(MINE)
-    monkeypatch.setattr("sys.path", list(sys.path))
+    earlier = str(tmp_path.parent)  # other tests' folders have a mine.py too
+    monkeypatch.setattr("sys.path", [each for each in sys.path if not each.startswith(earlier)])
+    monkeypatch.delitem(sys.modules, "mine", raising=False)
     return tmp_path
 
 
@@ -215,6 +217,14 @@ def test_two_folders_each_import_their_own_module(cli, mine, monkeypatch, statem
         assert (gain.a.figures, gain.b.figures) == (expected.a.figures, expected.b.figures)
     (mine / "v2/late.py").write_text("def bot(x, mask):\n    import own_policy")
     assert "inside the function bot" in cli("evaluate", TEN, "--agent", "v2/late.py:bot")[2]
+
+
+def test_a_module_here_is_not_taken_from_another_agents_folder(cli, mine):
+    (mine / "old").mkdir()
+    for folder, action in [(mine / "old", 0), (mine, 1)]:
+        (folder / "twin.py").write_text(f"def bot(observation, mask): return {action}")
+    status, _, err = cli("evaluate", TEN, "--agent", "old/twin.py:bot", "twin:bot")
+    assert (status, "name the agent as FILE.py:NAME" in err) == (2, True)
 
 
 SETTINGS = """

@@ -16,7 +16,7 @@ from card_envs.core.checks import BadInput, agents_code, quoted
 from card_envs.seating.models import needed_arguments
 
 from .names import BEST_RESPONSE, CHAT_MODEL, split_name
-from .siblings import modules_beside, refusing_others_modules, search_too
+from .siblings import modules_beside, refusing_others_modules, search_here_for
 
 _NAME = re.compile(r"(?P<place>.+\.py|[^\W\d][\w.]*):(?P<member>[^\W\d][\w.]*)")
 
@@ -73,7 +73,7 @@ def _run_once(path: Path, version: int) -> dict[str, Any]:
 
 
 def _import(module: str) -> dict[str, Any]:
-    search_too(Path.cwd())
+    search_here_for(module)
     try:
         with refusing_others_modules(module, None):
             return vars(import_module(module))

@@ -10,6 +10,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import invalidate_caches
+from importlib.machinery import PathFinder
 from importlib.util import find_spec
 from pathlib import Path
 from pkgutil import iter_modules
@@ -19,12 +20,22 @@ from card_envs.core.checks import BadInput
 
 _private: dict[Path, dict[str, ModuleType]] = {}
 _imported_by_agents: set[str] = set()
+_searched: set[Path] = set()
 
 
 def search_too(folder: Path) -> None:
     """As Python does for a script, but last, so that no installed package is hidden."""
     if str(folder) not in sys.path:
         sys.path.append(str(folder))
+        _searched.add(folder)
+
+
+def search_here_for(module: str) -> None:
+    """The current folder comes last on the path, where another agent's could hide its module."""
+    search_too(here := Path.cwd().resolve())
+    top = module.partition(".")[0]
+    if PathFinder.find_spec(top, [str(here)]) and (home := _home_of(top)) in _searched - {here}:
+        raise BadInput(f"the module {top} is in {home} too; name the agent as FILE.py:NAME")
 
 
 @contextmanager
