@@ -97,7 +97,7 @@ def evaluate(
         try:
             play(sheets, terms, [per_deal_file(per_deal)] if per_deal else [], save_games)
         finally:
-            _report([sheet for sheet in sheets if sheet.played.all()], as_json)
+            _report([sheet for sheet in sheets if sheet.is_whole], as_json)
 
 
 def _report(sheets: list[Scoresheet], as_json: bool) -> None:

@@ -83,5 +83,7 @@ class Analyst:
     def _against_own_opponents(self, turn: Turn) -> Advice | None:
         with contextlib.suppress(CannotValue, Misfit):
             if adviser := self._by_seat[turn.seat]:
-                return adviser.advice(turn, one_of_many=True)
+                advice = adviser.advice(turn, one_of_many=True)
+                # What a seat earns by playing on at random says less than a search does.
+                return None if advice.agent == "random" and self._agent is None else advice
         return None

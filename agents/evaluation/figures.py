@@ -29,9 +29,9 @@ def sum_up(sheet: Scoresheet) -> Evaluation:
     reward = figure_of(match, "reward", values.pop("reward"))
     win_rate = estimate_rate(values["win"])
     assert reward and win_rate
-    games = values["win"].size
+    games = int(sheet.played.sum())
     wins, draws, unfinished, illegal = (
-        int(values.pop(name).sum()) for name in ("win", "draw", "unfinished", "illegal")
+        int(np.nansum(values.pop(name))) for name in ("win", "draw", "unfinished", "illegal")
     )
     figures = {name: figure_of(match, name, each) for name, each in values.items()}
     if sheet.optimum is not None and (regret := figures["regret"]):
@@ -42,7 +42,7 @@ def sum_up(sheet: Scoresheet) -> Evaluation:
         env_options=asdict(game) | ({"seat": match.setup.seat} if game.seats > 1 else {}),
         opponent=match.opponent_name,
         seed=match.seed,
-        episodes=match.episodes,
+        episodes=int(sheet.played.any(axis=1).sum()),
         games=games,
         wins=wins,
         draws=draws,
@@ -98,7 +98,7 @@ def difference(a: Scoresheet, b: Scoresheet) -> Figure:
 def usage_of(sheet: Scoresheet, prefix: str) -> Usage | None:
     if not (agent := sheet.match.chat_agents.get(prefix)):
         return None
-    counts = (int(sheet.values[prefix + name].sum()) for name in COUNTS)
+    counts = (int(np.nansum(sheet.values[prefix + name])) for name in COUNTS)
     return Usage(str(sheet.prompt_versions[sheet.match.lineup.index(agent)]), *counts)
 
 

@@ -89,5 +89,5 @@ def _walk(sheet: Scoresheet, terms: Terms) -> None:
             lost[:, side], optima[side] = kit.regrets(match.setup, seat, dealt, *played)
         except NoFixedPolicy:
             return
-    sheet.values["regret"] = lost
+    sheet.values["regret"] = np.where(sheet.played, lost, np.nan)
     sheet.optimum = None if match.decks else float(optima.mean())  # it is that of shuffled deals

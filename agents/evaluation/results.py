@@ -62,7 +62,7 @@ class Evaluation:
     """Given for Ten and a Half, unless a player remembers or hides that it plays by chance."""
     usage: Usage | None = None
     opponent_usage: Usage | None = None
-    provenance: dict[str, Any] = field(default_factory=dict)
+    provenance: dict[str, Any] = field(default_factory=dict, compare=False)
     """The package's `version`, and as `agent` and `opponent` the names that repeat the match."""
 
     # No field, so that `asdict`, the JSON and `==` leave it out.

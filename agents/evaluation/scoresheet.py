@@ -20,9 +20,15 @@ class Scoresheet:
         self.games: dict[tuple[int, int], PlayedGame] = {}
         self.prompt_versions = [getattr(each, "prompt_version", None) for each in match.lineup]
         """Those under which the lineup's language models have played."""
+        self.is_closed = False
+        """Whether it may get no more games, although some are missing."""
         self.exact: Exact | None = None
         self.optimum: float | None = None
         """The optimal reward, where `values` has each game's `regret`."""
+
+    @property
+    def is_whole(self) -> bool:
+        return bool(self.played.any() if self.is_closed else self.played.all())
 
     def add(self, outcome: Outcome) -> None:
         where, longest = (outcome.numbers, outcome.side), outcome.actions.shape[1]
@@ -46,7 +52,7 @@ class Scoresheet:
 
     def still_to_play(self, size: int) -> Iterator[Deals]:
         only_whole = self.match.shares_random_numbers
-        for first in range(0, len(self.played), size):
+        for first in range(0, 0 if self.is_closed else len(self.played), size):
             for side, played in enumerate(self.played[first : first + size].T):
                 if not played.all():
                     yield self.match.deals(side, first + np.flatnonzero(~played | only_whole))

@@ -74,6 +74,10 @@ def tournament(
     names.sort(key=lambda name: not getattr(entrants[name].agent, "slow", False))
     sheets = _meetings({name: entrants[name] for name in names}, terms)
     play([*sheets.values()], terms)
+    if not all(sheet.played.all() for sheet in sheets.values()):
+        raise BadInput(
+            "some games are missing under version 1 of the prompt; use another checkpoint"
+        )
     first = next(iter(sheets.values())).match
     played = [_games(sheet, (b, a), True) for (a, b), sheet in sheets.items() if b is not None]
     played += [_games(sheet, pair, False) for pair, sheet in sheets.items()]

@@ -6,6 +6,7 @@ from dataclasses import asdict, replace
 from pathlib import Path
 
 from card_agents.evaluation.match import Match, PlayedGame
+from card_agents.players.catalog.names import split_name
 from card_agents.storage.record import Record, read_record
 from card_agents.storage.writing import FileInUse, as_file_name, check_free, write_new, write_whole
 from card_envs.core.checks import BadInput
@@ -52,7 +53,8 @@ def save_path(given: str, env_id: str) -> Path:
 
 
 def save_evaluated(match: Match, games: list[PlayedGame], folder: Path) -> None:
-    game, short_name = match.setup.game, as_file_name(Path(match.name).name)[:_LONGEST_NAME]
+    game, folders = match.setup.game, os.path.dirname(split_name(match.name)[0].rstrip("/"))
+    short_name = as_file_name(match.name.removeprefix(folders).strip("/\\"))[:_LONGEST_NAME]
     for played in games:
         holders = (match.holder(played.seats, seat) for seat in range(game.seats))
         players, moves = tuple(match.labels[each].full for each in holders), tuple(played.moves)

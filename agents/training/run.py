@@ -131,7 +131,9 @@ class Run:
     def finish(self, folder: Path) -> Evaluation:
         result = self._evaluate(self.recipe.settings["final_episodes"], seed=0)
         findings = self.trainer.findings() | self._exploitability()
+        result.provenance["agent"] = "."  # the folder, wherever it is moved
         write_json(folder / EVALUATION, asdict(result) | {"findings": findings})
+        result.provenance["agent"] = str(folder)
         return result
 
     def mend(self, folder: Path) -> list[str]:

@@ -1,5 +1,6 @@
 """Users' functions, torch modules and models as agents. It does not import torch."""
 
+import contextlib
 import inspect
 import sys
 from collections.abc import Callable
@@ -34,6 +35,13 @@ def as_agent(player: Any) -> Any:
         "a MoveAgent, a Stable-Baselines3 model, a torch module, or a function of observation "
         "and mask"
     )
+
+
+def is_a_model(player: Any) -> bool:
+    """Whether it can play at its best action, or sample."""
+    with contextlib.suppress(BadInput):
+        return isinstance(as_agent(player), ModelAgent | NetworkAgent)
+    return False
 
 
 def needed_arguments(function: Callable[..., Any]) -> int:

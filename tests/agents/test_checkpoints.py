@@ -367,3 +367,35 @@ def test_an_agent_that_cannot_repeat_its_games_says_so(tmp_path):
         card_agents.evaluate(coin, TEN, **terms)
     coin.repeats = False
     assert card_agents.evaluate(coin, TEN, **terms) == first
+
+
+class Unseeded:
+    repeats, batched = False, False
+
+    def __init__(self, table):
+        self.table, self.answers = table, 0
+
+    def act(self, observation, action_mask):
+        self.answers += 1
+        return int(np.random.default_rng().random() < 0.3)
+
+
+def test_an_opponent_that_does_not_repeat_leaves_the_agent_checked(tmp_path):
+    terms = {"env_id": TEN, "episodes": 30, "exact": False, "checkpoint": tmp_path}
+    first = card_agents.evaluate(partial(hit_below, limit=12), opponent=Unseeded({}), **terms)
+    again = card_agents.evaluate(
+        partial(hit_below, limit=12), opponent=(idle := Unseeded({})), **terms
+    )
+    assert again == first and not idle.answers
+    with pytest.raises(ValueError, match="goes differently"):
+        card_agents.evaluate(partial(hit_below, limit=3), opponent=Unseeded({}), **terms)
+
+
+@pytest.mark.parametrize("row", [list, np.array, max])
+def test_the_table_of_an_agent_that_does_not_repeat_is_its_weights(tmp_path, row):
+    terms = {"env_id": TEN, "episodes": 3, "exact": False, "checkpoint": tmp_path}
+    low, high = row([0.0, 1.0]), row([2.0, 0.0])
+    for _ in range(2):
+        card_agents.evaluate(Unseeded({(1, 2): low, (1, 3): high}), **terms)
+    with pytest.raises(ValueError, match="it has weights"):
+        card_agents.evaluate(Unseeded({(1, 2): high, (1, 3): low}), **terms)

@@ -101,4 +101,6 @@ def test_a_zip_samples_by_its_name_and_built_in_agents_do_not(tmp_path):
     }
     sampled = card_agents.evaluate(path, deterministic=False, **terms)
     assert sampled.provenance["opponent"] == "equilibrium"
+    best = card_agents.evaluate(f"{path}@deterministic=true", deterministic=False, **terms)
+    assert best.figures == card_agents.evaluate(path, **terms).figures != sampled.figures
     assert card_agents.evaluate(sampled.provenance["agent"], **terms).figures == sampled.figures

@@ -17,6 +17,7 @@ def server(monkeypatch):
         def do_POST(self):
             body = json.loads(self.rfile.read(int(self.headers["content-length"])))
             httpd.requests.append(body)
+            httpd.last_path = self.path
             reply, status = httpd.reply(body), 200
             if isinstance(reply, int):
                 status, answer = reply, {"error": f"\x1b[2J no, {self.headers['authorization']}"}

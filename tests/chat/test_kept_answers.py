@@ -77,10 +77,21 @@ def test_games_of_the_first_prompt_give_their_figures_and_get_no_others(tmp_path
     assert result.figures["regret"].mean == pytest.approx(0.47334538)
     lines = (tmp_path / "t").read_text().splitlines()
     assert [json.loads(each)["prompt_version"] for each in lines] == ["1-en"] * 3
-    with pytest.raises(ValueError, match=r"version 1 of the prompt.* ask for 3 episodes"):
+    with pytest.raises(ValueError, match="3 episodes under version 1 of the prompt"):
         card_agents.evaluate(agent, TEN, episodes=4, **terms)
     with pytest.raises(ValueError, match="other settings"):
         card_agents.evaluate(card_agents.ChatAgent(Model(""), language="zh"), TEN, **terms)
+
+
+def test_an_unfinished_checkpoint_of_the_first_prompt_gives_the_games_that_it_has(tmp_path):
+    folder = shutil.copytree(DATA / "checkpoint_format_1_prompt", tmp_path / "kept")
+    lines = (folder / "games-0.jsonl").read_text().splitlines(keepends=True)
+    (folder / "games-0.jsonl").write_text("".join(lines[1:3]))
+    agent = card_agents.ChatAgent(model := Model("[stand]"))
+    model.repeats = agent.repeats = False
+    result = card_agents.evaluate(agent, TEN, episodes=3, checkpoint=folder)
+    assert (result.games, result.usage.calls, result.usage.prompt_version) == (2, 2, "1-en")
+    assert result.figures["regret"].mean == result.per_deal["regret"].mean() and not model.calls
 
 
 def test_a_stored_forfeit_is_judged_again_and_not_asked_again(tmp_path):

@@ -1,6 +1,7 @@
 import base64
 import json
 import os
+from pathlib import Path
 
 import pytest
 
@@ -65,6 +66,8 @@ FAULTS = [
     ([choice(None, reasoning_content="[hit]")], "reasoning_content"),
     ([choice("\n", reasoning="[hit]")], "reasoning"),
     ([choice([{"type": "thinking", "thinking": "[hit]"}])], "thinking"),
+    ([choice("", thinking="[stand]")], "thinking"),
+    ([choice("", None)], "no text"),
     ([choice({"text": "[hit]"})], "no chat completion"),
     ([{"message": {"role": "assistant"}}], "no chat completion"),
     (b"<html>Please log in</html>", "Please log in"),
@@ -200,3 +203,13 @@ def test_a_bad_address_or_key_is_refused_without_being_shown(server, monkeypatch
         with pytest.raises(ValueError, match="failed") as error:
             card_agents.make(MODEL, TEN, max_retries=0).ask([])
         assert "sk-first" not in str(error.value)
+
+
+def test_an_address_keeps_its_query_and_records_bear_the_models_name(cli, server):
+    name = f"chat-model:small@base_url=http://127.0.0.1:{server.server_port}/v1?code=hunter2"
+    status, out, _ = cli(
+        "evaluate", "TenAndHalf-v0", "--agent", name, "--episodes", 1, "--save", "a"
+    )
+    assert (status, server.last_path) == (0, "/v1/chat/completions?code=hunter2")
+    (record,) = Path("a").iterdir()
+    assert "small" in record.name and "hunter2" not in out + record.read_text()

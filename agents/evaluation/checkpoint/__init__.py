@@ -105,8 +105,8 @@ class Checkpoint:
             self._compare(stored, [sheet.match for sheet in sheets])
         self.kept = [*map(self._read, sheets, self._matches)]
         with refusing():
-            for kept, sheet in zip(self.kept, sheets, strict=True):
-                format_1.keep_prompts_apart(kept, sheet)
+            for kept, sheet, old in zip(self.kept, sheets, stored.matches, strict=True):
+                format_1.keep_prompts_apart(kept, sheet, old["episodes"])
             check_by_playing(self.kept, terms)
         for kept, sheet in zip(self.kept, sheets, strict=True):
             kept.hand_over(sheet)
@@ -126,7 +126,11 @@ class Checkpoint:
         for old_weights, weights in zip(map(set, stored.weights), self._weights, strict=False):
             # An array that only one of them has may be a cache.
             if old_weights - weights and weights - old_weights:
-                raise BadInput("it has weights that the players have not; choose another folder")
+                raise BadInput(
+                    "it has weights that the players have not. Choose another folder; or if an "
+                    "agent holds arrays that it does not play with, such as a target network or a "
+                    "buffer, delete those from it"
+                )
 
     def _read(self, sheet: Scoresheet, described: dict[str, Any]) -> Kept:
         kept, path = Kept(sheet.match, described["episodes"]), self._journals[sheet]

@@ -1,6 +1,7 @@
 """Reads the checkpoints of release 0.2.0 as today's."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,7 @@ from card_agents.players.catalog.entrants import label_of
 from card_agents.players.catalog.names import split_name
 from card_agents.players.chat import ChatAgent
 from card_agents.players.wrapped import without_wrappers
-from card_envs.core.checks import BadInput
+from card_envs.core.checks import BadInput, notice
 from card_envs.env import without_opponents
 from card_envs.seating.player import forfeits
 
@@ -121,13 +122,24 @@ def _judged_again(match: Match, side: int, game: PlayedGame) -> Outcome:
     return Outcome(side, numbers, values, np.array([actions], np.int16), [game])
 
 
-def keep_prompts_apart(kept: Kept, sheet: Scoresheet) -> None:
+def keep_prompts_apart(kept: Kept, sheet: Scoresheet, episodes: int) -> None:
     """Games under the first prompt give their own figures, and are joined by no others."""
-    whole = np.append(kept.played.all(axis=1), False).argmin()
-    if kept.prompt_versions != sheet.prompt_versions and whole < sheet.match.episodes:
+    if kept.prompt_versions == sheet.prompt_versions:
+        return
+    match, played = sheet.match, kept.played[: sheet.match.episodes]
+    if match.episodes > episodes or not played.any() or (match.has_rival and not played.all()):
         raise BadInput(
-            "its language models had version 1 of the prompt, so it can get no more games; "
-            + (f"ask for {whole} episodes to get the figures of those, or " if whole else "")
-            + "choose another folder"
+            f"it has {kept.played.sum():,} games of {episodes:,} episodes under version 1 of the "
+            "prompt, and can get no more; choose another folder"
         )
-    sheet.prompt_versions = kept.prompt_versions
+    if not played.all():
+        notice(
+            f"version 1 of the prompt gets no more games, so these figures are of {played.sum()}"
+        )
+    sheet.prompt_versions, sheet.is_closed = kept.prompt_versions, True
+    # The format does not say which server answered.
+    settings = (
+        {k: v for k, v in each.settings.items() if k != "base_url"} for each in match.labels
+    )
+    labels = (replace(each, settings=own) for each, own in zip(match.labels, settings, strict=True))
+    sheet.match = replace(match, labels=tuple(labels))

@@ -13,7 +13,11 @@ from card_agents.evaluation.progress import Progress
 from card_agents.evaluation.spread import spread
 from card_agents.evaluation.terms import Terms
 from card_agents.players.catalog.names import CHAT_MODEL
+from card_agents.players.chat import ChatAgent
+from card_agents.players.wrapped import Wrapped
 from card_envs.core.checks import BadInput, agents_code
+from card_envs.engine.batch import Batch
+from card_envs.seating.player import Player
 
 from .journal import Kept
 
@@ -23,9 +27,16 @@ _ONE_IN, _AT_LEAST, _ANSWERS_ASKED_AGAIN = 10, 10, 3
 def check_by_playing(journals: Sequence[Kept], terms: Terms) -> None:
     with Progress("kept games played again, as a check", quiet=terms.quiet) as progress:
         for kept in journals:
-            if all(getattr(each, "repeats", True) for each in kept.match.agents):
-                _ask_again(kept)
+            _ask_again(kept)
+            # A language model's games are replayed from its answers, whether it repeats or not.
+            if all(repeats(each) or isinstance(each, ChatAgent) for each in kept.match.agents):
                 _play_again(kept, terms, progress)
+            elif not kept.match.shares_random_numbers:
+                _follow_again(kept)
+
+
+def repeats(agent: Any) -> bool:
+    return getattr(agent, "repeats", True)
 
 
 def _ask_again(kept: Kept) -> None:
@@ -33,7 +44,7 @@ def _ask_again(kept: Kept) -> None:
     match = kept.match
     asked = [(match.holder(match.sides[each.side], each.seat), each) for each in kept.answers]
     for holder, (agent, label) in enumerate(zip(match.lineup, match.labels, strict=True)):
-        is_a_function = not label.base.startswith(CHAT_MODEL)
+        is_a_function = repeats(agent) and not label.base.startswith(CHAT_MODEL)
         own = [each for who, each in asked if who == holder and is_a_function]
         for answer in _spread(own, _ANSWERS_ASKED_AGAIN):
             with agents_code():
@@ -65,6 +76,30 @@ def _play_again(kept: Kept, terms: Terms, progress: Progress) -> None:
         spread(match, work, terms, compare)
     except NotKept:
         raise _refusal(kept, "a language model is asked other questions") from None
+
+
+def _follow_again(kept: Kept) -> None:
+    """Against an agent that does not repeat, the others are asked along the kept actions."""
+    match, game = kept.match, kept.match.setup.game
+    for deal, side in _share([*zip(*kept.batch_ends.nonzero(), strict=True)]):
+        seats, seed, players = match.sides[side], match.seed + int(deal), {}
+        for seat in range(game.seats):
+            each = match.lineup[match.holder(seats, seat)]
+            if not isinstance(each, str | Wrapped | ChatAgent) and repeats(each):
+                players[seat] = Player(each, (seat - seats[0]) % game.seats, may_offend=True)
+        table = Batch(replace(match.setup, opponent=None), 1, match.step_limit, redeals=False)
+        table.tables["plays_past_limit"] = True
+        table.keep_logs()
+        table.reset(seeds=[seed], decks=match.decks and [match.decks[deal]])
+        for player in players.values():
+            player.reset({0: seed})
+        for action in kept.actions[deal, side].astype(np.int64)[:, None]:
+            asked = players.get(int(table.state().seat))
+            if action < 0:
+                break
+            if asked and asked.act(table) != action:
+                raise _refusal(kept, f"deal {deal} goes differently")
+            table.advance(action)
 
 
 def _sample(kept: Kept, ends: np.ndarray) -> tuple[list[Deals], np.ndarray]:

@@ -33,12 +33,13 @@ from card_envs.core.checks import (
 )
 from card_envs.core.game import Game
 from card_envs.registry import find, setup_for
-from card_envs.seating.models import NetworkAgent, as_agent
+from card_envs.seating.models import NetworkAgent as NetworkAgent
+from card_envs.seating.models import as_agent, is_a_model
 from card_envs.seating.player import Player
-from card_envs.seating.sb3 import ModelAgent
+from card_envs.seating.sb3 import ModelAgent as ModelAgent
 
 from .chat_model import chat_model
-from .entrants import Entrant, labelled, sampling
+from .entrants import Entrant, labelled
 from .imported import is_imported, load, maker_of
 from .names import BEST_RESPONSE, CHAT_MODEL, Label, split_name
 from .sb3_zip import load_zip
@@ -83,20 +84,19 @@ def entrant_named(
     settings = ({"seed": seed} if seed is not None and "seed" in known else {}) | own | settings
     # Whether a user's code gives a model shows only once it has run.
     is_for_a_model = "deterministic" not in known and (is_imported(text) or _is_zip(text))
-    deterministic = settings.pop("deterministic", True) if is_for_a_model else True
-    check_choice("deterministic", deterministic, (True, False))
+    given = settings.pop("deterministic", None) if is_for_a_model else None
+    check_choice("deterministic", given, (True, False, None))
     check_known(f"setting of {without_secrets(text)}:", settings, known)
     with agents_code():
         agent = as_agent(build(**settings))
     if text.startswith(CHAT_MODEL):
         settings = {key: settings[key] for key in settings.keys() - _HOW_A_SERVER_IS_CALLED}
         settings["base_url"] = agent.complete.base_url  # which may come from the environment
-    entrant = labelled(
-        agent, Label(without_secrets(os.fspath(name)), _pinned(text, game), settings)
-    )
-    if not (deterministic or isinstance(agent, ModelAgent | NetworkAgent)):
+    if given is not None and not is_a_model(agent):
         raise BadInput(f"{text} is no model or torch module, so it has no setting 'deterministic'")
-    return entrant if deterministic else sampling(entrant)
+    settings |= {} if given is None else {"deterministic": given}
+    label = Label(without_secrets(os.fspath(name)), _pinned(text, game), settings)
+    return labelled(agent.sampling() if given is False else agent, label)
 
 
 def _pinned(name: str, game: Game) -> str:
@@ -139,7 +139,9 @@ def _named(game: Game) -> dict[str, Callable[..., Any]]:
 def settings_of(name: Name, game: Game) -> list[str]:
     """Those that the name leaves open."""
     base, own = split_name(name)
-    known = _settings_of(_builder(base, game, None)) + ["deterministic"] * _is_zip(os.fspath(base))
+    known, text = _settings_of(_builder(base, game, None)), os.fspath(base)
+    found = load(text) if is_imported(text) and not os.path.isdir(text) else None
+    known += ["deterministic"] * (_is_zip(text) or is_a_model(found))
     return [key for key in known if key not in own]
 
 

@@ -68,7 +68,8 @@ def _client(base_url: str, key: str, timeout: float, max_retries: int, process: 
     from openai import DefaultHttpxClient, OpenAI
 
     return OpenAI(
-        base_url=base_url,
+        base_url=base_url.partition("?")[0],
+        default_query=dict(parse_qsl(urlsplit(base_url).query)),
         api_key=key or "-",  # the client insists on one, which a local server does not need
         timeout=timeout,
         max_retries=max_retries,

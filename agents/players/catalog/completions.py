@@ -29,11 +29,13 @@ def _answer_in(choice: dict[str, Any], usage: dict[str, Any]) -> Reply:
     content = message["content"] if reason == "stop" else message.get("content")
     chunks = content if isinstance(content, list) else [{"type": "text", "text": content or ""}]
     text = "".join(each["text"] for each in chunks if each["type"] == "text")
-    # A server that misses the end of the thinking takes the answer for a part of it.
-    elsewhere = [key for key in message if key.startswith(("reasoning", "tool")) and message[key]]
-    elsewhere += [each["type"] for each in chunks if each["type"] != "text"]
-    if elsewhere and not text.strip() and reason == "stop":
-        raise NoWholeAnswer(f"the answer has no text outside {elsewhere[0]}: {_in_words(message)}")
+    # Only a plain, empty answer is known to be the model's. Its answer may lie in another field.
+    fields = [key for key in message if message[key] and key not in ("role", "content")]
+    is_plain = (
+        not (content and isinstance(content, list)) and choice.get("finish_reason") and not fields
+    )
+    if reason == "stop" and not text.strip() and not is_plain:
+        raise NoWholeAnswer(f"the answer has no text: {_in_words(message)}")
     return Reply(text, reason == "length", {name: int(usage.get(name) or 0) for name in _TOKENS})
 
 

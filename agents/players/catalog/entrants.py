@@ -9,8 +9,7 @@ from typing import Any, NamedTuple
 from card_agents.players.policy import Policy
 from card_agents.players.wrapped import without_wrappers
 from card_envs.core.checks import without_secrets
-from card_envs.seating.models import NetworkAgent, as_agent
-from card_envs.seating.sb3 import ModelAgent
+from card_envs.seating.models import as_agent, is_a_model
 
 from .names import Label
 
@@ -39,7 +38,7 @@ def sampling(entrant: Entrant) -> Entrant:
     agent, label = entrant
     if "deterministic" in label.settings:
         return entrant
-    if isinstance(agent, ModelAgent | NetworkAgent):
+    if is_a_model(agent):
         agent = agent.sampling()
     elif isinstance(agent, Policy) and os.path.isdir(label.base):
         agent = copy.copy(agent)
