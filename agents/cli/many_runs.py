@@ -18,8 +18,8 @@ from card_agents.processes import STOP_SIGNALS, handling, in_workers, stop_reque
 from card_agents.storage.claiming import GO_ON, check_unused, create_folder, held
 from card_agents.storage.run_files import read_json, write_json
 from card_agents.storage.run_folder import EVALUATION, SUMMARY, Findings, runs_in
-from card_agents.training.arguments import check_kept, recipe_for
 from card_agents.training.launch import train
+from card_agents.training.new_or_resumed import check_kept, recipe_for
 from card_agents.training.recipe import Recipe, in_step, stored_recipe
 from card_envs.core.checks import BadInput
 

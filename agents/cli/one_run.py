@@ -16,8 +16,8 @@ from card_agents.players.catalog import runs_code
 from card_agents.processes import stop_requests
 from card_agents.storage.run_files import read_json
 from card_agents.storage.run_folder import EVALUATION, Findings
-from card_agents.training.arguments import AGENT_FLAGS
 from card_agents.training.launch import Monitor, train
+from card_agents.training.new_or_resumed import AGENT_FLAGS
 from card_agents.training.recipe import Recipe
 from card_envs.core.checks import Trusted, without_secrets
 

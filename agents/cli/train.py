@@ -11,8 +11,8 @@ from card_agents.players.catalog import check_stored
 from card_agents.players.catalog.names import read_pairs
 from card_agents.storage.run_folder import read_run, runs_in
 from card_agents.training import launch
-from card_agents.training.arguments import AGENT_FLAGS, DEFAULT_ID, check_kept, load_code
 from card_agents.training.config import read_config
+from card_agents.training.new_or_resumed import AGENT_FLAGS, DEFAULT_ID, check_kept, load_code
 from card_agents.training.recipe import overridden
 from card_envs.core.checks import BadInput
 from card_envs.registry import setup_for

@@ -13,12 +13,12 @@ import cloudpickle
 from card_agents.processes import in_workers
 from card_envs.core.checks import BadInput, notice
 
+from .concurrent_games import play_in_threads
 from .cores import core_count
 from .lockstep import play_in_lockstep
 from .match import FEW_DEALS_AT_ONCE, Deals, Keep, Match, Outcome
 from .one_by_one import play_one_by_one
 from .terms import Terms
-from .threads import play_in_threads
 
 _RETRIES = 10
 

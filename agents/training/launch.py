@@ -14,7 +14,7 @@ from card_agents.players.own_network import MakeNetwork, name_of_network
 from card_agents.storage.claiming import check_unused, create_folder, held
 from card_agents.storage.run_folder import SUMMARY, runs_in
 
-from .arguments import check_kept, recipe_for
+from .new_or_resumed import check_kept, recipe_for
 from .recipe import Recipe
 
 if TYPE_CHECKING:
