@@ -1,6 +1,6 @@
 """The agent `ismcts`: information-set Monte Carlo tree search (Cowling and others, 2012).
 
-It needs only the contract, so it plays every game. `card_envs/engine/ismcts.py` has the tree. At
+It needs only the contract, so it plays every game. `card_envs/solving/ismcts.py` has the tree. At
 the root, sequential halving (Karnin and others, 2013) shares out the simulations: each round tries
 all remaining moves in the same determinizations, and drops the worse half.
 """
