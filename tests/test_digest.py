@@ -29,7 +29,7 @@ def test_those_games_reach_every_compiled_function():
         digest_once(part)
     for package in (card_envs, card_agents):
         for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
-            if not module.name.endswith(("__main__", "open_spiel")):  # that one needs an extra
+            if not {"__main__", "open_spiel"} & {*module.name.split(".")}:  # it needs an extra
                 import_module(module.name)
     functions = [
         each
