@@ -6,13 +6,17 @@ from card_envs.seating.opponents import SeatedBatch
 
 from .match import Deals, Keep, Match, Outcome
 
+_ACTIONS_FOR_REGRETS = 64  # a game that is small enough for them has no more
+
 
 def play_in_lockstep(match: Match, deals: Deals, keep: Keep) -> None:
     (player, setup), side, count = match.seating(deals.side), deals.side, len(deals.numbers)
     # A second deal for one agent alone would no longer be the same deals for all.
     batch = SeatedBatch(setup, count, step_limit=match.step_limit, redeals=False)
-    if match.keeps_games or match.keeps_actions:
+    if match.keeps_games or match.is_checkpointed:
         batch.keep_logs()
+    elif match.keeps_actions:
+        batch.keep_latest(_ACTIONS_FOR_REGRETS)
     player.ask_for_logs(batch)
     seeds = [match.seed + number for number in deals.numbers.tolist()]
     batch.reset(seeds=seeds, decks=deals.decks)

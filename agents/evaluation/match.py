@@ -218,11 +218,3 @@ class Match:
         return PlayedGame(
             self.seed + number, self.sides[side], batch.deck(row), moves, bool(forfeit)
         )
-
-
-def in_rows(actions: Sequence[Any]) -> np.ndarray:
-    """Games' actions as an `Outcome` has them."""
-    rows = np.full((len(actions), max(map(len, actions))), -1, np.int16)
-    for row, each in zip(rows, actions, strict=True):
-        row[: len(each)] = each
-    return rows

@@ -13,14 +13,13 @@ from card_agents.players.guest import Guest, check_wrapped_fit
 from card_agents.players.wrapped import Wrapped, WrappedEnv
 from card_envs.core.checks import BadInput, agents_code
 from card_envs.core.decks import Deck
-from card_envs.core.log import read_entry
 from card_envs.engine.batch import Batch
 from card_envs.env import CardEnv
 from card_envs.seating.opponents import SeatedBatch
 from card_envs.seating.player import NO_MOVE, Player
 from card_envs.seating.turns import Answer, concurrency_of
 
-from .match import Deals, Keep, Match, Outcome, PlayedGame, in_rows
+from .match import Deals, Keep, Match, Outcome, PlayedGame
 
 Waiting = Callable[[Any], AbstractContextManager[None]]
 """What surrounds a call of an agent that has asked for `concurrency`."""
@@ -107,7 +106,6 @@ class OneByOne:
         # NumPy copies a struct field by field, and plain bytes far faster.
         last_tables = ended.tables.view(np.uint8).reshape(len(rewards), -1)
         current = table.tables.view(np.uint8)
-        logs: list[Any] = []
         keeps_actions = match.keeps_actions
         games: list[PlayedGame] = []
         counts = {p + name: np.zeros(len(rewards)) for p in match.chat_agents for name in COUNTS}
@@ -117,20 +115,20 @@ class OneByOne:
             nonlocal reported
             rows, reported = slice(reported, played), played
             if len(numbers := deals.numbers[rows]):
-                values = match.values_of(side, ended.at(rows), rewards[rows])
+                values = match.values_of(side, tables := ended.at(rows), rewards[rows])
                 values |= {name: each[rows] for name, each in counts.items()}
-                actions = in_rows(
-                    [read_entry(each)[0] for each in logs[rows]] or [[]] * len(numbers)
-                )
+                actions = tables.actions() if keeps_actions else np.zeros((len(numbers), 0))
                 keep(Outcome(side, numbers, values, actions, games[rows]))
 
+        play = partial(self._play_from_answers, side) if match.answers else self._play_game
         with match.reporting(report) as report_if_due:
             for row, number in enumerate(deals.numbers.tolist()):
-                with answered_by(match.answers.for_game(number, side) if match.answers else None):
-                    self._play_game(match.seed + number, deals.decks[row] if deals.decks else None)
+                play(match.seed + number, deals.decks[row] if deals.decks else None)
                 last_tables[row], rewards[row] = current, table.rewards
                 if keeps_actions:
-                    logs.append(table.log().copy())
+                    if (width := table.logs.shape[1]) > ended.logs.shape[1]:
+                        ended.keep_latest(width)
+                    ended.logs[row, :width] = table.logs[0]
                 for answer in self._answers:
                     prefix = "" if answer.chat["seat"] in match.sides[side] else "opponent_"
                     for name in COUNTS if prefix + "calls" in counts else ():
@@ -140,6 +138,11 @@ class OneByOne:
                     games.append(match.game_at(side, number, table, 0)._replace(chats=chats))
                 played += 1
                 report_if_due()
+
+    def _play_from_answers(self, side: int, seed: int, deck: Deck | None) -> None:
+        assert self._match.answers
+        with answered_by(self._match.answers.for_game(seed - self._match.seed, side)):
+            self._play_game(seed, deck)
 
     def _play_game(self, seed: int, deck: Deck | None) -> None:
         self._answers.clear()

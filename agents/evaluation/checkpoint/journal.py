@@ -2,13 +2,14 @@
 
 import os
 from dataclasses import replace
+from itertools import zip_longest
 from pathlib import Path
 
 import msgspec
 import numpy as np
 
 from card_agents.evaluation.answers import KeptAnswer
-from card_agents.evaluation.match import Match, Outcome, PlayedGame, in_rows
+from card_agents.evaluation.match import Match, Outcome, PlayedGame
 from card_agents.evaluation.scoresheet import Scoresheet
 from card_envs.core.checks import BadInput
 
@@ -30,7 +31,8 @@ class Games(msgspec.Struct, tag="games"):
 
     def outcome(self) -> Outcome:
         values = {name: np.array(each, np.float64) for name, each in self.values.items()}
-        actions = in_rows(self.actions or [[]] * len(self.deals))
+        columns = [*zip_longest(*self.actions, fillvalue=-1)]
+        actions = np.array(columns, np.int16).reshape(len(columns), len(self.deals)).T
         return Outcome(self.side, np.array(self.deals), values, actions, self.games)
 
 

@@ -8,6 +8,7 @@ from card_agents.kit.advice import Advice, ranked
 from card_agents.kit.built_in import Exact
 from card_agents.players.wrapped_view import NoFixedPolicy
 from card_envs.core.options import Setup
+from card_envs.core.state import take_states
 from card_envs.engine.batch import Batch
 from card_envs.seating.turns import Turn
 from card_envs.ten_and_half.rules import SEATS, STATE
@@ -48,7 +49,7 @@ def regrets(
     lost, going = np.zeros(len(actions)), np.ones(len(actions), bool)
     for action in (*actions.T.astype(np.int64), np.full(len(actions), -1)):
         rows = np.flatnonzero(going & ~states["over"] & (states["seat"] == seat))
-        numbers = best.graph.numbers(keys_of(states)[rows])
+        numbers = best.graph.numbers(keys_of(take_states(states, rows)))
         if np.isnan(best.p_hit[numbers]).any():
             raise NoFixedPolicy("the opponent has played what its policy never does")
         values = best.action_values(numbers)
