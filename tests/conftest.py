@@ -107,3 +107,22 @@ def leduc(monkeypatch):
 @pytest.fixture
 def euchre(monkeypatch):
     yield from _example(monkeypatch, "euchre", "Euchre-v0", "Euchre")
+
+
+@pytest.fixture
+def register():
+    """Gives a game an id for one test."""
+    import gymnasium
+
+    import card_envs
+
+    ids = []
+
+    def run(game, env_id=None, **arguments):
+        ids.append(env_id or f"Game{len(ids)}-v0")
+        card_envs.register(ids[-1], game, **arguments)
+        return ids[-1]
+
+    yield run
+    for each in ids:
+        del card_envs.registry.ENTRIES[each], gymnasium.registry[each]

@@ -13,7 +13,7 @@ from card_agents.players.chat import COUNTS
 from card_envs.core.checks import BadInput
 
 from .intervals import UNBOUNDED, estimate, estimate_rate
-from .match import Match
+from .match import Match, as_option
 from .per_deal import columns_maker
 from .results import Evaluation, Figure, Interval, Usage
 from .scoresheet import Scoresheet
@@ -112,5 +112,4 @@ def _estimated_reward(optimum: float, regret: Figure, bounds: Interval) -> Figur
 
 def _provenance(match: Match) -> dict[str, Any]:
     agent, *others = (each.full for each in match.labels)
-    opponent = others if len(others) > 1 else next(iter(others), None)
-    return {"version": _version(), "agent": agent, "opponent": opponent}
+    return {"version": _version(), "agent": agent, "opponent": as_option(others)}

@@ -218,3 +218,8 @@ class Match:
         return PlayedGame(
             self.seed + number, self.sides[side], batch.deck(row), moves, bool(forfeit)
         )
+
+
+def as_option(opponents: list[Any]) -> Any:
+    """As `opponent=` takes them: None, one for all other seats, or a list."""
+    return opponents if len(opponents) > 1 else next(iter(opponents), None)

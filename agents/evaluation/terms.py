@@ -20,7 +20,7 @@ from card_envs.registry import bare_id, find, setup_for
 from card_envs.seating.models import as_agent
 from card_envs.seating.opponents import one_for_each_place
 
-from .match import Match, Seats
+from .match import Match, Seats, as_option
 from .seeds import MOST_EPISODES
 
 FEW_EPISODES = 100
@@ -123,7 +123,7 @@ class Terms:
             Match(
                 env_id=bare_id(self.env_id),
                 agent=agent.agent,
-                setup=replace(setup, opponent=_as_option([each.agent for each in opponents])),
+                setup=replace(setup, opponent=as_option([each.agent for each in opponents])),
                 labels=(agent.label, *(each.label for each in opponents)),
                 sides=sides,
                 step_limit=find(self.env_id).step_limit,
@@ -137,7 +137,3 @@ class Terms:
             )
             for agent, *opponents in lineups
         ]
-
-
-def _as_option(opponents: list[Any]) -> Any:
-    return opponents if len(opponents) > 1 else next(iter(opponents), None)

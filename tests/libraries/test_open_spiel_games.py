@@ -18,10 +18,8 @@ ALL_IDS = [*IDS, "KuhnPoker-v0", "Leduc-v0", "Euchre-v0", "Penalties-v0"]
 
 
 @pytest.fixture(autouse=True)
-def _registered(kuhn_poker, leduc, euchre):
-    card_envs.register("Penalties-v0", Penalties)
-    yield
-    del card_envs.registry.ENTRIES["Penalties-v0"], gymnasium.registry["Penalties-v0"]
+def _registered(kuhn_poker, leduc, euchre, register):
+    register(Penalties, "Penalties-v0")
 
 
 def short(env_id):

@@ -3,7 +3,6 @@
 import random
 from dataclasses import dataclass
 
-import gymnasium
 import numpy as np
 import pytest
 
@@ -95,10 +94,8 @@ class Glimpse(Game):
 
 
 @pytest.fixture(autouse=True)
-def _registered(kuhn_poker, leduc, euchre):
-    card_envs.register("Glimpse-v0", Glimpse)
-    yield
-    del card_envs.registry.ENTRIES["Glimpse-v0"], gymnasium.registry["Glimpse-v0"]
+def _registered(kuhn_poker, leduc, euchre, register):
+    register(Glimpse, "Glimpse-v0")
 
 
 def every_state(state):

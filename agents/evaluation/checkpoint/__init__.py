@@ -81,11 +81,12 @@ class Checkpoint:
         players = {id(label): agent for label, agent in chain.from_iterable(seated)}
         self._players = [*map(without_wrappers, players.values())]
         self._weights = [*map(weights_of, self._players)]
-        self._matches = [identity(sheet.match, sheet.match.episodes) for sheet in sheets]
+        self._matches: list[dict[str, Any]] = []
         self.kept: list[Kept] = []
         if (folder / _DESCRIPTION).exists():
             self._resume(sheets, terms)
         elif all(map(is_leftover, folder.iterdir())):
+            self._matches = [identity(sheet.match, sheet.match.episodes) for sheet in sheets]
             self._describe()
         else:
             raise BadInput(f"{folder} is neither empty nor a checkpoint; choose another folder")
@@ -114,7 +115,7 @@ class Checkpoint:
     def _compare(self, stored: _Description, matches: list[Match]) -> None:
         if len(stored.matches) != len(matches):
             raise BadInput("it has another number of agents; choose another folder")
-        for number, (old, match) in enumerate(zip(stored.matches, matches, strict=True)):
+        for old, match in zip(stored.matches, matches, strict=True):
             if type(old.get("episodes")) is not int:
                 raise BadInput("it gives no number of episodes")
             old = format_1.described(old, match) if stored.format == 1 else old
@@ -122,7 +123,8 @@ class Checkpoint:
                 if old.get(key) != value:
                     change = f"{key} {old.get(key)!r}, not {value!r}"
                     raise BadInput(f"it has {change}; choose another folder")
-            self._matches[number] = old | identity(match, max(old["episodes"], match.episodes))
+            is_longer = match.episodes > old["episodes"]
+            self._matches.append(old | identity(match, match.episodes) if is_longer else old)
         for old_weights, weights in zip(map(set, stored.weights), self._weights, strict=False):
             # An array that only one of them has may be a cache.
             if old_weights - weights and weights - old_weights:

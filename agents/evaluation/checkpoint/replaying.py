@@ -20,6 +20,7 @@ from card_envs.engine.batch import Batch
 from card_envs.seating.player import Player
 
 from .journal import Kept
+from .weights import repeats
 
 _ONE_IN, _AT_LEAST, _ANSWERS_ASKED_AGAIN = 10, 10, 3
 
@@ -33,10 +34,6 @@ def check_by_playing(journals: Sequence[Kept], terms: Terms) -> None:
                 _play_again(kept, terms, progress)
             elif not kept.match.shares_random_numbers:
                 _follow_again(kept)
-
-
-def repeats(agent: Any) -> bool:
-    return getattr(agent, "repeats", True)
 
 
 def _ask_again(kept: Kept) -> None:

@@ -13,10 +13,14 @@ import numpy as np
 _NOTHING = tuple, ()
 
 
+def repeats(agent: Any) -> bool:
+    return getattr(agent, "repeats", True)
+
+
 def weights_of(agent: Any) -> set[str]:
     """A digest of each. Where no game is played again, tables of plain floats count too."""
     walk = _Walk(io.BytesIO())
-    walk.digests, walk.takes_tables = set(), not getattr(agent, "repeats", True)
+    walk.digests, walk.takes_tables = set(), not repeats(agent)
     walk.dump(agent)
     return walk.digests
 

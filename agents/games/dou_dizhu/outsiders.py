@@ -24,9 +24,10 @@ from card_envs.dou_dizhu.batch import whole_moves
 from card_envs.dou_dizhu.counts import RANK_NAMES
 from card_envs.dou_dizhu.deals import POSITIONS
 from card_envs.dou_dizhu.observation import DOUBLINGS, LAYOUT, MOST_DOUBLINGS, read_counts
+from card_envs.dou_dizhu.spelling import RANK_OF_CODE
 from card_envs.seating.turns import Turn
 
-CARD_CODES = np.array([*range(3, 15), 17, 20, 30])
+CARD_CODES = np.array([*RANK_OF_CODE])
 
 
 def _from_douzero(module: str) -> Any:
