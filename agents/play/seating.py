@@ -88,4 +88,6 @@ class Seating:
         else:
             name = _SOLVER if self._is_endgame else best_agent(game, seat, "ismcts")
         settings = self._settings if is_own == (self._own is not None) else {}
-        return Bot(entrant_named(name, game, **settings), self.env_id, game, seat, place)
+        return Bot(
+            entrant_named(name, game, None, self.env_id, **settings), self.env_id, game, seat, place
+        )
