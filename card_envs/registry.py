@@ -41,6 +41,11 @@ _SPIDER = Entry(
     step_limit=1000,
     options={"suits": 4, "build": "any_suit", "deal_on_empty": False, "reward": "runs"},
 )
+_COLUMNS = Entry(
+    "card_envs.spider.columns:SpiderColumns",
+    step_limit=1000,
+    options=_SPIDER.options | {"reward": "shaped"},
+)
 _DOU_DIZHU = Entry(
     "card_envs.dou_dizhu:DouDizhu",
     step_limit=200,
@@ -57,6 +62,9 @@ OWN_ENTRIES = {
     "SpiderSolitaire1Suit-v0": _SPIDER.with_options(suits=1),
     "SpiderSolitaire2Suit-v0": _SPIDER.with_options(suits=2),
     "SpiderSolitaireSameSuit-v0": _SPIDER.with_options(build="same_suit", deal_on_empty=True),
+    "SpiderColumns-v0": _COLUMNS,
+    "SpiderColumns1Suit-v0": _COLUMNS.with_options(suits=1),
+    "SpiderColumns2Suit-v0": _COLUMNS.with_options(suits=2),
     "DouDizhu-v0": _DOU_DIZHU,
     "DouDizhuNoBidding-v0": _DOU_DIZHU.with_options(bidding=False),
     "JackFishing-v0": _JACK_FISHING,

@@ -65,7 +65,7 @@ class Spider(Game[SpiderState]):
         return [card for column, face_down in columns for card in column[:face_down]] + stock
 
     def blank_state(self) -> SpiderState:
-        state = new_struct(RULES.state_type)
+        state = new_struct(self.rules.state_type)
         state.same_suit = self.build == "same_suit"
         state.deal_on_empty = self.deal_on_empty
         state.shaped = self.reward == "shaped"

@@ -22,7 +22,7 @@ def move_text(actions: Sequence[int]) -> str:
 
 
 def actions_for(state: SpiderState, move: str) -> list[int]:
-    """Without a count, the cards that fit move, or the whole tail to an empty column."""
+    """Without a count, the cards that fit move."""
     text = as_typed(move)
     if text in ("deal", "d", "发牌"):
         _check_deal(state)
@@ -35,7 +35,7 @@ def actions_for(state: SpiderState, move: str) -> list[int]:
         )
     source, target = int(numbers[1]) - 1, int(numbers[2]) - 1
     _check_columns(state, source, target)
-    count = int(numbers[3]) if numbers[3] else _natural_count(state, source, target)
+    count = int(numbers[3] or rules.natural_count(state, source, target) or state.tails[source])
     _check_count(state, source, count)
     if not rules.can_move(state, source, target, count):
         raise _does_not_fit(state, source, target, count)
@@ -64,12 +64,6 @@ def _check_columns(state: SpiderState, source: int, target: int) -> None:
         raise IllegalMove("cards must move to another column", "起始列和目标列不能相同")
     if state.lengths[source] == 0:
         raise IllegalMove(f"column {source + 1} is empty", f"第 {source + 1} 列是空列")
-
-
-def _natural_count(state: SpiderState, source: int, target: int) -> int:
-    tail = int(state.tails[source])
-    counts = range(tail, 0, -1)
-    return next((count for count in counts if rules.can_move(state, source, target, count)), tail)
 
 
 def _check_count(state: SpiderState, source: int, count: int) -> None:

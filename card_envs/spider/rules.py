@@ -102,6 +102,15 @@ def can_deal(state: SpiderState) -> bool:
 
 
 @inlined
+def must_split(state: SpiderState) -> bool:
+    """Whether each column is one run, so that only a split can fill an empty one for a deal."""
+    covered = 0
+    for column in range(COLUMNS):
+        covered |= state.tails[column] < state.lengths[column]
+    return not covered and state.deals_left > 0 and not state.deal_on_empty
+
+
+@inlined
 def can_move(state: SpiderState, source: int, target: int, count: int) -> bool:
     if not 1 <= count <= state.tails[source]:
         return False
@@ -118,10 +127,18 @@ def is_legal(state: SpiderState, action: int) -> bool:
 
 
 @inlined
-def _fitting_count(state: SpiderState, source: int, target: int) -> int:
+def fitting_count(state: SpiderState, source: int, target: int) -> int:
     """How many cards of a tail can go on the target's last card, or 0."""
     count = count_onto(state.last_cards[source], state.last_cards[target], state.same_suit)
     return count if np.uint64(count) <= state.tails[source] else 0
+
+
+@inlined
+def natural_count(state: SpiderState, source: int, target: int) -> int:
+    """The cards that fit. To an empty column that is the tail, or one card to allow a deal."""
+    if state.lengths[target]:
+        return fitting_count(state, source, target)
+    return 1 if must_split(state) and not can_deal(state) else state.tails[source]
 
 
 @inlined
@@ -135,23 +152,45 @@ def _targets_in_reach(ranks: int, card: int, tail: int) -> int:
 
 
 @inlined
-def fill_mask(state: SpiderState, mask: np.ndarray) -> None:
+def last_ranks(state: SpiderState) -> tuple[int, int]:
+    """The last cards' ranks in a field each, and a bit for each empty column."""
     ranks = empty = 0  # an empty column counts as an ace, on which nothing goes
     for column in range(COLUMNS):
         card = int64(state.last_cards[column])
         ranks |= (rank_of(card) if card != NO_CARD else 0) << _FIELD_BITS * column
         empty |= int64(card == NO_CARD) << column
-    # Five sources share one loop, a bit each in every field, since loop exits are mispredicted.
+    return ranks, empty
+
+
+@inlined
+def pairs_in_reach(state: SpiderState, ranks: int, first: int) -> int:
+    """For five sources from `first` on, a bit in the field of each target whose rank fits.
+
+    They share one integer, and so the caller's one loop, since loop exits are mispredicted.
+    """
+    pairs = 0
+    for source in range(first, first + COLUMNS // 2):
+        card, tail = int64(state.last_cards[source]), int64(state.tails[source])
+        pairs |= _targets_in_reach(ranks, card, tail) >> _FIELD_BITS - 1 - (source - first)
+    return pairs
+
+
+@inlined
+def lowest_pair(pairs: int, first: int) -> tuple[int, int]:
+    target, later = divmod(trailing_zeros(pairs), _FIELD_BITS)
+    return first + later, target
+
+
+@inlined
+def fill_mask(state: SpiderState, mask: np.ndarray) -> None:
+    ranks, empty = last_ranks(state)
     for first in (0, COLUMNS // 2):
-        pairs = 0
-        for source in range(first, first + COLUMNS // 2):
-            card, tail = int64(state.last_cards[source]), int64(state.tails[source])
-            pairs |= _targets_in_reach(ranks, card, tail) >> _FIELD_BITS - 1 - (source - first)
+        pairs = pairs_in_reach(state, ranks, first)
         while pairs:
-            target, later = divmod(trailing_zeros(pairs), _FIELD_BITS)
+            source, target = lowest_pair(pairs, first)
             pairs &= pairs - 1
-            count = _fitting_count(state, first + later, target)
-            mask[np.uint64(move_action(first + later, target, max(count, 1)))] = count > 0
+            count = fitting_count(state, source, target)
+            mask[np.uint64(move_action(source, target, max(count, 1)))] = count > 0
     while empty:
         target = trailing_zeros(empty)
         empty &= empty - 1
@@ -167,7 +206,7 @@ def _has_move(state: SpiderState) -> bool:
     for target in range(COLUMNS):
         found = state.lengths[target] == 0
         for source in range(COLUMNS):
-            found |= _fitting_count(state, source, target) > 0
+            found |= fitting_count(state, source, target) > 0
         if found:
             return True
     return False

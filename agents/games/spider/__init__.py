@@ -1,11 +1,13 @@
 """Agents for Spider Solitaire."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from card_agents.kit.built_in import BuiltInKit, shipped_in
 from card_envs.spider import Spider
+from card_envs.spider.columns import SpiderColumns
 from card_envs.spider.rules import FIRST_FACE_DOWN, RUNS_TO_WIN
 
 from .controls import SpiderControls
@@ -40,4 +42,14 @@ KIT = BuiltInKit(
     tuned_settings=Path(__file__).with_name("training.toml"),
     dialogue=SpiderDialogue,
     controls=SpiderControls,
+)
+
+COLUMNS_KIT = replace(
+    KIT,
+    agents={"greedy": GreedyAgent},
+    best=("trained", "greedy"),
+    trained={SpiderColumns(suits=n).variant: KIT.trained[Spider(suits=n).variant] for n in (1, 2, 4)},
+    methods={},
+    episodes=1000,
+    tuned_settings=Path(__file__).with_name("columns_training.toml"),
 )

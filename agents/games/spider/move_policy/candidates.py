@@ -7,11 +7,14 @@ import numpy as np
 from card_agents.games.spider.observing import NO_TABLE, fits_mask
 from card_agents.games.spider.value_net.features import DISTINCT_CARDS
 from card_envs.core.cards import suit_of
+from card_envs.core.game import Game
 from card_envs.core.structs import Array
 from card_envs.jit import compiled
 from card_envs.jit.arrays import parts_of, starts_of, structs_beside, zeros_beside
 from card_envs.jit.rows import for_rows
 from card_envs.spider import Spider, rules
+from card_envs.spider.columns import SpiderColumns
+from card_envs.spider.columns.observation import read as read_columns
 from card_envs.spider.observation import read
 
 from .afterstates import AFTERSTATE_FEATURES, SCRATCH, NetArrays, encode_afterstates
@@ -31,12 +34,14 @@ class CandidateMoves(NamedTuple):
     rows: Any
     """The table that each candidate belongs to."""
     actions: Any
+    """As the complete game numbers them."""
     features: Any
 
-    def scatter(self, scores: np.ndarray) -> np.ndarray:
+    def scatter(self, scores: np.ndarray, game: Game) -> np.ndarray:
         """Arranges the scores by table and action. All other actions get a far lower score."""
-        dense = np.full((len(self.tables), rules.ACTIONS), _MASKED, np.float32)
-        dense[self.rows, self.actions] = scores
+        dense = np.full((len(self.tables), game.actions), _MASKED, np.float32)
+        by_columns = isinstance(game, SpiderColumns)
+        dense[self.rows, self.actions // (rules.LONGEST_MOVE if by_columns else 1)] = scores
         return dense
 
 
@@ -46,11 +51,36 @@ def _list_row(
 ) -> None:
     states, tables, listed, counts = out
     state = states[row]
-    state.same_suit, state.deal_on_empty = options
+    state.same_suit, state.deal_on_empty, _ = options
     if read(observations[row], state) and fits_mask(state, masks[row]):
         encode_table(state, tables[row])
         counts[row] = list_candidates(state, masks[row], listed[row])
     else:
+        counts[row] = _INVALID
+
+
+@compiled
+def _list_column_moves(
+    row: int, observations: Array, masks: Array, options: tuple[int, ...], out: Arrays
+) -> None:
+    """In this game the candidates are the legal moves."""
+    states, tables, listed, counts = out
+    state, mask = states[row], masks[row]
+    state.same_suit, state.deal_on_empty, suits = options
+    if not read_columns(observations[row], suits, state):
+        counts[row] = _INVALID
+        return
+    encode_table(state, tables[row])
+    for pair in range(len(mask)):
+        if mask[pair] and counts[row] < _MOST_CANDIDATES:
+            action = pair * rules.LONGEST_MOVE
+            source, target, _ = rules.move_of(action)
+            if action < rules.DEAL:
+                action += max(rules.natural_count(state, source, target) - 1, 0)
+            if rules.is_legal(state, action):
+                listed[row, counts[row]] = action
+                counts[row] += 1
+    if counts[row] == 0 and not mask.all():
         counts[row] = _INVALID
 
 
@@ -82,8 +112,9 @@ def candidates_in(
     tables = zeros_beside(masks, (count, TABLE_FEATURES + more), np.float32)
     listed = zeros_beside(masks, (count, _MOST_CANDIDATES), np.int16)
     counts = zeros_beside(masks, count, np.int64)
-    options = int(game.build == "same_suit"), int(game.deal_on_empty)
-    for_rows(_list_row, count, observations, masks, options, (states, tables, listed, counts))
+    options = int(game.build == "same_suit"), int(game.deal_on_empty), game.suits
+    list_row = _list_column_moves if isinstance(game, SpiderColumns) else _list_row
+    for_rows(list_row, count, observations, masks, options, (states, tables, listed, counts))
     if (counts == _INVALID).any():
         raise ValueError(NO_TABLE)
     starts = starts_of(counts)

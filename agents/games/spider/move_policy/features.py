@@ -180,18 +180,9 @@ def _is_candidate(state: SpiderState, action: int, filling: bool) -> bool:
     return count == 1 if filling else staying == 0
 
 
-@inlined
-def _is_filling(state: SpiderState) -> bool:
-    """Every column is one run, and some must be split before the classic rule allows a deal."""
-    for column in range(COLUMNS):
-        if state.tails[column] < state.lengths[column]:
-            return False
-    return state.deals_left > 0 and not state.deal_on_empty
-
-
 @compiled
 def list_candidates(state: SpiderState, mask: np.ndarray, actions: np.ndarray) -> int:
-    count, filling = 0, _is_filling(state)
+    count, filling = 0, rules.must_split(state)
     for action in range(DEAL):
         legal = mask[action] and rules.is_legal(state, action)
         if legal and count < len(actions) - 1 and _is_candidate(state, action, filling):

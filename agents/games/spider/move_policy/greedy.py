@@ -28,5 +28,5 @@ class GreedyAgent(Agent):
 
     def choose(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
         candidates = candidates_in(cast(Spider, self.game), observations, masks)
-        gains = candidates.scatter(_gains(candidates.features))
+        gains = candidates.scatter(_gains(candidates.features), self.game)
         return np.where(masks, gains, -np.inf).argmax(axis=1)

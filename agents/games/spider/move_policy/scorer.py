@@ -29,4 +29,5 @@ class MoveScorer(Policy):
 
     def logits(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
         candidates = candidates_in(cast(Spider, self.game), observations, masks, self.value_net)
-        return candidates.scatter(run_layers(self.weights, "", candidates.features)[:, 0])
+        scores = run_layers(self.weights, "", candidates.features)[:, 0]
+        return candidates.scatter(scores, self.game)
