@@ -35,6 +35,11 @@ class Learned(Agent):
         self.trained_seat: int | None = None
         self.winning_actions: WinningActions | None = None
 
+    @staticmethod
+    def variant_of(game: Game) -> str:
+        """One set of weights plays all games for which this is the same."""
+        return game.variant
+
 
 class SearchGuide(Learned):
     """A network that serves a search. Its run folder plays as that search, with few nodes."""

@@ -38,14 +38,15 @@ def load_policy(
     """By default for the game that it was trained on, and playing in the way that the run says."""
     env_id, setup = read_run(folder)
     game, kit = game or setup.game, kit_for(setup.game)
-    if setup.game.variant != game.variant:
+    if not newest(folder / WEIGHTS).exists() and newest(folder / CHECKPOINT).exists():
+        raise damaged(folder / WEIGHTS, "is missing; `card-envs train --resume` writes it again")
+    weights, notes = read_tensors(folder / WEIGHTS)
+    variant_of = next((k for k in kit.policies if k.kind == notes.kind), Learned).variant_of
+    if variant_of(setup.game) != variant_of(game):
         raise Misfit(
             f"the agent in {folder} was trained on {env_id} ({setup.game.variant}), "
             f"so it cannot play {game.variant}"
         )
-    if not newest(folder / WEIGHTS).exists() and newest(folder / CHECKPOINT).exists():
-        raise damaged(folder / WEIGHTS, "is missing; `card-envs train --resume` writes it again")
-    weights, notes = read_tensors(folder / WEIGHTS)
     kinds: tuple[type[Learned], ...] = (MlpPolicy, *kit.policies)
     known: dict[str | None, Any] = {each.kind: each for each in kinds}
     if network:

@@ -78,6 +78,22 @@ def write_block(typing: Any, out: Any, start: Any, source: Any, first: Any, most
 
 
 @intrinsic
+def write_bits(typing: Any, out: Any, start: Any, bits: Any) -> Any:
+    """`out[start + i]` becomes bit `i` of `bits`, for a `BLOCK` of them."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        array, index, number = arguments
+        lanes = builder.insert_element(_vector(_INT, [0]), builder.trunc(number, _INT), _INT(0))
+        lanes = builder.shuffle_vector(lanes, lanes, _vector(_INT, [0] * BLOCK))
+        lanes = builder.lshr(lanes, _vector(_INT, [*range(BLOCK)]))
+        lanes = _as_floats(builder, builder.and_(lanes, _vector(_INT, [1] * BLOCK)))
+        address = _address(context, builder, signature.args[0], array, index, lanes.type)
+        builder.store(lanes, address, align=4)
+
+    return types.void(out, types.int64, types.int64), generate
+
+
+@intrinsic
 def read_word(typing: Any, source: Any, start: Any) -> Any:
     """Eight bytes as one unsigned integer."""
 

@@ -42,6 +42,11 @@ def actions_for(state: SpiderState, move: str) -> list[int]:
     return [rules.move_action(source, target, count)]
 
 
+def parts_of(state: SpiderState, move: str) -> tuple[int, int, int]:
+    """The source, the target and the count of a legal move that is no deal."""
+    return rules.move_of(actions_for(state, move)[0])
+
+
 def _check_deal(state: SpiderState) -> None:
     if state.deals_left == 0:
         raise IllegalMove("the stock is empty", "牌已发完")

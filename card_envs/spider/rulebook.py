@@ -15,8 +15,7 @@ of them. Nothing goes on an ace, and a king goes only to an empty column.
 Instead you may deal, which puts one new card on every column. There are five deals.{no_deal}
 A finished run at the end of a column leaves the table, and a free face-down card turns up. The \
 game is lost if no move and no deal is left, and it is stopped if it goes on too long.
-A move is written as three numbers, FROM TO COUNT: "3 6 2" moves two cards from column 3 to \
-column 6. A deal is written "deal"."""
+{moves} A deal is written "deal"."""
 
 _CHINESE = """\
 蜘蛛纸牌是单人游戏，使用{suits}的牌，共 104 张。目标是排成八组从 K 到 A 的同花色顺子，\
@@ -27,10 +26,16 @@ _CHINESE = """\
 但那张牌的点数必须恰好比其中最大的牌大 1。A 上不能放牌，K 只能移到空列。
 也可以发牌，即给每列加一张牌，共可发五次。{no_deal}
 一列末尾排成的整组顺子会被收走，露出的暗牌会翻开。无法移动也无法发牌即失败，步数过多时游戏会被中止。
-着法写作三个数字“起始列 目标列 张数”：3 6 2 表示把第 3 列的两张牌移到第 6 列。发牌写作 deal。"""
+{moves}发牌写作 deal。"""
+
+_WITH_COUNTS = (
+    'A move is written as three numbers, FROM TO COUNT: "3 6 2" moves two cards from column 3 to '
+    "column 6.",
+    "着法写作三个数字“起始列 目标列 张数”：3 6 2 表示把第 3 列的两张牌移到第 6 列。",
+)
 
 
-def rules_text(game: Any, language: Language) -> str:
+def rules_text(game: Any, language: Language, moves: tuple[str, str] = _WITH_COUNTS) -> str:
     suits = {
         1: ("one suit", "一种花色"),
         2: ("two suits", "两种花色"),
@@ -50,6 +55,7 @@ def rules_text(game: Any, language: Language) -> str:
         "每翻开一张牌，或每有一张牌接在同花色且点数恰好大 1 的牌上，另得 1/128 分。",
     )
     return say(language, _ENGLISH, _CHINESE).format(
+        moves=say(language, *moves),
         suits=say(language, *suits[game.suits]),
         target=say(language, *target),
         no_deal="" if game.deal_on_empty else no_deal,

@@ -245,7 +245,7 @@ def _put(state: SpiderState, column: int, card: int) -> None:
 
 
 @inlined
-def _move(state: SpiderState, source: int, target: int, count: int) -> None:
+def move(state: SpiderState, source: int, target: int, count: int) -> None:
     state.lengths[source] -= count
     for place in range(count):
         _put(state, target, state.columns[source, state.lengths[source] + place])
@@ -254,7 +254,7 @@ def _move(state: SpiderState, source: int, target: int, count: int) -> None:
 
 
 @compiled
-def _deal(state: SpiderState) -> None:
+def deal(state: SpiderState) -> None:
     top = CARDS - state.deals_left * COLUMNS
     state.deals_left -= 1
     for column in range(COLUMNS):
@@ -272,6 +272,12 @@ def progress_of(state: SpiderState) -> int:
         for place in range(state.face_down[column] + 1, state.lengths[column]):
             progress += continues_run(cards[place], cards[place - 1])
     return progress
+
+
+@inlined
+def pay_for_progress(state: SpiderState, progress: int) -> None:
+    state.rewards[0] += PROGRESS_REWARD * (progress - state.progress)
+    state.progress = progress
 
 
 @compiled
@@ -292,14 +298,12 @@ def start(state: SpiderState) -> None:
 @inlined
 def apply(state: SpiderState, action: int) -> None:
     if action == DEAL:
-        _deal(state)
+        deal(state)
     else:
         source, target, count = move_of(action)
-        _move(state, source, target, count)
+        move(state, source, target, count)
     if state.shaped:
-        progress = progress_of(state)
-        state.rewards[0] += PROGRESS_REWARD * (progress - state.progress)
-        state.progress = progress
+        pay_for_progress(state, progress_of(state))
     if state.runs == RUNS_TO_WIN:
         state.over = state.won[0] = True
     elif state.deals_left == 0:  # until then a deal is legal, or else a move to an empty column

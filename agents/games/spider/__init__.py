@@ -48,7 +48,9 @@ COLUMNS_KIT = replace(
     KIT,
     agents={"greedy": GreedyAgent},
     best=("trained", "greedy"),
-    trained={SpiderColumns(suits=n).variant: KIT.trained[Spider(suits=n).variant] for n in (1, 2, 4)},
+    trained={
+        SpiderColumns(suits=n).variant: KIT.trained[Spider(suits=n).variant] for n in (1, 2, 4)
+    },
     methods={},
     episodes=1000,
     tuned_settings=Path(__file__).with_name("columns_training.toml"),

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from card_agents.kit.controls import HINT, UNDO, Choice, Controls
 from card_envs.core.scene import HEIGHT, Card, Point, Scene, Spot
+from card_envs.spider.moves import parts_of
 from card_envs.spider.picture import STOCK, column_at
 from card_envs.spider.rules import COLUMNS, continues_run
 from card_envs.spider.view import face_up_cards
@@ -82,8 +83,8 @@ class SpiderControls(Controls):
 
     def suggest(self, move: str) -> None:
         if move != "deal" and not self._grip:
-            source, target, count = map(int, move.split())
-            self._picked, self.marked = (source - 1, count), [(target - 1, 0), (target - 1, 1)]
+            source, target, count = parts_of(self.bout.state, move)
+            self._picked, self.marked = (source, count), [(target, 0), (target, 1)]
 
     def decorate(self, scene: Scene) -> Scene:
         right, down = self._offset or (0, 0)

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from card_agents.kit.bout import Bout
 from card_agents.kit.dialogue import Dialogue
 from card_envs.render.text import cards_text, count_text
+from card_envs.spider.moves import parts_of
 from card_envs.spider.rules import SpiderState
 from card_envs.spider.view import face_up_cards
 
@@ -35,21 +36,20 @@ class SpiderDialogue(Dialogue[SpiderState]):
     def advice(self, move: str, state: SpiderState) -> str:
         if move == "deal":
             return self.move_name(move)
-        source, target, count = map(int, move.split())
-        card = cards_text([face_up_cards(state, source - 1)[-count]], self.language)
+        source, target, count = parts_of(state, move)
+        card = cards_text([face_up_cards(state, source)[-count]], self.language)
         return self.say(
-            f"{move} ({card} to column {target})", f"{move}（把 {card} 移到第 {target} 列）"
+            f"{move} ({card} to column {target + 1})", f"{move}（把 {card} 移到第 {target + 1} 列）"
         )
 
     def deed(self, state: SpiderState, seat: int, move: str) -> str:
         if move == "deal":
             return self.say("Deal", "发牌")
-        source, target, count = map(int, move.split())
-        cards = count_text(count, self.language)
-        return self.say(
-            f"Column {source} to column {target}, {cards}",
-            f"第 {source} 列移到第 {target} 列，{cards}",
+        source, target, *count = map(int, move.split())
+        places = self.say(
+            f"Column {source} to column {target}", f"第 {source} 列移到第 {target} 列"
         )
+        return self.say(", ", "，").join([places, *(count_text(n, self.language) for n in count)])
 
     def last_move(self, bout: Bout, person: str, viewer: int | None = None) -> str:
         told = super().last_move(bout, person, viewer)

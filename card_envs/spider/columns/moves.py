@@ -3,10 +3,20 @@
 from collections.abc import Sequence
 
 from card_envs.core.language import IllegalMove
-from card_envs.spider import moves, rules
+from card_envs.spider import moves
 from card_envs.spider.rules import LONGEST_MOVE
 
 from .state import DEAL, ColumnsState
+
+RULES_TEXT = (
+    "Only the listed moves are allowed: those that can achieve something, and that lead back to no "
+    'earlier position. A move is written as two numbers, FROM TO: "3 6" moves the cards that fit '
+    "from column 3 to column 6. To an empty column it moves all that may move together, or one "
+    "card if nothing else can fill it for a deal.",
+    "只能走列出的着法，即可能有所进展且不会回到先前局面的着法。着法写作两个数字“起始列 目标列”："
+    "3 6 表示把第 3 列能接上的牌移到第 6 列。移到空列时，能一起移动的牌全部移过去；"
+    "若只有拆开顺子才能填满空列以便发牌，则只移一张。",
+)
 
 
 def move_text(actions: Sequence[int]) -> str:
@@ -25,14 +35,7 @@ def actions_for(state: ColumnsState, move: str) -> list[int]:
             f"here that move takes {count}, not {extra_cards + 1}; leave out the count",
             f"这一步须移动 {count} 张，而不是 {extra_cards + 1} 张；可以不写张数",
         )
-    source = rules.move_of(complete)[0]
-    if int(state.locked) >> source & 1:
-        raise IllegalMove(
-            f"column {source + 1} has just taken a sideways move, so only a move that gains may "
-            "leave it",
-            f"第 {source + 1} 列刚接受过一次平移，只有取得进展的着法才能从该列移牌",
-        )
     raise IllegalMove(
-        "this game leaves out that move, since it gains nothing here",
-        "这一步在此没有进展，本玩法不允许",
+        "this game leaves out that move, as it gains nothing here; SpiderSolitaire has every move",
+        "这一步在此没有进展，本玩法不允许；SpiderSolitaire 允许所有着法",
     )

@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from card_envs.core.cards import card_of, rank_of, suit_of
+from card_envs.core.cards import card_of
 from card_envs.core.game import Observation
 from card_envs.core.layout import Layout
-from card_envs.jit import compiled, inlined, int64
+from card_envs.jit import compiled, inlined
+from card_envs.jit.intrinsics import BLOCK, write_bits
 from card_envs.spider.rules import (
     CARDS,
     COLUMNS,
@@ -15,24 +16,22 @@ from card_envs.spider.rules import (
     MOST_FACE_DOWN,
     RUNS_TO_WIN,
     SpiderState,
-    continues_run,
     measure_tail,
 )
 
-from .state import BLOCK_SIZE, WORD_BITS, ColumnsState
+from .state import RUN_SIZE, SUITS, THREE_RUNS, ColumnsState
 
-_SUITS = 4
 _RUNS_SHOWN = DEALS + 1  # as many as a column can have with one suit
-_RUN_SIZE = FULL_RUN + _SUITS
+_RUNS_COUNTED = _RUNS_SHOWN + 1
 
-BLOCK = Layout()
-RUNS = BLOCK.add("runs", _RUNS_SHOWN * _RUN_SIZE)
-RUN_COUNT = BLOCK.add("run_count", 7)
-FACE_DOWN = BLOCK.add("face_down", MOST_FACE_DOWN)
-DEALS_LEFT = BLOCK.add("deals_left", DEALS)
-FINISHED = BLOCK.add("finished", RUNS_TO_WIN)
-LOCKED = BLOCK.add("locked")
-assert BLOCK.size == BLOCK_SIZE
+COLUMN = Layout()
+RUNS = COLUMN.add("runs", _RUNS_SHOWN * RUN_SIZE)
+RUN_COUNT = COLUMN.add("run_count", _RUNS_COUNTED)
+FACE_DOWN = COLUMN.add("face_down", MOST_FACE_DOWN)
+LOCKED = COLUMN.add("locked")
+DEALS_LEFT = COLUMN.add("deals_left", DEALS)
+FINISHED = COLUMN.add("finished", RUNS_TO_WIN)
+BLOCK_SIZE = COLUMN.size
 
 LAYOUT = Layout()
 for _column in range(COLUMNS):
@@ -40,44 +39,29 @@ for _column in range(COLUMNS):
 
 
 @inlined
-def _mark(words: np.ndarray, first: int, count: int) -> None:
-    """Set `count` bits, which are at most a word's."""
-    bits = (1 << count) - 1 << first % WORD_BITS
-    words[first // WORD_BITS] |= bits & 2**WORD_BITS - 1
-    words[min(first // WORD_BITS + 1, len(words) - 1)] |= bits >> WORD_BITS
+def _ones(count: int) -> int:
+    return (1 << count) - 1
 
 
-@compiled
-def describe_column(state: ColumnsState, column: int) -> None:
-    """Bring its block up to date. That is kept in the state, since a move changes only two."""
-    words, cards = state.blocks[column], state.columns[column]
-    for word in range(len(words)):
-        words[word] = 0
-    face_down, end, runs = int64(state.face_down[column]), int64(state.lengths[column]), 0
-    for place in range(end - 1, face_down - 1, -1):
-        if place == face_down or not continues_run(cards[place], cards[place - 1]):
-            if runs < _RUNS_SHOWN:
-                first = RUNS + runs * _RUN_SIZE
-                _mark(words, first + rank_of(cards[end - 1]), end - place)
-                _mark(words, first + FULL_RUN + suit_of(cards[place]), 1)
-            end, runs = place, runs + 1
-    _mark(words, RUN_COUNT, min(runs, FACE_DOWN - RUN_COUNT))
-    _mark(words, FACE_DOWN, face_down)
-    _mark(words, DEALS_LEFT, int64(state.deals_left))
-    if state.runs:
-        for suit in range(_SUITS):
-            first = suit * RUNS_TO_WIN // state.suits
-            _mark(words, min(FINISHED + first, LOCKED), int64(state.runs_of_suit[suit]))
+@inlined
+def _part(bits: int, first: int) -> int:
+    """The bits from `first` on, which may lie before the lowest."""
+    return bits >> min(first, 63) if first >= 0 else (bits & _ones(BLOCK)) << min(-first, BLOCK)
 
 
 @inlined
 def observe(state: ColumnsState, seat: int, out: np.ndarray) -> None:
+    shared, sets = _ones(state.deals_left) << DEALS_LEFT - RUN_COUNT, RUNS_TO_WIN // state.suits
+    for suit in range(SUITS):
+        shared |= _ones(state.runs_of_suit[suit]) << FINISHED - RUN_COUNT + suit * sets
     for column in range(COLUMNS):
-        for word in range(BLOCK_SIZE // WORD_BITS):
-            bits, first = state.blocks[column, word], column * BLOCK_SIZE + word * WORD_BITS
-            for place in range(WORD_BITS):
-                out[first + place] = bits & np.uint32(1 << place) != 0
-        out[column * BLOCK_SIZE + LOCKED] = state.locked >> column & 1
+        near, far = state.run_bits[column, 0], state.run_bits[column, 1]
+        rest = shared | _ones(min(state.run_counts[column], _RUNS_COUNTED))
+        rest |= _ones(state.face_down[column]) << FACE_DOWN - RUN_COUNT
+        rest |= (state.locked >> column & 1) << LOCKED - RUN_COUNT
+        for place in range(0, BLOCK_SIZE, BLOCK):
+            bits = _part(near, place) | _part(far, place - THREE_RUNS)
+            write_bits(out, column * BLOCK_SIZE + place, bits | _part(rest, place - RUN_COUNT))
 
 
 @inlined
@@ -102,7 +86,7 @@ def read(observation: np.ndarray, suits: int, state: SpiderState) -> bool:
         block = observation[column * BLOCK_SIZE :]
         length = state.face_down[column] = _count(block, FACE_DOWN, MOST_FACE_DOWN)
         for run in range(_RUNS_SHOWN - 1, -1, -1):
-            first, suit = RUNS + run * _RUN_SIZE, 0
+            first, suit = RUNS + run * RUN_SIZE, 0
             for each in range(suits):
                 suit = each if block[first + FULL_RUN + each] else suit
             for rank in range(FULL_RUN - 1, -1, -1):

@@ -11,81 +11,80 @@ import numpy as np
 from card_envs.core.cards import suit_of
 from card_envs.core.game import Rules
 from card_envs.jit import compiled, inlined, int64
-from card_envs.jit.intrinsics import trailing_zeros
+from card_envs.jit.intrinsics import assume, trailing_zeros
 from card_envs.spider import rules as complete
-from card_envs.spider.rules import COLUMNS, FULL_RUN, LONGEST_MOVE
+from card_envs.spider.rules import COLUMNS, FULL_RUN, LONGEST_MOVE, NO_CARD
 
-from .observation import describe_column
-from .state import ACTIONS, DEAL, ColumnsState
+from .state import ACTIONS, DEAL, ColumnsState, describe_column
 
 
 @inlined
-def action_of(source: int, target: int) -> int:
+def _action(source: int, target: int) -> int:
     return source * (COLUMNS - 1) + target - (target > source)
 
 
 @inlined
-def _is_at_rest(state: ColumnsState, column: int) -> bool:
-    """Whether the tail lies on the table or on a card that it fits."""
-    cards, head = state.columns[column], int64(state.lengths[column] - state.tails[column])
-    if head == state.face_down[column]:
-        return head == 0
-    return complete.count_onto(cards[head], cards[head - 1], state.same_suit) == 1
-
-
-@inlined
 def _joins(state: ColumnsState, source: int, target: int) -> bool:
-    same_suit = suit_of(state.last_cards[source]) == suit_of(state.last_cards[target])
-    return same_suit and state.lengths[target] > 0
+    last, onto = state.last_cards[np.uint64(source)], state.last_cards[np.uint64(target)]
+    return (suit_of(last) == suit_of(onto)) & (onto != NO_CARD)
 
 
 @inlined
-def _may_lock(state: ColumnsState, source: int, target: int) -> bool:
-    """Whether some other column could then still fill the empty ones for a deal."""
-    empty, can_fill = state.tails[source] == state.lengths[source], False
+def _offer_fitting(state: ColumnsState, ranks: int, empty: int, splits: bool) -> None:
+    """The moves onto cards. It uses & and |, since branches would be mispredicted."""
+    spare = 0  # the unlocked columns with face-down cards, which can always fill an empty one
     for column in range(COLUMNS):
-        empty |= state.lengths[column] == 0
-        can_fill |= state.face_down[column] > 0 == state.locked >> column & 1 and column != target
-    return can_fill or not empty or state.deals_left == 0 or state.deal_on_empty
-
-
-@inlined
-def _is_offered(state: ColumnsState, source: int, target: int, count: int, splits: bool) -> bool:
-    """For a move onto a card."""
-    joins, staying = _joins(state, source, target), state.tails[source] - count
-    if splits:  # any other join would have to be split again
-        return joins and count + state.tails[target] == FULL_RUN
-    if joins or staying:
-        return joins and state.tails[target] > staying
-    if not _is_at_rest(state, source):
-        return True
-    return not state.locked >> source & 1 and _may_lock(state, source, target)
-
-
-@compiled
-def offer_moves(state: ColumnsState) -> None:
-    """Fill in `counts`, and end the game if it offers nothing."""
-    for action in range(DEAL):
-        state.counts[action] = 0
-    offered = can_deal = complete.can_deal(state)
-    state.counts[DEAL], splits = can_deal * COLUMNS, complete.must_split(state)
-    ranks, empty = complete.last_ranks(state)
+        spare |= int64(state.face_down[column] > 0) << column
+    spare &= ~state.locked
+    needs_no_filling = (state.deals_left == 0) | state.deal_on_empty
     for first in (0, COLUMNS // 2):
         pairs = complete.pairs_in_reach(state, ranks, first)
         while pairs:
             source, target = complete.lowest_pair(pairs, first)
+            assume((source >= 0) & (target >= 0))
             pairs &= pairs - 1
-            count = complete.fitting_count(state, source, target)
-            if count and _is_offered(state, source, target, count, splits):
-                state.counts[action_of(source, target)], offered = count, True
-    for source in range(COLUMNS if empty else 0):
-        count = 1 if splits and not can_deal else state.tails[source]
-        is_locked = state.locked >> source & 1 and _is_at_rest(state, source)
-        targets = empty if count < state.lengths[source] and (splits or not is_locked) else 0
-        while targets:
-            state.counts[action_of(source, trailing_zeros(targets))], offered = count, True
-            targets &= targets - 1
-    state.over = not offered
+            count, joins = (
+                complete.fitting_count(state, source, target),
+                _joins(state, source, target),
+            )
+            staying, onto = state.tails[source] - count, state.tails[target]
+            all_filled = (empty == 0) & (count < state.lengths[source])
+            can_fill = needs_no_filling | all_filled | (spare & ~(1 << target) != 0)
+            goes_sideways = can_fill & (state.locked >> source & 1 == 0)
+            whole = (staying == 0) & (goes_sideways | (state.resting >> source & 1 == 0))
+            # Any other join would then have to be split again.
+            finishes = joins & (count + onto == FULL_RUN)
+            offered = finishes if splits else whole | joins & (onto > staying)
+            state.counts[np.uint64(_action(source, target))] = count * offered
+
+
+@inlined
+def _offer_empty(state: ColumnsState, empty: int, splits: bool) -> None:
+    """The moves into empty columns."""
+    one_card = splits and not state.counts[DEAL]
+    held = 0 if splits else state.locked & state.resting
+    while empty:
+        target = trailing_zeros(empty)
+        empty &= empty - 1
+        for source in range(COLUMNS):
+            count = 1 if one_card else state.tails[source]
+            offered = (count < state.lengths[source]) & (held >> source & 1 == 0)
+            state.counts[np.uint64(_action(source, target))] |= count * offered
+
+
+@compiled
+def _offer_moves(state: ColumnsState) -> None:
+    """Fill in `counts`, and end the game if it offers nothing."""
+    for action in range(DEAL):
+        state.counts[action] = 0
+    state.counts[DEAL] = complete.can_deal(state)
+    (ranks, empty), splits = complete.last_ranks(state), complete.must_split(state)
+    _offer_fitting(state, ranks, empty, splits)
+    _offer_empty(state, empty, splits)
+    offered = np.int8(0)
+    for action in range(ACTIONS):
+        offered = np.int8(offered | state.counts[action])
+    state.over = offered == 0
 
 
 @compiled
@@ -93,8 +92,8 @@ def take_in(state: ColumnsState) -> None:
     """Derive all else from the complete game's fields."""
     state.locked = 0
     for column in range(COLUMNS):
-        describe_column(state, column)
-    offer_moves(state)
+        describe_column(state, column, 0)
+    _offer_moves(state)
 
 
 @compiled
@@ -115,23 +114,37 @@ def fill_mask(state: ColumnsState, mask: np.ndarray) -> None:
 
 
 @inlined
+def _progress(state: ColumnsState) -> int:
+    """What `complete.progress_of` gives, without a look at every card."""
+    progress = complete.FIRST_FACE_DOWN + state.runs * LONGEST_MOVE
+    for column in range(COLUMNS):
+        links = int64(state.lengths[column]) - state.face_down[column] - state.run_counts[column]
+        progress += links - state.face_down[column]
+    return progress
+
+
+@inlined
 def apply(state: ColumnsState, action: int) -> None:
     runs = state.runs
     if action == DEAL:
-        complete.apply(state, complete.DEAL)
-        take_in(state)
-        return
-    move = action * LONGEST_MOVE + state.counts[action] - 1
-    source, target, _ = complete.move_of(move)
-    is_sideways = _is_at_rest(state, source) and not _joins(state, source, target)
-    complete.apply(state, move)
-    if state.runs > runs:
-        take_in(state)
-        return
-    state.locked = state.locked | 1 << target if is_sideways else 0
-    describe_column(state, source)
-    describe_column(state, target)
-    offer_moves(state)
+        complete.deal(state)
+        state.locked = 0
+        for column in range(COLUMNS):
+            describe_column(
+                state, column, (state.runs == runs) * (int64(state.lengths[column]) - 1)
+            )
+    else:
+        source, target, _ = complete.move_of(action * LONGEST_MOVE)
+        is_sideways = state.resting >> source & 1 and not _joins(state, source, target)
+        state.locked = state.locked | 1 << target if is_sideways else 0
+        kept = int64(state.lengths[target])
+        complete.move(state, source, target, state.counts[action])
+        describe_column(state, source, 0)
+        describe_column(state, target, (state.runs == runs) * kept)
+    _offer_moves(state)
+    if state.shaped:
+        complete.pay_for_progress(state, _progress(state))
+    state.won[0] = state.runs == complete.RUNS_TO_WIN
 
 
 RULES = Rules(

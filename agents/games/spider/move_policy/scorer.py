@@ -1,7 +1,7 @@
 """The policy of `trained`: an MLP gives each candidate move a logit, from its features."""
 
 from functools import cached_property
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 
@@ -18,6 +18,11 @@ VALUE_NET = "value_"
 
 class MoveScorer(Policy):
     kind = "spider_moves"
+
+    @staticmethod
+    def variant_of(game: Any) -> str:
+        """It reads the table, and so plays by column moves too."""
+        return Spider(game.suits, game.build).variant if isinstance(game, Spider) else game.variant
 
     @cached_property
     def value_net(self) -> NetArrays | None:
