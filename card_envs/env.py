@@ -73,6 +73,7 @@ class CardEnv(OneGame, SpecWithoutModels, gymnasium.Env[np.ndarray, Any]):
         self.render_mode = render_mode
         self._renderer = Renderer(render_mode)
         self.play_at(SeatedBatch(setup, 1, Calls.ONE_BY_ONE))
+        self.batch.keep_to(setup.pool)
         self._action_count = setup.game.actions
         self._forfeits = ForfeitWatch(1)
         self.is_over = self._seeded = False

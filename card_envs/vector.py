@@ -70,6 +70,7 @@ class CardVectorEnv(SpecWithoutModels, VectorEnv):
         self._threads = Threads(check_whole("threads", threads, 1, _MOST_THREADS))
         calls = Calls.IN_BATCHES_UNLESS_REFUSED
         self.batch = SeatedBatch(setup, self.num_envs, calls, max_episode_steps)
+        self.batch.keep_to(setup.pool)
         self._any_finished = self._seeded = False
         self._forfeits = ForfeitWatch(self.num_envs)
         self.single_action_space = spaces.Discrete(setup.game.actions)

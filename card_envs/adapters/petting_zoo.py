@@ -13,6 +13,7 @@ from pettingzoo import AECEnv
 from card_envs.core.cards import NAMES
 from card_envs.core.checks import BadInput, check_known, listed
 from card_envs.core.game import Game
+from card_envs.core.options import NO_POOL
 from card_envs.core.state import State, whole_deck
 from card_envs.env import CardEnv
 from card_envs.one_game import OneGame
@@ -36,7 +37,8 @@ class CardAECEnv(OneGame, AECEnv):
         if game.seats == 1:
             ids = [other for other in ENTRIES if setup_for(other).game.seats > 1]
             raise BadInput(f"{name} has one seat; the ids with several are {listed(ids)}")
-        check_known("option", options, [*own, "on_illegal", "max_episode_steps", "render_mode"])
+        known = [*own, "on_illegal", *NO_POOL, "max_episode_steps", "render_mode"]
+        check_known("option", options, known)
         step_limit = options.pop("max_episode_steps", entry.step_limit)
         options = entry.options | options | {"opponent": None}
         self._env = CardEnv(entry.game, **options)

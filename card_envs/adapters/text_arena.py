@@ -12,6 +12,7 @@ from textarena.envs.registration import ENV_REGISTRY, register_with_versions
 from card_envs.core.checks import BadInput, check_choice, check_known, check_whole, notice
 from card_envs.core.language import IllegalMove, Language, say
 from card_envs.core.log import moves_in
+from card_envs.core.options import NO_POOL
 from card_envs.env import CardEnv
 from card_envs.registry import bare_id, find_unwrapped, setup_for
 from card_envs.seating import prompts
@@ -33,7 +34,7 @@ class TextEnv(textarena.Env):
         entry, self.env_id = find_unwrapped(env_id), bare_id(env_id)
         usual = setup_for(env_id).game
         seating = ["seat", "opponent"] if usual.seats > 1 else []
-        check_known("option", options, [*asdict(usual), *seating, "max_episode_steps"])
+        check_known("option", options, [*asdict(usual), *seating, *NO_POOL, "max_episode_steps"])
         check_choice("language", language, ("en", "zh"))
         self.language = language
         self.error_allowance = check_whole("error_allowance", error_allowance, 0)

@@ -8,10 +8,13 @@ from pkgutil import resolve_name
 from typing import Any
 
 from .cards import ALL_NAMES
-from .checks import check_choice, check_known, trusted
+from .checks import BadInput, check_choice, check_known, check_whole, trusted
 from .game import Game, Observation, Rules
 
 ON_ILLEGAL = ("lose", "ignore", "raise")
+NO_POOL = {"num_deals": None, "first_deal": None}
+"""The options of a pool, with the values that give none."""
+_FIRST_DEAL, _MOST_DEALS = 1_000_000, 10**12
 _CARD_NAME = re.compile(r"[\w+-]+")
 
 
@@ -21,6 +24,8 @@ class Setup:
     seat: int | None
     opponent: Any
     on_illegal: str
+    pool: range = range(0)
+    """The seeds whose deals an env keeps to, if any. Nothing but an env does."""
 
 
 def read_options(game: str | type[Game], options: dict[str, Any], trust: bool = False) -> Setup:
@@ -30,12 +35,23 @@ def read_options(game: str | type[Game], options: dict[str, Any], trust: bool = 
     chosen = game_type(**{name: options[name] for name in own if name in options})
     _check_members(chosen)
     seating = ["seat", "opponent"] if chosen.seats > 1 else []
-    check_known("option", options, [*own, *seating, "on_illegal"])
+    pooling = [] if NO_POOL.keys() & own else [*NO_POOL]  # a game's own option keeps its name
+    check_known("option", options, [*own, *seating, "on_illegal", *pooling])
     seat, on_illegal = options.get("seat", 0), options.get("on_illegal", "lose")
     check_choice("seat", seat, (*range(chosen.seats), None))
     check_choice("on_illegal", on_illegal, ON_ILLEGAL)
     opponent = options.get("opponent", chosen.compiled_opponents[-1]) if seating else None
-    return Setup(chosen, seat, trusted(opponent, trust), on_illegal)
+    pool = _read_pool(*map(options.get, pooling))
+    return Setup(chosen, seat, trusted(opponent, trust), on_illegal, pool)
+
+
+def _read_pool(count: Any = None, first: Any = None) -> range:
+    if count is None:
+        if first is not None:
+            raise BadInput("first_deal is the first seed of a pool, so it needs num_deals too")
+        return range(0)
+    first = _FIRST_DEAL if first is None else check_whole("first_deal", first, 0, 2**63)
+    return range(first, first + check_whole("num_deals", count, 1, _MOST_DEALS))
 
 
 def _game_type(game: str | type[Game]) -> type[Game]:

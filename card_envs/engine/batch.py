@@ -85,6 +85,10 @@ class Batch(Logs):
             low = known[options]
         return low, high
 
+    def keep_to(self, pool: range) -> None:
+        """Each later episode is the first of one of these seeds, unless there are none."""
+        self.tables["first_deal"], self.tables["num_deals"] = pool.start, len(pool)
+
     def reset(
         self,
         rows: np.ndarray | None = None,

@@ -85,6 +85,15 @@ def _clear_step(table: Table) -> None:
 
 
 @inlined
+def _key_of(table: Table) -> Any:
+    """All of an episode's chance grows from it. In a pool it is that of a seed's first episode."""
+    key = branch(table.seed, table.episode)
+    if table.num_deals and not table.deck_is_given:
+        return branch(table.first_deal + key % table.num_deals, 1)
+    return key
+
+
+@inlined
 def _begin_shuffle(table: Table, key: Any) -> None:
     state = table.state
     state.shuffler.position = branch(key, 2 * table.attempt)
@@ -96,15 +105,14 @@ def _begin_shuffle(table: Table, key: Any) -> None:
 def shuffle_again(tables: Array) -> None:
     """Put back the first table's deck and shuffler as its seed left them, before any move."""
     table = tables[0]
-    _begin_shuffle(table, branch(table.seed, table.episode))
+    _begin_shuffle(table, _key_of(table))
     table.state.drawn = table.state.stacked = 0
     draw_rest(table.state)
 
 
 @inlined
 def _deal(table: Table) -> None:
-    state = table.state
-    key = branch(table.seed, table.episode)
+    state, key = table.state, _key_of(table)
     table.chance.position = branch(key, 2 * table.attempt + 1)
     state.drawn = state.seat = table.logged = table.offenders = 0
     state.stacked = table.deck_is_given

@@ -32,6 +32,8 @@ class Table(Struct):
     chance: Stream  # for the seat and random opponents, so that neither moves the deal
     seed: Bits
     episode: Int64
+    num_deals: Bits  # 0 without a pool
+    first_deal: Bits
     step_limit: Int64
     steps: Annotated[Array, np.int64, "seats"]
     logged: Int64  # how many actions this game has had

@@ -51,6 +51,7 @@ def test_the_games_are_exactly_the_cpus(device, env_id, mode):
         ("SpiderSolitaire1Suit-v0", {"reward": "shaped", "deal_on_empty": True}),
         ("SpiderSolitaire-v0", {"on_illegal": "ignore"}),
         ("TenAndHalf-v0", {"ten_is_half": True, "seat": 1}),
+        ("TenAndHalf-v0", {"num_deals": 5, "seat": None, "opponent": "random"}),
     ],
 )
 def test_options_and_given_decks(device, env_id, options):
