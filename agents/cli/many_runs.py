@@ -5,7 +5,7 @@ import signal
 import traceback
 from concurrent.futures import BrokenExecutor
 from contextlib import ExitStack
-from dataclasses import asdict, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -17,11 +17,12 @@ from card_agents.kit import kit_for
 from card_agents.processes import STOP_SIGNALS, handling, in_workers, stop_requests
 from card_agents.storage.claiming import GO_ON, check_unused, create_folder, held
 from card_agents.storage.run_files import read_json, write_json
-from card_agents.storage.run_folder import EVALUATION, SUMMARY, Findings, runs_in
+from card_agents.storage.run_folder import EVALUATION, SUMMARY, runs_in
 from card_agents.training.launch import train
 from card_agents.training.new_or_resumed import check_kept, recipe_for
 from card_agents.training.recipe import Recipe, in_step, stored_recipe
 from card_envs.core.checks import BadInput
+from card_envs.core.game import Game
 
 from .console import errors
 from .one_run import Log, leave_unfinished, say
@@ -122,20 +123,31 @@ def _failure_of(run: Path, arguments: dict[str, Any]) -> str | None:
     return None
 
 
+@dataclass(frozen=True)
+class _Final(Evaluation):
+    """A run's `evaluation.json`."""
+
+    findings: dict[str, float] = field(default_factory=dict)
+    pool: "_Final | None" = None
+
+
 def _sum_up(runs: dict[Path, Recipe], parent: Path) -> None:
+    game, seeds = next(iter(runs.values())).game, [recipe.seed for recipe in runs.values()]
+    results = [read_json(folder / EVALUATION, _Final) for folder in runs]
+    on_pool = [each.pool for each in results if each.pool]
+    pool = {"pool": _report_means(on_pool, game, seeds)} if on_pool else {}
+    write_json(parent / SUMMARY, {"seeds": seeds, **_report_means(results, game, seeds), **pool})
+
+
+def _report_means(results: list[_Final], game: Game, seeds: list[int]) -> dict[str, Any]:
+    """Prints them, and returns them for the summary."""
     from card_agents.training import curve
 
-    game = next(iter(runs.values())).game
-    results = [read_json(folder / EVALUATION, Evaluation) for folder in runs]
-    points = [curve.point_of(each, 0, 0, kit_for(game).curve_figures) for each in results]
-    bounds = curve.bounds_of(game)
-    for folder, point in zip(runs, points, strict=True):
-        findings = read_json(folder / EVALUATION, Findings).findings
-        point |= findings
-        bounds |= dict.fromkeys(findings, UNBOUNDED)
+    first, own = results[0], kit_for(game).curve_figures
+    points = [curve.point_of(each, 0, 0, own) | each.findings for each in results]
+    bounds = curve.bounds_of(game) | dict.fromkeys(first.findings, UNBOUNDED)
     values = {name: [point[name] for point in points] for name in bounds}
     means = {name: estimate_over_runs(values[name], bounds[name]) for name in bounds}
-    seeds = [recipe.seed for recipe in runs.values()]
-    figures = {name: asdict(means[name]) | {"runs": values[name]} for name in bounds}
-    write_json(parent / SUMMARY, {"seeds": seeds, **figures})
-    print_seeds(results[0], seeds, values, means)
+    print_seeds(first, seeds, values, means)
+    deals = {"deals": first.provenance["deals"]} if "deals" in first.provenance else {}
+    return deals | {name: asdict(means[name]) | {"runs": values[name]} for name in bounds}

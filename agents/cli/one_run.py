@@ -36,7 +36,8 @@ def carry_out(arguments: dict[str, Any], command: str) -> None:
         training = train(**arguments, monitor=bar)
     if bar.was_finished:
         return
-    print_results([training.evaluation])
+    for result in filter(None, [training.pool_evaluation, training.evaluation]):
+        print_results([result])
     for name, value in read_json(training.folder / EVALUATION, Findings).findings.items():
         output.print(f"{name.replace('_', ' ')}: {value:,.6g}")
     say(f"The agent is in {training.folder}")

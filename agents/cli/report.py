@@ -50,7 +50,8 @@ def print_seeds(
 
 def _print_title(result: Evaluation) -> None:
     against = f" against {result.opponent}" if result.opponent else ""
-    output.print(plain(f"{result.env_id}{against}"), style="bold")
+    deals = f", on {result.provenance['deals']}" if "deals" in result.provenance else ""
+    output.print(plain(f"{result.env_id}{against}{deals}"), style="bold")
 
 
 def print_standings(standings: Standings) -> None:

@@ -8,12 +8,13 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from card_agents.evaluation import Evaluation, evaluate
+from card_agents.evaluation import Evaluation
 from card_agents.players.catalog import agent_named
 from card_agents.players.own_network import MakeNetwork, name_of_network
 from card_agents.storage.claiming import check_unused, create_folder, held
 from card_agents.storage.run_folder import SUMMARY, runs_in
 
+from .measuring import on_new_deals, on_the_pool
 from .new_or_resumed import check_kept, recipe_for
 from .recipe import Recipe
 
@@ -46,12 +47,17 @@ class Training:
     agent: Any
     finished: bool
     """False if the callback ended the run early."""
-    _evaluate: Callable[[], Evaluation] = field(repr=False)
+    _recipe: Recipe = field(repr=False)
 
     @cached_property
     def evaluation(self) -> Evaluation:
-        """A run that was ended early is evaluated only when this is read."""
-        return self._evaluate()
+        """On new deals. A run that was ended early is evaluated only when this is read."""
+        return on_new_deals(self.agent, self._recipe, self._recipe.settings["final_episodes"])
+
+    @cached_property
+    def pool_evaluation(self) -> Evaluation | None:
+        """On the deals that it trained on, if the option `num_deals` gave it a pool."""
+        return on_the_pool(self.agent, self._recipe)
 
 
 def train(
@@ -98,10 +104,9 @@ def train(
             result = run.finish(folder) if run.progress >= 1 else None
     own = {"network": recipe.network} if recipe.network else {}
     agent = agent_named(folder, recipe.game, **own)
-    terms = {"episodes": recipe.settings["final_episodes"], "env_options": recipe.env_options}
-    later = partial(evaluate, agent, recipe.env_id, exact=recipe.exact, **terms)
-    training = Training(folder, agent, run.progress >= 1, later)
-    vars(training).update({"evaluation": result} if result else {})
+    training = Training(folder, agent, run.progress >= 1, recipe)
+    if result:
+        vars(training).update(evaluation=result[0], pool_evaluation=result[1])
     return training
 
 

@@ -17,6 +17,7 @@ from card_agents.storage.run_files import damaged, read_json, write_json
 from card_agents.storage.run_folder import RUN, RunFile, read_run
 from card_envs.core.checks import BadInput, check_known, check_whole, listed, notice, quoted
 from card_envs.core.game import Game
+from card_envs.core.options import NO_POOL
 from card_envs.registry import bare_id, find_unwrapped, setup_for
 
 from .methods import all_methods, methods
@@ -25,6 +26,9 @@ from .settings import faults_of, lack_of_memory, meanings
 
 _LARGEST_SEED = 2**32 - 1
 _OTHER_NAMES = {"n_envs": "envs"}  # as Stable-Baselines3 has it
+_SIZES = ("envs", "batch_size", "target_update_interval")
+_FEWEST_BATCHES, _MOST_HALVINGS = 200, 6
+_RATE_A_HALVING = 0.87  # smaller batches are noisier, and A2C collapses at the full rate
 
 
 @dataclass(frozen=True)
@@ -48,6 +52,19 @@ class Recipe:
     @cached_property
     def game(self) -> Game:
         return setup_for(self.env_id, self.env_options).game
+
+    @cached_property
+    def pool(self) -> range:
+        return setup_for(self.env_id, self.env_options).pool
+
+    def without_pool(self) -> "Recipe":
+        return replace(self, env_options=self.env_options | NO_POOL) if self.pool else self
+
+    def outside_pool(self, first: int, count: int) -> range:
+        """The seeds from `first` on, or those that follow the pool if it has any of them."""
+        if self.pool.start - count < first < self.pool.stop:
+            first = self.pool.stop
+        return range(first, first + count)
 
     @property
     def threads(self) -> int:
@@ -100,20 +117,42 @@ def make_recipe(
         raise BadInput("training is measured against an opponent, so opponent cannot be None")
     algo, defaults = tuned_settings(env_id, game, algo)
     default_steps, method = defaults.pop("steps"), methods(game)[algo]
+    if setup.pool and not method.takes_pool:
+        raise BadInput(f"{algo} deals its own games, so it cannot keep to a pool of num_deals")
     deterministic, changes = defaults.pop("deterministic", True), changes or {}
+    if steps is None and minutes is None:
+        steps = default_steps
+    check_length(steps, minutes)
     settings = changed(defaults, changes, algo, method.settings, ranges=not resumed)
+    if steps and not resumed:  # in a given time, smaller batches would only take fewer steps
+        settings = changed(_fitted(defaults, changes, steps), changes, algo, method.settings)
     if fault := lack_of_memory(settings, game):
         raise BadInput(fault)
     # Only a stored run can have one, and it still goes on.
     for fault in faults_of(settings, method.settings):
         notice(f"this run keeps a faulty setting: {fault}")
-    if steps is None and minutes is None:
-        steps = default_steps
-    check_length(steps, minutes)
     seed = check_whole("seed", seed, 0, _LARGEST_SEED)
     return Recipe(
         env_id, env_options, algo, seed, settings, steps, minutes, deterministic=deterministic
     )
+
+
+def _fitted(tuned: dict[str, Any], changes: dict[str, Any], steps: int) -> dict[str, Any]:
+    """The tuned settings, with their sizes halved until `steps` make enough batches."""
+    # A method without a rollout counts whole games, each of which gives many samples.
+    length = tuned.get("n_steps") or tuned.get("train_freq")
+    if not length or changes.keys() & {"envs", "n_envs"}:
+        return tuned
+    rollout = tuned["envs"] * length
+    in_rollout = tuned.get("minibatches") or max(rollout / tuned.get("batch_size", rollout), 1)
+    batches = steps / rollout * in_rollout * tuned.get("n_epochs", 1)
+    halvings = sum(
+        batches * 2**done < _FEWEST_BATCHES and rollout >> done >= 2 * changes.get("batch_size", 0)
+        for done in range(_MOST_HALVINGS)
+    )
+    rate = round(tuned["learning_rate"] * _RATE_A_HALVING**halvings, 8)
+    sizes = {name: max(tuned[name] >> halvings, 2) for name in _SIZES if name in tuned}
+    return tuned | sizes | {"learning_rate": rate} if halvings else tuned
 
 
 def stored_recipe(

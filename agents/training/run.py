@@ -3,7 +3,7 @@
 import contextlib
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from importlib import metadata
 from pathlib import Path
 from typing import Any
@@ -13,11 +13,7 @@ import torch
 
 from card_agents.evaluation import Evaluation
 from card_agents.evaluation.cores import processor_name
-from card_agents.evaluation.figures import sum_up
-from card_agents.evaluation.playing import play
-from card_agents.evaluation.scoresheet import Scoresheet
 from card_agents.evaluation.seeds import TUNING
-from card_agents.evaluation.terms import Terms
 from card_agents.kit import kit_for
 from card_agents.players.policy import Learned
 from card_agents.players.trained import save_policy
@@ -32,11 +28,13 @@ from card_agents.storage.run_folder import (
     Findings,
 )
 from card_envs.core.checks import BadInput
+from card_envs.jit.clock import CLOCK
 from card_envs.solving.sequence_form import NotExact
 
 from . import curve
 from .board import Board
 from .exploitability import exact_exploitability
+from .measuring import on_new_deals, on_the_pool
 from .migration import figures_of
 from .recipe import Recipe
 from .resuming import last_checkpoint, restore, save_checkpoint
@@ -56,7 +54,7 @@ class Run:
         resumed: Path | None = None,
         device: str | None = None,
     ) -> None:
-        self.recipe, self.commands = recipe, commands
+        self.recipe, self.commands, self._learns_until = recipe, commands, 0.0
         plays_all_seats = recipe.algo == "selfplay" or not kit_for(recipe.game).seats_differ
         self._has_exploitability = recipe.exact and recipe.game.seats == 2 and plays_all_seats
         tensors, self.position = last_checkpoint(resumed)
@@ -104,6 +102,8 @@ class Run:
 
             if not position.curve:
                 self._add_point()
+            elif self._agent().slow:  # or its workers would compile, where the clock cannot tell
+                on_new_deals(self._agent(), self.recipe, 1)
             self._save(folder, board)
             saved_at = time.monotonic()
             while not is_ended_by_callback() and self.progress < 1 and not should_stop():
@@ -119,22 +119,31 @@ class Run:
 
     def _advance(self, board: Board) -> None:
         position, point = self.position, int(self.progress * _CURVE_POINTS)
-        started = time.perf_counter()
+        started = position.seconds
         with self._timed():
             steps = self.trainer.advance(self.progress)
         position.steps += steps
-        board.note_update(self.trainer.measures, steps / (time.perf_counter() - started))
-        if int(self.progress * _CURVE_POINTS) > point:
+        board.note_update(self.trainer.measures, steps / (position.seconds - started))
+        if int(self.progress * _CURVE_POINTS) > point and position.seconds >= self._learns_until:
+            started = position.seconds
             with self._timed():
                 self._add_point()
+            if self.recipe.minutes:  # of which the curve may take no more than about a quarter
+                self._learns_until = position.seconds + 3 * (position.seconds - started)
 
-    def finish(self, folder: Path) -> Evaluation:
-        result = self._evaluate(self.recipe.settings["final_episodes"], seed=0)
+    def finish(self, folder: Path) -> tuple[Evaluation, Evaluation | None]:
+        """The results on new deals and on the pool."""
+        result = on_new_deals(self._agent(), self.recipe, self.recipe.settings["final_episodes"])
+        on_pool = on_the_pool(self._agent(), self.recipe)
         findings = self.trainer.findings() | self._exploitability()
-        result.provenance["agent"] = "."  # the folder, wherever it is moved
-        write_json(folder / EVALUATION, asdict(result) | {"findings": findings})
-        result.provenance["agent"] = str(folder)
-        return result
+
+        def stored(each: Evaluation) -> dict[str, Any]:
+            each.provenance["agent"] = str(folder)
+            return asdict(each) | {"provenance": each.provenance | {"agent": "."}}  # it may move
+
+        pool = {"pool": stored(on_pool)} if on_pool else {}
+        write_json(folder / EVALUATION, stored(result) | {"findings": findings} | pool)
+        return result, on_pool
 
     def mend(self, folder: Path) -> list[str]:
         """Write the missing or damaged files again from the checkpoint, and name them."""
@@ -149,10 +158,11 @@ class Run:
 
     @contextlib.contextmanager
     def _timed(self) -> Iterator[None]:
-        wall, cpu = time.monotonic(), time.process_time()
+        started = CLOCK.read()
         yield
-        self.position.seconds += time.monotonic() - wall
-        self.position.cpu_seconds += time.process_time() - cpu
+        wall, cpu = (CLOCK.read() - started).tolist()
+        self.position.seconds += wall
+        self.position.cpu_seconds += cpu
 
     def _agent(self) -> Learned:
         policy, game = self.trainer.policy(), self.recipe.game
@@ -161,17 +171,10 @@ class Run:
         policy.plays_by_chance = not policy.deterministic
         return policy
 
-    def _evaluate(self, episodes: int, seed: int) -> Evaluation:
-        recipe = self.recipe
-        terms = Terms(env_id=recipe.env_id, env_options=recipe.env_options, exact=recipe.exact)
-        terms = replace(terms, episodes=episodes, seed=seed, quiet=True)
-        (sheet,) = map(Scoresheet, terms.against_the_opponent([self._agent()]))
-        play([sheet], terms)
-        return sum_up(sheet)
-
     def _add_point(self) -> None:
-        result = self._evaluate(self.recipe.settings["curve_episodes"], TUNING)
-        position, figures = self.position, kit_for(self.recipe.game).curve_figures
+        recipe, position = self.recipe, self.position
+        result = on_new_deals(self._agent(), recipe, recipe.settings["curve_episodes"], TUNING)
+        figures = kit_for(recipe.game).curve_figures
         point = curve.point_of(result, position.steps, position.seconds, figures)
         position.curve.append(point | self._exploitability())
 

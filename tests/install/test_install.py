@@ -66,7 +66,7 @@ def test_a_read_only_install_trains_and_evaluates(tmp_path, package):
         command, "evaluate", "TenAndHalf-v0", "--agent", "run", "trained", "--json", **there
     )
     short, shipped = (result["exact"]["expected_reward"] for result in json.loads(results))
-    assert -0.035 < short < 0.105 < shipped
+    assert 0.08 < short < shipped and shipped > 0.105
     assert files_in(site) == installed
 
 
