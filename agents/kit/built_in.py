@@ -43,6 +43,8 @@ class Method(NamedTuple):
     """The values that an older run implicitly had for settings that were added after it began."""
     takes_network: bool = False
     """Whether a user's own network can take the place of its layers."""
+    takes_pool: bool = True
+    """Whether it learns from the env's deals alone, so that `num_deals` holds for it."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -61,5 +61,6 @@ METHODS = {
         f"{__package__}.belief_training:BeliefTrainer",
         BeliefSettings,
         "the belief network, from which Dou Dizhu's search samples the hidden hands",
+        takes_pool=False,
     ),
 }

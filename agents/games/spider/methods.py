@@ -78,11 +78,13 @@ METHODS = {
         f"{__package__}.td_training:ValueTrainer",
         ValueSettings,
         "TD(λ) for the network that values positions for Spider's search",
+        takes_pool=False,
     ),
     "judge": Method(
         f"{__package__}.td_training:JudgeTrainer",
         JudgeSettings,
         "TD(λ) for the network that reranks that search's best goals",
         unstored=lambda stored: {"large": False},
+        takes_pool=False,
     ),
 }

@@ -83,7 +83,8 @@ class ImitationTrainer(SupervisedTrainer):
 
     def findings(self) -> dict[str, float]:
         """The share of the teacher's decisions, on deals not trained on, that the agent repeats."""
-        demonstrations, policy = _Demonstrations(self.recipe, TUNING, 0.0), self.policy()
+        seeds, policy = self.recipe.outside_pool(TUNING, self.settings["envs"]), self.policy()
+        demonstrations = _Demonstrations(self.recipe.without_pool(), seeds.start, 0.0)
         rollouts = (demonstrations.collect() for _ in range(_CHECKED_ROLLOUTS))
         agreed = np.concatenate([policy.act(*inputs) == taught for *inputs, taught in rollouts])
         return {"agreement": float(agreed.mean()), "decisions_checked": len(agreed)}
