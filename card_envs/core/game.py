@@ -91,6 +91,8 @@ class Observation(Generic[GameState]):
     layout: Layout
     observe: Callable[[GameState, int, Array], None]
     """Write what a seat sees into an array of zeros: for any seat, in a finished game too."""
+    writes_every_value: bool = False
+    """Then the array need not be cleared first. It is not public."""
 
     def __post_init__(self) -> None:
         _check_parameters("observe", self.observe, ("state", "seat", "out"))

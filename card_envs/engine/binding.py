@@ -38,7 +38,9 @@ def step_for(game: Game) -> Any:
     caches.
     """
     sides = tuple(min(side_of(game, seat)) for seat in range(game.seats))
-    return _bind(game.rules, game.observation.observe, game.layout.size, game.house_player, sides)
+    observation, size = game.observation, game.layout.size
+    sizes = size, 0 if observation.writes_every_value else size
+    return _bind(game.rules, observation.observe, sizes, game.house_player, sides)
 
 
 def deck_may_replay(game: Game, log: np.ndarray) -> bool:
@@ -50,9 +52,13 @@ def deck_may_replay(game: Game, log: np.ndarray) -> bool:
 
 @cache
 def _bind(
-    rules: Rules, observe: Any, size: int, house: HousePlayer | None, sides: tuple[int, ...]
+    rules: Rules,
+    observe: Any,
+    sizes: tuple[int, int],
+    house: HousePlayer | None,
+    sides: tuple[int, ...],
 ) -> Any:
-    game = ModuleType("game")
+    game, (size, cleared) = ModuleType("game"), sizes
     namespace = _copies({"game": game}, verdict, step, loops, determinization, kernels)
     functions: dict[str, Callable[..., Any]] = {
         "start": rules.start,
@@ -77,6 +83,7 @@ def _bind(
         SEATS=rules.seats,
         ACTIONS=rules.actions,
         OBSERVATION_SIZE=size,
+        CLEARED_SIZE=cleared,
         SIDE_OF=np.array(sides),
         HAS_TEAMS=len(set(sides)) < len(sides),
         HAS_SECRETS=rules.is_secret is not None,

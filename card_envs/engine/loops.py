@@ -65,7 +65,7 @@ def advance(tables: Array, actions: Array, autoreset: bool, logs: Array) -> None
 @inlined
 def _report_row(tables: Array, out: Any, row: int) -> None:
     observations, masks = out[:2]
-    for place in range(game.OBSERVATION_SIZE):
+    for place in range(game.CLEARED_SIZE):
         observations[row, place] = 0
     for action in range(game.ACTIONS):
         masks[row, action] = 0

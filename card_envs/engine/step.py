@@ -251,7 +251,7 @@ def observe_on_zeros(state: State, seat: int, observation: Array, mask: Array) -
 
 @inlined
 def observe_seat(state: State, seat: int, observation: Array, mask: Array) -> None:
-    for place in range(game.OBSERVATION_SIZE):
+    for place in range(game.CLEARED_SIZE):
         observation[place] = 0
     for action in range(game.ACTIONS):
         mask[action] = 0

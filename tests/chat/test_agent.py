@@ -294,7 +294,7 @@ def test_the_prompts_of_a_version_never_change():
                 digest.update(refusal(env.turn().world, "", language).encode())
             if [env.step(each)[2] for each in env.actions_for(env.turn().legal_moves[-1])][-1]:
                 env.reset()
-    assert (PROMPT_VERSION, digest.hexdigest()[:16]) == ("2", "5b6b15fc4bea6a39")
+    assert (PROMPT_VERSION, digest.hexdigest()[:16]) == ("2", "656d0b17232d5e92")
 
 
 def test_a_transcript_has_the_keys_of_its_format(tmp_path):

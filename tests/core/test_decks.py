@@ -61,4 +61,4 @@ FIRST_DEALS = {
 def test_seeded_deals_never_change(env_id):
     env = gymnasium.make(env_id).unwrapped
     tops = [env.reset(seed=seed) and " ".join(env.deck().split()[:5]) for seed in (0, None)]
-    assert tops == FIRST_DEALS[env_id]
+    assert tops == FIRST_DEALS[env_id.replace("Columns", "Solitaire")]

@@ -1,3 +1,4 @@
+import re
 import shutil
 import subprocess
 import sys
@@ -70,3 +71,23 @@ def test_open_spiels_cfr(gain_of, monkeypatch, tmp_path):
     subprocess.run([*install, source], check=True)
     monkeypatch.setenv("PYTHONPATH", str(tmp_path / "site"))
     assert gain_of("open_spiel_cfr.py") > 0.4
+
+
+def test_the_network_for_spider(tmp_path):
+    command = [sys.executable, ROOT / "examples" / "spider_network.py", "--steps", "200000"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=900)
+    assert done.returncode == 0, done.stderr
+    assert float(re.search(r"wins ([\d.]+)% \(", done.stdout)[1]) > 60  # `random` wins 4%
+
+
+def test_the_table_of_baselines(tmp_path):
+    ids = ["--ids", "SpiderColumns1Suit-v0", "TenAndHalf-v0"]
+    command = [sys.executable, ROOT / "benchmarks" / "baselines.py", "--models", tmp_path, *ids]
+    command += ["--minutes", "0.02", "--seeds", "0", "1", "--episodes", "50"]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=900)
+    assert done.returncode == 0, done.stderr
+    spider, ten = (line.split(" | ") for line in done.stdout.splitlines()[2:])
+    wins = [float(cell.partition("%")[0]) for cell in spider[2:]]
+    assert wins[0] < wins[1] < wins[3]
+    assert (ten[3], ten[5]) == ("-0.0350", "+0.1098 |")
+    assert len([*tmp_path.glob("*.zip")]) == 4

@@ -101,13 +101,17 @@ def test_ten_and_a_half(sit):
     assert person.moves == [] and "Won 1, lost 0" in [each.text for each in person.shapes(Label)]
 
 
-def test_spider_by_dragging(sit):
-    person = sit("SpiderSolitaire-v0", deals.SPIDER)
+@pytest.mark.parametrize(
+    ("env_id", "moves"),
+    [("SpiderSolitaire-v0", ["1 3 1", "3 4 2"]), ("SpiderColumns-v0", ["1 3", "3 4"])],
+)
+def test_spider_by_dragging(sit, env_id, moves):
+    person = sit(env_id, deals.SPIDER)
     person.drag(person.card("5S"), person.card("KD"))
     assert person.moves == [] and "5S cannot go on KD" in person.window.message
     person.drag(person.card("5S"), person.card("6S"))
     person.drag(person.card("6S"), person.card("7S"))
-    assert person.moves == ["1 3 1", "3 4 2"]
+    assert person.moves == moves
 
 
 def test_spider_by_clicking(sit):
@@ -127,8 +131,9 @@ def test_spiders_second_click_prefers_the_cards_own_suit(sit):
     assert person.moves == ["1 3 1"]
 
 
-def test_spider_deals_undoes_and_hints(sit):
-    person = sit("SpiderSolitaire-v0", deals.SPIDER)
+@pytest.mark.parametrize("env_id", ["SpiderSolitaire-v0", "SpiderColumns-v0"])
+def test_spider_deals_undoes_and_hints(sit, env_id):
+    person = sit(env_id, deals.SPIDER)
     person.push("Deal (5)")
     person.click(next(card for card in person.shapes(Card) if card.spot == STOCK))
     assert person.moves == ["deal", "deal"] and person.button("Deal (3)").enabled

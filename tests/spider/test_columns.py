@@ -204,19 +204,38 @@ def test_a_position_where_the_game_has_ended_is_refused():
         env.reset(options={"position": position})
 
 
-@pytest.mark.parametrize("suits", ["1Suit", "2Suit", ""])
-def test_a_seed_gives_the_deal_of_the_complete_game(suits):
-    decks = []
-    for name in ("Columns", "Solitaire"):
-        env = gymnasium.make(f"Spider{name}{suits}-v0").unwrapped
-        env.reset(seed=11)
-        decks.append(env.deck())
-    assert decks[0] == decks[1]
-
-
 def test_with_one_suit_the_observation_tells_trained_all_that_the_complete_one_does():
     results = [
         card_agents.evaluate("trained", each, episodes=8).per_deal["cards_turned"].tolist()
         for each in (ONE_SUIT_COLUMNS, ONE_SUIT)
     ]
     assert results[0] == results[1]
+
+
+def test_a_record_replays_in_the_complete_game(cli, tmp_path):
+    cli("watch", ONE_SUIT_COLUMNS, "--seed", 0, "--save", "columns.json")
+    text = (tmp_path / "columns.json").read_text()
+    (tmp_path / "complete.json").write_text(text.replace(ONE_SUIT_COLUMNS, ONE_SUIT))
+    endings = [
+        cli("replay", f"{name}.json")[1].splitlines()[-1] for name in ("columns", "complete")
+    ]
+    assert endings[0] == endings[1]
+    assert endings[0].startswith("Won after")
+
+
+@pytest.mark.parametrize(
+    ("move", "reason"), [("1 4 2", "takes 1, not 2"), ("3 4", "leaves out that move")]
+)
+def test_a_move_of_the_complete_game_alone_is_refused(move, reason):
+    env = gymnasium.make(ONE_SUIT_COLUMNS).unwrapped
+    columns = [run("K", "3"), run("K", "10"), "2S", *[""] * 7]
+    env.reset(options={"position": {"columns": columns, "deals_left": 1, "runs": "SSSSSS"}})
+    with pytest.raises(ValueError, match=reason):
+        env.actions_for(move)
+
+
+def test_the_agents_refuse_an_observation_of_no_table():
+    agent, mask = card_agents.make("trained", COLUMNS), np.arange(91) < 5
+    for observation in (np.ones(1280), np.zeros(1280), np.random.default_rng(0).random(1280)):
+        with pytest.raises(ValueError, match="shows no table"):
+            agent.act(observation, mask)

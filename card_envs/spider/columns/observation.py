@@ -100,4 +100,4 @@ def read(observation: np.ndarray, suits: int, state: SpiderState) -> bool:
     return state.lengths.sum() + state.deals_left * COLUMNS + state.runs * FULL_RUN <= CARDS
 
 
-OBSERVATION = Observation(LAYOUT, observe)
+OBSERVATION = Observation(LAYOUT, observe, writes_every_value=True)
