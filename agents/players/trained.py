@@ -19,8 +19,10 @@ from card_envs.core.checks import BadInput, Misfit, quoted
 from card_envs.core.game import Game
 from card_envs.core.options import Setup
 from card_envs.engine.batch import Batch
+from card_envs.seating.player import ONLY_ROW, Player
 
-from .own_network import MakeNetwork, OwnNetworkPolicy, build_network
+from .candidate_scorer import CandidateScorer
+from .own_network import MakeNetwork, OwnNetworkPolicy
 from .policy import Learned, MlpPolicy
 
 
@@ -49,22 +51,24 @@ def load_policy(
         )
     kinds: tuple[type[Learned], ...] = (MlpPolicy, *kit.policies)
     known: dict[str | None, Any] = {each.kind: each for each in kinds}
-    if network:
-        known[OwnNetworkPolicy.kind] = partial(OwnNetworkPolicy, build_network(network, game))
-    elif notes.kind == OwnNetworkPolicy.kind:
-        raise BadInput(f"the run in {folder} has a network of its own, whose code is not given")
+    if (run := read_json(folder / RUN, RunMethod)).network:
+        if network is None:
+            raise BadInput(f"the run in {folder} has a network of its own, whose code is not given")
+        known = {kind: each for kind, each in known.items() if issubclass(each, CandidateScorer)}
+        known[OwnNetworkPolicy.kind] = OwnNetworkPolicy
     if not (policy_type := known.get(notes.kind)):
         kind = quoted(notes.kind)
         raise damaged(folder / WEIGHTS, f"holds a network, {kind}, not for {setup.game.name}")
+    if run.network:
+        policy_type = partial(policy_type, network=policy_type.build_network(network, game))
     batch = Batch(Setup(setup.game, 0, None, "lose"), 1)
     batch.reset(seeds=[0])
     try:
-        policy_type(setup.game, weights).act(*batch.report()[:2])
+        Player(policy_type(setup.game, weights)).ask(*batch.report()[:2], ONLY_ROW, batch)
     except RuntimeError as error:
         raise BadInput(f"the weights in {folder} are not those of this network: {error}") from None
     except (KeyError, ValueError, IndexError) as error:
         raise damaged(folder / WEIGHTS, f"does not fit {setup.game.name} ({error})") from None
-    run = read_json(folder / RUN, RunMethod)
     deterministic = run.deterministic if deterministic is None else deterministic
     policy = policy_type(game, weights, seed, deterministic)
     policy.winning_actions = kit.winning_actions(game)

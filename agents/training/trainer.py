@@ -37,7 +37,7 @@ class Trainer(ABC):
     """Whether its default device is a GPU. Small networks learn faster without one."""
 
     def __init__(self, recipe: Recipe, steps: int, device: str | None = None) -> None:
-        self.recipe = recipe
+        self.recipe, self.is_new = recipe, not steps
         self.game: Any = recipe.game
         self.device = _working_device(device or "cpu")
         self.caveat = ""
@@ -66,13 +66,13 @@ class Trainer(ABC):
     def new_actor(self) -> nn.Sequential:
         """From observations to a score for each action: the user's network, or plain layers."""
         if own := self.recipe.network:
-            return build_network(load_network(own), self.game)
+            return build_network(load_network(own), self.game, self.is_new)
         return layers(self.game.layout.size, *self.settings["layers"], self.game.actions)
 
     def policy_of(self, actor: nn.Sequential) -> Policy:
         """For the layers that `new_actor` gave."""
         if self.recipe.network:
-            return OwnNetworkPolicy(actor, self.game, weights_of(actor))
+            return OwnNetworkPolicy(self.game, weights_of(actor), network=actor)
         return MlpPolicy(self.game, weights_of(actor))
 
     def set_learning_rate(self, rate: float) -> None:

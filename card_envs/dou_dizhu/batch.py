@@ -184,7 +184,7 @@ def _integers_beside(other: Any, values: Any, name: str) -> Any:
     if "int" not in str(values.dtype):
         raise BadInput(f"{name} must be integers, not {values.dtype}")
     if is_tensor(beside := zeros_beside(other, 0, np.int64)):
-        return sys.modules["torch"].as_tensor(values).to(beside).contiguous()
+        return sys.modules["torch"].as_tensor(values, device=beside.device).long().contiguous()
     return contiguous(np.asarray(values), np.int64)
 
 

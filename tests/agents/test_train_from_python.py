@@ -8,6 +8,7 @@ import gymnasium
 import numpy as np
 import pytest
 import torch
+from torch.distributions import Categorical
 
 import card_agents
 from card_agents.training.recipe import make_recipe
@@ -27,6 +28,7 @@ class Net(nn.Module):
         super().__init__()
         self.hidden = nn.Sequential(nn.Linear(size, 8), nn.BatchNorm1d(8), nn.Dropout(0.1))
         self.scores = nn.Linear(8, actions)
+        self.register_buffer("mask", nn.Transformer.generate_square_subsequent_mask(2))
 
     def forward(self, observations):
         return self.scores(self.hidden(observations))
@@ -143,11 +145,33 @@ def test_a_folder_never_imports_its_network_unasked(cli):
     assert "not those of this network" in cli(*evaluate, "--set=network=net.py:other")[2]
 
 
+def giving(change):
+    def make(size, actions):
+        module = torch.nn.Linear(size, actions)
+        module.register_forward_hook(lambda module, inputs, logits: change(logits))
+        return module
+
+    return make
+
+
+def test_a_stored_run_whose_network_gives_probabilities_still_plays_and_resumes():
+    first = train(out="run", network=giving(lambda x: x))
+    network = giving(lambda x: x.softmax(1))
+    agent = card_agents.make("run", TEN, network=network)
+    assert card_agents.evaluate(agent, TEN, episodes=30, exact=False).wins == first.evaluation.wins
+    assert card_agents.train(resume="run", steps=640, network=network).finished
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
         ({"network": lambda size, n: torch.nn.Linear(size, n + 1)}, r"\(3, 2\), but gave \(3, 3\)"),
         ({"network": lambda size, n: torch.nn.Linear(size + 1, n)}, "but raised"),
+        ({"network": lambda size, n: torch.nn.Bilinear(size, n, 1)}, r"module\(observations\)"),
+        ({"network": lambda size: None}, r"\(observation_size, actions\), which .* is not"),
+        ({"network": giving(lambda x: Categorical(logits=x))}, "Categorical; return the logits"),
+        ({"network": giving(lambda x: (x, x[:, 0])), "algo": "imitate"}, "tuple; return the log"),
+        ({"network": giving(lambda x: x.softmax(1)), "algo": "selfplay"}, "probabilities; return"),
         ({"network": lambda size, n: None}, "must give a torch module"),
         ({"network": torch.nn.Linear(59, 2)}, "not its result"),
         ({"network": "net.py"}, "named as FILE.py:NAME"),

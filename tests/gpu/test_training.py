@@ -1,5 +1,6 @@
 import contextlib
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ from card_agents.training.recipe import make_recipe
 from card_agents.training.run import Run
 from card_envs import tensors
 from card_envs.tensors import GpuEnv
+from tests.agents.move_networks import Reader
 from tests.digest import some_legal
 from tests.support import JACK
 
@@ -61,6 +63,20 @@ def test_every_tensor_of_an_update_is_made_on_the_trainers_device(gpu, env_id, o
     after = trainer.policy().weights
     assert all(np.isfinite(each).all() for each in after.values())
     assert any((before[name] != each).any() for name, each in after.items())
+
+
+@pytest.mark.parametrize("features", ["engineered", "raw"])
+@pytest.mark.parametrize("env_id", ["DouDizhu-v0", JACK])
+def test_an_own_network_gets_its_history_there_too(gpu, env_id, features):
+    recipe = small_recipe(env_id, {}, "selfplay")
+    recipe = replace(recipe, network=Reader, settings=recipe.settings | {"features": features})
+    _, expected = network_inputs(recipe, "cpu")
+    with gpu() as device:
+        trainer, all_inputs = network_inputs(recipe, device)
+        with torch.device("meta") if device == "cpu" else contextlib.nullcontext():
+            trainer.advance(0.0)
+    assert isinstance(trainer.envs, GpuEnv) and np.isfinite([*trainer.measures.values()]).all()
+    torch.testing.assert_close(all_inputs, expected)
 
 
 def test_a_run_moves_between_the_gpu_and_the_cpu(gpu, tmp_path):

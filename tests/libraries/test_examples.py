@@ -39,6 +39,10 @@ def test_deep_monte_carlo(gain_of):
     assert gain_of("deep_monte_carlo.py") > 1
 
 
+def test_a_transformer_in_our_trainer(gain_of):
+    assert gain_of("dou_dizhu_transformer.py", "--steps", "200000") > 0.1
+
+
 def test_tabular_q_learning(gain_of):
     assert gain_of("tabular_q_learning.py") > 0.55
 

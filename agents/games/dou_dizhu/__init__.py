@@ -14,7 +14,7 @@ from .dialogue import DouDizhuDialogue
 from .endgames import SolverAgent, advice_for_two_hands, exact_advice
 from .going_out import actions_going_out
 from .outsiders import RLCardRule, douzero_in
-from .scorer import SHIPPED, Bidder, ScoreBidder, WholeMoveScorer
+from .scorer import SHIPPED, Bidder, RawMoveScorer, ScoreBidder, WholeMoveScorer
 from .search.agent import QuickSearch, SearchAgent
 from .settings import METHODS
 
@@ -58,7 +58,7 @@ KIT = BuiltInKit(
         DouDizhu(bidding=False).variant: shipped_in(SHIPPED / "DouDizhuNoBidding-v0"),
     },
     usual_trained=_usual_trained,
-    policies=(WholeMoveScorer, Bidder, ScoreBidder, QuickSearch),
+    policies=(WholeMoveScorer, RawMoveScorer, Bidder, ScoreBidder, QuickSearch),
     methods=METHODS,
     figures=_figures,
     sides=_sides,

@@ -7,27 +7,28 @@ PerfectDou (Yang and others, 2022), and is used only in training.
 import torch
 from torch import Tensor, nn
 
-from card_agents.training.algorithms.ppo import CandidatePpo
-from card_agents.training.algorithms.rollouts import Candidates, Inputs, rows_where
+from card_agents.training.algorithms.rollouts import Candidates, rows_where
+from card_agents.training.algorithms.scorer_ppo import ScorerPpo
 from card_agents.training.algorithms.selfplay import Critic
-from card_agents.training.trainer import layers, weights_of
+from card_agents.training.trainer import layers
 from card_envs.dou_dizhu import DouDizhu
 from card_envs.dou_dizhu.batch import LONGEST_MOVE, all_hands, whole_moves
 from card_envs.dou_dizhu.observation import BID, DOUBLINGS, MOST_DOUBLINGS
 from card_envs.dou_dizhu.rules import HIGHEST_BID, SEATS
 
 from .critic_features import CRITIC_SIZE, critic_features
-from .features import MOVE_SIZE, POSITION_SIZE, policy_features
-from .scorer import WholeMoveScorer, in_bidding
+from .scorer import RawMoveScorer, WholeMoveScorer, in_bidding
 
 
 class Actor(nn.Module):
     """The position goes through wide layers once; each move then through narrow ones."""
 
-    def __init__(self, position_layers: list[int], move_layers: list[int]) -> None:
+    def __init__(
+        self, position_size: int, move_size: int, position_layers: list[int], move_layers: list[int]
+    ) -> None:
         super().__init__()
-        self.position = layers(POSITION_SIZE, *position_layers, move_layers[0])
-        self.move = nn.Linear(MOVE_SIZE, move_layers[0], bias=False)
+        self.position = layers(position_size, *position_layers, move_layers[0])
+        self.move = nn.Linear(move_size, move_layers[0], bias=False)
         self.head = layers(*move_layers, 1)
 
     def forward(self, positions: Tensor, moves: Tensor, games: Tensor) -> Tensor:
@@ -35,14 +36,17 @@ class Actor(nn.Module):
         return self.head(torch.addmm(hidden, moves, self.move.weight.T).relu_())
 
 
-class WholeMoveSelfPlay(CandidatePpo):
+class WholeMoveSelfPlay(ScorerPpo):
+    scorers = WholeMoveScorer, RawMoveScorer
     longest_move = LONGEST_MOVE
     prefers_gpu = uses_bfloat16 = True
 
-    def build(self) -> nn.Module:
-        self.actor = Actor(self.settings["position_layers"], self.settings["move_layers"])
-        self.critic = Critic(CRITIC_SIZE, self.settings["critic_layers"], SEATS)
-        return nn.ModuleDict({"actor": self.actor, "critic": self.critic})
+    def default_actor(self, position_size: int, move_size: int) -> nn.Module:
+        widths = self.settings["position_layers"], self.settings["move_layers"]
+        return Actor(position_size, move_size, *widths)
+
+    def new_critic(self) -> nn.Module:
+        return Critic(CRITIC_SIZE, self.settings["critic_layers"], SEATS)
 
     def shipped_for(self) -> DouDizhu:
         """`bids` starts from a bidder, and `selfplay` from a card player."""
@@ -54,9 +58,9 @@ class WholeMoveSelfPlay(CandidatePpo):
         # The extra row keeps the index in range if the last games are finished and have no move.
         forced = torch.cat([moves.actions, self.queued[:1]])[moves.starts[:-1]]
         moves, observations = moves.of(envs), self.observations[envs]
-        positions, features, games = policy_features(observations, moves)
+        features = self.scorer.features(observations, moves)
         hands, seats = all_hands(self.envs)[envs], self.info["seat"][envs]
-        inputs = Inputs(positions, features, games, critic_features(observations, hands, seats))
+        inputs = self.inputs(envs, features, critic_features(observations, hands, seats))
         bidding = in_bidding(observations)
         return Candidates(
             *(envs, inputs, moves.actions, forced),
@@ -64,15 +68,9 @@ class WholeMoveSelfPlay(CandidatePpo):
             entropy_factors=1 + bidding * (self.settings.get("bid_entropy", 1.0) - 1.0),
         )
 
-    def logits(self, inputs: Inputs) -> Tensor:
-        return self.actor(inputs.positions, inputs.moves, inputs.games)
-
     def _stakes(self, observations: Tensor, bidding: Tensor) -> Tensor | float:
         """Each game's unit of value, so that a game with many bombs does not dominate the loss."""
         if self.game.reward == "win":
             return 1.0
         bids = HIGHEST_BID * observations[:, BID].masked_fill(bidding, 1)
         return (2 * bids * 2 ** (MOST_DOUBLINGS * observations[:, DOUBLINGS]))[:, None]
-
-    def policy(self) -> WholeMoveScorer:
-        return WholeMoveScorer(self.game, weights_of(self.actor))

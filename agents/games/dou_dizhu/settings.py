@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from card_agents.kit.built_in import Method
-from card_agents.training.methods import SELF_PLAY
+from card_agents.training.methods import SELF_PLAY, Features
 from card_agents.training.settings import (
     AllSeats,
     BatchSize,
@@ -31,6 +31,7 @@ class BiddingSettings(WholeMoveSettings):
 
 class SelfPlaySettings(WholeMoveSettings):
     bid_entropy: Annotated[Weight, "a factor on `ent_coef` for bids, to keep them explored"]
+    features: Features
 
 
 class BeliefSettings(Common):
@@ -49,6 +50,7 @@ METHODS = {
             "opponents": ["self"],
             "advantage_quantile": 0.0,
         },
+        takes_network=True,
     ),
     "bids": Method(
         f"{__package__}.bidding:BiddingSelfPlay",

@@ -8,15 +8,16 @@ from typing import Any
 
 import numpy as np
 
-from card_agents.players.policy import Policy, run_layers
+from card_agents.players.candidate_scorer import CandidateScorer
+from card_agents.players.policy import run_layers
 from card_envs.core.cards import JACK
 from card_envs.core.layout import Layout
 from card_envs.core.structs import Array
 from card_envs.jack_fishing import observation as fields
 from card_envs.jack_fishing.observation import place_in_row, rank_in_hand
-from card_envs.jack_fishing.rules import ACTIONS, CARDS, LONGEST_ROW, catch_size
+from card_envs.jack_fishing.rules import ACTIONS, CARDS, LONGEST_ROW, RANKS, catch_size
 from card_envs.jit import compiled
-from card_envs.jit.arrays import zeros_beside
+from card_envs.jit.arrays import count_up, parts_of, zeros_beside
 from card_envs.jit.rows import for_rows
 
 _FEW_CARDS, _SHORT_ROW = 14, 7  # games are decided at small counts, so each has its own input
@@ -89,9 +90,36 @@ def card_features(observations: Any, masks: Any) -> Any:
     return features
 
 
-class CardScorer(Policy):
+class CardScorer(CandidateScorer):
     kind = "jack_fishing_cards"
+    cards, shared = staticmethod(card_features), SHARED_FEATURES
+
+    @classmethod
+    def features(cls, observations: Any, masks: Any) -> tuple[Any, ...]:
+        cards, is_legal = cls.cards(observations, masks), masks != 0
+        positions = cards[count_up(masks, len(masks)), masks.argmax(1), : cls.shared]
+        moves = cards[..., cls.shared :][is_legal]
+        return positions, moves, parts_of(is_legal.sum(1), len(moves))
 
     def logits(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
-        features = card_features(observations, masks).reshape(-1, CARD_FEATURES)
-        return run_layers(self.weights, "", features).reshape(masks.shape)
+        if self.own is None:
+            cards = self.cards(observations, masks)
+            return run_layers(self.weights, "", cards.reshape(-1, cards.shape[2])).reshape(
+                masks.shape
+            )
+        logits, has_choice = np.zeros(masks.shape), np.count_nonzero(masks, axis=1) > 1
+        scores = self.own_scores(has_choice.nonzero()[0], observations, masks[has_choice])
+        logits[has_choice[:, None] & (masks != 0)] = scores
+        return logits
+
+
+class RawCardScorer(CardScorer):
+    kind, shared = "jack_fishing_raw_cards", fields.LAYOUT.size
+
+    @staticmethod
+    def cards(observations: Any, masks: Any) -> Any:
+        """The observation, and then the card's rank, one-hot."""
+        cards = zeros_beside(masks, (len(masks), ACTIONS, fields.LAYOUT.size + RANKS), np.float32)
+        cards[..., :-RANKS] = observations[:, None]
+        cards[..., -RANKS:] = observations[:, fields.HAND : fields.ROW].reshape(-1, ACTIONS, RANKS)
+        return cards

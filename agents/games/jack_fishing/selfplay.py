@@ -9,17 +9,17 @@ undiscounted and the final potential is not zero, so it can change which policy 
 import torch
 from torch import Tensor, nn
 
-from card_agents.training.algorithms.ppo import CandidatePpo
-from card_agents.training.algorithms.rollouts import Candidates, Inputs, rows_where
+from card_agents.training.algorithms.rollouts import Candidates, rows_where
+from card_agents.training.algorithms.scorer_ppo import ScorerPpo
 from card_agents.training.algorithms.selfplay import Critic
-from card_agents.training.trainer import layers, weights_of
+from card_agents.training.trainer import layers
 from card_envs.core.cards import JACK, rank_of
 from card_envs.core.structs import Array
 from card_envs.jack_fishing.rules import SEATS, pile_card
 from card_envs.jit import compiled
 from card_envs.jit.rows import for_rows
 
-from .scorer import CARD_FEATURES, SHARED_FEATURES, CardScorer, card_features
+from .scorer import SHARED_FEATURES, CardScorer, RawCardScorer
 
 _JACKS = 4
 _NEAR = 8  # how many cards from the top of each pile the critic looks at
@@ -39,13 +39,20 @@ def _find_jacks(row: int, states: Array, features: Array) -> None:
                     features[row, seat, _JACKS + depth] = 1
 
 
-class CardScorerPpo(CandidatePpo):
-    def build(self) -> nn.Module:
-        widths = self.settings["layers"]
-        self.actor = layers(CARD_FEATURES, *widths, 1)
-        self.critic = Critic(SHARED_FEATURES + SEATS * _PILE_FEATURES, widths, SEATS)
-        self.potentials: Tensor | float = 0.0
-        return nn.ModuleDict({"actor": self.actor, "critic": self.critic})
+class Actor(nn.Sequential):
+    def forward(self, positions: Tensor, moves: Tensor, games: Tensor) -> Tensor:  # type: ignore[override]
+        return super().forward(torch.hstack([positions.index_select(0, games), moves]))
+
+
+class CardScorerPpo(ScorerPpo):
+    scorers = CardScorer, RawCardScorer
+    potentials: Tensor | float = 0.0
+
+    def default_actor(self, position_size: int, move_size: int) -> nn.Module:
+        return Actor(*layers(position_size + move_size, *self.settings["layers"], 1))
+
+    def new_critic(self) -> nn.Module:
+        return Critic(SHARED_FEATURES + SEATS * _PILE_FEATURES, self.settings["layers"], SEATS)
 
     def _jacks(self) -> Tensor:
         features = self.observations.new_zeros((self.envs.num_envs, SEATS, _PILE_FEATURES))
@@ -55,15 +62,13 @@ class CardScorerPpo(CandidatePpo):
     def candidates(self, free: Tensor) -> Candidates:
         masks = self.info["action_mask"]
         envs = rows_where(free & (masks[:, 1] != 0))
-        features = card_features(self.observations[envs], masks[envs])
-        games, actions = masks[envs].nonzero(as_tuple=True)
+        observations, masks = self.observations[envs], masks[envs]
+        engineered = CardScorer.features(observations, masks)
+        features = self.scorer.features(observations, masks) if self.is_raw else engineered
         jacks, seats = self._jacks(), self.info["seat"][envs]
-        state = [features[:, 0, :SHARED_FEATURES], jacks[envs, seats], jacks[envs, 1 - seats]]
-        inputs = Inputs(envs, features[games, actions], games, (torch.hstack(state), seats))
-        return Candidates(envs, inputs, actions[:, None], torch.zeros_like(self.queued))
-
-    def policy(self) -> CardScorer:
-        return CardScorer(self.game, weights_of(self.actor))
+        state = torch.hstack([engineered[0], jacks[envs, seats], jacks[envs, 1 - seats]])
+        inputs = self.inputs(envs, features, (state, seats))
+        return Candidates(envs, inputs, masks.nonzero()[:, 1:], torch.zeros_like(self.queued))
 
     def outcome(self, ended: Tensor) -> tuple[Tensor, Tensor]:
         cards = self.envs.states().field("pile_sizes").float()

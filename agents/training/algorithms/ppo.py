@@ -90,7 +90,6 @@ class CandidatePpo(Trainer):
         super().__init__(recipe, steps, device)
         settings, count = self.settings, self.settings["envs"]
         self.bfloat16 = self.uses_bfloat16 and _has_bfloat16(self.device)
-        self.is_new = not steps
         self.network = self.build().to(self.device)
         if settings["start_from"] and self.is_new:
             self._load_actor(settings["start_from"])
@@ -148,6 +147,7 @@ class CandidatePpo(Trainer):
             self.actor.load_state_dict({k: torch.tensor(v) for k, v in start.weights.items()})
         except RuntimeError:
             shapes = [each for each in self.settings if "layers" in each and "critic" not in each]
+            shapes = (["network"] if own else shapes) + ["features"] * ("features" in self.settings)
             others = [each for each in folders if each != name and name in folders]
             raise BadInput(
                 f"start_from needs a {self.recipe.algo} run of this game with the same "
@@ -215,9 +215,11 @@ class CandidatePpo(Trainer):
 
     def _evaluate(self, inputs: Inputs) -> tuple[Tensor, Tensor]:
         """Each candidate's log-probability, by a softmax within its game, and the games' values."""
-        games, padded = inputs.games, inputs.map(_padded) if self.bfloat16 else inputs
+        games, given = inputs.games, inputs.map(padded) if self.bfloat16 else inputs
+        if self.recipe.network and not self.bfloat16:  # it may change its arguments in place
+            given = inputs.map(torch.clone)
         with torch.autocast(self.device.type, torch.bfloat16, enabled=self.bfloat16):
-            scores, values = self.logits(padded), self.critic(*padded.critic)
+            scores, values = self.logits(given), self.critic(*given.critic)
         scores, values = scores.flatten()[: len(games)].float(), values[: len(inputs.positions)]
         return log_softmax_by_game(scores, games, len(values)), values.float()
 
@@ -271,7 +273,7 @@ class CandidatePpo(Trainer):
         self.envs.close()
 
 
-def _padded(tensor: Tensor) -> Tensor:
+def padded(tensor: Tensor) -> Tensor:
     """With rows of zeros added, so that only eight lengths occur in each doubling.
 
     Torch compiles a product of bfloat16 matrices for each new shape, which takes ten times as long

@@ -69,9 +69,9 @@ class SelfPlay(CandidatePpo):
             share = min(max(elapsed / span, self.is_new / self._updates), 1)
             latest = self.actor.state_dict()
             for name, mean in self.average.state_dict().items():
-                mean.copy_(
-                    mean.lerp(latest[name], share) if mean.is_floating_point() else latest[name]
-                )
+                # A user's buffer may count, or be a mask with infinities.
+                mixes = mean.is_floating_point() and mean.isfinite().all()
+                mean.copy_(mean.lerp(latest[name], share) if mixes else latest[name])
         return steps
 
     @torch.no_grad()
