@@ -110,7 +110,7 @@ def read_tensors(path: Path) -> tuple[Weights, Notes]:
     notes = _parse(path, entry, Notes)
     if notes.checksum != _checksum(tensors):
         raise damaged(path, "does not match its checksum")
-    if not all(np.isfinite(array).all() for array in tensors.values()):
+    if not all((array < np.inf).all() for array in tensors.values()):  # a mask may hold -inf
         raise damaged(path, "holds values that are not finite")
     return tensors, notes
 
