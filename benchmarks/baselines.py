@@ -34,7 +34,7 @@ FIGURES = {
 }
 COLUMNS = ("id", "figure", "`random`", "house player or `greedy`", "stock PPO", "our best")
 ENVS = 256
-SETTINGS = {
+SETTINGS: dict[str, Any] = {
     "n_steps": 32,
     "batch_size": 1024,
     "n_epochs": 2,

@@ -81,7 +81,8 @@ def train(
 ) -> Training:
     """Train an agent in a run folder, as `card-envs train` does with the flags of these names.
 
-    `network(observation_size, actions)` gives a torch module of your own to train.
+    `network(observation_size, actions)` gives a torch module of your own to train. In the
+    `selfplay` of Dou Dizhu and Jack Fishing it is `network(position_size, move_size)`.
     `callback(point)` gets each new row of the learning curve, and ends the run by returning False
     or by raising. Either way the run can be resumed. `monitor` is for the commands alone.
     """

@@ -1,9 +1,5 @@
 """The choices for `--algo`."""
 
-from typing import Annotated, Literal
-
-from msgspec import Meta
-
 from card_agents.kit import kit_for
 from card_agents.kit.built_in import Method
 from card_envs.core.game import Game
@@ -14,12 +10,6 @@ from . import settings
 def _cannot_mask(game: Game) -> str | None:
     return f"cannot mask the illegal actions of {game.name}" if game.has_illegal_actions else None
 
-
-Features = Annotated[
-    Literal["engineered", "raw"],
-    Meta(description="engineered or raw"),
-    "what the actor reads: our `engineered` features, or `raw` observations and moves' cards",
-]
 
 SELF_PLAY = "our own PPO, with one network in all seats"
 _SB3 = f"{__package__}.algorithms.sb3"

@@ -39,6 +39,11 @@ Epochs = Annotated[Count, "the passes over those steps"]
 Gamma = Annotated[Share, "the discount of each step"]
 Lambda = Annotated[Share, "0 trusts the next estimate of the value, and 1 only the real outcome"]
 GradientNorm = Annotated[Weight, "the norm to which a larger gradient is scaled down"]
+Features = Annotated[
+    Literal["engineered", "raw"],
+    Meta(description="engineered or raw"),
+    "what the actor reads: our `engineered` features, or `raw` observations and moves' cards",
+]
 Whole = Annotated[int, Meta(ge=0, le=2**62, description="a whole number of 0 or more")]
 CountOrAll = Annotated[int, Meta(ge=-1, le=2**62, description="a whole number of -1 or more")]
 

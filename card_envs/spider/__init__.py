@@ -11,7 +11,7 @@ from card_envs.core.structs import new_struct
 from . import moves, positions, rules, view
 from .observation import OBSERVATION
 from .picture import scene
-from .rulebook import rules_text
+from .rulebook import HOW_TO_MOVE, rules_text
 from .rules import RULES, SpiderState
 
 
@@ -33,6 +33,7 @@ class Spider(Game[SpiderState]):
     rules = RULES
     observation = OBSERVATION
     kit = "card_agents.games.spider:KIT"
+    how_to_move = HOW_TO_MOVE
 
     suits: int = 4
     build: str = "any_suit"

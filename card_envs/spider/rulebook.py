@@ -28,14 +28,14 @@ _CHINESE = """\
 一列末尾排成的整组顺子会被收走，露出的暗牌会翻开。无法移动也无法发牌即失败，步数过多时游戏会被中止。
 {moves}发牌写作 deal。"""
 
-_WITH_COUNTS = (
+HOW_TO_MOVE = (
     'A move is written as three numbers, FROM TO COUNT: "3 6 2" moves two cards from column 3 to '
     "column 6.",
     "着法写作三个数字“起始列 目标列 张数”：3 6 2 表示把第 3 列的两张牌移到第 6 列。",
 )
 
 
-def rules_text(game: Any, language: Language, moves: tuple[str, str] = _WITH_COUNTS) -> str:
+def rules_text(game: Any, language: Language) -> str:
     suits = {
         1: ("one suit", "一种花色"),
         2: ("two suits", "两种花色"),
@@ -55,7 +55,7 @@ def rules_text(game: Any, language: Language, moves: tuple[str, str] = _WITH_COU
         "每翻开一张牌，或每有一张牌接在同花色且点数恰好大 1 的牌上，另得 1/128 分。",
     )
     return say(language, _ENGLISH, _CHINESE).format(
-        moves=say(language, *moves),
+        moves=say(language, *game.how_to_move),
         suits=say(language, *suits[game.suits]),
         target=say(language, *target),
         no_deal="" if game.deal_on_empty else no_deal,

@@ -5,11 +5,12 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from card_agents.kit.built_in import Method
-from card_agents.training.methods import SELF_PLAY, Features
+from card_agents.training.methods import SELF_PLAY
 from card_agents.training.settings import (
     AllSeats,
     BatchSize,
     Common,
+    Features,
     Layers,
     SomeWidths,
     Weight,

@@ -4,8 +4,8 @@ from pathlib import Path
 from typing import Annotated
 
 from card_agents.kit.built_in import BuiltInKit, Method, shipped_in
-from card_agents.training.methods import SELF_PLAY, Features
-from card_agents.training.settings import AllSeats, Layers, Weight
+from card_agents.training.methods import SELF_PLAY
+from card_agents.training.settings import AllSeats, Features, Layers, Weight
 from card_envs.core.checks import BadInput
 from card_envs.jack_fishing import JackFishing
 

@@ -5,10 +5,8 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from card_envs.core.checks import BadInput
-from card_envs.core.language import Language
 from card_envs.core.state import Position
 from card_envs.spider import Spider
-from card_envs.spider.rulebook import rules_text
 
 from . import moves, rules
 from .observation import OBSERVATION
@@ -30,12 +28,13 @@ class SpiderColumns(Spider):
     rules = RULES
     observation = OBSERVATION
     kit = "card_agents.games.spider:COLUMNS_KIT"
+    how_to_move = moves.HOW_TO_MOVE
 
     reward: str = "shaped"
 
     def blank_state(self) -> Any:
         state = super().blank_state()
-        state.suits = self.suits
+        state["suits"] = self.suits
         return state
 
     def position_of(self, fields: Mapping[str, Any]) -> Position:
@@ -46,9 +45,6 @@ class SpiderColumns(Spider):
         if state.over:
             raise BadInput("the game is over, as no move can achieve anything and no deal is left")
         return position._replace(state=state)
-
-    def rules_text(self, language: Language) -> str:
-        return rules_text(self, language, moves.RULES_TEXT)
 
     actions_for = staticmethod(moves.actions_for)
     move_text = staticmethod(moves.move_text)

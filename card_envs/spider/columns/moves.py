@@ -1,14 +1,15 @@
 """Column moves as text: `FROM TO`, which means the same in the complete game, and `deal`."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from card_envs.core.language import IllegalMove
 from card_envs.spider import moves
 from card_envs.spider.rules import LONGEST_MOVE
 
-from .state import DEAL, ColumnsState
+from .state import DEAL
 
-RULES_TEXT = (
+HOW_TO_MOVE = (
     "Only the listed moves are allowed: those that can achieve something, and that lead back to no "
     'earlier position. A move is written as two numbers, FROM TO: "3 6" moves the cards that fit '
     "from column 3 to column 6. To an empty column it moves all that may move together, or one "
@@ -24,7 +25,7 @@ def move_text(actions: Sequence[int]) -> str:
     return text if actions[0] == DEAL else text.rpartition(" ")[0]
 
 
-def actions_for(state: ColumnsState, move: str) -> list[int]:
+def actions_for(state: Any, move: str) -> list[int]:
     """A count may be given too, if it is the one that the move takes."""
     (complete,) = moves.actions_for(state, move)
     action, extra_cards = divmod(complete, LONGEST_MOVE)

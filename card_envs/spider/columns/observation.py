@@ -1,5 +1,7 @@
 """The observation of Spider by column moves: the same block of zeros and ones for each column."""
 
+from typing import Any
+
 import numpy as np
 
 from card_envs.core.cards import card_of
@@ -100,4 +102,4 @@ def read(observation: np.ndarray, suits: int, state: SpiderState) -> bool:
     return state.lengths.sum() + state.deals_left * COLUMNS + state.runs * FULL_RUN <= CARDS
 
 
-OBSERVATION = Observation(LAYOUT, observe, writes_every_value=True)
+OBSERVATION: Observation[Any] = Observation(LAYOUT, observe, writes_every_value=True)

@@ -6,6 +6,8 @@ locks its target until the next gain or deal, and no sideways move leaves a lock
 thus leaves fewer runs in the unlocked columns, and so no position comes twice.
 """
 
+from typing import Any
+
 import numpy as np
 
 from card_envs.core.cards import suit_of
@@ -147,7 +149,7 @@ def apply(state: ColumnsState, action: int) -> None:
     state.won[0] = state.runs == complete.RUNS_TO_WIN
 
 
-RULES = Rules(
+RULES: Rules[Any] = Rules(
     state=ColumnsState,
     seats=complete.SEATS,
     actions=ACTIONS,
