@@ -8,6 +8,7 @@ import numpy as np
 
 from card_envs.core.cards import SMALL_JOKER, WITH_JOKERS, rank_of
 from card_envs.jit import inlined, int64
+from card_envs.jit.intrinsics import leading_zeros, trailing_zeros
 
 RANK_NAMES = "3456789TJQKA2BR"
 RANKS = len(RANK_NAMES)
@@ -59,16 +60,10 @@ def count(cards: int, rank: int) -> int:
 
 
 @inlined
-def _sum_of_fields(fields: int, ones: int, top: int) -> int:
-    """The product with `ones` has the sum in its top field. It overflows, so it is unsigned."""
-    product = np.uint64(fields) * np.uint64(ones)
-    return int64(product >> np.uint64(top))
-
-
-@inlined
 def size(cards: int) -> int:
+    """The product has the sum in its top byte. It overflows, so it is unsigned."""
     by_byte = (cards & _LOW_HALVES) + (cards >> BITS & _LOW_HALVES)
-    return _sum_of_fields(by_byte, 0x0101010101010101, 56)
+    return int64(np.uint64(by_byte) * np.uint64(0x0101010101010101) >> np.uint64(56))
 
 
 @inlined
@@ -93,17 +88,13 @@ def from_rank(cards: int, rank: int) -> int:
 @inlined
 def lowest(cards: int) -> int:
     """The lowest rank of a set of ranks, or `RANKS` if it is empty."""
-    ranks_below = ((cards & -cards) - 1) & EVERY_RANK
-    return _sum_of_fields(ranks_below, EVERY_RANK, BITS * BIG) & FIELD
+    return trailing_zeros(cards | one(RANKS)) >> 2
 
 
 @inlined
 def highest(cards: int) -> int:
     """The highest rank among the cards, or 0 if there are none."""
-    rank = BIG
-    while rank > 0 and not count(cards, rank):
-        rank -= 1
-    return rank
+    return 63 - leading_zeros(cards | 1) >> 2
 
 
 @inlined

@@ -10,21 +10,21 @@ from typing import NamedTuple
 import numpy as np
 
 from card_envs.jit import compiled, inlined
+from card_envs.jit.intrinsics import trailing_zeros
 
 from .actions import (
     COPIES,
     FIRST_OF_KIND,
     KIND,
-    KIND_END,
     LENGTH,
-    LENGTH_END,
     MAIN_CARDS,
+    PAIR_CHAIN,
     PLANE_WITH_SOLOS,
     RANK,
     SOLO_CHAIN,
     TRIO_CHAIN,
 )
-from .counts import CHAIN_RANKS, JOKERS, at_least, chain_starts, from_rank, lowest, size
+from .counts import CHAIN_RANKS, JOKERS, TWO, at_least, chain_starts, lowest, size
 
 # The cost of each move. The first three tables are by rank, and the fourth by action. No script
 # fits them, and they must not change: `rule` and the shipped networks' features depend on them.
@@ -39,6 +39,10 @@ FIRST_CHAIN = int(FIRST_OF_KIND[SOLO_CHAIN])
 CHAINS_END = int(FIRST_OF_KIND[PLANE_WITH_SOLOS])
 CHAIN_BITS = 8  # a decomposition's chains are a stack of actions in one integer
 TOP_CHAIN = 2**CHAIN_BITS - 1
+_FIRST_PLANE = int(FIRST_OF_KIND[TRIO_CHAIN])
+_MOVE_BITS = 5
+_MOST_MOVES = 2**_MOVE_BITS - 1
+_CHAIN_KEY = (CHAIN_COST << _MOVE_BITS) + 1
 
 
 class Decomposition(NamedTuple):
@@ -51,13 +55,36 @@ class Decomposition(NamedTuple):
     solos: int
 
 
+# Loops over ranks would be mispredicted, so tables answer for a whole set, given as a bit a rank.
+def _totals(costs: np.ndarray) -> np.ndarray:
+    """The cost of each set of the low eight ranks, and then of each set of the others."""
+    in_set = np.arange(256)[:, None] >> np.arange(8) & 1
+    return (np.pad(costs, (0, 16 - len(costs))).reshape(2, 8) @ in_set.T).astype(np.int8).ravel()
+
+
+def _chains_within(kind: int) -> np.ndarray:
+    """For each set of the ranks from 3 to A, a bit for each chain of this kind that it holds."""
+    chains = np.flatnonzero(kind == KIND)
+    spans = (1 << LENGTH[chains]) - 1 << RANK[chains]
+    is_held = np.arange(2**TWO)[:, None] & spans == spans
+    return is_held @ (1 << np.arange(len(chains), dtype=np.int64))
+
+
+_SOLO_TOTALS, _PAIR_TOTALS, _TRIO_TOTALS = map(_totals, (SOLO_COST, PAIR_COST, TRIO_COST))
+_CHAINS_WITHIN = np.array([_chains_within(kind) for kind in (SOLO_CHAIN, PAIR_CHAIN, TRIO_CHAIN)])
+
+
 @inlined
-def _total(costs: np.ndarray, ranks: int) -> int:
-    total = 0
-    while ranks:
-        total += costs[lowest(ranks)]
-        ranks &= ranks - 1
-    return total
+def _bits(ranks: int) -> int:
+    ranks = (ranks | ranks >> 3) & 0x0303030303030303
+    ranks = (ranks | ranks >> 6) & 0x000F000F000F000F
+    ranks |= ranks >> 12
+    return ranks & 0xFF | ranks >> 24 & 0xFF00
+
+
+@inlined
+def _total(totals: np.ndarray, ranks: int) -> int:
+    return totals[_bits(ranks) & 255] + totals[256 + (_bits(ranks) >> 8)]
 
 
 @inlined
@@ -79,71 +106,82 @@ def _give_plane_kickers(length: int, pairs: int, solos: int) -> tuple[int, int]:
 
 
 @inlined
-def _give_trio_kicker(pairs: int, solos: int) -> tuple[int, int]:
-    if not (pairs | solos) & CHAIN_RANKS:
-        return pairs, solos
-    if solos & CHAIN_RANKS and lowest(solos) <= lowest(pairs) + 2:
-        return pairs, _drop_lowest(solos, 1)
-    return _drop_lowest(pairs, 1), solos
+def _give_trio_kicker(trios: int, pairs: int, solos: int) -> tuple[int, int]:
+    """If there is a trio. It uses & and *, since branches would be mispredicted."""
+    gives = (trios != 0) & ((pairs | solos) & CHAIN_RANKS != 0)
+    solo = (solos & CHAIN_RANKS != 0) & (lowest(solos) <= lowest(pairs) + 2)
+    return pairs & pairs - (gives & (not solo)), solos & solos - (gives & solo)
 
 
-@compiled
-def _with_chains(chains: int, rest: int) -> Decomposition:
-    cost = moves = 0
+@inlined
+def _without_chains(chains: int, rest: int) -> Decomposition:
+    """Its cost and its moves leave out the chains."""
     bombs = at_least(rest, 4)
     trios = at_least(rest, 3) - bombs
     pairs = at_least(rest, 2) - at_least(rest, 3)
     solos = at_least(rest, 1) - at_least(rest, 2)
-    cost += BOMB_COST * size(bombs)
-    if solos & JOKERS == JOKERS:
-        solos -= JOKERS
-        bombs += JOKERS & -JOKERS
-        cost += ROCKET_COST
-    stack = chains
-    while stack:
-        chain = stack & TOP_CHAIN
-        stack >>= CHAIN_BITS
-        cost += CHAIN_COST[chain]
-        moves += 1
-        if KIND[chain] == TRIO_CHAIN:
-            pairs, solos = _give_plane_kickers(LENGTH[chain], pairs, solos)
-    for _ in range(size(trios)):
-        pairs, solos = _give_trio_kicker(pairs, solos)
-    cost += _total(TRIO_COST, trios) + _total(PAIR_COST, pairs) + _total(SOLO_COST, solos)
-    moves += size(bombs + trios + pairs + solos)
+    rocket = solos & JOKERS == JOKERS
+    cost = BOMB_COST * size(bombs) + ROCKET_COST * rocket
+    solos, bombs = solos - JOKERS * rocket, bombs + (JOKERS & -JOKERS) * rocket
+    planes = chains  # which were taken last, and so lie on top
+    while planes & TOP_CHAIN >= _FIRST_PLANE:
+        pairs, solos = _give_plane_kickers(LENGTH[planes & TOP_CHAIN], pairs, solos)
+        planes >>= CHAIN_BITS
+    pairs, solos = _give_trio_kicker(trios, pairs, solos)
+    for _ in range(1, size(trios)):
+        pairs, solos = _give_trio_kicker(trios, pairs, solos)
+    cost += _total(_TRIO_TOTALS, trios) + _total(_PAIR_TOTALS, pairs) + _total(_SOLO_TOTALS, solos)
+    moves = size(bombs + trios + pairs + solos)
     return Decomposition(cost, moves, chains, bombs, trios, pairs, solos)
 
 
 @inlined
 def _next_chain(cards: int, chain: int) -> int:
+    """The first chain from `chain` on that the cards hold, or else `CHAINS_END`."""
+    found = CHAINS_END
+    if not chain_starts(cards, 1, 5) | chain_starts(cards, 2, 3) | chain_starts(cards, 3, 2):
+        return found
+    for copies in (3, 2, 1):
+        first = FIRST_OF_KIND[SOLO_CHAIN + copies - 1]
+        held = _CHAINS_WITHIN[copies - 1, _bits(at_least(cards, copies) & CHAIN_RANKS)]
+        skipped = min(max(chain - first, 0), 63)
+        found = first + skipped + trailing_zeros(held >> skipped) if held >> skipped else found
+    return found
+
+
+@compiled
+def _search(hand: int) -> tuple[int, int, int, int]:
+    """The best decomposition's key, chains and other cards, and the fewest moves that any has.
+
+    A key orders decompositions by their cost, and then by their moves.
+    """
+    chains, chain, key_of_chains, fewest = 0, FIRST_CHAIN, 0, _MOST_MOVES
+    best_key, best_chains, best_rest = 2**31, 0, 0
     while chain < CHAINS_END:
-        starts = chain_starts(cards, COPIES[chain], LENGTH[chain])
-        high_enough = from_rank(starts, RANK[chain])
-        if high_enough:
-            return chain + lowest(high_enough) - RANK[chain]
-        chain = LENGTH_END[chain] if starts else KIND_END[chain]
-    return CHAINS_END
+        parts = _without_chains(chains, hand)
+        key = key_of_chains + (parts.cost << _MOVE_BITS) + parts.moves
+        if key < best_key:
+            best_key, best_chains, best_rest = key, chains, hand
+        fewest = min(fewest, key & _MOST_MOVES)
+        chain = _next_chain(hand, chain)
+        while chain == CHAINS_END and chains:
+            last, chains = chains & TOP_CHAIN, chains >> CHAIN_BITS
+            hand, key_of_chains = hand + MAIN_CARDS[last], key_of_chains - _CHAIN_KEY[last]
+            chain = _next_chain(hand, last + 1)
+        chains = chains << CHAIN_BITS | chain
+        hand, key_of_chains = hand - MAIN_CARDS[chain], key_of_chains + _CHAIN_KEY[chain]
+    return best_key, best_chains, best_rest, fewest
+
+
+@inlined
+def least_cost(hand: int) -> int:
+    return _search(hand)[0] >> _MOVE_BITS
 
 
 @compiled
 def decompose(hand: int) -> tuple[Decomposition, int]:
     """The cheapest decomposition of up to 20 cards, and the fewest moves that any has."""
-    chains, chain = 0, FIRST_CHAIN
-    best = _with_chains(chains, hand)
-    fewest = best.moves
-    while True:
-        chain = _next_chain(hand, chain)
-        if chain < CHAINS_END:
-            chains = chains << CHAIN_BITS | chain
-            hand -= MAIN_CARDS[chain]
-            parts = _with_chains(chains, hand)
-            fewest = min(fewest, parts.moves)
-            if (parts.cost, parts.moves) < (best.cost, best.moves):
-                best = parts
-        elif chains:
-            chain = chains & TOP_CHAIN
-            chains >>= CHAIN_BITS
-            hand += MAIN_CARDS[chain]
-            chain += 1
-        else:
-            return best, fewest
+    key, chains, rest, fewest = _search(hand)
+    _, _, _, bombs, trios, pairs, solos = _without_chains(chains, rest)
+    cost, moves = key >> _MOVE_BITS, key & _MOST_MOVES
+    return Decomposition(cost, moves, chains, bombs, trios, pairs, solos), fewest

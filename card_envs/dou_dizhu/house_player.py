@@ -25,7 +25,7 @@ from .actions import (
     SOLO,
 )
 from .counts import BIG, KING, at_least, from_rank, highest, size
-from .decomposition import CHAIN_BITS, TOP_CHAIN, Decomposition, decompose
+from .decomposition import CHAIN_BITS, TOP_CHAIN, Decomposition, decompose, least_cost
 from .legal import first_move, is_possible, next_action, next_move, ranks_held
 from .observation import NEXT, PREVIOUS, Observed, observed_in, read_observation
 from .rules import DouDizhuState
@@ -42,7 +42,7 @@ OVERTAKING_PARTNER = 5  # a penalty
 
 @inlined
 def _bid(observed: Observed) -> int:
-    cost = decompose(observed.turn.hand)[0].cost
+    cost = least_cost(observed.turn.hand)
     action = FIRST_BID
     for highest_cost in HIGHEST_COST_TO_BID:
         action += cost <= highest_cost
@@ -107,19 +107,24 @@ def _answer_bonus(observed: Observed, main: int) -> int:
     return URGENT if is_nearly_out else STOPPING_AN_OPPONENT + max(10 - nearest, 0)
 
 
-@compiled
+@inlined
 def _score(observed: Observed, opening: int, kickers: int) -> int:
     cards = MAIN_CARDS[opening] + kickers
-    if cards == observed.turn.hand:
+    rest = observed.turn.hand - cards
+    if not rest:
         return GOING_OUT
-    parts = decompose(observed.turn.hand - cards)[0]
     if opening == PASS:
-        return -parts.cost
-    if not _can_be_beaten(observed, opening) and _weak_moves(observed, parts) <= 1:
-        return RUNNING_OUT - parts.cost
+        return -least_cost(rest)
+    if _can_be_beaten(observed, opening):
+        cost = least_cost(rest)
+    else:
+        parts = decompose(rest)[0]
+        cost = parts.cost
+        if _weak_moves(observed, parts) <= 1:
+            return RUNNING_OUT - cost
     if observed.turn.to_beat == NOTHING:
-        return _lead_bonus(observed, opening, cards) - parts.cost
-    return _answer_bonus(observed, opening) - parts.cost
+        return _lead_bonus(observed, opening, cards) - cost
+    return _answer_bonus(observed, opening) - cost
 
 
 @compiled

@@ -114,6 +114,14 @@ def trailing_zeros(typing: Any, number: Any) -> Any:
 
 
 @intrinsic
+def leading_zeros(typing: Any, number: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.ctlz(arguments[0], ir.IntType(1)(0))
+
+    return types.int64(types.int64), generate
+
+
+@intrinsic
 def assume(typing: Any, fact: Any) -> Any:
     """Let the compiler rely on something that is always true."""
 
