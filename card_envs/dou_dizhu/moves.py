@@ -3,6 +3,7 @@
 import contextlib
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import cache, lru_cache
 
 from card_envs.core.checks import quoted
 from card_envs.core.language import IllegalMove
@@ -39,6 +40,7 @@ def _whole_moves(turn: TurnState) -> Iterator[tuple[int, int]]:
         move = next_move(turn, *move)
 
 
+@cache  # there are some 27,000
 def _text(opening: int, kickers: int) -> str:
     if opening >= FIRST_BID:
         return f"bid {opening - FIRST_BID}"
@@ -50,8 +52,13 @@ def moves_with_text(turn: TurnState) -> Iterator[tuple[str, int, int]]:
     return ((_text(*move), *move) for move in _whole_moves(turn))
 
 
+@lru_cache(maxsize=16)  # an agent is told the moves, and then answers with one
+def _moves_by_text(turn: TurnState) -> dict[str, tuple[int, int]]:
+    return {_text(*move): move for move in _whole_moves(turn)}
+
+
 def legal_moves(state: DouDizhuState) -> list[str]:
-    return [_text(*move) for move in _whole_moves(_turn(state))]
+    return [*_moves_by_text(_turn(state))]
 
 
 def move_text(actions: Sequence[int]) -> str | None:
@@ -64,6 +71,8 @@ def move_text(actions: Sequence[int]) -> str | None:
 
 def actions_for(state: DouDizhuState, move: str) -> list[int]:
     turn = _turn(state)
+    if listed := _moves_by_text(turn).get(move):
+        return _actions(turn, *listed)
     bid = spelling.bid_in(move, bidding=turn.to_beat >= FIRST_BID)
     if turn.to_beat >= FIRST_BID:
         return [_bid_action(turn, bid, move)]
@@ -145,7 +154,13 @@ def _play_actions(state: DouDizhuState, cards: int) -> list[int]:
             f"{move} ({ours.english}) does not beat {on_table} ({theirs.english})",
             f"{move}（{ours.chinese}）管不上 {on_table}（{theirs.chinese}）",
         )
-    ranks = to_text(kickers - turn.kickers)[:: KICKER_COPIES[main] or 1]
+    return _actions(turn, main, kickers)
+
+
+def _actions(turn: TurnState, main: int, kickers: int) -> list[int]:
+    if not kickers:
+        return [main]
+    ranks = to_text(kickers - turn.kickers)[:: KICKER_COPIES[main]]
     opening = [main] if turn.main == NOTHING else []
     return opening + [FIRST_KICKER + RANK_NAMES.index(name) for name in ranks]
 

@@ -31,12 +31,18 @@ class Turn:
     """An information set: what the seat to act may know, and no more."""
 
     seat: int
-    observation: np.ndarray
-    text: str
     legal_moves: list[str]
     _table: Batch = field(repr=False)
     """A copy of the real one. It has the true cards, so only this module reads it."""
     faces_the_house: bool = field(default=False, repr=False)
+
+    @cached_property
+    def observation(self) -> np.ndarray:
+        return self._table.observe(np.zeros(1, np.int64))[0][0]
+
+    @cached_property
+    def text(self) -> str:
+        return self._table.game.text(self._table.state(), self.seat, "en")
 
     @cached_property
     def history(self) -> list[tuple[int, str]]:
@@ -84,15 +90,12 @@ class Turn:
 
 
 def turn_at(batch: Batch, row: int) -> Turn:
-    game, state = batch.game, batch.state(row)
-    seat, moves = int(state.seat), batch.legal_moves(row)
-    observation = batch.observe(np.array([row]))[0][0]
     table = batch.at([row])
     table.given_decks = {0: batch.given_decks.get(row)}
     if table.steps_left(0) <= 0:  # a person may play on past the limit
         table.tables["step_limit"] = NO_LIMIT
     faces_the_house = hasattr(batch, "faces_the_house") and batch.faces_the_house(row)
-    return Turn(seat, observation, game.text(state, seat, "en"), moves, table, faces_the_house)
+    return Turn(int(batch.state(row).seat), batch.legal_moves(row), table, faces_the_house)
 
 
 def actions_by_move(turn: Turn) -> np.ndarray:
