@@ -17,6 +17,7 @@ from card_envs.core.options import Setup, read_options
 from card_envs.engine.batch import Report
 from card_envs.engine.forfeits import ForfeitWatch
 from card_envs.engine.memory import check_batch_fits
+from card_envs.engine.recycling import RowMaker
 from card_envs.engine.table import ILLEGAL, SUCCESS, TERMINATED, TRUNCATED
 from card_envs.engine.threads import Threads
 from card_envs.env import first_seed, position_in, warn_of_unknown
@@ -72,7 +73,7 @@ class CardVectorEnv(SpecWithoutModels, VectorEnv):
         self.batch = SeatedBatch(setup, self.num_envs, calls, max_episode_steps)
         self.batch.keep_to(setup.pool)
         self._any_finished = self._seeded = False
-        self._forfeits = ForfeitWatch(self.num_envs)
+        self._forfeits, self._as_objects = ForfeitWatch(self.num_envs), RowMaker()
         self.single_action_space = spaces.Discrete(setup.game.actions)
         self.single_observation_space = setup.game.layout.space()
         self.action_space = spaces.MultiDiscrete(np.full(self.num_envs, setup.game.actions))
@@ -119,13 +120,19 @@ class CardVectorEnv(SpecWithoutModels, VectorEnv):
         self.batch.check(numbers)
         if self._any_finished:
             warnings.warn("a game is over, so step() does nothing there; reset it", stacklevel=2)
-        report = self.batch.step(numbers, self._mode is AutoresetMode.NEXT_STEP, self._threads)
+        batch, at_once = self.batch, self._mode is AutoresetMode.SAME_STEP
+        is_compiled = at_once and not (batch.has_agents or self._finals_are_dense)
+        finals = batch.blank_finals() if is_compiled else None
+        report = batch.step(numbers, self._mode is AutoresetMode.NEXT_STEP, self._threads, finals)
         terminated, truncated = report.flags[TERMINATED], report.flags[TRUNCATED]
-        if self._forfeits.run or np.count_nonzero(report.flags[ILLEGAL]):
-            forfeits = np.count_nonzero(report.flags[ILLEGAL] & terminated)
+        illegal = (finals or report).flags[ILLEGAL]
+        if self._forfeits.run or np.count_nonzero(illegal):
+            forfeits = np.count_nonzero(illegal & terminated)
             self._forfeits.note(int(np.count_nonzero(terminated | truncated)), int(forfeits))
         info = _info(report)
-        if self._mode is AutoresetMode.SAME_STEP:
+        if finals:
+            self._add_finals(info, finals, terminated | truncated)
+        elif at_once:
             self._reset_at_once(report, info, terminated, truncated)
         self._after(report)
         return report.observations, report.reward, terminated, truncated, info
@@ -139,6 +146,13 @@ class CardVectorEnv(SpecWithoutModels, VectorEnv):
             )
         return numbers.astype(np.int64)
 
+    def _add_finals(self, info: dict[str, Any], finals: Report, finished: np.ndarray) -> None:
+        if np.count_nonzero(finished):
+            present = finished[None].repeat(7, axis=0)
+            info["final_info"], info["_final_info"] = info_of(finals, present), present[5]
+            info["final_obs"] = self._as_objects(finished, finals.observations)
+            info["_final_obs"] = present[6]
+
     def _reset_at_once(
         self, report: Report, info: dict[str, Any], terminated: Any, truncated: Any
     ) -> None:
@@ -150,7 +164,7 @@ class CardVectorEnv(SpecWithoutModels, VectorEnv):
             key: value & finished if key.startswith("_") else only_where(finished, value)
             for key, value in info.items()
         }
-        pack = only_where if self._finals_are_dense else _as_objects
+        pack = only_where if self._finals_are_dense else self._as_objects
         info["final_obs"] = pack(finished, report.observations)
         info["_final_obs"], info["_final_info"] = finished, terminated | truncated
         self._deal_into(report, finished)
@@ -212,7 +226,7 @@ class CardVectorEnv(SpecWithoutModels, VectorEnv):
     def action_masks(self) -> np.ndarray:
         """The masks of the last `info`, as booleans."""
         self.batch.check_ready()
-        return self.batch.observe(np.arange(self.num_envs))[1].view(bool)
+        return self.batch.masks().view(bool)
 
     def action_history(self, length: int) -> np.ndarray:
         """The latest actions that each game's observer has seen, as an agent's `history` has them.
@@ -284,10 +298,3 @@ def info_of(report: Report, present: Any) -> dict[str, Any]:
         "rewards": report.rewards,
         "_rewards": present[4],
     }
-
-
-def _as_objects(finished: np.ndarray, observations: np.ndarray) -> np.ndarray:
-    """Gymnasium's form of `final_obs`, with None for each game that goes on."""
-    objects, rows = np.full(len(finished), None, object), np.flatnonzero(finished)
-    objects[rows] = np.fromiter(observations[rows], object, len(rows))
-    return objects

@@ -52,6 +52,11 @@ def vector_games(env_id):
             yield observations, info
 
 
+def dealt_at_once():
+    for envs, observations, info in batch("TenAndHalf-v0", 20, autoreset_mode="same_step"):
+        yield observations, list(info.get("final_obs", ())), envs.action_masks()
+
+
 def single_games(env_id):
     env = gymnasium.make(env_id, **({"reward": "shaped"} if "Spider" in env_id else {})).unwrapped
     _, info = env.reset(seed=2)
@@ -247,6 +252,7 @@ PARTS = {
     "TenAndHalf-v0 ismcts": partial(searched_moves, "TenAndHalf-v0"),
     "DouDizhu-v0 positions": from_positions,
     "a game with chance": game_with_chance,
+    "TenAndHalf-v0 same step": dealt_at_once,
     "TenAndHalf-v0 exact": exact_values,
     "TenAndHalf-v0 regret": regrets,
     "SpiderSolitaire-v0 dead ends": spider_dead_ends,

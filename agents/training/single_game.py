@@ -1,5 +1,6 @@
 """One game of a vector env, as Stable-Baselines3's `get_attr` and `env_method` expect it."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -17,8 +18,8 @@ _VECTOR_ONLY = ("num_envs", "vectorization_mode", "autoreset_mode", "threads")
 class SingleGame(OneGame):
     """It has what a single env has but `step`. Make it before a reset, so that it has a history."""
 
-    def __init__(self, envs: CardVectorEnv, row: int) -> None:
-        self._envs, self.batch, self._row = envs, envs.batch, row
+    def __init__(self, envs: CardVectorEnv, row: int, on_reset: Callable[[int], None]) -> None:
+        self._envs, self.batch, self._row, self._on_reset = envs, envs.batch, row, on_reset
         self.batch.keep_logs()
         self.action_space = envs.single_action_space
         self.observation_space = envs.single_observation_space
@@ -43,6 +44,7 @@ class SingleGame(OneGame):
         only = {key: (options or {}).get(key) for key in ("deck", "position")}
         only["reset_mask"] = np.arange(count) == self._row
         observations, info = self._envs.reset(seed=[seed] * count, options=only)
+        self._on_reset(self._row)
         own = {key: each[self._row] for key, each in info.items() if not key.startswith("_")}
         return observations[self._row], own
 

@@ -15,10 +15,15 @@ from card_envs.registry import make_vector
 from .single_game import SingleGame
 
 _INFO_KEYS = ("action_mask", "is_success", "illegal_action", "seat", "rewards")
+_CUT_SHORT = "TimeLimit.truncated"
 
 
 class CardVecEnv(VecEnv):
     """A finished game's `info` has `episode`, so no `VecMonitor` is needed."""
+
+    _at_reset: dict[str, np.ndarray]
+    _masks: np.ndarray | None = None
+    """Those of the last step, until they are handed out or a game is reset."""
 
     def __init__(self, env_id: str, n_envs: int, seed: int | None = None, **options: Any) -> None:
         if options.get("device") is not None:
@@ -27,8 +32,8 @@ class CardVecEnv(VecEnv):
                 "device= to the model, or use gymnasium.make_vec(..., device=...) for tensors"
             )
         env = make_vector(env_id, n_envs, autoreset_mode="same_step", **options)
-        self.env, self._games = env, [SingleGame(env, row) for row in range(n_envs)]
-        self._started = time.time()
+        self.env, self._started = env, time.time()
+        self._games = [SingleGame(env, row, self._forget) for row in range(n_envs)]
         super().__init__(n_envs, self.env.single_observation_space, self.env.single_action_space)
         self.metadata = dict(self.env.metadata)
         self._returns, self._lengths = np.zeros(n_envs), np.zeros(n_envs, np.int64)
@@ -48,33 +53,50 @@ class CardVecEnv(VecEnv):
         observations, info = self.env.reset(seed=self._seeds, options=options)
         self._reset_seeds()
         self._reset_options()
-        self._returns[:], self._lengths[:] = 0, 0
-        self.reset_infos = _split(info)
+        self._forget(slice(None))
+        self._at_reset = {key: info[key] for key in _INFO_KEYS}
         return observations
+
+    def _forget(self, rows: int | slice) -> None:
+        self._returns[rows], self._lengths[rows], self._masks = 0, 0, None
+
+    @property
+    def reset_infos(self) -> list[dict[str, Any]]:
+        """Each game's `info` at its deal. Few callers read them, so they are kept as arrays."""
+        kept = {key: each.copy() for key, each in self._at_reset.items()}
+        return _split(kept) if kept else [{} for _ in range(self.num_envs)]
+
+    @reset_infos.setter
+    def reset_infos(self, blank: list[dict[str, Any]]) -> None:
+        """For the base class, which begins with empty ones."""
+        self._at_reset = {}
 
     def step_async(self, actions: np.ndarray) -> None:
         self._actions = actions
 
     def step_wait(self) -> VecEnvStepReturn:
         observations, reward, terminated, truncated, info = self.env.step(self._actions)
-        infos, dones = _split(info), terminated | truncated
+        rows = (dones := terminated | truncated).nonzero()[0]
+        self._masks = info["action_mask"].view(bool).copy()
         self._returns += reward
         self._lengths += 1
-        if len(rows := np.flatnonzero(dones)):
+        for key in _INFO_KEYS if len(rows) else ():
+            self._at_reset[key][rows] = info[key].take(rows, axis=0)
+            info[key][rows] = info["final_info"][key].take(rows, axis=0)
+        infos = _split(info | {_CUT_SHORT: truncated & ~terminated})
+        if len(rows):
             endings = zip(
                 rows.tolist(),
-                _split(info["final_info"], rows),
-                (truncated & ~terminated)[rows].tolist(),
+                info["final_obs"][rows].tolist(),
                 self._returns[rows].tolist(),
                 self._lengths[rows].tolist(),
                 strict=True,
             )
             seconds = round(time.time() - self._started, 6)
-            for row, last, was_truncated, total, length in endings:
-                last["terminal_observation"] = info["final_obs"][row]
-                last["TimeLimit.truncated"] = was_truncated
+            for row, observation, total, length in endings:
+                last = infos[row]
+                last["terminal_observation"] = observation
                 last["episode"] = {"r": total, "l": length, "t": seconds}
-                self.reset_infos[row], infos[row] = infos[row], last
             self._returns[rows], self._lengths[rows] = 0, 0
         return observations, reward.astype(np.float32), dones, infos
 
@@ -97,16 +119,14 @@ class CardVecEnv(VecEnv):
     def env_method(
         self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
     ) -> list[Any]:
-        rows = list(self._get_indices(indices))
         # These two are far quicker for all games at once, and an opponent then plays in batches.
         if method_name == "action_masks":
-            return list(self.env.action_masks()[rows])
+            masks = self.env.action_masks() if self._masks is None else self._masks
+            self._masks = None
+            return list(masks if indices is None else masks[list(self._get_indices(indices))])
         if method_name == "set_opponent" and indices is None:
             return [self.env.set_opponent(*args, **kwargs)] * self.num_envs
-        results = [method(*args, **kwargs) for method in self.get_attr(method_name, rows)]
-        if method_name == "reset":
-            self._returns[rows], self._lengths[rows] = 0, 0
-        return results
+        return [method(*args, **kwargs) for method in self.get_attr(method_name, indices)]
 
     def env_is_wrapped(
         self, wrapper_class: type[gymnasium.Wrapper], indices: VecEnvIndices = None
@@ -115,22 +135,18 @@ class CardVecEnv(VecEnv):
         return [wrapper_class.__name__ == "Monitor" for _ in self._get_indices(indices)]
 
 
-def _split(info: dict[str, np.ndarray], rows: Any = slice(None)) -> list[dict[str, Any]]:
-    """A dict for each game, from a dict of arrays."""
-    columns = (info[key][rows] for key in _INFO_KEYS)
-    return [
-        {
-            "action_mask": mask,
-            "is_success": success,
-            "illegal_action": illegal,
-            "seat": seat,
-            "rewards": rewards,
-            "TimeLimit.truncated": False,
-        }
-        for mask, success, illegal, seat, rewards in zip(
-            *(column.tolist() if column.ndim == 1 else column for column in columns), strict=True
-        )
-    ]
+def _split(info: dict[str, np.ndarray]) -> list[dict[str, Any]]:
+    """A dict for each game, from a dict of arrays. Copying one is quicker than building it."""
+    flags = [key for key in ("is_success", "illegal_action", _CUT_SHORT) if key in info]
+    blank = dict.fromkeys([*_INFO_KEYS, *flags], False)
+    by_seat = np.array([blank | {"seat": seat} for seat in range(info["rewards"].shape[1])])
+    infos = list(map(dict.copy, by_seat[info["seat"]].tolist()))
+    for own, mask, rewards in zip(infos, info["action_mask"], info["rewards"], strict=True):
+        own["action_mask"], own["rewards"] = mask, rewards
+    for flag in flags:
+        for row in info[flag].nonzero()[0].tolist():
+            infos[row][flag] = True
+    return infos
 
 
 class QuickVecEnv(CardVecEnv):
@@ -138,11 +154,8 @@ class QuickVecEnv(CardVecEnv):
 
     def step_wait(self) -> VecEnvStepReturn:
         observations, reward, terminated, truncated, info = self.env.step(self._actions)
-        infos: list[dict[str, Any]] = [{}] * self.num_envs
+        self._masks, infos = info["action_mask"].view(bool), [dict[str, Any]()] * self.num_envs
         # SB3 bootstraps from a truncated game's last observation, and from no other.
         for row in np.flatnonzero(truncated & ~terminated).tolist():
-            infos[row] = {
-                "terminal_observation": info["final_obs"][row],
-                "TimeLimit.truncated": True,
-            }
+            infos[row] = {"terminal_observation": info["final_obs"][row], _CUT_SHORT: True}
         return observations, reward.astype(np.float32), terminated | truncated, infos

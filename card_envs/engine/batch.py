@@ -188,11 +188,14 @@ class Batch(Logs):
         self.before_a_step()
         self.compiled.advance(self.tables, actions, autoreset, self.logs)
 
-    def step(self, actions: np.ndarray, autoreset: bool, threads: Threads) -> Report:
-        """`advance` and `report` in one pass over the tables."""
+    def step(
+        self, actions: np.ndarray, autoreset: bool, threads: Threads, finals: Report | None = None
+    ) -> Report:
+        """`advance` and `report` in one pass. With `finals`, finished games are dealt anew."""
         self.before_a_step()
         report = self.blank_report()
-        threads.run(self.compiled.step, self.tables, actions, autoreset, self.logs, tuple(report))
+        arrays = tuple(report), finals and tuple(finals)
+        threads.run(self.compiled.step, self.tables, actions, autoreset, self.logs, *arrays)
         return report
 
     def answer(self, rows: np.ndarray, actions: np.ndarray) -> None:
@@ -226,8 +229,21 @@ class Batch(Logs):
         self.compiled.observe(self.tables, rows, np.array(seats, np.int64), observations, masks)
         return observations, masks
 
+    def masks(self) -> np.ndarray:
+        """Those of the seats to act, at all tables."""
+        masks = self._makers.masks()
+        self.compiled.fill_masks(self.tables, masks)
+        return masks
+
     def blank_report(self) -> Report:
         return Report._make(map(operator.call, self._makers))
+
+    def blank_finals(self) -> Report:
+        """Zeros, but for the observations, of which only those of finished games are to be read."""
+        observations, *others = self.blank_report()
+        for each in others:
+            each.fill(0)
+        return Report(observations, *others)
 
     def report(self) -> Report:
         report = self.blank_report()

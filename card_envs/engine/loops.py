@@ -23,7 +23,7 @@ from .step import (
     report_on_zeros,
 )
 from .step_limit import is_at_limit
-from .table import AGENT, MOST_ACTIONS_A_STEP, NO_MOVE, RAISE
+from .table import AGENT, MOST_ACTIONS_A_STEP, NO_MOVE, RAISE, TERMINATED, TRUNCATED
 from .verdict import forfeit
 
 _TABLES_AT_A_TIME = 48
@@ -78,19 +78,50 @@ def report(tables: Array, out: Any) -> None:
         _report_row(tables, out, row)
 
 
+@inlined
+def _assume_shapes(out: Any) -> None:
+    assume(out[0].shape[1] == game.OBSERVATION_SIZE)
+    assume(out[1].shape[1] == game.ACTIONS)
+    assume(out[3].shape[1] == game.SEATS)
+
+
+@inlined
+def _deal_at_once(tables: Array, logs: Array, out: Any, finals: Any, row: int) -> None:
+    """Report a finished game in `finals`, and the next one's start in `out`.
+
+    That keeps the rewards and the kind of end, since they belong to this step.
+    """
+    _assume_shapes(finals)
+    _report_row(tables, finals, row)
+    next_episode(tables[row], False)
+    play_on(tables[row], logs[row])
+    _report_row(tables, out, row)
+    _, _, reward, rewards, _, flags = out
+    reward[row] = finals[2][row]
+    for seat in range(game.SEATS):
+        rewards[row, seat] = finals[3][row, seat]
+    for flag in (TERMINATED, TRUNCATED):
+        flags[flag, row] = finals[5][flag, row]
+
+
 @compiled
 def step(
-    tables: Array, actions: Array, autoreset: bool, logs: Array, out: Any, tally: Array, helps: bool
+    tables: Array,
+    actions: Array,
+    autoreset: bool,
+    logs: Array,
+    out: Any,
+    finals: Any,
+    tally: Array,
+    helps: bool,
 ) -> None:
-    """`advance` and `report`, a few tables at a time.
+    """`advance` and `report`, a few tables at a time. With `finals`, it deals in the same step.
 
     Any number of threads may call this with one `tally` of zeros. Each takes the next tables until
     none are left, so a thread that wakes late delays nobody, and returns once all are done.
     """
     blocks = -(-len(tables) // _TABLES_AT_A_TIME)
-    assume(out[0].shape[1] == game.OBSERVATION_SIZE)
-    assume(out[1].shape[1] == game.ACTIONS)
-    assume(out[3].shape[1] == game.SEATS)
+    _assume_shapes(out)
     is_large = len(tables) * game.OBSERVATION_SIZE > _FLOATS_IN_THE_CACHE
     while fetch_add(tally, _TAKEN, 1) < blocks:
         # Helpers work from the far end, so that a table tends to stay in one core's cache.
@@ -103,7 +134,10 @@ def step(
                 prefetch_row(out[0], row + _ROWS_AHEAD)
                 prefetch_row(out[1], row + _ROWS_AHEAD)
             advance_table(tables[row], actions[row], autoreset, logs[row])
-            _report_row(tables, out, row)
+            if finals is not None and is_finished(tables[row]):
+                _deal_at_once(tables, logs, out, finals, row)
+            else:
+                _report_row(tables, out, row)
         fetch_add(tally, _DONE, 1)
     while fetch_add(tally, _DONE, 0) < blocks:
         pass
@@ -142,6 +176,16 @@ def step_one(tables: Array, action: int, logs: Array) -> tuple[Any, ...]:
 def observe(tables: Array, rows: Array, seats: Array, observations: Array, masks: Array) -> None:
     for place, row in enumerate(rows):
         observe_seat(tables[row].state, seats[place], observations[place], masks[place])
+
+
+@compiled
+def fill_masks(tables: Array, masks: Array) -> None:
+    for row in range(len(tables)):
+        state = tables[row].state
+        for action in range(game.ACTIONS):
+            masks[row, action] = state.over
+        if not state.over:
+            game.fill_mask(state, masks[row])
 
 
 @compiled

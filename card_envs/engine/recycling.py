@@ -1,6 +1,7 @@
 """New arrays for each step, in memory that the caller has let go of."""
 
 import math
+import sys
 import weakref
 from collections import deque
 from collections.abc import Callable
@@ -38,3 +39,35 @@ class _Recycler:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _Recycler, (self._shape, self._kind)
+
+
+class RowMaker:
+    """Gives each chosen row as an array of its own, and None in place of the others.
+
+    Making an array costs more than a quick game's step, so those of an earlier call are filled
+    again if nothing else refers to any of them.
+    """
+
+    def __init__(self) -> None:
+        self._spares: deque[Any] = deque([(np.empty(0), 0)] * _SPARES, _SPARES)
+
+    def __call__(self, chosen: np.ndarray, source: np.ndarray) -> np.ndarray:
+        """At least one row is chosen."""
+        (views, unused), rows = self._spares[0], chosen.nonzero()[0]
+        if len(rows) <= len(views) <= 2 * len(rows) and _references_to(views) == unused:
+            source.take(rows, axis=0, out=views[0].base[: len(rows)], mode="clip")
+        else:
+            views = np.fromiter(source.take(rows, axis=0), object, len(rows))
+            unused = _references_to(views)
+        self._spares.append((views, unused))
+        objects = np.empty(len(chosen), object)
+        objects[rows] = views[: len(rows)]
+        return objects
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return RowMaker, ()
+
+
+def _references_to(views: np.ndarray) -> int:
+    """A view of one of them refers to their base."""
+    return sum(map(sys.getrefcount, views.tolist())) + sys.getrefcount(views[0].base)

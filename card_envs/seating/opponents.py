@@ -120,9 +120,12 @@ class SeatedBatch(Batch):
         if self.has_agents:
             self._let_agents_play(None)
 
-    def step(self, actions: np.ndarray, autoreset: bool, threads: Threads) -> Report:
+    def step(
+        self, actions: np.ndarray, autoreset: bool, threads: Threads, finals: Report | None = None
+    ) -> Report:
+        """It takes `finals` only if it has no agents, who would have to play after the deal."""
         if not self.has_agents:
-            return super().step(actions, autoreset, threads)
+            return super().step(actions, autoreset, threads, finals)
         self.advance(actions, autoreset)
         return self.report()
 

@@ -84,6 +84,19 @@ def test_the_vec_env_matches_sb3s_own(env_id):
             assert infos[row].pop("episode")["r"] == returns[row]
             returns[row] = 0
         assert frozen(result) == frozen(theirs.step(actions))
+        dealt = [[info["action_mask"] for info in env.reset_infos] for env in (ours, theirs)]
+        assert frozen(dealt[0]) == frozen(dealt[1])
+
+
+def test_the_vec_envs_masks_are_new_each_time_and_follow_a_reset():
+    env = card_agents.make_vec_env("DouDizhu-v0", 3, seed=0)
+    env.reset()
+    reset_one = env.get_attr("reset", 1)[0]
+    for change in (lambda: env.env_method("action_masks")[1].fill(False), reset_one, env.reset):
+        env.step(np.argmax(env.env_method("action_masks"), axis=1))
+        change()
+        singles = [method() for method in env.get_attr("action_masks")]
+        assert frozen(env.env_method("action_masks")) == frozen(singles)
 
 
 def test_the_vec_env_answers_for_each_single_env():

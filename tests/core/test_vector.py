@@ -176,3 +176,25 @@ def test_bad_resets():
         env.reset(options={"decks": [None]})
     with pytest.raises(ValueError, match="game 1: the deck has 1 cards"):
         env.reset(options={"decks": [None, "AS"]})
+
+
+@pytest.mark.parametrize(
+    "part",
+    [lambda all_: all_, list, lambda all_: all_[1], lambda all_: all_[1][2:], None],
+    ids=["all", "each", "one", "a slice", "a tensor"],
+)
+def test_a_last_observation_that_is_kept_never_changes(part):
+    part = part or (lambda all_: torch.from_numpy(all_[1]))
+    env = gymnasium.make_vec("TenAndHalf-v0", GAMES, autoreset_mode="same_step")
+    twin = gymnasium.make_vec("TenAndHalf-v0", GAMES, autoreset_mode="same_step")
+    env.reset(seed=0)
+    twin.reset(seed=0)
+    stand, kept = np.zeros(GAMES, int), []
+    truths = [twin.step(stand)[-1]["final_obs"] for _ in range(30)]
+    for step, truth in enumerate(truths):
+        env = pickle.loads(pickle.dumps(env)) if step == 15 else env
+        last = env.step(stand)[-1]["final_obs"]
+        assert np.array_equal(np.stack(last), np.stack(truth))
+        kept += [(part(last), part(truth))] if step % 7 == 3 else []
+    for own, truth in kept:
+        assert np.array_equal(np.stack(list(own)), np.stack(list(truth)))
