@@ -7,6 +7,7 @@ import typer
 
 from card_agents.evaluation import advice as advising
 from card_agents.kit import dialogue_for
+from card_agents.kit.advice import shown
 from card_agents.kit.dialogue import Dialogue
 from card_agents.players.catalog import agent_named
 from card_agents.players.catalog.entrants import name_of
@@ -70,10 +71,6 @@ def estimator_of(name: str | None, game: Game, pairs: list[str] | None, trust: b
     if pairs:
         raise BadInput("--set is for the agent that --agent names")
     return None
-
-
-def shown(value: float, exact: bool, sign: str = "+") -> str:
-    return f"{value:{sign}.4f}" if exact else f"≈{value:{sign}.2f}"
 
 
 def basis(agent: str | None, words: Dialogue, own: str | None, opponent: str | None = None) -> str:

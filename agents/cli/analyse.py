@@ -12,6 +12,7 @@ import typer
 from card_agents.evaluation.analysis import Analyst, Choice, open_choices
 from card_agents.evaluation.progress import Progress
 from card_agents.kit import dialogue_for
+from card_agents.kit.advice import shown
 from card_agents.kit.bout import Bout
 from card_agents.kit.dialogue import Dialogue
 from card_agents.players.catalog.entrants import name_of
@@ -21,7 +22,7 @@ from card_envs.core.checks import BadInput, check_whole, quoted
 from card_envs.render.text import aligned
 
 from . import person
-from .advise import Estimator, basis, estimator_of, shown
+from .advise import Estimator, basis, estimator_of
 from .arguments import AsJson, Settings, Trust
 from .replay import checked
 

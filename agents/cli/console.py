@@ -5,15 +5,11 @@ import re
 import shlex
 
 from rich.console import Console
-from rich.text import Text
+
+from card_agents.kit.tables import plain as plain
 
 output = Console(highlight=False, markup=False, emoji=False)
 errors = Console(highlight=False, markup=False, emoji=False, stderr=True)
-
-
-def plain(text: object) -> Text:
-    """Text that may hold a user's, with no markup and no control character left to act."""
-    return Text("".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in str(text)))
 
 
 def for_a_shell(word: str) -> str:

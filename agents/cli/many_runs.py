@@ -14,6 +14,7 @@ from card_agents.evaluation.cores import THREADS_VARIABLE, core_count
 from card_agents.evaluation.intervals import UNBOUNDED, estimate_over_runs
 from card_agents.evaluation.results import Evaluation
 from card_agents.kit import kit_for
+from card_agents.kit.tables import Table, show
 from card_agents.processes import STOP_SIGNALS, handling, in_workers, stop_requests
 from card_agents.storage.claiming import GO_ON, check_unused, create_folder, held
 from card_agents.storage.run_files import read_json, write_json
@@ -24,9 +25,8 @@ from card_agents.training.recipe import Recipe, in_step, stored_recipe
 from card_envs.core.checks import BadInput
 from card_envs.core.game import Game
 
-from .console import errors
+from .console import errors, output
 from .one_run import Log, leave_unfinished, say
-from .report import print_seeds
 
 
 def start(arguments: dict[str, Any], seeds: list[int], command: str, out: Path | None) -> None:
@@ -148,6 +148,12 @@ def _report_means(results: list[_Final], game: Game, seeds: list[int]) -> dict[s
     bounds = curve.bounds_of(game) | dict.fromkeys(first.findings, UNBOUNDED)
     values = {name: [point[name] for point in points] for name in bounds}
     means = {name: estimate_over_runs(values[name], bounds[name]) for name in bounds}
-    print_seeds(first, seeds, values, means)
+    source, columns = "Exact figures" if first.exact else f"{first.episodes:,} deals a run", []
+    for name, mean in means.items():
+        form = {"mean_reward": "+.4f", "win_rate": ".1%"}.get(name, ",.4g")
+        cells = {f"seed {n}": f"{each:{form}}" for n, each in zip(seeds, values[name], strict=True)}
+        columns.append(cells | {"mean": mean.text(form)})
+    heading = f"{source}, and their mean with its 95% interval over the seeds:"
+    show([first.title, heading, Table("", [n.replace("_", " ") for n in means], columns)], output)
     deals = {"deals": first.provenance["deals"]} if "deals" in first.provenance else {}
     return deals | {name: asdict(means[name]) | {"runs": values[name]} for name in bounds}

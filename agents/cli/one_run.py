@@ -12,17 +12,19 @@ from typing import TYPE_CHECKING, Any, NoReturn
 import typer
 from rich.progress import BarColumn, Progress, TextColumn, TimeRemainingColumn
 
+from card_agents.evaluation.results import side_by_side
+from card_agents.kit.tables import show
 from card_agents.players.catalog import runs_code
 from card_agents.processes import stop_requests
 from card_agents.storage.run_files import read_json
 from card_agents.storage.run_folder import EVALUATION, Findings
 from card_agents.training.launch import Monitor, train
+from card_agents.training.measuring import of_the_house_player
 from card_agents.training.new_or_resumed import AGENT_FLAGS
 from card_agents.training.recipe import Recipe
 from card_envs.core.checks import Trusted, without_secrets
 
 from .console import errors, for_a_shell, output, plain
-from .report import print_results
 
 if TYPE_CHECKING:
     from card_agents.training.run import Run
@@ -36,8 +38,10 @@ def carry_out(arguments: dict[str, Any], command: str) -> None:
         training = train(**arguments, monitor=bar)
     if bar.was_finished:
         return
-    for result in filter(None, [training.pool_evaluation, training.evaluation]):
-        print_results([result])
+    if training.pool_evaluation:
+        show(training.pool_evaluation, output)
+    house = of_the_house_player(training._recipe, training.evaluation.episodes)
+    show(side_by_side([training.evaluation, *filter(None, [house])]), output)
     for name, value in read_json(training.folder / EVALUATION, Findings).findings.items():
         output.print(f"{name.replace('_', ' ')}: {value:,.6g}")
     say(f"The agent is in {training.folder}")

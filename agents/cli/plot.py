@@ -5,16 +5,18 @@ from typing import Annotated
 
 import typer
 
-from card_agents.storage.writing import check_free, write_new
+from card_agents.storage.writing import check_free, write_new, write_whole
 
 from .one_run import say
+
+_CREATOR = "drawn by card-envs plot"
 
 
 def plot(
     runs: Annotated[
-        list[Path], typer.Argument(metavar="RUN…", help="Run folders, or folders of them.")
+        list[Path], typer.Argument(metavar="RUN…", help="Run folders, folders of them, or CSVs.")
     ],
-    out: Annotated[Path, typer.Option(metavar="FILE", help="A new PNG, SVG or PDF file.")],
+    out: Annotated[Path, typer.Option(metavar="FILE", help="A PNG, SVG or PDF file.")],
     by: Annotated[str, typer.Option(metavar="steps|time", help="The horizontal axis.")] = "steps",
     figure: Annotated[
         str, typer.Option(metavar="NAME", help="A column of curve.csv, such as win_rate.")
@@ -22,9 +24,13 @@ def plot(
 ) -> None:
     """Draw the learning curves of runs on one chart."""
     from card_agents.storage.pictures import picture_of  # matplotlib is slow to load
-    from card_agents.training.chart import chart_of
+    from card_agents.training import chart
 
     out = out if out.suffix else out.with_suffix(".png")
-    check_free(out)
-    picture = picture_of(chart_of(runs, by, figure), out.suffix[1:].lower())
-    say(f"Wrote {write_new(out, picture)}")
+    is_ours = out.is_file() and _CREATOR.encode() in out.read_bytes()
+    if not is_ours:
+        check_free(out)
+    picture = picture_of(chart.plot(runs, figure, by), out.suffix[1:].lower(), _CREATOR)
+    if is_ours:
+        write_whole(out, picture)
+    say(f"Wrote {out if is_ours else write_new(out, picture)}")

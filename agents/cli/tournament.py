@@ -7,13 +7,14 @@ from typing import Annotated
 import typer
 
 from card_agents import evaluation
+from card_agents.kit.tables import show
 from card_agents.players.catalog.imported import load_files
 from card_agents.players.catalog.names import read_pairs
 from card_envs.core.checks import trusted
 
 from . import arguments
+from .console import output
 from .lineup import all_that_fit, make_agents, write_errors_last
-from .report import print_standings
 
 
 def tournament(
@@ -58,4 +59,4 @@ def tournament(
         if as_json:
             print(json.dumps(asdict(standings), indent=2))
         else:
-            print_standings(standings)
+            show(standings, output)

@@ -6,10 +6,9 @@ from typing import Any
 from card_agents.players.wrapped import Wrap
 from card_agents.storage.decks import Decks
 
-from .figures import difference, sum_up
+from .over_seeds import entries
 from .playing import play
 from .results import Comparison, Evaluation
-from .scoresheet import Scoresheet
 from .terms import Terms
 from .tournament import Standings, tournament
 
@@ -44,17 +43,18 @@ def evaluate(
     `checkpoint` is a folder that keeps the finished games, so that the same call plays the rest.
     `transcripts` is a new file for the agent's choices, as chats. With
     `deterministic=False`, your models, torch modules and run folders sample their actions.
+    A folder of seeds gives the means over its runs.
     """
     terms = Terms(**{name: value for name, value in locals().items() if name != "agent"})
-    (sheet,) = map(Scoresheet, terms.against_the_opponent([agent]))
-    play([sheet], terms)
-    return sum_up(sheet)
+    (entry,) = entries([agent], terms)
+    play(entry.sheets, terms)
+    return entry.result()
 
 
 def compare(a: Any, b: Any, env_id: str, **arguments: Any) -> Comparison:
     """The difference in mean reward over the same deals. It takes `evaluate`'s arguments."""
     terms = Terms(env_id=env_id, **arguments)
-    first, second = map(Scoresheet, terms.against_the_opponent([a, b]))
-    play([first, second], terms)
-    gain = difference(first, second)
-    return Comparison(gain.mean, gain.interval, sum_up(first), sum_up(second))
+    first, second = entries([a, b], terms)
+    play(first.sheets + second.sheets, terms)
+    gain = first.less(second)
+    return Comparison(gain.mean, gain.interval, first.result(), second.result())

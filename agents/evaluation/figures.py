@@ -74,25 +74,23 @@ def check_forfeits(match: Match, rewards: np.ndarray, illegal: np.ndarray) -> No
         )
 
 
-def figure_of(match: Match, name: str, values: np.ndarray) -> Figure | None:
-    if name.endswith("_rate"):
-        return estimate_rate(values)
+def bounds_of(match: Match, name: str) -> Interval:
     low, high = match.setup.game.reward_range
     bounds: dict[str, Interval] = {
         "reward": (low, high),
+        "estimated_reward": (low, high),
         "difference": (low - high, high - low),
         "moves": (0, match.step_limit or math.inf),
         **kit_for(match.setup.game).figure_bounds,
     }
-    figure = estimate(values, bounds.get(name, UNBOUNDED))
+    return (0, 1) if name.endswith("_rate") else bounds.get(name, UNBOUNDED)
+
+
+def figure_of(match: Match, name: str, values: np.ndarray) -> Figure | None:
+    if name.endswith("_rate"):
+        return estimate_rate(values)
+    figure = estimate(values, bounds_of(match, name))
     return Figure(figure.mean, None) if figure and match.episodes == 1 else figure
-
-
-def difference(a: Scoresheet, b: Scoresheet) -> Figure:
-    """The mean reward of `a` less that of `b`, with the interval of the deals' differences."""
-    figure = figure_of(a.match, "difference", a.values["reward"] - b.values["reward"])
-    assert figure
-    return figure
 
 
 def usage_of(sheet: Scoresheet, prefix: str) -> Usage | None:

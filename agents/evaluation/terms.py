@@ -1,7 +1,8 @@
 """Who plays: an evaluation's arguments, checked and turned into matches."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -72,6 +73,26 @@ class Terms:
             remedy = "give its wrappers as wrapper=, or wrapper=lambda env: env to play without"
             check_training_env(agent, remedy)
         return Entrant(agent, label)
+
+    def by_name(self, agents: Any) -> dict[str, Entrant]:
+        """From one agent, a list or a dict."""
+        if isinstance(agents, Mapping):
+            return {str(name): self.entrant(agent) for name, agent in agents.items()}
+        entrants, uses = {}, Counter[str]()
+        is_one = isinstance(agents, str) or callable(agents) or not isinstance(agents, Iterable)
+        given = [agents] if is_one else agents
+        for agent in {each if isinstance(each, str) else id(each): each for each in given}.values():
+            uses[name := (entrant := self.entrant(agent)).label.shown] += 1
+            entrants[name if uses[name] == 1 else f"{name} ({uses[name]})"] = entrant
+        return entrants
+
+    def chart(self, agents: Any) -> Any:
+        """A matplotlib figure of their policies."""
+        if not (draw := kit_for(self.setup.game).chart):
+            raise BadInput("only TenAndHalf-v0 has hit-or-stand charts")
+        entrants = self.by_name(agents)
+        matches = self.against_the_opponent([*entrants.values()] or ["random"])
+        return draw({name: each.agent for name, each in entrants.items()}, matches[0].setup)
 
     def _made(self, player: Any) -> Entrant:
         if isinstance(player, str | os.PathLike):

@@ -1,6 +1,5 @@
 """A round robin: every pair of agents on the same deals, from every side."""
 
-from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import astuple, dataclass, replace
 from itertools import combinations
@@ -9,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from card_agents.kit import kit_for
+from card_agents.kit.tables import Report, Shown, Table
 from card_agents.players.catalog.entrants import Entrant
 from card_envs.core.checks import BadInput, check_choice
 
@@ -21,27 +21,49 @@ from .results import Figure, Usage
 from .scoresheet import Scoresheet
 from .terms import Terms
 
-Table = dict[str, dict[str, Figure]]
+Pairs = dict[str, dict[str, Figure]]
 Pair = tuple[str, str | None]
 """An agent and its rival, which is None in a solitaire."""
 
 
-@dataclass(frozen=True)
-class Standings:
+@dataclass(frozen=True, repr=False)
+class Standings(Shown):
     env_id: str
     seed: int
     episodes: int
     by: str
     """What earns a point: a "win", or the higher "reward" on a deal."""
-    cross_table: Table
+    cross_table: Pairs
     """The first agent's share of the points against the second."""
-    reward_table: Table
+    reward_table: Pairs
     """The first agent's mean reward against the second."""
     ratings: dict[str, Figure]
     illegal: dict[str, int]
     """The games that each agent lost by an illegal action."""
     usage: dict[str, Usage]
     """That of each language model."""
+
+    def _report(self) -> Report:
+        names = sorted(self.ratings, key=lambda name: -self.ratings[name].mean)
+        points = "points" if self.by == "win" else "deals in which it earned more"
+
+        def table(pairs: Pairs, form: str) -> Table:
+            cells = [{a: "-" if a == b else pairs[a][b].text(form) for a in names} for b in names]
+            return Table("", names, cells)
+
+        rated = {name: self.ratings[name].text("+.0f", " ") for name in names}
+        illegal = {name: f"{self.illegal[name]:,}" for name in names}
+        usage = Table("", [*self.usage], [each.cells() for each in self.usage.values()])
+        return [
+            self.env_id,
+            f"{self.episodes:,} deals from seed {self.seed}, with 95% intervals.",
+            f"The row's share of the {points} against the column:",
+            table(self.cross_table, ".1%"),
+            "The row's mean reward against the column:",
+            table(self.reward_table, "+.3f"),
+            Table("", ["Bradley–Terry rating", "illegal games"], [rated, illegal]),
+            *[usage] * bool(self.usage),
+        ]
 
 
 class _Games(NamedTuple):
@@ -66,7 +88,8 @@ def tournament(
     if {"seat", "opponent"} & {*(arguments.get("env_options") or ()), *arguments}:
         raise BadInput("a tournament seats the agents itself, so it takes no seat or opponent")
     terms = replace(Terms(env_id=env_id, **arguments), exact=False)
-    entrants = _by_name(agents, terms)
+    if len(entrants := terms.by_name(agents)) < 2:
+        raise BadInput("a tournament needs two different agents or more")
     # The order in which they were given, and a dict's names, change no game and no random number.
     names = sorted(entrants)
     if not format_1.has_begun(terms.checkpoint):
@@ -94,7 +117,7 @@ def tournament(
     ratings = dict(zip(names, rate(len(names), np.array([*points.values()])), strict=True))
     points |= {(b, a): 1 - each for (a, b), each in points.items()}
 
-    def table(of_pair: Any) -> Table:
+    def table(of_pair: Any) -> Pairs:
         return {a: {b: of_pair(a, b) for b in entrants if b != a} for a in entrants}
 
     return Standings(
@@ -105,20 +128,6 @@ def tournament(
         illegal={name: int(sum(each.illegal.sum() for each in own[name])) for name in entrants},
         usage={name: usage for name in entrants if (usage := _total_usage(own[name]))},
     )
-
-
-def _by_name(agents: Iterable[Any] | Mapping[str, Any], terms: Terms) -> dict[str, Entrant]:
-    if isinstance(agents, Mapping):
-        entrants = {str(name): terms.entrant(agent) for name, agent in agents.items()}
-    else:
-        entrants, uses = {}, Counter[str]()
-        given = [agents] if isinstance(agents, str) else agents
-        for agent in {each if isinstance(each, str) else id(each): each for each in given}.values():
-            uses[name := (entrant := terms.entrant(agent)).label.shown] += 1
-            entrants[name if uses[name] == 1 else f"{name} ({uses[name]})"] = entrant
-    if len(entrants) < 2:
-        raise BadInput("a tournament needs two different agents or more")
-    return entrants
 
 
 def _meetings(entrants: dict[str, Entrant], terms: Terms) -> dict[Pair, Scoresheet]:

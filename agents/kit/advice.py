@@ -7,6 +7,8 @@ import numpy as np
 
 from card_envs.core.checks import BadInput
 
+from .tables import Report, Shown, Table
+
 _DIGITS = 12  # sums in another order differ further on, and must not rank equal moves
 _MARGIN = 2  # standard errors
 
@@ -20,7 +22,7 @@ class MoveValue(NamedTuple):
     value: float
 
 
-class Advice(list[MoveValue]):
+class Advice(Shown, list[MoveValue]):
     """The legal moves, best first."""
 
     agent: str | None = None
@@ -33,6 +35,17 @@ class Advice(list[MoveValue]):
     @property
     def exact(self) -> bool:
         return self.agent is None
+
+    def _report(self) -> Report:
+        values = {move: shown(value, self.exact) for move, value in self}
+        title = "Exact values" if self.exact else f"Estimates by {self.agent}"
+        line = ", ".join(f"seat {seat} {move}" for seat, move in self.line)
+        table = Table("move", ["expected reward"], [values])
+        return [title, table, *[f"Best play: {line}"] * bool(line)]
+
+
+def shown(value: float, exact: bool, sign: str = "+") -> str:
+    return f"{value:{sign}.4f}" if exact else f"≈{value:{sign}.2f}"
 
 
 def beside_own_move(

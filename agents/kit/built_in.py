@@ -101,8 +101,8 @@ class BuiltInKit(Kit):
     setup, the seat, a batch at the games' deals, their actions and their rewards."""
     best_response: Callable[[Game, Any, list[int], int | None], Any] | None = None
     """A quicker one, given the game, an agent, the seats that it holds, and the step limit."""
-    chart: Callable[[Mapping[str, Any], Setup, str], bytes] | None = None
-    """Draws agents' policies for `evaluate --chart`, as a file of the given type."""
+    chart: Callable[[Mapping[str, Any], Setup], Any] | None = None
+    """Draws agents' policies on a matplotlib figure."""
 
 
 def shipped_in(folder: Path) -> list[Path]:

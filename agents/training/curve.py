@@ -1,28 +1,27 @@
-"""The learning curve, as CSV and as a picture."""
+"""The learning curve, and its CSV file."""
 
 import csv
 import io
+import math
 from pathlib import Path
-
-from matplotlib.figure import Figure
-from matplotlib.ticker import EngFormatter
 
 from card_agents.evaluation import Evaluation
 from card_agents.evaluation.intervals import UNBOUNDED
 from card_agents.evaluation.results import Interval
 from card_agents.kit import kit_for
-from card_agents.storage.pictures import picture_of
-from card_agents.storage.run_files import damaged, newest, read_json, write_file
-from card_agents.storage.run_folder import CURVE_CSV, CURVE_PICTURE, RUN, RunFile
+from card_agents.storage.run_files import newest, read_json, write_file
+from card_agents.storage.run_folder import CURVE_CSV, RUN, RunFile
 from card_agents.storage.text import read_text
+from card_envs.core.checks import BadInput, listed, quoted
 from card_envs.core.game import Game
 
 from .migration import figures_of
 
 Point = dict[str, float]
 
-_ALWAYS = {"steps", "seconds", "mean_reward", "win_rate"}
-_LARGEST_CSV = 2**22
+_ALWAYS = ("steps", "seconds", "mean_reward", "win_rate")
+_MOST_TITLE_LINES = 10
+_LARGEST_CSV = 2**26
 
 
 def point_of(result: Evaluation, steps: int, seconds: float, figures: tuple[str, ...]) -> Point:
@@ -43,20 +42,57 @@ def bounds_of(game: Game) -> dict[str, Interval]:
     return {"mean_reward": game.reward_range, "win_rate": (0, 1), **own}
 
 
-def read_csv(folder: Path) -> list[Point]:
-    path = newest(folder / CURVE_CSV)
-    rows = csv.DictReader(io.StringIO(read_text(path, "curve", _LARGEST_CSV), newline=None))
+def _read(path: Path, names: tuple[str, ...], all_columns: bool) -> list[Point]:
+    """The rows below the first that has these names, in their order. An empty cell is left out."""
+    lines = io.StringIO(read_text(path, "curve", _LARGEST_CSV), newline=None).readlines()
+    # Where a spreadsheet parts the cells by semicolons, a comma is the decimal point.
+    headers = (
+        (number, mark, [cell.strip(' "\n').lower() for cell in line.split(mark)])
+        for number, line in enumerate(lines[:_MOST_TITLE_LINES], 1)
+        for mark in ",;\t"
+    )
+    found = next((each for each in headers if {*map(str.lower, names)} <= {*each[2]}), None)
+    if not found:
+        raise BadInput(f"the curve {path} needs a first line with the columns {listed(names)}")
+    (first, mark, header), points = found, []
+    for number, line in enumerate(lines[first:], first + 1):
+        cells = next(csv.reader([line], delimiter=mark, skipinitialspace=True))
+        row = dict(zip(header, cells, strict=False))
+        wanted = {name: row.get(name.lower(), "") for name in (header if all_columns else names)}
+        try:
+            if any(cells[len(header) :]):
+                raise ValueError("it has more cells than there are columns")
+            point = {k: _number(v, mark) for k, v in wanted.items() if v.strip()}
+        except ValueError as error:
+            raise BadInput(f"line {number} of the curve {path} cannot be read: {error}") from None
+        points.append({name: value for name, value in point.items() if math.isfinite(value)})
+    if not (points := [point for point in points if point.keys() >= {*names}]):
+        raise BadInput(f"the curve {path} needs rows with {listed(names)}")
+    return sorted(points, key=lambda point: point[names[0]])
+
+
+def _number(cell: str, mark: str) -> float:
     try:
-        curve = [
-            {k: float(v) for k, v in row.items() if v != ""} for row in rows if any(row.values())
-        ]
-    except (ValueError, TypeError, csv.Error):
-        raise damaged(path, f"has no row of numbers on line {rows.line_num}") from None
-    if not curve or not all(point.keys() >= _ALWAYS for point in curve):
-        raise damaged(path, f"needs rows with {', '.join(sorted(_ALWAYS))}")
-    run = read_json(folder / RUN, RunFile)
-    curve = [figures_of(point, run.format, run.algo) for point in curve]
-    return sorted(curve, key=lambda point: point["steps"])
+        return float(cell.replace(",", ".") if mark == ";" else cell)
+    except ValueError:
+        raise ValueError(f"{quoted(cell)} is not a plain number") from None
+
+
+def read_csv(folder: Path) -> list[Point]:
+    points, run = _read(newest(folder / CURVE_CSV), _ALWAYS, True), read_json(folder / RUN, RunFile)
+    return [figures_of(point, run.format, run.algo) for point in points]
+
+
+def read_columns(path: Path, along: str, name: str) -> list[Point]:
+    """From a user's own file, whose other columns may hold anything."""
+    points = _read(path, (along, name), False)
+    if len({point[along] for point in points}) < len(points):
+        raise BadInput(f"the curve {path} has the same {along} twice; give each run its own file")
+    return points
+
+
+def figures_in(curve: list[Point]) -> list[str]:
+    return [name for name in _columns(curve) if name not in ("steps", "seconds")]
 
 
 def _columns(curve: list[Point]) -> list[str]:
@@ -69,16 +105,3 @@ def write_csv(folder: Path, curve: list[Point]) -> None:
     writer.writeheader()
     writer.writerows(curve)
     write_file(folder / CURVE_CSV, text.getvalue().encode())
-
-
-def write_picture(folder: Path, curve: list[Point], title: str) -> None:
-    names = [name for name in _columns(curve) if name not in ("steps", "seconds")]
-    figure = Figure(figsize=(4.5 * len(names), 3.6), layout="constrained")
-    figure.suptitle(title, parse_math=False)
-    for axes, name in zip(figure.subplots(1, len(names)), names, strict=True):
-        points = [(point["steps"], point[name]) for point in curve if name in point]
-        axes.plot(*zip(*points, strict=True), ".-")
-        axes.set(xlabel="steps", ylabel=name.replace("_", " "))
-        axes.xaxis.set_major_formatter(EngFormatter())
-        axes.grid(alpha=0.3)
-    write_file(folder / CURVE_PICTURE, picture_of(figure))

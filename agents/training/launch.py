@@ -47,6 +47,8 @@ class Training:
     agent: Any
     finished: bool
     """False if the callback ended the run early."""
+    curve: list[dict[str, float]] = field(repr=False)
+    """The rows of `curve.csv`."""
     _recipe: Recipe = field(repr=False)
 
     @cached_property
@@ -105,7 +107,7 @@ def train(
             result = run.finish(folder) if run.progress >= 1 else None
     own = {"network": recipe.network} if recipe.network else {}
     agent = agent_named(folder, recipe.game, **own)
-    training = Training(folder, agent, run.progress >= 1, recipe)
+    training = Training(folder, agent, run.progress >= 1, run.position.curve, recipe)
     if result:
         vars(training).update(evaluation=result[0], pool_evaluation=result[1])
     return training

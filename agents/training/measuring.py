@@ -7,6 +7,8 @@ from card_agents.evaluation.figures import sum_up
 from card_agents.evaluation.playing import play
 from card_agents.evaluation.scoresheet import Scoresheet
 from card_agents.evaluation.terms import Terms
+from card_agents.kit import kit_for
+from card_envs.registry import setup_for
 
 from .recipe import Recipe
 
@@ -26,6 +28,13 @@ def on_the_pool(agent: Any, recipe: Recipe) -> Evaluation | None:
     result = sum_up(sheet)
     result.provenance["deals"] = "the training pool"
     return result
+
+
+def of_the_house_player(recipe: Recipe, episodes: int) -> Evaluation | None:
+    """In the learner's seat, where exact figures can be had without loading an opponent."""
+    game, opponent = recipe.game, setup_for(recipe.env_id, recipe.env_options).opponent
+    is_known = recipe.exact and kit_for(game).exact and opponent in game.compiled_opponents
+    return on_new_deals(game.compiled_opponents[-1], recipe, episodes) if is_known else None
 
 
 def _played(agent: Any, recipe: Recipe, seeds: range, exact: bool) -> Scoresheet:

@@ -14,12 +14,15 @@ import torch
 from card_agents.evaluation import Evaluation
 from card_agents.evaluation.cores import processor_name
 from card_agents.evaluation.seeds import TUNING
+from card_agents.evaluation.terms import Terms
 from card_agents.kit import kit_for
 from card_agents.players.policy import Learned
 from card_agents.players.trained import save_policy
 from card_agents.players.wrapped_view import NoFixedPolicy
-from card_agents.storage.run_files import read_json, read_tensors, write_json
+from card_agents.storage.pictures import picture_of
+from card_agents.storage.run_files import read_json, read_tensors, write_file, write_json
 from card_agents.storage.run_folder import (
+    CHART,
     CHECKPOINT,
     CURVE_CSV,
     CURVE_PICTURE,
@@ -33,6 +36,7 @@ from card_envs.solving.sequence_form import NotExact
 
 from . import curve
 from .board import Board
+from .chart import Curve, drawn
 from .exploitability import exact_exploitability
 from .measuring import on_new_deals, on_the_pool
 from .migration import figures_of
@@ -84,8 +88,8 @@ class Run:
     ) -> None:
         """Learn until the recipe is done, `should_stop`, or `callback` returns False for a new
         point of the curve. Either way the folder is left whole."""
-        # A longer run outdates it.
-        (folder / EVALUATION).unlink(missing_ok=True)
+        for outdated in (EVALUATION, CHART):
+            (folder / outdated).unlink(missing_ok=True)
         self._describe(folder)
         position, reported = self.position, len(self.position.curve)
         with contextlib.closing(Board(folder, position, self.recipe.tensorboard)) as board:
@@ -117,14 +121,19 @@ class Run:
             self._save(folder, board)
         show()
 
+    @property
+    def _points_due(self) -> int:
+        """They lie closer together at the start, where the most is learned."""
+        return int(self.progress**0.5 * _CURVE_POINTS)
+
     def _advance(self, board: Board) -> None:
-        position, point = self.position, int(self.progress * _CURVE_POINTS)
+        position, point = self.position, self._points_due
         started = position.seconds
         with self._timed():
             steps = self.trainer.advance(self.progress)
         position.steps += steps
         board.note_update(self.trainer.measures, steps / (position.seconds - started))
-        if int(self.progress * _CURVE_POINTS) > point and position.seconds >= self._learns_until:
+        if self._points_due > point and position.seconds >= self._learns_until:
             started = position.seconds
             with self._timed():
                 self._add_point()
@@ -136,6 +145,9 @@ class Run:
         result = on_new_deals(self._agent(), self.recipe, self.recipe.settings["final_episodes"])
         on_pool = on_the_pool(self._agent(), self.recipe)
         findings = self.trainer.findings() | self._exploitability()
+        if result.exact and kit_for(self.recipe.game).chart:
+            terms = Terms(env_id=self.recipe.env_id, env_options=self.recipe.env_options)
+            write_file(folder / CHART, picture_of(terms.chart([self._agent()])))
 
         def stored(each: Evaluation) -> dict[str, Any]:
             each.provenance["agent"] = str(folder)
@@ -200,9 +212,9 @@ class Run:
     def _save_derived(self, folder: Path) -> None:
         save_policy(folder, self.trainer.policy())
         curve.write_csv(folder, self.position.curve)
-        curve.write_picture(
-            folder, self.position.curve, f"{self.recipe.env_id}, {self.recipe.algo}"
-        )
+        if len(points := self.position.curve) > 1:
+            picture = drawn([[Curve(folder, self.recipe, points)]], curve.figures_in(points))
+            write_file(folder / CURVE_PICTURE, picture_of(picture))
 
     def _describe(self, folder: Path) -> None:
         position = self.position

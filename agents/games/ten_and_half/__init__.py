@@ -16,10 +16,10 @@ from .perfect import BestResponseAgent, EquilibriumAgent, OptimalAgent
 _WEIGHTS = Path(__file__).with_name("weights")
 
 
-def _chart(agents: Mapping[str, Any], setup: Setup, file_type: str) -> bytes:
+def _chart(agents: Mapping[str, Any], setup: Setup) -> Any:
     from .chart import draw_charts  # matplotlib is slow to load
 
-    return draw_charts(agents, setup, file_type)
+    return draw_charts(agents, setup)
 
 
 KIT = BuiltInKit(

@@ -5,9 +5,8 @@ from typing import Any
 
 import numpy as np
 from matplotlib import colormaps
-from matplotlib.figure import Figure
 
-from card_agents.storage.pictures import check_type, picture_of
+from card_agents.storage.pictures import Picture
 from card_envs.core.options import Setup
 from card_envs.ten_and_half.observation import BUST, OTHER_TOTAL, OWN_TOTAL, PLAYER_DONE
 from card_envs.ten_and_half.rules import LIMIT, PLAYER
@@ -44,8 +43,7 @@ def hit_probabilities(
     }
 
 
-def draw_charts(agents: Mapping[str, Any], setup: Setup, file_type: str) -> bytes:
-    check_type(file_type)
+def draw_charts(agents: Mapping[str, Any], setup: Setup) -> Picture:
     phases = {", while the player chooses": False, ", once the player is done": True}
     rows = [
         {name + title: chart for name, chart in hit_probabilities(agents, setup, is_done).items()}
@@ -53,7 +51,7 @@ def draw_charts(agents: Mapping[str, Any], setup: Setup, file_type: str) -> byte
     ]
     charts = {name: chart for row in rows for name, chart in row.items()}
     own, other = ("Dealer", "Player") if setup.seat else ("Player", "Dealer")
-    figure = Figure(figsize=(4.6 * len(rows[0]) + 1, 4.6 * len(rows)), layout="constrained")
+    figure = Picture(figsize=(4.6 * len(rows[0]) + 1, 4.6 * len(rows)), layout="constrained")
     colours = colormaps["RdBu_r"].with_extremes(bad="0.85")
     panels = figure.subplots(len(rows), len(rows[0]), squeeze=False).ravel()
     for axes, (name, chart) in zip(panels, charts.items(), strict=True):
@@ -65,4 +63,5 @@ def draw_charts(agents: Mapping[str, Any], setup: Setup, file_type: str) -> byte
         axes.set_title(name, parse_math=False)
     bar = figure.colorbar(image, ax=panels, ticks=[0, 0.5, 1], shrink=0.8)
     bar.set_ticklabels(["stands", "either", "hits"])
-    return picture_of(figure, file_type)
+    figure.supxlabel("In a grey cell, the two totals never occur together.", fontsize=9)
+    return figure
