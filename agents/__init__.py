@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 from card_agents.evaluation import Comparison, Evaluation, compare, evaluate, tournament
 from card_agents.evaluation.advice import advise
+from card_agents.evaluation.datasets import dataset, grade
 from card_agents.evaluation.terms import Terms
 from card_agents.players.agent import MoveAgent
 from card_agents.players.catalog import make
@@ -27,9 +28,11 @@ __all__ = [
     "advise",
     "chart",
     "compare",
+    "dataset",
     "douzero_player",
     "evaluate",
     "exploitability",
+    "grade",
     "make",
     "make_vec_env",
     "plot",

@@ -3,31 +3,47 @@
 import contextlib
 import multiprocessing
 import os
+import pickle
 import signal
+import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from functools import cache
+from functools import cache, partial
 from typing import Any, TypeVar
+
+import cloudpickle
 
 Result = TypeVar("Result")
 
 STOP_SIGNALS = [each for each in signal.Signals if each.name in ("SIGINT", "SIGTERM", "SIGHUP")]
 
 
-def in_workers(tasks: Iterable[Callable[[], Result]], workers: int) -> Iterator[Result]:
+def in_workers(
+    tasks: Iterable[Callable[[], Result]], workers: int, in_order: bool = False
+) -> Iterator[Result]:
     """The tasks' results as they come. No worker outlives this process, however it ends."""
     from joblib import Parallel, delayed
 
     # Joblib starts fresh processes without running the caller's script again in them.
     pool = Parallel(
         workers,
-        return_as="generator_unordered",
+        return_as="generator" if in_order else "generator_unordered",
         batch_size=1,
         max_nbytes=None,
         initializer=_end_with_parent,
         initargs=_lifeline()[:1],
     )
     return pool(delayed(task)() for task in tasks)
+
+
+def packed(function: Callable[..., Result]) -> Callable[..., Result]:
+    """For a worker that is used again, and lacks the folders of the code that was loaded since."""
+    return partial(_unpack_and_call, cloudpickle.dumps(function), sys.path)
+
+
+def _unpack_and_call(function: bytes, search_path: list[str], *arguments: Any) -> Any:
+    sys.path += [folder for folder in search_path if folder not in sys.path]
+    return pickle.loads(function)(*arguments)
 
 
 @cache

@@ -18,7 +18,7 @@ import torch
 from sb3_contrib import MaskablePPO
 
 import card_agents
-from card_agents.evaluation.intervals import UNBOUNDED, estimate_over_runs
+from card_agents.evaluation.intervals import estimate_over_runs
 from card_agents.evaluation.results import Figure
 from card_agents.evaluation.seeds import TRAINING
 from card_agents.players.catalog import built_in
@@ -80,7 +80,9 @@ def row(env_id: str, models: list[MaskablePPO], episodes: int) -> list[str]:
     random, house, ours = (measure(each, env_id, episodes) for each in ("random", plain, best))
     deterministic = "Solitaire" not in env_id  # where the likeliest action goes in circles
     runs = [measure(each, env_id, episodes, deterministic=deterministic).mean for each in models]
-    ppo = estimate_over_runs(runs, (0, 1) if name == "wins" else UNBOUNDED)
+    ppo = estimate_over_runs(
+        runs, {"wins": (0, 1), "cards turned": (0, 44), "exact reward": (-1, 1)}[name]
+    )
     return [f"`{env_id}`", name, *(cell(each, name) for each in (random, house, ppo, ours))]
 
 

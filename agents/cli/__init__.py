@@ -12,6 +12,7 @@ from card_envs.jit.mistakes import CompileError
 from .advise import advise
 from .analyse import analyse
 from .console import errors, plain
+from .dataset import dataset
 from .deal import deal
 from .evaluate import evaluate
 from .exploitability import exploitability
@@ -46,6 +47,7 @@ app.command()(watch)
 app.command()(replay)
 app.command()(advise)
 app.command()(analyse)
+app.command()(dataset)
 app.command()(deal)
 
 

@@ -4,7 +4,6 @@ import contextlib
 import os
 from collections.abc import Iterator
 from dataclasses import asdict
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -93,7 +92,23 @@ class Adviser:
                 raise BadInput(f"advice cannot use the wrappers of {env_id}; name the id without")
             check_training_env(self._agent, "advice cannot use them")
         self.is_usual = agent is None and self._opponent is None
-        self._agent_named = cache(lambda name: agent_named(name, game))
+        players = self._agent, *self._others
+        self.names = tuple(None if each is None else label_of(each).full for each in players)
+        self._made: dict[str, Any] = {}
+
+    def _agent_named(self, name: str) -> Any:
+        if name not in self._made:
+            self._made[name] = agent_named(name, self.game)
+        return self._made[name]
+
+    def usual_player(self, seat: int | None) -> str:
+        """The best of those that are quick."""
+        names = filter(built_in(self.game).__contains__, ["trained", "greedy"])
+        fitting = (name for name in names if self._fits(self._agent_named(name), seat))
+        return next(fitting, self.game.compiled_opponents[-1])
+
+    def exact(self, turn: Turn) -> Advice | None:
+        return kit_for(self.game).exact_advice(turn, self._agent, self._opponent)
 
     def advice(self, turn: Turn, one_of_many: bool = False) -> Advice:
         """For `one_of_many`, a position that is too large to solve is estimated instead, and no
@@ -102,7 +117,7 @@ class Adviser:
             if player is not None and not isinstance(player, str):
                 Player(player).check_fit(self.game, (turn.seat + place) % self.game.seats)
         with contextlib.suppress(*[TooLarge] * one_of_many):
-            if exact := kit_for(self.game).exact_advice(turn, self._agent, self._opponent):
+            if exact := self.exact(turn):
                 return exact
         if one_of_many and not all(map(_is_quick, self._others)):
             raise CannotValue(f"{name_of(self._opponent)} is too slow for playouts")

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -14,6 +14,7 @@ from card_agents.players.catalog.names import Label
 from card_agents.players.chat import ChatAgent
 from card_agents.players.guest import seat_agent
 from card_agents.players.wrapped import Wrapped, without_wrappers
+from card_agents.storage.record import Record
 from card_envs.core.decks import Deck
 from card_envs.core.options import Setup
 from card_envs.engine.batch import DRAW, UNFINISHED, WIN, Batch
@@ -105,6 +106,11 @@ class Match:
             return 0
         place, last = (seat - seats[0]) % self.setup.game.seats, len(self.labels) - 1
         return last if len(seats) > 1 else min(place, last)
+
+    def record(self, played: PlayedGame) -> Record:
+        game, moves = self.setup.game, tuple(played.moves)
+        names = tuple(self.labels[self.holder(played.seats, n)].full for n in range(game.seats))
+        return Record(self.env_id, asdict(game), names, played.deck, moves, played.forfeit)
 
     @property
     def agents(self) -> list[Any]:

@@ -1,16 +1,12 @@
 """Plays an evaluation's deals here, in other processes, or on a Ray cluster."""
 
-import pickle
-import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 from itertools import chain
 from typing import Any
 
-import cloudpickle
-
-from card_agents.processes import in_workers
+from card_agents.processes import in_workers, packed
 from card_envs.core.checks import BadInput, notice
 
 from .concurrent_games import play_in_threads
@@ -48,10 +44,10 @@ def spread(match: Match, work: list[Deals], terms: Terms, keep: Keep) -> None:
     if not is_spread:
         _in_this_process(match, work, keep)
         return
-    packed = cloudpickle.dumps(replace(match, decks=None))  # each piece of work has its own
-    tasks = (partial(_unpack_and_play, packed, sys.path, deals) for deals in work)
+    play = packed(partial(_outcomes, replace(match, decks=None)))  # each piece of work has its own
+    tasks = (partial(play, deals) for deals in work)
     try:
-        results = in_workers(tasks, workers) if terms.ray is None else _on_ray(packed, work)
+        results = in_workers(tasks, workers) if terms.ray is None else _on_ray(play, work)
         for outcome in chain.from_iterable(results):
             keep(outcome)
     except Exception as error:
@@ -70,13 +66,13 @@ def _in_this_process(match: Match, work: list[Deals], keep: Keep) -> None:
         play_one_by_one(match, work, keep)
 
 
-def _on_ray(match: bytes, work: list[Deals]) -> Iterator[list[Outcome]]:
+def _on_ray(play: Callable[[Deals], Any], work: list[Deals]) -> Iterator[list[Outcome]]:
     """Ray plays a lost worker's deals again elsewhere, to the same outcome."""
     import ray
 
-    play: Any = ray.remote(num_cpus=1, max_retries=_RETRIES)(_unpack_and_play)
-    shared = ray.put(match)
-    pending = [play.remote(shared, sys.path, deals) for deals in work]
+    call: Any = ray.remote(num_cpus=1, max_retries=_RETRIES)(lambda play, deals: play(deals))
+    shared = ray.put(play)
+    pending = [call.remote(shared, deals) for deals in work]
     while pending:
         (ended,), pending = ray.wait(pending)
         try:
@@ -85,12 +81,10 @@ def _on_ray(match: bytes, work: list[Deals]) -> Iterator[list[Outcome]]:
             raise error.cause from None
 
 
-def _unpack_and_play(match: bytes, search_path: list[str], deals: Deals) -> list[Outcome]:
-    """A worker that is used again lacks the folders of the agents that were loaded since."""
-    sys.path += [folder for folder in search_path if folder not in sys.path]
+def _outcomes(match: Match, deals: Deals) -> list[Outcome]:
     outcomes: list[Outcome] = []
     try:
-        _in_this_process(pickle.loads(match), [deals], outcomes.append)
+        _in_this_process(match, [deals], outcomes.append)
     except Exception as error:
         vars(error)["finished_games"] = outcomes
         raise

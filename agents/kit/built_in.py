@@ -73,6 +73,8 @@ class BuiltInKit(Kit):
     advice_without_a_table: Callable[[Any, Any, bool], Advice | None] = lambda *arguments: None
     """For a written position at which no game can start. It is given the game too, and whether
     the agent and the opponent are the usual ones."""
+    endgame_at: Callable[[Any], dict[str, Any] | None] | None = None
+    """A state's hands as a written endgame, if that is quick to solve."""
     endgame_agent: Callable[..., Any] | None = None
     """Builds `solver`, who is the opponent and gives the hints in a position that hides nothing."""
 

@@ -2,7 +2,7 @@
 
 import contextlib
 import os
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 
 from card_agents.evaluation.match import Match, PlayedGame
@@ -56,9 +56,7 @@ def save_evaluated(match: Match, games: list[PlayedGame], folder: Path) -> None:
     game, folders = match.setup.game, os.path.dirname(split_name(match.name)[0].rstrip("/"))
     short_name = as_file_name(match.name.removeprefix(folders).strip("/\\"))[:_LONGEST_NAME]
     for played in games:
-        holders = (match.holder(played.seats, seat) for seat in range(game.seats))
-        players, moves = tuple(match.labels[each].full for each in holders), tuple(played.moves)
-        record = Record(match.env_id, asdict(game), players, played.deck, moves, played.forfeit)
+        record = match.record(played)
         seats = f"-seat{'+'.join(map(str, played.seats))}" if game.seats > 1 else ""
         name = f"{as_file_name(match.env_id)}-{short_name}-seed{played.seed}{seats}.json"
         # A resumed evaluation comes with its earlier games again.

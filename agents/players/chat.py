@@ -10,7 +10,7 @@ from card_envs.core.checks import BadInput, check_choice, check_whole, notice, q
 from card_envs.core.game import Game
 from card_envs.core.language import IllegalMove, Language
 from card_envs.seating.awaiting import awaited
-from card_envs.seating.prompts import PROMPT_VERSION, Messages, refusal
+from card_envs.seating.prompts import PROMPT_VERSION, SHORT_PROMPT_VERSION, Messages, refusal
 from card_envs.seating.turns import Answer, Turn
 
 from .agent import MoveAgent
@@ -46,6 +46,7 @@ class ChatAgent(MoveAgent):
 
     A refused answer is asked for again `retries` times, and is then an illegal action.
     `prompt(turn)` gives your own messages, or the text of one, in place of ours.
+    `prompt="short"` has only the table and the legal moves, for a model that is tuned on that.
     """
 
     forfeits = True
@@ -58,10 +59,12 @@ class ChatAgent(MoveAgent):
         retries: int = 2,
         concurrency: int = 8,
         language: Language = "en",
-        prompt: Callable[[Turn], Messages | str] | None = None,
+        prompt: Callable[[Turn], Messages | str] | str | None = None,
     ) -> None:
-        if not callable(complete) or not (prompt is None or callable(prompt)):
-            raise BadInput("`complete` must be a function of messages, and `prompt` one of a turn")
+        if not callable(complete) or not (prompt in (None, "short") or callable(prompt)):
+            raise BadInput(
+                "`complete` must be a function of messages, and `prompt` one of a turn or 'short'"
+            )
         check_choice("language", language, ("en", "zh"))
         self.complete, self.language, self.prompt = complete, language, prompt
         self.retries = check_whole("retries", retries, 0)
@@ -72,8 +75,8 @@ class ChatAgent(MoveAgent):
 
     @property
     def prompt_version(self) -> str:
-        if self.prompt is None:
-            return f"{PROMPT_VERSION}-{self.language}"
+        if not callable(self.prompt):
+            return f"{SHORT_PROMPT_VERSION if self.prompt else PROMPT_VERSION}-{self.language}"
         name = getattr(self.prompt, "__name__", type(self.prompt).__name__)
         return str(getattr(self.prompt, "version", f"own-{name}"))
 
@@ -81,11 +84,16 @@ class ChatAgent(MoveAgent):
         if self.prompt is None and type(game).rules_text is Game.rules_text:
             self._notice(f"{game.name} has no `rules_text`, so the model is not told its rules")
 
+    def messages(self, turn: Turn) -> Messages:
+        if not callable(self.prompt):
+            return turn.messages(self.language, self.prompt)
+        given = self.prompt(turn)
+        return [{"role": "user", "content": given}] if isinstance(given, str) else [*given]
+
     def choose_move(self, turn: Turn) -> str:
         if len(turn.legal_moves) == 1:
             return turn.legal_moves[0]
-        given = self.prompt(turn) if self.prompt else turn.messages(self.language)
-        prompt = [{"role": "user", "content": given}] if isinstance(given, str) else [*given]
+        prompt = self.messages(turn)
         sent, transcript, counts = [*prompt], [*prompt], Counter[str]()
         answerer = _ANSWERER.get()
         for attempt in range(1 + self.retries):

@@ -38,6 +38,9 @@ class Record:
     """Deals what the position leaves unknown."""
 
     def encode(self) -> bytes:
+        return f"{self.text(indent=2)}\n".encode()
+
+    def text(self, indent: int | None = None) -> str:
         fields: dict[str, Any] = {"format": FORMAT, "id": self.env_id, "options": self.options}
         fields["players"] = self.players
         if self.position:
@@ -48,7 +51,7 @@ class Record:
         fields["moves"] = self.moves
         if self.forfeit:
             fields["forfeit"] = True
-        return f"{json.dumps(fields, indent=2)}\n".encode()
+        return json.dumps(fields, indent=indent)
 
 
 class _Stored(msgspec.Struct, forbid_unknown_fields=True):
@@ -64,13 +67,16 @@ class _Stored(msgspec.Struct, forbid_unknown_fields=True):
 
 
 def read_record(path: Path) -> Record:
+    return parse_record(read_text(path, "record", LARGEST_RECORD), str(path))
+
+
+def parse_record(text: str, place: str) -> Record:
     """Check all but the moves, which only a replay can."""
-    text = read_text(path, "record", LARGEST_RECORD)
     try:
         stored = decode(text, _Stored, FORMAT)
     except BadInput as error:
-        raise BadInput(f"the record {path} {error}") from None
-    with with_context(str(path)):
+        raise BadInput(f"the record {place} {error}") from None
+    with with_context(place):
         return _record_of(stored)
 
 

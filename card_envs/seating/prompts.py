@@ -1,5 +1,7 @@
 """The prompt. It is made of a turn's `world` and the game's rules, so it holds no hidden card."""
 
+from typing import Any
+
 from card_envs.core.checks import check_choice
 from card_envs.core.game import Game
 from card_envs.core.language import Language, say
@@ -10,12 +12,17 @@ Messages = list[dict[str, str]]
 
 PROMPT_VERSION = "2"
 """It changes with any word of a prompt, the rules' texts and the tables included."""
+SHORT_PROMPT_VERSION = "short-1"
 _LATEST_MOVES = 120
 
 
-def messages_for(world: Batch, faces_the_house: bool, language: Language) -> Messages:
+def messages_for(world: Batch, faces_the_house: bool, language: Language, prompt: Any) -> Messages:
     """One user message, since some servers know no other role to begin with."""
     check_choice("language", language, ("en", "zh"))
+    check_choice("prompt", prompt, (None, "short"))
+    if prompt == "short":
+        shown = world.game.text(world.state(), int(world.state().seat), language)
+        return [{"role": "user", "content": f"{shown}\n{_bracketed_moves(world, ' ')}"}]
     opening = instructions(world.game, faces_the_house, language)
     parts = opening, _history(world, language), table(world, language)
     return [{"role": "user", "content": "\n\n".join(filter(None, parts))}]
@@ -66,8 +73,12 @@ def _form(language: Language) -> str:
     )
 
 
+def _bracketed_moves(world: Batch, gap: str) -> str:
+    return gap.join(f"[{move}]" for move in world.legal_moves())
+
+
 def _legal_moves(world: Batch, language: Language) -> str:
-    moves = ", ".join(f"[{move}]" for move in world.legal_moves())
+    moves = _bracketed_moves(world, ", ")
     return say(language, f"Your legal moves: {moves}", f"可选着法：{moves}")
 
 

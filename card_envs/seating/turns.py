@@ -54,9 +54,11 @@ class Turn:
         """The game's rules in English, for a reader who has never played."""
         return self._table.game.rules_text("en")
 
-    def messages(self, language: Language = "en") -> list[dict[str, str]]:
-        """The prompt that a language model is sent at this turn."""
-        return messages_for(self.world, self.faces_the_house, language)
+    def messages(
+        self, language: Language = "en", prompt: str | None = None
+    ) -> list[dict[str, str]]:
+        """What a language model is sent. `prompt="short"` has only the table and the moves."""
+        return messages_for(self.world, self.faces_the_house, language, prompt)
 
     def read(self, answer: str) -> str:
         """The legal move that a language model's answer ends in, or a `ValueError` with why not."""

@@ -10,7 +10,6 @@ from scipy import stats
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import card_agents
-from card_agents.training.chart import chart_of
 from card_agents.training.methods import methods
 from card_agents.training.recipe import make_recipe
 from card_agents.training.run import Run
@@ -130,9 +129,10 @@ def test_a_chart_has_a_band_over_seeds_and_the_optimum(tmp_path):
     for seed, final in enumerate(finals):
         fake_run(tmp_path / f"many/seed-{seed}", seed, [-0.5, final])
     fake_run(tmp_path / "_$other$", 0, [-0.4, 0, 0.05], gamma=0.5)
-    figure = chart_of([tmp_path / "many", tmp_path / "_$other$"], "time", "mean_reward")
+    figure = card_agents.plot([tmp_path / "many", tmp_path / "_$other$"], by="time")
     (axes,) = figure.axes
-    mean, single, optimum = axes.lines
+    mean, single, optimum, dealer = axes.lines
+    assert dealer.get_ydata()[0] == -0.034992
     np.testing.assert_allclose(mean.get_xydata(), [[0, -0.5], [1, 0.03]])
     assert single.get_xdata().tolist() == [0, 1, 2]
     best = card_agents.evaluate("dealer", "TenAndHalf-v0", episodes=1).exact.optimal_reward
@@ -148,7 +148,7 @@ def test_a_chart_has_a_band_over_seeds_and_the_optimum(tmp_path):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ("run --out a.png --by moons", "--by cannot be 'moons'"),
+        ("run --out a.png --by moons", "by cannot be 'moons'"),
         ("run --out a.png --figure luck", "has no 'luck'"),
         ("run --out a.doc", "doc"),
         ("run --out run/curve.png", "already"),

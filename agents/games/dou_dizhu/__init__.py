@@ -11,7 +11,7 @@ from card_envs.dou_dizhu.rules import NOBODY
 
 from .controls import DouDizhuControls
 from .dialogue import DouDizhuDialogue
-from .endgames import SolverAgent, advice_for_two_hands, exact_advice
+from .endgames import SolverAgent, advice_for_two_hands, endgame_at, exact_advice
 from .going_out import actions_going_out
 from .outsiders import RLCardRule, douzero_in
 from .scorer import SHIPPED, Bidder, RawMoveScorer, ScoreBidder, WholeMoveScorer
@@ -50,6 +50,7 @@ KIT = BuiltInKit(
     agent_in_folder=douzero_in,
     best=("search",),
     simulations=300,
+    endgame_at=endgame_at,
     endgame_agent=SolverAgent,
     exact_advice=exact_advice,
     advice_without_a_table=advice_for_two_hands,

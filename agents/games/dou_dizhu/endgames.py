@@ -15,7 +15,7 @@ from card_envs.core.checks import BadInput, with_context
 from card_envs.core.positions import position_fields
 from card_envs.dou_dizhu import DouDizhu
 from card_envs.dou_dizhu.actions import FIRST_BOMB, MAIN_CARDS, NOTHING, PASS
-from card_envs.dou_dizhu.counts import from_text
+from card_envs.dou_dizhu.counts import from_text, size, to_text
 from card_envs.dou_dizhu.legal import TurnState
 from card_envs.dou_dizhu.moves import moves_with_text
 from card_envs.dou_dizhu.positions import open_hands
@@ -27,7 +27,8 @@ from card_envs.seating.turns import Turn
 from .search.solvers import new_transposition_table, side_to_act_wins, trick_after
 
 _MOST_POSITIONS = 30_000_000  # some seconds of search
-_SLOTS = 2**23
+_MOST_SLOT_BITS = 23
+_CARDS_OF_A_PUZZLE = range(12, 25)
 _LANDLORD = 0
 
 
@@ -57,7 +58,8 @@ class _Endgame(NamedTuple):
 class _Solver:
     def __init__(self, game: DouDizhu, root: _Endgame) -> None:
         self._root, self._for_score = root, game.reward == "score"
-        self._table, self._budget = new_transposition_table(_SLOTS), np.array([_MOST_POSITIONS])
+        slots = 2 ** min(2 + sum(map(size, root.hands)) * 3 // 4, _MOST_SLOT_BITS)
+        self._table, self._budget = new_transposition_table(slots), np.array([_MOST_POSITIONS])
 
     def advice(self) -> Advice:
         root = self._root
@@ -115,6 +117,15 @@ def exact_advice(turn: Turn, agent: Any = None, opponent: Any = None) -> Advice 
     now = TurnState(hands[seat], int(state.to_beat), int(state.main), int(state.kickers))
     passes, stake = int(state.to_beat_by == (seat + 1) % SEATS), 1 << int(state.doublings)
     return _Solver(game, _Endgame(hands, now, seat, passes, stake)).advice()
+
+
+def endgame_at(state: Any) -> dict[str, Any] | None:
+    """Where a seat leads, and few cards are left."""
+    if state.to_beat != NOTHING:
+        return None
+    hands = [*map(to_text, np.roll(state.hands, -state.landlord).tolist())]
+    position = {"hands": [*map(spelt, hands)], "seat": int(state.seat - state.landlord) % SEATS}
+    return position if len("".join(hands)) in _CARDS_OF_A_PUZZLE else None
 
 
 def advice_for_two_hands(game: DouDizhu, position: Any, is_usual: bool) -> Advice | None:
