@@ -88,7 +88,7 @@ def _report(choices: list[Choice], end: Bout, words: Dialogue, own_agent: str | 
     for seat in sorted({each.seat for each in choices}):
         own = [each for each in choices if each.seat == seat]
         loss = shown(sum(each.loss for each in own), all(each.exact for each in own), "")
-        name = words.player(end, seat, words.say("a person", "真人"))
+        name = words.player(end, seat)
         best = sum(not _counts(each) for each in own)
         person.tell(
             words.say(

@@ -26,7 +26,7 @@ def deal(
 ) -> None:
     """Shuffle and deal: in Dou Dizhu, three sorted hands and the bottom cards."""
     language, options = person.read_language(lang), read_pairs("--option", option)
-    game = setup_for(env_id, options).game
+    game = setup_for(env_id := person.read_id(env_id), options).game
     if deck is not None and seed is not None:
         raise BadInput("give --seed or --deck, not both")
     cards, seed = "" if deck is None else read_deck(deck, game), person.read_seed(seed)

@@ -10,8 +10,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from card_agents.players.catalog.names import read_pairs
+from card_envs.core.cards import SUIT_SYMBOLS, SUITS
 from card_envs.core.checks import BadInput, check_choice, check_whole, quoted, trusted
 from card_envs.core.language import Language
+from card_envs.registry import ENTRIES, is_id
 
 from .console import output, plain
 
@@ -31,7 +33,7 @@ Save = Annotated[
 ]
 InWindow = Annotated[bool, typer.Option("--window", help="Use a window, not the terminal.")]
 
-_RED_CARDS = r"(?<![0-9A-Za-z])(?:(?:10|[2-9AJQK])[HD]|RJ)(?![0-9A-Za-z])|大王"
+_RED_CARDS = r"(?<![0-9A-Za-z])(?:(?:10|[2-9AJQK])[HD♥♦]|RJ)(?![0-9A-Za-z])|大王"
 _LONGEST_PACE = 600
 _LONGEST_LINE = 1000
 
@@ -44,6 +46,16 @@ def read_language(given: str | None) -> Language:
     code = given.lower().replace("-", "_").partition("_")[0]
     check_choice("--lang", code, ("en", "zh"))
     return "zh" if code == "zh" else "en"
+
+
+def read_id(given: str) -> str:
+    """The first id that begins so, apart from case and punctuation."""
+
+    def letters(text: str) -> str:
+        return "".join(filter(str.isalnum, text.casefold()))
+
+    fitting = (each for each in ENTRIES if letters(each).startswith(letters(given) or "-"))
+    return given if is_id(given) else next(fitting, given)
 
 
 def read_seed(given: int | None) -> int:
@@ -70,7 +82,8 @@ def env_options(pairs: list[str] | None, trust: bool, **flags: Any) -> dict[str,
 
 
 def tell(text: str, end: str = "\n") -> None:
-    shown = plain(text)
+    has_symbols = SUIT_SYMBOLS.encode(output.encoding, "ignore")
+    shown = plain(text if has_symbols else text.translate(str.maketrans(SUIT_SYMBOLS, SUITS)))
     shown.highlight_regex(_RED_CARDS, "red")
     output.print(shown, end=end, soft_wrap=True)
 

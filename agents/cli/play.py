@@ -2,11 +2,13 @@
 
 import contextlib
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
+from card_agents.kit import dialogue_for
 from card_agents.play.saving import RecordFile, save_path
 from card_agents.play.seating import Seating
 from card_agents.play.series import Series
@@ -20,7 +22,8 @@ from card_agents.storage.record import Record, read_record
 from card_agents.storage.writing import as_file_name
 from card_envs.core.checks import BadInput
 from card_envs.core.language import Language, say
-from card_envs.registry import bare_id, setup_for
+from card_envs.registry import ENTRIES, bare_id, setup_for
+from card_envs.render.text import aligned
 
 from . import person
 from .arguments import Opponents, Options, Settings, Trust
@@ -30,7 +33,8 @@ from .replay import checked
 
 def play(
     env_id: Annotated[
-        str | None, typer.Argument(metavar="ID", help="An env id; `card-envs list` has all.")
+        str | None,
+        typer.Argument(metavar="[ID]", help="Or its start. Without one, they are listed."),
     ] = None,
     opponent: Opponents = None,
     seat: person.Seat = None,
@@ -53,7 +57,7 @@ def play(
     trust: Trust = False,
 ) -> None:
     """Play a game yourself, in the terminal or in a window."""
-    language = person.read_language(lang)
+    language, env_id = person.read_language(lang), env_id and person.read_id(env_id)
     seed, pace = person.read_seed(seed), person.read_pace(pace)
     options = person.env_options(option, trust, seat=seat, opponent=opponent)
     load_files(opponent or ())
@@ -76,9 +80,18 @@ def play(
         seating = Seating(env_id, options, None, settings, start)
         first = seating.deal(seed, "" if deck is None else read_deck(deck, seating.game))
     else:
-        raise BadInput("name an id, such as DouDizhu-v0, or a record with --resume")
+        _list_games(language)
+        return
     save_as = None if save is None else save_path(save, seating.env_id)
-    _run(Series(seating, first, seed, save_as, file), language, pace if window else None)
+    series = Series(seating, first, seed, save_as, file, partial(_leave, language=language))
+    _run(series, language, pace if window else None)
+
+
+def _list_games(language: Language) -> None:
+    rows = [[each, dialogue_for(setup_for(each).game, language).title()] for each in ENTRIES]
+    english = "Name one of these ids, or just its start, as in `card-envs play spider`:"
+    person.tell(say(language, english, "请指定一个 id，或只写开头，如 `card-envs play spider`："))
+    person.tell("\n".join(f"  {line}" for line in aligned(rows)))
 
 
 def _seated_again(

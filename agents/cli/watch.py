@@ -41,6 +41,7 @@ def watch(
 ) -> None:
     """Watch an agent play a game, with every hand open."""
     showing, seed = Showing(lang, pace, window, gif), person.read_seed(seed)
+    env_id = person.read_id(env_id)
     options = person.env_options(option, trust, seat=seat, opponent=opponent)
     load_files([agent, *(opponent or ())])
     setup = setup_for(env_id, options)

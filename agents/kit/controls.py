@@ -9,7 +9,8 @@ from card_envs.core.scene import Card, Point, Scene, Slot, Spot
 from .bout import Bout
 
 # An order is what a click asks for. The window carries these out itself; any other is a move.
-HINT, UNDO, NEW_GAME, AUTO, FINISH = "Hint", "Undo", "New game", "Auto", "Finish"
+HINT, UNDO, RESTART, NEW_GAME = "Hint", "Undo", "Restart", "New game"
+AUTO, FINISH = "Auto", "Finish"
 
 
 class Choice(NamedTuple):

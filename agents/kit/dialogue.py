@@ -1,7 +1,10 @@
 """A game's words: what it tells a person, and what it makes of their typing."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any, Generic
+
+from rich.cells import cell_len, set_cell_size
 
 from card_envs.core.language import Language, say
 from card_envs.core.log import SECRET
@@ -11,11 +14,16 @@ from card_envs.render.text import numbered_seat
 
 from .bout import Bout
 
+_VERB = re.compile(r"(^ |\band )([a-z]+s)\b")
+_ENDINGS = {"^is$": "are", "^has$": "have", "ies$": "y", "(ss|sh|ch|o)es$": r"\1", "s$": ""}
+
 
 class Dialogue(Generic[GameState]):
     """This base class has plain prompts, which serve any game."""
 
     chinese_name = ""
+    you: int | None = None
+    """The seat of the person who is playing."""
 
     def __init__(self, game: Any, language: Language) -> None:
         self.game, self.language = game, language
@@ -52,7 +60,11 @@ class Dialogue(Generic[GameState]):
         return numbered_seat(seat, self.language)
 
     def table(self, state: GameState, seat: int | None) -> str:
-        return self.game.text(state, seat, self.language)
+        return self.in_terminal(self.game.text(state, seat, self.language))
+
+    def in_terminal(self, text: str) -> str:
+        """With the symbols for cards that the window's font lacks."""
+        return text
 
     def totals(self, states: Sequence[GameState], seats: Sequence[int]) -> list[str]:
         """What a running score counts beside wins, from each game's end and the person's seat."""
@@ -71,25 +83,40 @@ class Dialogue(Generic[GameState]):
             return text
         return text + self.say(f"\nChance of winning: about {chance:.0%}", f"\n胜率约 {chance:.0%}")
 
-    def player(self, bout: Bout, seat: int, person: str) -> str:
-        """A seat and who holds it. `person` is what a person is called."""
-        name = bout.players[seat] or person
+    def addressed(self, text: str) -> str:
+        """With "You" where a line begins with the person's seat, and the verbs to match."""
+        if self.you is None or self.game.seats == 1:
+            return text
+
+        def line(found: re.Match[str]) -> str:
+            mark, name, rest = found.groups()
+            if rest.startswith("  "):  # a row of a table
+                return mark + set_cell_size(self.say("You", "你"), cell_len(name)) + rest
+            return mark + self.say("You" + _VERB.sub(_second_person, rest), "你" + rest.lstrip())
+
+        return re.sub(
+            rf"(?m)^([> ]*)({re.escape(self.seat_name(self.you))})(?![0-9a-z])(.*)", line, text
+        )
+
+    def player(self, bout: Bout, seat: int) -> str:
+        """A seat and who holds it."""
+        name = bout.players[seat] or self.say("a person", "真人")
         if self.game.seats == 1:
             return name
-        return self.seat_name(seat) + self.say(f" ({name})", f"（{name}）")
+        return self.seat_name(seat) + self.say(f" ({name})", f"（{name}）") * (seat != self.you)
 
-    def last_move(self, bout: Bout, person: str, viewer: int | None = None) -> str:
+    def last_move(self, bout: Bout) -> str:
         if bout.forfeiter is not None:
             deed = self.say(" finds no legal move, and forfeits", "没有给出合规的着法，判负")
-            return self.player(bout, bout.forfeiter, person) + deed
-        seat, move = bout.last_move(viewer)
+            return self.player(bout, bout.forfeiter) + deed
+        seat, move = bout.last_move(self.you)
         if move == SECRET and self.game.rules.is_secret:
             deed = self.say("makes a secret move", "暗中行动")
         else:
             deed = self.deed(bout.state, seat, move)
         if self.game.seats == 1:
             return f"{len(bout.moves)}. {deed}"
-        return self.player(bout, seat, person) + self.say(" ", "") + deed
+        return self.addressed(self.player(bout, seat) + self.say(" ", "") + deed)
 
     def ending(self, bout: Bout) -> str:
         """How the game stands, for a spectator."""
@@ -108,7 +135,7 @@ class Dialogue(Generic[GameState]):
         if not bout.over:
             return self.say("Unfinished", "未结束")
         if bout.forfeiter is not None:
-            loser = self.player(bout, bout.forfeiter, self.say("a person", "真人"))
+            loser = self.player(bout, bout.forfeiter)
             return self.say(f"Lost by an illegal action of {loser}", f"{loser}违规判负")
         if bout.result(0) == DRAW:
             return self.say("Drawn", "平局")
@@ -116,3 +143,8 @@ class Dialogue(Generic[GameState]):
             return self.say("Won", "获胜") if bout.winners else self.say("Lost", "失败")
         names = self.say(" and ", "、").join(map(self.seat_name, bout.winners))
         return self.say(f"Won by {names}", f"获胜：{names}")
+
+
+def _second_person(verb: re.Match[str]) -> str:
+    ending = next(each for each in _ENDINGS if re.search(each, verb[2]))
+    return verb[1] + re.sub(ending, _ENDINGS[ending], verb[2])

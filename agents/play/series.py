@@ -1,5 +1,6 @@
 """The games that a person plays one after another: their deals, score and files."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
@@ -22,7 +23,9 @@ class Series:
         seed: int,
         save_as: Path | None = None,
         first_file: RecordFile | None = None,
+        on_giving_up: Callable[["Series"], None] = lambda series: None,
     ) -> None:
+        self._on_giving_up = on_giving_up
         self.seating, self.bout, self.seed, self._save_as = seating, first, seed, save_as
         self.file = RecordFile(save_as) if save_as else first_file
         self._earlier: list[Bout] = []
@@ -56,10 +59,21 @@ class Series:
         record = self.bout.record()
         self.bout = Bout.after(replace(record, moves=record.moves[:-1]))
 
+    def restart(self) -> None:
+        if self.bout.game.seats > 1:
+            raise IllegalMove("only a solitaire has restart", "只有单人游戏可以重来")
+        if self.bout.moves:
+            self._begin(Bout(self.bout.opening))
+
     def next_game(self) -> None:
-        self.save()
+        self._begin(self.seating.deal(self.seed + 1))
         self.seed += 1
-        ended, dealt = self.bout, self.seating.deal(self.seed)
+
+    def _begin(self, dealt: Bout) -> None:
+        if self.is_worth_keeping:
+            self._on_giving_up(self)
+        self.save()
+        ended = self.bout
         self.bout, self.file = dealt, RecordFile(self._save_as) if self._save_as else None
         self._earlier.append(ended)
 

@@ -41,8 +41,7 @@ def show_as_text(
     tell(f"{words.title()}\n{words.table(bout.state, None)}")
     for _ in moves:
         time.sleep(pace)
-        told = words.last_move(bout, words.say("a person", "真人"))
-        tell(f"\n{told}\n{words.table(bout.state, None)}")
+        tell(f"\n{words.last_move(bout)}\n{words.table(bout.state, None)}")
     tell("")
 
 
@@ -94,5 +93,5 @@ def _scenes(bout: Bout, moves: Iterator[None], seat: int) -> Iterator[tuple[Scen
 
     yield captioned(words.title()), False
     for _ in moves:
-        yield captioned(words.last_move(bout, "a person")), False
+        yield captioned(words.last_move(bout)), False
     yield captioned(words.ending(bout)), True

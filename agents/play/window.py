@@ -2,10 +2,11 @@
 
 import time
 from concurrent.futures import Future
+from dataclasses import replace
 
 from card_agents.kit import dialogue_for, kit_for
 from card_agents.kit.card_controls import CardControls
-from card_agents.kit.controls import AUTO, FINISH, HINT, NEW_GAME, UNDO, Controls
+from card_agents.kit.controls import AUTO, FINISH, HINT, NEW_GAME, RESTART, UNDO, Controls
 from card_envs.core.language import IllegalMove
 from card_envs.core.scene import (
     HEIGHT,
@@ -30,6 +31,7 @@ _BUTTON = Size(96, 36)
 _BUTTON_Y = HEIGHT + 36
 _NEW_GAME_X = WIDTH - 12 - _BUTTON.width  # far from where a double click could reach it
 _IDLE_SECONDS = 0.5
+_SAVED = "The game that you left is saved. The terminal says how to go on with it."
 
 
 class Window:
@@ -70,15 +72,18 @@ class Window:
         ]
 
     def _table(self) -> Scene:
-        bout = self._series.bout
-        return scene_of(bout.game, bout.state, self._series.seat, bout.over)
+        bout, addressed = self._series.bout, self._words.addressed
+        return [
+            replace(shape, text=addressed(shape.text)) if isinstance(shape, Label) else shape
+            for shape in scene_of(bout.game, bout.state, self._series.seat, bout.over)
+        ]
 
     def _buttons(self) -> dict[Button, str]:
         """Each with its order."""
         waits = self._series.waits_for_person
         buttons = {Button(NEW_GAME, _NEW_GAME_X, _BUTTON_Y, _BUTTON): NEW_GAME}
         for place, (label, order, enabled) in enumerate(self._controls.choices()):
-            usable = enabled and (waits or order in (UNDO, AUTO, FINISH))
+            usable = enabled and (waits or order in (UNDO, RESTART, AUTO, FINISH))
             text = "Stop" if order == self._auto else label
             x = 12 + place * (_BUTTON.width + 8)
             buttons[Button(text, x, _BUTTON_Y, _BUTTON, usable)] = order
@@ -117,17 +122,17 @@ class Window:
         elif order == UNDO:
             self._series.undo()
             self._begin_turn("Undone.")
-        elif order == NEW_GAME:
-            self._series.next_game()
-            self._auto = None
-            self._begin_turn(self._controls_type.instructions)
+        elif order in (NEW_GAME, RESTART):
+            is_saved, self._auto = self._series.is_worth_keeping, None
+            (self._series.restart if order == RESTART else self._series.next_game)()
+            self._begin_turn(_SAVED if is_saved else self._controls_type.instructions)
         else:
             self._play(order)
 
     def _play(self, move: str) -> None:
         bout = self._series.bout
         bout.play(move)
-        message = self._words.last_move(bout, "you", self._series.seat).replace("\n", ". ")
+        message = self._words.last_move(bout).replace("\n", ". ")
         if bout.over:
             self._auto = None
             message = f"{message}. {self._words.verdict(bout, self._series.seat)}"
@@ -135,7 +140,7 @@ class Window:
 
     def _begin_turn(self, message: str) -> None:
         series = self._series
-        self.message, self._score = message, series.score("en")
+        self.message, self._score, self._words.you = message, series.score("en"), series.seat
         self._controls: Controls = self._controls_type(series.bout)
         self._wants_hint = self._thought_is_fresh = False
         self._due = time.monotonic() + (0 if self._auto == FINISH else self._pace)

@@ -1,7 +1,7 @@
 """Dou Dizhu as text."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from card_envs.core.language import Language, say
 from card_envs.render.text import (
@@ -14,8 +14,10 @@ from card_envs.render.text import (
 )
 
 from .actions import MAIN_CARDS, NOTHING
-from .counts import RANK_NAMES, RANK_OF_CARD, to_text
+from .counts import RANK_NAMES, RANK_OF_CARD, WHOLE_DECK, to_text
 from .rules import DEALT, NOBODY, SEATS, DouDizhuState
+
+Write = Callable[[list[int], Language], str]
 
 
 def _high_to_low(cards: Iterable[int]) -> list[int]:
@@ -55,6 +57,18 @@ def move_in_words(move: str, language: Language) -> str:
     )
 
 
+def as_ranks(cards: list[int], language: Language) -> str:
+    """In the notation of moves, with a gap between the ranks."""
+    ranks = Counter(RANK_NAMES[RANK_OF_CARD[card]] for card in reversed(cards))
+    return move_in_words(" ".join(rank * count for rank, count in ranks.items()), language)
+
+
+def unseen_counts(state: DouDizhuState, seat: int) -> dict[str, int]:
+    """The cards of each rank that the seat does not hold, and that nobody has played."""
+    cards = to_text(WHOLE_DECK - int(state.hands[seat] + state.played.sum()))
+    return {rank: cards.count(rank) for rank in RANK_NAMES}
+
+
 def stake(state: DouDizhuState) -> int:
     return int(state.bid) << int(state.doublings)
 
@@ -84,23 +98,25 @@ def _seat_row(state: DouDizhuState, seat: int, language: Language) -> list[str]:
     ]
 
 
-def _hand_lines(state: DouDizhuState, seat: int, language: Language) -> list[str]:
+def _hand_lines(state: DouDizhuState, seat: int, language: Language, write: Write) -> list[str]:
     cards = hand(state, seat)
-    lines = [cards_text(cards, language)] if cards else []
+    lines = [write(cards, language)] if cards else []
     if seat == state.seat and (chosen := move_in_words(half_chosen(state), language)):
         lines.append(say(language, f"choosing kickers for {chosen}", f"正在为 {chosen} 选带牌"))
     return [f"    {line}" for line in lines]
 
 
-def text(state: DouDizhuState, seat: int | None, language: Language) -> str:
+def text(
+    state: DouDizhuState, seat: int | None, language: Language, write: Write = cards_text
+) -> str:
     face_up = seat is None or state.landlord != NOBODY
-    cards = cards_text(bottom(state), language) if face_up else " ".join([FACE_DOWN] * 3)
+    cards = write(bottom(state), language) if face_up else " ".join([FACE_DOWN] * 3)
     lines = [say(language, "Bottom cards: ", "底牌：") + cards]
     if stake(state):
         lines[0] += say(language, "   Stake: ", "   分值：") + str(stake(state))
     for each, line in enumerate(aligned([_seat_row(state, s, language) for s in range(SEATS)])):
         is_shown = state.open_hands or seat in (None, each)
-        lines += [line, *(_hand_lines(state, each, language) if is_shown else [])]
+        lines += [line, *(_hand_lines(state, each, language, write) if is_shown else [])]
     if state.to_beat_by != NOBODY and not state.over:
         move = move_in_words(to_text(state.to_beat_cards), language)
         owner = state.to_beat_by

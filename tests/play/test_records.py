@@ -5,7 +5,8 @@ from pathlib import Path
 import gymnasium
 import pytest
 
-from card_agents.evaluation import Scoresheet, Terms, playing
+from card_agents.evaluation import Terms, playing
+from card_agents.evaluation.scoresheet import Scoresheet
 from card_agents.play.saving import RecordFile, save_evaluated
 from card_agents.storage.record import LARGEST_RECORD, read_record
 from tests.play.deals import RECORDS, moves_in
@@ -45,7 +46,7 @@ def test_format_1_opens_for_ever(cli, name, ending):
 @pytest.mark.parametrize(
     ("name", "position", "shown"),
     [
-        ("endgame_as_typed", {"hands": ["3A", "4B J", "55R J"], "seat": 0}, "JC 5C 5D"),
+        ("endgame_as_typed", {"hands": ["3A", "4B J", "55R J"], "seat": 0}, "55 J R"),
         (
             "table_as_typed",
             {"seat": 1, "hand": "A2K455667789TJ3B J", "bottom": "KAR", "moves": ["3"]},

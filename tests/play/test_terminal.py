@@ -8,7 +8,9 @@ from pathlib import Path
 import pytest
 from rich.cells import cell_len as width
 
+from card_agents.kit import dialogue_for
 from card_agents.storage.record import read_record
+from card_envs.registry import setup_for
 from tests.play import deals
 from tests.play.deals import moves_in
 
@@ -21,7 +23,7 @@ LANDLORD = ("DouDizhuNoBidding-v0", "--deck", deals.DOU_DIZHU, "--seat", 0, "--s
 @pytest.mark.parametrize(("yes", "no"), [("y", "n"), ("Y", "N"), ("要牌", "不要"), ("ｙ", " No ")])
 def test_ten_and_a_half_shows_both_hands_and_takes_either_case(play, yes, no):
     out = play(TEN, yes, no, "n")
-    assert "> Player  total 5  5S\n  Dealer  total 7  7H\n" in out
+    assert "> You     total 5  5S\n  Dealer  total 7  7H\n" in out
     assert "total 16 (bust)  7H 9D\nYou win!\nWon 1, lost 0\n" in out
 
 
@@ -47,7 +49,7 @@ def test_the_score_runs_over_games_which_each_get_a_file(play, tmp_path):
         ("TJQKA", "TJQKA"),
         ("q", "Q"),
         ("BJ RJ", "BR"),
-        ("大王 小王", "BR"),
+        ("小王 大王", "BR"),
         ("王炸", "BR"),
         ("5S 5h, ♣5", "555"),
         ("10D", "T"),
@@ -68,9 +70,9 @@ def test_dou_dizhu_passes_a_bid_and_a_turn(play, typed):
 
 def test_dou_dizhu_explains_in_chinese_and_hides_other_hands(play):
     out = play((*LANDLORD, "--lang", "zh"), "不要", "34", "2222222", "提示")
-    for words in ("地主", "底牌", "大王 小王", "必须出牌", "不是有效的牌型", "缺少", "提示："):
+    for words in ("地主", "底牌", "小王 大王", "必须出牌", "不是有效的牌型", "缺少", "提示："):
         assert words in out
-    assert sum(line.startswith("    ") for line in out.splitlines()) == 1
+    assert len(re.findall(r"(?m)^ {4}\S", out)) == 1
 
 
 @pytest.mark.parametrize(("language", "count"), [("en", " cards"), ("zh", " 张")])
@@ -87,7 +89,7 @@ def test_the_language_follows_the_locale(play, monkeypatch):
 
 def test_spider_counts_the_cards_itself_and_undoes(play):
     out = play(SPIDER, "u", "1 5", "1 3", "3-4", "发牌", "undo", "4 2 1")
-    assert "there is no move to undo" in out and "5S cannot go on KD" in out
+    assert "there is no move to undo" in out and "5♠ cannot go on K♦" in out
     assert moves_in("game.json") == ["1 3 1", "3 4 2", "4 2 1"]
 
 
@@ -114,8 +116,8 @@ def test_undo_is_for_solitaire_alone(play):
 
 def test_jack_fishing_shows_each_card_and_capture(play):
     english, chinese = (play((*JACK, "--lang", lang), "", "", "") for lang in ("en", "zh"))
-    assert "Seat 0 (you) plays 3S\nSeat 1 (top) matches 3H and takes 3S 3H\n" in english
-    assert "plays JS and fishes 9S 4S JS" in english
+    assert "You play 3S\nSeat 1 (top) matches 3H and takes 3S 3H\n" in english
+    assert "You play JS and fish 9S 4S JS" in english
     assert "碰牌" in chinese and "钓走 9S 4S JS" in chinese
 
 
@@ -132,7 +134,7 @@ def test_jack_fishing_takes_a_cards_number_or_name(play):
 
 def test_any_agent_can_be_the_opponent(play):
     out = play((*LANDLORD, "--opponent", "random", "--opponent", "rule"))
-    assert "Seat 0 (you), Seat 1 (random), Seat 2 (rule)" in out
+    assert "You, Seat 1 (random), Seat 2 (rule)" in out
 
 
 def test_the_end_of_input_keeps_the_game_for_resume(play, app_dir):
@@ -163,7 +165,7 @@ def test_ctrl_c_keeps_the_game(cli, monkeypatch, app_dir):
 
 def test_resume_seats_the_same_players(play):
     play(("DouDizhu-v0", "--seed", 1, "--seat", 2, "--opponent", "random", "--save", "game.json"))
-    assert "Seat 0 (random), Seat 1 (random), Seat 2 (you)" in play(("--resume", "game.json"))
+    assert "Seat 0 (random), Seat 1 (random), You" in play(("--resume", "game.json"))
 
 
 def test_a_record_has_each_agents_settings_and_resumes_with_them(play):
@@ -177,7 +179,6 @@ def test_a_record_has_each_agents_settings_and_resumes_with_them(play):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (["play"], "name an id"),
         (["play", "Poker-v0"], "the choices are 'TenAndHalf-v0'"),
         (["play", "DouDizhu-v0", "--opponent", "nobody"], "unknown agent 'nobody'"),
         (["play", "DouDizhu-v0", "--seat", "3"], "seat cannot be 3"),
@@ -206,3 +207,41 @@ def test_the_command_line_and_an_env_that_could_draw_load_no_pygame():
     )
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
     assert done.stdout == "[]\n"
+
+
+def test_a_game_is_named_by_its_start_and_play_alone_lists_them(play):
+    assert "DouDizhuNoBidding-v0" in play(())
+    assert play(["spider"]).startswith("Spider Solitaire\n")
+    assert "Your bid" in play(["Dou-Dizhu", "--seat", 0])
+
+
+def test_spider_restarts_its_deal_and_keeps_the_game_given_up(play, app_dir):
+    out = play(["SpiderSolitaire-v0", "--seed", 1], "d", "restart")
+    first, dealt, again = re.findall(r"(?s)Runs: .*?Your move", out)
+    assert (first == again != dealt, "8♦   9♠" in first) == (True, True)
+    assert [read_record(path).moves for path in app_dir.glob("*/*")] == [("deal",)]
+
+
+def test_dou_dizhu_counts_the_unseen_cards_and_writes_a_hand_as_it_does_moves(play):
+    out = play(["DouDizhuNoBidding-v0", "--seat", 0, "--seed", 3], "4")
+    ranks, counts, hand = re.findall(r"Unseen(.*)\n(.*)\n.*\n> You .*\n(.*)", out)[-1]
+    played = "".join(re.findall(r"(?m)^(?:You|Seat . \(rule\)) plays? (\w+)$", out))
+    assert len(played) == 3
+    for rank, count in zip(ranks.split(), counts.replace("-", "0").split(), strict=True):
+        assert int(count) + (hand + played).count(rank) == (1 if rank in "BR" else 4)
+
+
+@pytest.mark.parametrize(
+    ("told", "addressed"),
+    [
+        ("Seat 1 matches 5S and takes 5D", "You match 5S and take 5D"),
+        ("Seat 1 is the landlord", "You are the landlord"),
+        ("Seat 1 does not bid\nSeat 1 passes", "You do not bid\nYou pass"),
+        ("> Seat 1  3 cards\n  Seat 10  4 cards", "> You     3 cards\n  Seat 10  4 cards"),
+        ("Seat 0 (Seat 1) plays 3", "Seat 0 (Seat 1) plays 3"),
+    ],
+)
+def test_the_person_is_addressed_as_you(told, addressed):
+    words = dialogue_for(setup_for("DouDizhu-v0").game, "en")
+    words.you = 1
+    assert words.addressed(told) == addressed

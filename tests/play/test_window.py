@@ -84,8 +84,13 @@ def sit():
         seating = Seating(env_id, options, None, {})
         screen.open()
         screen.wake()
-        return Person(Series(seating, bout or seating.deal(seed, deck), seed), screen)
+        first = bout or seating.deal(seed, deck)
+        return Person(Series(seating, first, seed, on_giving_up=keep), screen)
 
+    def keep(series):
+        at.given_up.append(series.bout.record().moves)
+
+    at.given_up = []
     yield at
     screen.close()
 
@@ -227,3 +232,20 @@ def test_closing_the_window_keeps_the_game(cli, app_dir):
 def test_replay_in_a_window(cli):
     status, out, _ = cli("replay", deals.RECORDS / "ten_and_half.json", "--window", "--pace", 0)
     assert (status, out) == (0, "Drawn after 7 moves.\n")
+
+
+@pytest.mark.parametrize("button", ["New game", "Restart"])
+def test_a_game_that_is_given_up_is_kept(sit, button):
+    person = sit("SpiderSolitaire-v0", deals.SPIDER)
+    deck = person.series.bout.opening.deck
+    person.push("Deal (5)")
+    person.push(button)
+    assert (sit.given_up, person.moves) == ([("deal",)], [])
+    assert (person.series.bout.opening.deck == deck) == (button == "Restart")
+
+
+def test_dou_dizhu_calls_the_person_you_and_counts_the_unseen_cards(sit):
+    labels = [each.text for each in sit("DouDizhuNoBidding-v0", seat=0).shapes(Label)]
+    assert "You: landlord, 20 cards" in labels
+    counts = labels[labels.index("Unseen cards") + 2 :: 2][:15]
+    assert sum(int(each.replace("-", "0")) for each in counts) == 34

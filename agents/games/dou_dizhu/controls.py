@@ -5,13 +5,14 @@ from dataclasses import replace
 
 from card_agents.kit.bout import Bout
 from card_agents.kit.controls import HINT, Choice, Controls
-from card_envs.core.scene import Card, Point, Scene, Spot
+from card_envs.core.scene import PALE, WIDTH, Card, Label, Point, Scene, Spot
 from card_envs.dou_dizhu.actions import HIGHEST_BID
 from card_envs.dou_dizhu.counts import RANK_NAMES, RANK_OF_CARD
 from card_envs.dou_dizhu.rules import NOBODY
-from card_envs.dou_dizhu.view import hand
+from card_envs.dou_dizhu.view import hand, unseen_counts
 
 _LIFT = 24
+_COUNTER_X, _COUNTER_STEP = WIDTH - 268, 18
 
 
 def _rank(card: int) -> str:
@@ -56,8 +57,19 @@ class DouDizhuControls(Controls):
                 wanted[_rank(card)] -= 1
                 self._picked.add(card)
 
+    def _card_counter(self) -> Scene:
+        if self.bout.over or self.bout.state.open_hands:
+            return []
+        counts = unseen_counts(self.bout.state, self.bout.players.index(None))
+        labels: Scene = [Label("Unseen cards", _COUNTER_X - 6, 22, 22, PALE)]
+        for place, (rank, count) in enumerate(reversed(counts.items())):
+            x = _COUNTER_X + place * _COUNTER_STEP
+            labels.append(Label(rank.replace("T", "10"), x, 48, 22, PALE, "center"))
+            labels.append(Label(str(count or "-"), x, 72, 22, anchor="center"))
+        return labels
+
     def decorate(self, scene: Scene) -> Scene:
-        return [
+        return self._card_counter() + [
             replace(shape, y=shape.y - _LIFT, marked=True)
             if isinstance(shape, Card) and shape.spot and shape.spot[0] in self._picked
             else shape

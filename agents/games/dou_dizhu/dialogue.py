@@ -6,7 +6,7 @@ from card_agents.kit.bout import Bout
 from card_agents.kit.dialogue import Dialogue
 from card_envs.dou_dizhu import view
 from card_envs.dou_dizhu.rules import NOBODY, DouDizhuState
-from card_envs.render.text import cards_text
+from card_envs.render.text import aligned
 
 
 class DouDizhuDialogue(Dialogue[DouDizhuState]):
@@ -20,9 +20,10 @@ class DouDizhuDialogue(Dialogue[DouDizhuState]):
     def instructions(self) -> str:
         return self.say(
             "The landlord plays against two peasants, and the first empty hand wins for its side.\n"
-            "Type ranks, such as 33 3 4, 10 j q k a or BJ RJ, and p to pass.",
+            "T is the 10, and B and R are the black and the red joker.\n"
+            "Type ranks, such as 3334 or tjqka, and p to pass.",
             "地主对两个农民，先出完牌的一方获胜。\n"
-            "输入点数即可，如 33 3 4、10 j q k a、小王 大王；不出请输入 p 或“不要”。",
+            "T 就是 10。输入点数即可，如 3334、tjqka、小王 大王；不出请输入 p 或“不要”。",
         )
 
     def prompt(self, bout: Bout) -> str:
@@ -34,6 +35,14 @@ class DouDizhuDialogue(Dialogue[DouDizhuState]):
         if bout.legal_moves() == ["pass"]:
             return self.say("Nothing of yours beats it; p passes: ", "要不起，请输入 p：")
         return self.say("Your move, or p: ", "请出牌，或输入“不要”：")
+
+    def table(self, state: DouDizhuState, seat: int | None) -> str:
+        text = view.text(state, seat, self.language, view.as_ranks)
+        if seat is None or state.open_hands:
+            return text
+        counts = view.unseen_counts(state, seat)
+        ranks = [self.say("Unseen", "记牌器"), *map(self.move_name, counts)]
+        return "\n".join([*aligned([ranks, ["", *(str(n or "-") for n in counts.values())]]), text])
 
     def move_name(self, move: str) -> str:
         return view.move_in_words(move, self.language)
@@ -47,7 +56,10 @@ class DouDizhuDialogue(Dialogue[DouDizhuState]):
         bid = self.say("does not bid" if move == "bid 0" else f"bids {move[-1]}", words)
         if state.landlord == NOBODY:
             return bid
-        name, cards = self.seat_name(state.landlord), cards_text(view.bottom(state), self.language)
+        name, cards = (
+            self.seat_name(state.landlord),
+            view.as_ranks(view.bottom(state), self.language),
+        )
         return bid + self.say(
             f"\n{name} is the landlord and takes {cards}", f"\n{name} 是地主，拿底牌 {cards}"
         )

@@ -3,7 +3,7 @@
 import math
 from dataclasses import replace
 
-from card_agents.kit.controls import HINT, UNDO, Choice, Controls
+from card_agents.kit.controls import HINT, RESTART, UNDO, Choice, Controls
 from card_envs.core.scene import HEIGHT, Card, Point, Scene, Spot
 from card_envs.spider.moves import parts_of
 from card_envs.spider.picture import STOCK, column_at
@@ -27,6 +27,7 @@ class SpiderControls(Controls):
             Choice(f"Deal ({deals})", "deal", deals > 0),
             Choice(UNDO, UNDO, bool(self.bout.moves)),
             Choice(HINT, HINT),
+            Choice(RESTART, RESTART, bool(self.bout.moves)),
         ]
 
     def press(self, spot: Spot | None, point: Point) -> str | None:

@@ -1,10 +1,12 @@
 """Spider Solitaire in a terminal."""
 
+import re
 from collections.abc import Mapping, Sequence
 
 from card_agents.kit.bout import Bout
 from card_agents.kit.dialogue import Dialogue
-from card_envs.render.text import cards_text, count_text
+from card_envs.core.cards import NAMES, SUIT_SYMBOLS, SUITS
+from card_envs.render.text import count_text
 from card_envs.spider.moves import parts_of
 from card_envs.spider.rules import SpiderState
 from card_envs.spider.view import face_up_cards
@@ -37,7 +39,7 @@ class SpiderDialogue(Dialogue[SpiderState]):
         if move == "deal":
             return self.move_name(move)
         source, target, count = parts_of(state, move)
-        card = cards_text([face_up_cards(state, source)[-count]], self.language)
+        card = NAMES[face_up_cards(state, source)[-count]]
         return self.say(
             f"{move} ({card} to column {target + 1})", f"{move}（把 {card} 移到第 {target + 1} 列）"
         )
@@ -51,8 +53,11 @@ class SpiderDialogue(Dialogue[SpiderState]):
         )
         return self.say(", ", "，").join([places, *(count_text(n, self.language) for n in count)])
 
-    def last_move(self, bout: Bout, person: str, viewer: int | None = None) -> str:
-        told = super().last_move(bout, person, viewer)
+    def in_terminal(self, text: str) -> str:
+        return re.sub(rf"(?<=\w)[{SUITS}]\b", lambda suit: SUIT_SYMBOLS[SUITS.index(suit[0])], text)
+
+    def last_move(self, bout: Bout) -> str:
+        told = super().last_move(bout)
         if not is_dead_end(bout.state):
             return told
         return told + self.say(
