@@ -1,8 +1,9 @@
 """Measures every env beside its peers, and writes the manual's speed tables and chart.
 
-    python benchmarks/speed.py [--only PART...] [--scale 1.0] [--out docs]
+    python benchmarks/speed.py [--only PART...] [--scale 1.0] [--out docs] [--release PYTHON]
 
-It needs the extra `bench`, an otherwise idle machine, and about eight minutes.
+It needs the extra `bench`, an otherwise idle machine, and about ten minutes. The part `calls`
+also needs `--release`, the Python of a venv that has another release.
 """
 
 import argparse
@@ -16,7 +17,9 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
+import speed_calls
 import speed_peers as peers
+import speed_sb3
 from matplotlib.figure import Figure
 from speed_ours import Run, batch, peak_bytes, playouts, resident_bytes_over, single, writing_alone
 
@@ -51,6 +54,11 @@ def one_against_one(scaled: Scale, out: Path) -> str:
     solitaire = "OpenSpiel solitaire", peers.open_spiel("solitaire", scaled(250))
     blackjack = "Gymnasium Blackjack-v1", single("Blackjack-v1", scaled(5000))
     rlcard = "RLCard doudizhu", peers.rlcard_dou_dizhu(scaled(25))
+    rlcards_rule = "RLCard doudizhu against its rule", peers.rlcard_against_rule(scaled(25))
+    by_default = (
+        "DouDizhuNoBidding-v0 against `rule`",
+        single("card_envs:DouDizhuNoBidding-v0", scaled(20_000), opponent="rule"),
+    )
     bots = "OpenSpiel's C++ bots", peers.open_spiel_rollouts("dou_dizhu", scaled(2500))
     played_out = "DouDizhu-v0 `playouts`", playouts("DouDizhu-v0", scaled(20_000))
     return compare(
@@ -58,6 +66,7 @@ def one_against_one(scaled: Scale, out: Path) -> str:
         Pairing(*alone("SpiderSolitaire-v0"), *solitaire),
         Pairing(*alone("DouDizhu-v0"), *dou_dizhu, "games"),
         Pairing(*alone("DouDizhuNoBidding-v0"), *rlcard, "games"),
+        Pairing(*by_default, *rlcards_rule, "games", has_replay=False),
         Pairing(*played_out, *dou_dizhu, "games", has_replay=False),
         Pairing(*played_out, *bots, "games", has_replay=False),
     )
@@ -71,13 +80,26 @@ def batch_against_batch(scaled: Scale, out: Path) -> str:
     )
 
 
+def under_sb3(scaled: Scale, out: Path) -> str:
+    others = {"SB3's own": (speed_sb3.sb3s_own, 4), "EnvPool": (speed_sb3.envpools, 80)}
+    pairings = []
+    for what, timed in (("stepping", speed_sb3.stepping), ("a run of PPO", speed_sb3.training)):
+        ours = f"`make_vec_env` × 1,024, {what}", timed(speed_sb3.ours, ENVS, scaled(80))
+        for name, (make, calls) in others.items():
+            peer = timed(make, ENVS, scaled(calls if timed is speed_sb3.stepping else 80))
+            pairings.append(Pairing(*ours, f"{name} Blackjack × 1,024", peer, has_replay=False))
+    return compare(*pairings, rounds=5)
+
+
 def on_the_same_game(scaled: Scale, out: Path) -> str:
     pairings = []
     for package, env_id, theirs in POKER:
         sys.path.append(str(Path(__file__).parents[1] / "examples" / package))
         import_module(package)  # which registers the id
-        ours, peer = batch(env_id, ENVS, scaled(2000)), peers.pgx_game(theirs, ENVS, scaled(300))
-        pairings.append(Pairing(f"{env_id} × 1,024", ours, f"Pgx {theirs} × 1,024", peer, "games"))
+        peer = f"Pgx {theirs} × 1,024", peers.pgx_game(theirs, ENVS, scaled(300))
+        for mode in ("next_step", "same_step"):
+            ours = batch(env_id, ENVS, scaled(2000), autoreset_mode=mode)
+            pairings.append(Pairing(f"{env_id} × 1,024, `{mode}`", ours, *peer, "games"))
     return compare(*pairings)
 
 
@@ -112,12 +134,12 @@ def table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
     return "\n".join(f"| {' | '.join(row)} |" for row in (header, ["---"] * len(header), *rows))
 
 
-def compare(*pairings: Pairing) -> str:
+def compare(*pairings: Pairing, rounds: int = ROUNDS) -> str:
     rows = []
     for pairing in pairings:
         row = [pairing.name, pairing.peer_name, pairing.unit, "", ""]
         for column, choosing in enumerate((True, False)[: 1 + pairing.has_replay], 3):
-            ours, theirs = rates((pairing.ours, pairing.peer), choosing, pairing.unit)
+            ours, theirs = rates((pairing.ours, pairing.peer), choosing, pairing.unit, rounds)
             row[column] = f"**{ours / theirs:.1f}×** ({short(ours)} to {short(theirs)})"
         rows.append(row)
     return table(["ours", "peer", "a second", "random play", "replay"], rows)
@@ -191,6 +213,7 @@ PARTS = {
     "machine": machine,
     "single": one_against_one,
     "batch": batch_against_batch,
+    "sb3": under_sb3,
     "same": on_the_same_game,
     "unlike": batch_against_one,
     "limit": against_the_limit,
@@ -209,13 +232,17 @@ def write_part(page: Path, name: str, text: str) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS))
+    parser.add_argument("--only", nargs="+", choices=[*PARTS, "calls"], default=[*PARTS, "calls"])
+    parser.add_argument("--release", metavar="PYTHON", help="that of another release's venv")
     parser.add_argument("--scale", type=float, default=1.0, help="shortens or lengthens all runs")
     parser.add_argument("--out", type=Path, default=Path(__file__).parents[1] / "docs")
     arguments = parser.parse_args()
     arguments.out.mkdir(parents=True, exist_ok=True)
-    for name in arguments.only:
-        text = PARTS[name](lambda count: max(2, round(count * arguments.scale)), arguments.out)
+    parts, header = dict(PARTS), ["call", "CPU seconds", "times as fast"]
+    if arguments.release:
+        parts["calls"] = lambda scaled, out: table(header, [*speed_calls.beside(arguments.release)])
+    for name in filter(parts.__contains__, arguments.only):
+        text = parts[name](lambda count: max(2, round(count * arguments.scale)), arguments.out)
         print(text, end="\n\n", flush=True)
         write_part(arguments.out / "results.md", name, text)
 

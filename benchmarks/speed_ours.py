@@ -65,13 +65,13 @@ def _seating(env_id: str) -> dict[str, Any]:
     return {"opponent": None} if re.search("DouDizhu|Kuhn|Leduc", env_id) else {}
 
 
-def _make_batch(env_id: str, envs: int, threads: int = 1) -> Any:
-    return gymnasium.make_vec(f"card_envs:{env_id}", envs, threads=threads, **_seating(env_id))
+def _make_batch(env_id: str, envs: int, **options: Any) -> Any:
+    return gymnasium.make_vec(f"card_envs:{env_id}", envs, **_seating(env_id), **options)
 
 
-def single(env_id: str, steps: int) -> Run:
+def single(env_id: str, steps: int, **options: Any) -> Run:
     """One env from `gymnasium.make`, wrappers and resets included. Blackjack-v1 runs here too."""
-    env: Any = gymnasium.make(env_id, **_seating(env_id))
+    env: Any = gymnasium.make(env_id, **_seating(env_id) | options)
     plan, masked = [0] * steps, env.action_space.n > 2
 
     def run(choosing: bool) -> Work:
@@ -131,8 +131,9 @@ def batch(
     calls: int,
     threads: int = 1,
     clock: Callable[[], float] = time.process_time,
+    autoreset_mode: str = "next_step",
 ) -> Run:
-    dealt = _make_batch(env_id, envs, threads)
+    dealt = _make_batch(env_id, envs, threads=threads, autoreset_mode=autoreset_mode)
     _, first_info = dealt.reset(seed=0)
     plan: list[Any] = [None] * calls
 
@@ -146,7 +147,8 @@ def batch(
             ends.append(terminated | truncated)
         seconds = clock() - start
         env.close()
-        return work_of_batch(ends, seconds)
+        work = work_of_batch(ends, seconds)
+        return work._replace(steps=envs * calls) if autoreset_mode == "same_step" else work
 
     run(True)
     return run

@@ -186,3 +186,25 @@ def rlcard_dou_dizhu(games: int) -> Run:
 
     run(True)
     return run
+
+
+def rlcard_against_rule(games: int) -> Run:
+    """The caller plays one seat, in turn, and RLCard's rule agent the two others."""
+    import rlcard
+    from rlcard.models.doudizhu_rule_models import DouDizhuRuleAgentV1
+
+    env, rule = rlcard.make("doudizhu"), DouDizhuRuleAgentV1()
+
+    def run(choosing: bool) -> Work:
+        env.seed(0)
+        rng, start = random.Random(0), time.process_time()
+        for game in range(games):
+            state, seat = env.reset()
+            while not env.is_over():
+                if seat == game % 3:
+                    state, seat = env.step(rng.choice(list(state["legal_actions"])))
+                else:
+                    state, seat = env.step(rule.step(state), raw_action=True)
+        return Work(0, games, time.process_time() - start)
+
+    return run

@@ -95,3 +95,13 @@ def test_the_table_of_baselines(tmp_path):
     assert wins[0] < wins[1] < wins[3]
     assert (ten[3], ten[5]) == ("-0.0350", "+0.1098 |")
     assert len([*tmp_path.glob("*.zip")]) == 4
+
+
+def test_the_notebook_ends_in_a_table_and_a_figure(tmp_path):
+    nbclient, nbformat = pytest.importorskip("nbclient"), pytest.importorskip("nbformat")
+    notebook = nbformat.read(ROOT / "examples" / "report.ipynb", as_version=4)
+    nbclient.execute(notebook, cwd=tmp_path, timeout=600)
+    table, figure = (cell.outputs[-1].data for cell in notebook.cells[-2:])
+    rewards = re.search(r"reward</td><td>(.{9})</td><td>(.{9})<br>", table["text/html"]).groups()
+    assert min(map(float, rewards)) > 0.09
+    assert "image/png" in figure

@@ -1,11 +1,8 @@
-"""Times the calls that users make most, here and in another release, in CPU time.
+"""Times the calls that users make most, here and in another release, for `speed.py`.
 
-    python benchmarks/beside_release.py --python OTHER_VENV/bin/python [--only PATH...]
-
-Both sides make the same calls on the same games, and take turns. A first, untimed round compiles.
+Both sides run this file, and take turns at the same calls on the same games.
 """
 
-import argparse
 import json
 import random
 import resource
@@ -13,7 +10,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
@@ -101,20 +98,21 @@ def command(*arguments: str) -> Timed:
 
 
 PATHS: dict[str, Callable[[], Timed]] = {
-    "next_step": partial(vector, TEN, 1000),
-    "same_step": partial(vector, TEN, 500, autoreset_mode="same_step"),
-    "vec_env_ten": partial(vec_env, TEN, 80),
-    "vec_env_dou_dizhu": partial(vec_env, DOU_DIZHU, 130, opponent=None),
-    "against_rule": partial(vector, DOU_DIZHU, 60),
-    "move_agent": lambda: partial(
+    "1,000 steps of Ten and a Half × 1,024": partial(vector, TEN, 1000),
+    "500 of them with `same_step`": partial(vector, TEN, 500, autoreset_mode="same_step"),
+    "80 of them in `make_vec_env`, with masks": partial(vec_env, TEN, 80),
+    "130 such steps of Dou Dizhu, in all seats": partial(vec_env, DOU_DIZHU, 130, opponent=None),
+    "60 steps of Dou Dizhu × 1,024, against `rule`": partial(vector, DOU_DIZHU, 60),
+    "`evaluate` of a `MoveAgent` in 20 of its deals": lambda: partial(
         card_agents.evaluate, FirstMove(), DOU_DIZHU, episodes=20, workers=1
     ),
-    "advise_1000": advice,
-    "tournament_of_10": partial(tournament, 10),
-    "tournament_of_40": partial(tournament, 40),
-    "evaluate": partial(command, "evaluate", TEN),
-    "train": partial(command, "train"),
+    "`advise` on 1,000 turns of Ten and a Half": advice,
+    "a tournament of 10 agents, or 45 pairs": partial(tournament, 10),
+    "a tournament of 40 agents, or 780 pairs": partial(tournament, 40),
+    "`card-envs evaluate TenAndHalf-v0`": partial(command, "evaluate", TEN),
+    "`python train.py`": partial(command, "train"),
 }
+_MOST_ROUNDS, _ENOUGH_SECONDS = 21, 40
 
 
 def _cpu_seconds() -> float:
@@ -136,23 +134,17 @@ def _ask(side: Any, name: str) -> float:
     return json.loads(side.stdout.readline())
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--python", required=True, help="that of the other release's venv")
-    parser.add_argument("--only", nargs="+", choices=PATHS, default=list(PATHS), metavar="PATH")
-    parser.add_argument("--rounds", type=int, default=5)
-    given, pipe = parser.parse_args(), subprocess.PIPE
-    start = partial(subprocess.Popen, stdin=pipe, stdout=pipe, text=True)
-    with (
-        start([sys.executable, __file__, "serve"]) as here,
-        start([given.python, __file__, "serve"]) as other,
-    ):
-        for name in given.only:
-            rounds = [(_ask(here, name), _ask(other, name)) for _ in range(1 + given.rounds)]
+def beside(python: str) -> Iterator[list[str]]:
+    """For each call: its CPU seconds here, and the median of how many times as fast that is."""
+    start = partial(subprocess.Popen, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+    with start([sys.executable, __file__]) as here, start([python, __file__]) as other:
+        for name in PATHS:
+            rounds = [(_ask(here, name), _ask(other, name))]  # which compiles, and does not count
+            while len(rounds) <= _MOST_ROUNDS and np.sum(rounds[1:]) < _ENOUGH_SECONDS:
+                rounds.append((_ask(here, name), _ask(other, name)))
             ours, theirs = np.transpose(rounds[1:])
-            seconds = f"{np.median(ours):.3f} s to {np.median(theirs):.3f} s"
-            print(f"{name}: {np.median(theirs / ours):.2f} times as fast ({seconds})", flush=True)
+            yield [name, f"{np.median(ours):.3g}", f"**{np.median(theirs / ours):.2f}×**"]
 
 
 if __name__ == "__main__":
-    serve() if sys.argv[1:] == ["serve"] else main()
+    serve()
