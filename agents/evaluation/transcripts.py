@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from card_envs.env import without_opponents
 from card_envs.seating.opponents import is_the_house
 from card_envs.seating.prompts import PROMPT_VERSION
 
+from .analysis import open_choices
 from .match import Match, PlayedGame
 from .scoresheet import Scoresheet
 
@@ -44,12 +44,7 @@ def _as_chats(match: Match, game: PlayedGame, seats: set[int]) -> Iterator[dict[
         return
     setup = match.setup
     faces_the_house = not match.has_rival and is_the_house(setup.game, setup.opponent)
-    env = without_opponents(setup.game)
-    env.reset(options={"deck": game.deck})
-    for move in game.moves:
-        if env.batch.state().seat in seats and len((turn := env.turn()).legal_moves) > 1:
-            prompt = replace(turn, faces_the_house=faces_the_house).messages()
-            messages = [*prompt, {"role": "assistant", "content": f"[{move}]"}]
-            yield {"seat": turn.seat, "messages": messages, "move": move}
-        for action in env.actions_for(move):
-            env.step(action)
+    for _, turn, move in open_choices(match.record(game), lambda number, seat: seat in seats):
+        prompt = replace(turn, faces_the_house=faces_the_house).messages()
+        messages = [*prompt, {"role": "assistant", "content": f"[{move}]"}]
+        yield {"seat": turn.seat, "messages": messages, "move": move}

@@ -10,12 +10,12 @@ import numpy as np
 from card_agents.evaluation.answers import KeptAnswer
 from card_agents.evaluation.match import Match, Outcome, PlayedGame
 from card_agents.evaluation.scoresheet import Scoresheet
+from card_agents.kit.bout import FORFEIT, Bout
 from card_agents.players.catalog.entrants import label_of
 from card_agents.players.catalog.names import split_name
 from card_agents.players.chat import ChatAgent
 from card_agents.players.wrapped import without_wrappers
 from card_envs.core.checks import BadInput, notice
-from card_envs.env import without_opponents
 from card_envs.seating.player import forfeits
 
 from .identity import digest, identity
@@ -26,10 +26,9 @@ EPISODES = "episodes of format 1"
 
 def has_begun(folder: Any) -> bool:
     """Whether this checkpoint began in format 1, where a tournament's names ordered its matches."""
-    path = Path(folder or "", "checkpoint.json")
-    return bool(
-        folder and path.is_file() and re.search(b'"format": 1,|format 1"', path.read_bytes())
-    )
+    if not (folder and (path := Path(folder, "checkpoint.json")).is_file()):
+        return False
+    return bool(re.search(b'"format": 1,|format 1"', path.read_bytes()))
 
 
 def described(stored: dict[str, Any], match: Match) -> dict[str, Any]:
@@ -104,22 +103,19 @@ def _first_answer(deal: int, side: int, chat: dict[str, Any]) -> KeptAnswer:
 
 def _judged_again(match: Match, side: int, game: PlayedGame) -> Outcome:
     """It ends at its first forfeit, which `on_illegal="ignore"` may have passed over."""
-    env, chats, moves = without_opponents(match.setup.game), iter(game.chats), []
-    rewards = np.array(env.reset(options={"deck": game.deck})[1]["rewards"], np.float64)
-    speakers, actions = {each["seat"] for each in game.chats}, []
+    bout, chats = Bout(match.record(game)), iter(game.chats)
+    speakers = {each["seat"] for each in game.chats}
     for move in game.moves:
-        is_asked = env.batch.state().seat in speakers and len(env.legal_moves()) > 1
+        is_asked = bout.seat in speakers and len(bout.legal_moves()) > 1
         if is_asked and next(chats)["move"] is None:
             break
-        moves.append(move)
-        for action in env.actions_for(move):
-            rewards += env.step(action)[-1]["rewards"]
-            actions.append(action)
-    if forfeit := game.forfeit or any(each["move"] is None for each in game.chats):
-        rewards += env.forfeit()[1]["rewards"]
-    values = match.values_of(side, env.batch, rewards[None])
-    numbers, game = np.array([game.seed - match.seed]), game._replace(moves=moves, forfeit=forfeit)
-    return Outcome(side, numbers, values, np.array([actions], np.int16), [game])
+        bout.play(move)
+    forfeit = game.forfeit or any(each["move"] is None for each in game.chats)
+    if forfeit and not bout.over:
+        bout.play(FORFEIT)
+    game = game._replace(moves=game.moves[: len(bout.moves)], forfeit=forfeit)
+    values = match.values_of(side, bout.batch, bout.points[None])
+    return Outcome(side, np.array([game.seed - match.seed]), values, bout.batch.actions(), [game])
 
 
 def keep_prompts_apart(kept: Kept, sheet: Scoresheet, episodes: int) -> None:
