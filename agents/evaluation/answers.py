@@ -1,6 +1,7 @@
 """A checkpoint's answers of language models. Each is kept as it arrives, and never asked again."""
 
 from collections.abc import Callable
+from itertools import count
 from typing import Any
 
 import msgspec
@@ -34,18 +35,16 @@ class KeptAnswers:
 
     def for_game(self, deal: int, side: int) -> Callable[[ChatAgent, int, Messages], Any]:
         """What answers in that game in place of `ChatAgent.ask`."""
-        call = -1
+        calls = count()
 
         def reply(agent: ChatAgent, seat: int, messages: Messages) -> Any:
-            nonlocal call
-            kept = self._by_call.get((deal, side, call := call + 1))
+            kept = self._by_call.get((deal, side, call := next(calls)))
             if kept and kept.messages == msgspec.json.decode(msgspec.json.encode(messages)):
                 return kept.reply
             if self._store is None:
                 raise NotKept
-            self._store(
-                answer := KeptAnswer(deal, side, call, seat, messages, {**agent.ask(messages)})
-            )
+            answer = KeptAnswer(deal, side, call, seat, messages, {**agent.ask(messages)})
+            self._store(answer)
             return answer.reply
 
         return reply

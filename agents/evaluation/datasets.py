@@ -62,9 +62,8 @@ def dataset(
     if terms.setup.pool:
         raise BadInput("a data set deals its own games, so it cannot keep to a pool of num_deals")
     is_usual = endgames or game.seats == 1 or opponent == game.compiled_opponents[-1]
-    adviser = Adviser(
-        env_id, asdict(game) | ({} if is_usual else {"opponent": opponent}), estimator
-    )
+    options = asdict(game) | ({} if is_usual else {"opponent": opponent})
+    adviser = Adviser(env_id, options, estimator)
     asker = ChatAgent(str, language=language, prompt=prompt)
     rng = random.Random(check_whole("seed", seed, 0))
     agent = adviser.usual_player(terms.setup.seat) if agent is None else agent
@@ -91,10 +90,8 @@ def dataset(
                     "choice; ask for fewer rows, or let the agent 'random' play"
                 )
             progress.advance(1)
-    with (
-        signals_as_interrupts(),
-        kept_in(out, [row for row, _, _ in found.values()]) as (done, add),
-    ):
+    planned = [row for row, _, _ in found.values()]
+    with signals_as_interrupts(), kept_in(out, planned) as (done, add):
         _add_values([*found.values()][len(done) :], adviser, add)
     return done[:count]
 

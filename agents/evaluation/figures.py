@@ -4,7 +4,6 @@ import math
 from dataclasses import asdict
 from functools import cache, partial
 from importlib.metadata import version
-from typing import Any
 
 import numpy as np
 
@@ -36,6 +35,7 @@ def sum_up(sheet: Scoresheet) -> Evaluation:
     figures = {name: figure_of(match, name, each) for name, each in values.items()}
     if sheet.optimum is not None and (regret := figures["regret"]):
         figures["estimated_reward"] = _estimated_reward(sheet.optimum, regret, game.reward_range)
+    agent, *others = (each.full for each in match.labels)
     result = Evaluation(
         agent=match.name,
         env_id=match.env_id,
@@ -57,7 +57,7 @@ def sum_up(sheet: Scoresheet) -> Evaluation:
         exact=sheet.exact,
         usage=usage_of(sheet, ""),
         opponent_usage=usage_of(sheet, "opponent_"),
-        provenance=_provenance(match),
+        provenance={"version": _version(), "agent": agent, "opponent": as_option(others)},
     )
     vars(result)["_make_per_deal"] = columns_maker(sheet)
     return result
@@ -106,8 +106,3 @@ def _estimated_reward(optimum: float, regret: Figure, bounds: Interval) -> Figur
 
     interval = regret.interval and (reward(regret.interval[1]), reward(regret.interval[0]))
     return Figure(reward(regret.mean), interval)
-
-
-def _provenance(match: Match) -> dict[str, Any]:
-    agent, *others = (each.full for each in match.labels)
-    return {"version": _version(), "agent": agent, "opponent": as_option(others)}

@@ -37,9 +37,8 @@ class Entry(NamedTuple):
             return runs[0]
 
         def mean(name: str, figures: list[Figure]) -> Figure:
-            means, ends = zip(
-                *((f.mean, f.interval or (f.mean,) * 2) for f in figures), strict=True
-            )
+            means = [each.mean for each in figures]
+            ends = [each.interval or (each.mean, each.mean) for each in figures]
             interval = figures[0].interval and tuple(np.mean(ends, axis=0).tolist())
             of_deals = Figure(float(np.mean(means)), interval)
             return _widened(of_deals, [means], bounds_of(match, name))

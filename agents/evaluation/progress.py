@@ -32,6 +32,5 @@ class Progress(ExitStack):
 
         if not (console := Console(stderr=True)).is_terminal:
             return notice, _SECONDS_BETWEEN_LINES
-        return self.enter_context(
-            Live(console=console, transient=True, redirect_stdout=False)
-        ).update, 0.2
+        line = Live(console=console, transient=True, redirect_stdout=False)
+        return self.enter_context(line).update, 0.2

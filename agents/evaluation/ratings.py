@@ -23,14 +23,9 @@ def rate(agents: int, points: np.ndarray) -> list[Figure]:
         weights, (won, lost) = rng.exponential(size=(deals,)), rng.gamma(0.5, size=(2, pairs))
         shares.append((points @ weights + won) / (weights.sum() + won + lost))
     best, *others = _ELO * _fit(agents, np.array(shares))
-    lows, highs = np.quantile(others, (0.025, 0.975), axis=0)
-    ends = zip(
-        best.tolist(),
-        np.minimum(lows, best).tolist(),
-        np.maximum(highs, best).tolist(),
-        strict=True,
-    )
-    return [Figure(mean, (low, high)) for mean, low, high in ends]
+    lows, highs = np.quantile(others, (0.025, 0.975), axis=0).tolist()
+    ends = zip(best.tolist(), lows, highs, strict=True)
+    return [Figure(mean, (min(low, mean), max(high, mean))) for mean, low, high in ends]
 
 
 def _fit(agents: int, shares: np.ndarray) -> np.ndarray:

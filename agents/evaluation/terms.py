@@ -106,9 +106,8 @@ class Terms:
             return Entrant(player, label_of(player))
         with with_context("opponent"):
             entrant = self._made(player)
-        check_training_env(
-            entrant.agent, "an opponent gets none, so let it be the agent, with wrapper="
-        )
+        remedy = "an opponent gets none, so let it be the agent, with wrapper="
+        check_training_env(entrant.agent, remedy)
         return entrant
 
     def against_the_opponent(self, players: Sequence[Any]) -> list[Match]:
@@ -122,10 +121,10 @@ class Terms:
         sides: tuple[Seats, ...]
         if game.teams and is_a_list:  # which names the partners too
             sides = tuple(zip(range(game.seats) if setup.seat is None else [setup.seat]))
+        elif setup.seat is None:
+            sides = kit_for(game).sides(game)
         else:
-            sides = (
-                kit_for(game).sides(game) if setup.seat is None else (side_of(game, setup.seat),)
-            )
+            sides = (side_of(game, setup.seat),)
         return self.matches([[each, *opponents] for each in entrants], sides)
 
     def matches(

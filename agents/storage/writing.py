@@ -60,21 +60,16 @@ def write_new(path: Path, contents: bytes) -> Path:
     """Write to `path` or, if that is taken, to the first free name with `-2`, `-3` … added."""
     path.parent.mkdir(parents=True, exist_ok=True)
     numbered = (path.with_stem(f"{path.stem}-{number}") for number in itertools.count(2))
-    free = next(filter(_claim, itertools.chain([path], numbered)))
+    for free in itertools.chain([path], numbered):
+        with contextlib.suppress(FileExistsError):
+            free.touch(exist_ok=False)
+            break
     try:
         write_whole(free, contents)
     except BaseException:
         free.unlink()
         raise
     return free
-
-
-def _claim(path: Path) -> bool:
-    try:
-        path.touch(exist_ok=False)
-    except FileExistsError:
-        return False
-    return True
 
 
 def as_file_name(name: str) -> str:
