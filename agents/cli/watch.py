@@ -4,10 +4,8 @@ from typing import Annotated
 
 import typer
 
-from card_agents.play.bots import best_agent
 from card_agents.play.saving import RecordFile, save_path
-from card_agents.play.seating import Seating
-from card_agents.play.spectator import agents_moves
+from card_agents.play.seating import Seating, best_agent
 from card_agents.players.catalog.imported import load_files
 from card_agents.players.catalog.names import read_pairs
 from card_agents.storage.decks import read_deck
@@ -55,7 +53,7 @@ def watch(
     name = bout.players[seat]
     person.tell(say(showing.language, f"Agent {name}, seed {seed}", f"智能体 {name}，种子 {seed}"))
     try:
-        showing.show(bout, agents_moves(bout, seating, seed), seat)
+        showing.show(bout, seating.agents_moves(bout, seed), seat)
     finally:
         if file:
             file.save(bout.record())

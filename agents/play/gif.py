@@ -1,5 +1,7 @@
 """An animated GIF, encoded frame by frame, since a long game's pictures would not fit in memory."""
 
+from collections.abc import Iterable
+
 import numpy as np
 from PIL import GifImagePlugin, Image
 
@@ -8,28 +10,24 @@ _KEEP_LAST_FRAME = 1
 _SHORTEST_MS, _LONGEST_MS = 20, 600_000  # viewers slow down a shorter frame
 
 
-class Gif:
-    def __init__(self) -> None:
-        self._chunks: list[bytes] = []
-        self._last: np.ndarray | None = None
-
-    def add(self, frame: np.ndarray, seconds: float) -> None:
-        """Only what differs from the last frame is stored."""
+def encode_gif(frames: Iterable[tuple[np.ndarray, float]]) -> bytes:
+    """From pictures with their seconds. Only what differs from the last frame is stored."""
+    chunks: list[bytes] = []
+    last = None
+    for frame, seconds in frames:
         height, width, _ = frame.shape
-        if self._last is None:
-            self._chunks += GifImagePlugin.getheader(
-                Image.new("P", (width, height)), info={"loop": 0}
-            )[0]
+        if last is None:
+            chunks += GifImagePlugin.getheader(Image.new("P", (width, height)), info={"loop": 0})[0]
             changed = np.ones((height, width), bool)
         else:
-            differs = frame != self._last
+            differs = frame != last
             changed = differs[..., 0] | differs[..., 1] | differs[..., 2]
         left, top, right, bottom = Image.fromarray(changed).getbbox() or (0, 0, 1, 1)
         patch = Image.fromarray(frame[top:bottom, left:right])
         patch = patch.quantize(_UNCHANGED, Image.Quantize.FASTOCTREE)
         patch.putpalette(bytes(patch.getpalette() or ()).ljust(3 * 256, b"\0"))
         patch.paste(_UNCHANGED, mask=Image.fromarray(~changed[top:bottom, left:right]))
-        self._chunks += GifImagePlugin.getdata(
+        chunks += GifImagePlugin.getdata(
             patch,
             (left, top),
             duration=min(max(round(1000 * seconds), _SHORTEST_MS), _LONGEST_MS),
@@ -37,7 +35,5 @@ class Gif:
             disposal=_KEEP_LAST_FRAME,
             include_color_table=True,
         )
-        self._last = frame
-
-    def encode(self) -> bytes:
-        return b"".join([*self._chunks, b";"])
+        last = frame
+    return b"".join([*chunks, b";"])

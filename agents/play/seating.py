@@ -1,5 +1,7 @@
-"""Who sits where."""
+"""Who sits where, and the agents that play whole moves there."""
 
+import contextlib
+from collections.abc import Iterator
 from dataclasses import asdict
 from functools import cache
 from typing import Any
@@ -7,18 +9,63 @@ from typing import Any
 import numpy as np
 
 from card_agents.kit import kit_for
-from card_agents.kit.bout import Bout
-from card_agents.players.catalog import entrant_named
+from card_agents.kit.bout import FORFEIT, Bout
+from card_agents.players.catalog import agent_named, built_in, entrant_named
+from card_agents.players.catalog.entrants import Entrant
+from card_agents.players.guest import seat_agent
+from card_agents.players.wrapped import under_wrappers
 from card_agents.storage.record import Players, Record
-from card_envs.core.checks import BadInput, quoted
-from card_envs.core.game import side_of
+from card_envs.core.checks import BadInput, Misfit, quoted
+from card_envs.core.game import Game, side_of
 from card_envs.core.positions import read_position
 from card_envs.registry import bare_id, setup_for
 from card_envs.seating.opponents import one_for_each_place
-
-from .bots import Bot, best_agent
+from card_envs.seating.player import NO_MOVE, forfeits
 
 _SOLVER = "solver"
+
+
+class Bot:
+    """An agent in one seat. It is shown what that seat may see, and nothing else."""
+
+    def __init__(self, entrant: Entrant, env_id: str, game: Game, seat: int, place: int) -> None:
+        self.name, agent = entrant.label.full, under_wrappers(entrant.agent, env_id, game)
+        self._player = seat_agent(agent, game, place, may_offend=forfeits(agent))
+        self._player.check_fit(game, seat)
+        self._expected: tuple[int, list[str]] | None = None
+
+    def choose(self, bout: Bout, seed: int) -> str:
+        """Its move, which is not yet played."""
+        own_moves = bout.moves_of(bout.seat)
+        # An agent's plan holds only in the game that it was made for, and while it is followed.
+        if self._expected != (seed, own_moves):
+            self._player.reset({0: seed})
+        trial = bout.copy()
+        while len(trial.moves) == len(bout.moves):
+            if (action := int(self._player.act(trial.batch)[0])) == NO_MOVE:
+                return FORFEIT
+            trial.step(action)
+        move = trial.moves[-1][1]
+        self._expected = (seed, [*own_moves, move])
+        return move
+
+    def win_chance(self, bout: Bout) -> float | None:
+        """After `choose`."""
+        estimate = getattr(self._player.agent, "win_chance", None)
+        return estimate and estimate(bout.observation, bout.mask)
+
+
+def best_agent(game: Game, seat: int | None, otherwise: str | None = None) -> str:
+    """The first of the game's best agents that can play `seat`; None stands for every seat.
+
+    If none can, it is the one named `otherwise`, or else the house player.
+    """
+    best = filter(built_in(game).__contains__, kit_for(game).best)
+    for name in (*best, otherwise or game.compiled_opponents[-1]):
+        with contextlib.suppress(Misfit):
+            agent_named(name, game).check_fit(game, seat)
+            return name
+    raise BadInput(f"none of the best agents of {game.variant} can play seat {seat}")
 
 
 class Seating:
@@ -74,6 +121,13 @@ class Seating:
         if deck:
             return Bout(Record(self.env_id, options, players, deck))
         return Bout(Record(self.env_id, options, players, "", position=self._position, seed=seed))
+
+    def agents_moves(self, bout: Bout, seed: int) -> Iterator[None]:
+        """To the game's end or the id's step limit, with a stop after each."""
+        seat = self.own_seat(seed)
+        while not (bout.over or bout.at_step_limit):
+            bout.play(self.bot(seat, bout.seat).choose(bout, seed))
+            yield
 
     def _new_bot(self, own_seat: int, seat: int) -> Bot:
         """In a person's own seat, it gives the hints."""

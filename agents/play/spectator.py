@@ -16,7 +16,6 @@ from card_envs.core.scene import HEIGHT, Label, Scene
 from card_envs.render.modes import scene_of
 
 from .background import in_background
-from .seating import Seating
 
 if TYPE_CHECKING:
     from card_envs.render.screen import Screen
@@ -24,14 +23,6 @@ if TYPE_CHECKING:
 CAPTIONED_HEIGHT = HEIGHT + 40
 _LAST_FRAME_SECONDS = 3.0
 _IDLE_SECONDS = 0.5
-
-
-def agents_moves(bout: Bout, seating: Seating, seed: int) -> Iterator[None]:
-    """To the game's end or the id's step limit."""
-    seat = seating.own_seat(seed)
-    while not (bout.over or bout.at_step_limit):
-        bout.play(seating.bot(seat, bout.seat).choose(bout, seed))
-        yield
 
 
 def show_as_text(
@@ -72,12 +63,13 @@ def show_in_window(
 def save_gif(bout: Bout, moves: Iterator[None], pace: float, seat: int, path: Path) -> Path:
     from card_envs.render.paint import pixels
 
-    from .gif import Gif
+    from .gif import encode_gif
 
-    gif = Gif()
-    for scene, is_last in _scenes(bout, moves, seat):
-        gif.add(pixels(scene, CAPTIONED_HEIGHT), _LAST_FRAME_SECONDS if is_last else pace)
-    return write_new(path, gif.encode())
+    frames = (
+        (pixels(scene, CAPTIONED_HEIGHT), _LAST_FRAME_SECONDS if is_last else pace)
+        for scene, is_last in _scenes(bout, moves, seat)
+    )
+    return write_new(path, encode_gif(frames))
 
 
 def _scenes(bout: Bout, moves: Iterator[None], seat: int) -> Iterator[tuple[Scene, bool]]:

@@ -9,7 +9,7 @@ import pytest
 from gymnasium.wrappers import RecordVideo
 from PIL import Image
 
-from card_agents.play.gif import Gif
+from card_agents.play.gif import encode_gif
 from card_envs.core.scene import HEIGHT, WIDTH, Card, spot_at
 from card_envs.render.paint import pixels
 from card_envs.spider import picture, rules
@@ -112,11 +112,11 @@ def test_a_gif_has_the_deal_each_move_and_the_result(cli, command):
 
 
 def test_a_gifs_frames_add_up_to_the_last_picture(tmp_path):
-    env, gif = started("SpiderSolitaire-v0"), Gif()
+    env, frames = started("SpiderSolitaire-v0"), []
     for steps in (0, 0, 1, 5):
         play_on(env, steps)
-        gif.add(env.render(), 0.1)
-    (tmp_path / "game.gif").write_bytes(gif.encode())
+        frames.append((env.render(), 0.1))
+    (tmp_path / "game.gif").write_bytes(encode_gif(frames))
     with Image.open(tmp_path / "game.gif") as image:
         image.seek(3)
         assert np.abs(np.asarray(image.convert("RGB"), int) - env.render()).max() < 64
