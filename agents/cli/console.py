@@ -12,6 +12,10 @@ output = Console(highlight=False, markup=False, emoji=False)
 errors = Console(highlight=False, markup=False, emoji=False, stderr=True)
 
 
+def say(text: str) -> None:
+    output.print(plain(text), soft_wrap=True)
+
+
 def for_a_shell(word: str) -> str:
     """In double quotes, which cmd.exe strips too, unless a POSIX shell would act inside them."""
     if shlex.quote(word) == word or (os.name != "nt" and re.search(r'["$`!\\]', word)):

@@ -11,7 +11,7 @@ from card_envs.core.checks import trusted
 
 from .advise import Estimator
 from .arguments import EnvId, Options, Trust, count_option
-from .one_run import say
+from .console import say
 from .person import env_options
 
 

@@ -25,8 +25,8 @@ from card_agents.training.recipe import Recipe, in_step, stored_recipe
 from card_envs.core.checks import BadInput
 from card_envs.core.game import Game
 
-from .console import errors, output
-from .one_run import Log, leave_unfinished, say
+from .console import errors, output, say
+from .one_run import Log, leave_unfinished
 
 
 def start(arguments: dict[str, Any], seeds: list[int], command: str, out: Path | None) -> None:

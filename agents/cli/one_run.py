@@ -24,7 +24,7 @@ from card_agents.training.new_or_resumed import AGENT_FLAGS
 from card_agents.training.recipe import Recipe
 from card_envs.core.checks import Trusted, without_secrets
 
-from .console import errors, for_a_shell, output, plain
+from .console import errors, for_a_shell, output, say
 
 if TYPE_CHECKING:
     from card_agents.training.run import Run
@@ -104,10 +104,6 @@ def _summary(run: "Run") -> str:
     for name in list(point)[list(point).index("win_rate") + 1 :]:
         text += f", {name.replace('_', ' ')} {point[name]:.3g}"
     return text
-
-
-def say(text: str) -> None:
-    output.print(plain(text), soft_wrap=True)
 
 
 def leave_unfinished(text: str, folder: Path, recipe: Recipe) -> NoReturn:

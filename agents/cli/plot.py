@@ -7,7 +7,7 @@ import typer
 
 from card_agents.storage.writing import check_free, write_new, write_whole
 
-from .one_run import say
+from .console import say
 
 _CREATOR = "drawn by card-envs plot"
 

@@ -1,24 +1,28 @@
 """`card-envs train`."""
 
 import shlex
+import tomllib
 from inspect import signature
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from card_agents.players.catalog import check_stored
 from card_agents.players.catalog.names import read_pairs
 from card_agents.storage.run_folder import read_run, runs_in
+from card_agents.storage.text import read_text
 from card_agents.training import launch
-from card_agents.training.config import read_config
 from card_agents.training.new_or_resumed import AGENT_FLAGS, DEFAULT_ID, check_kept, load_code
 from card_agents.training.recipe import overridden
-from card_envs.core.checks import BadInput
+from card_envs.core.checks import BadInput, quoted
 from card_envs.registry import setup_for
 
 from . import many_runs, one_run
 from .arguments import Options, Trust, count_option
+
+_LARGEST_CONFIG = 2**16
+_NOT_SETTINGS = ("algo", "steps", "minutes", "seed", "seeds", "device", "tensorboard", "out")
 
 
 def train(
@@ -72,7 +76,7 @@ def train(
         raise BadInput("give each seed once, with either --seed or --seeds")
     env_options = read_pairs("--option", option)
     typed = read_pairs("--set", setting) | ({"teacher": teacher} if teacher else {})
-    settings = overridden(read_config(config) if config else {}, typed)
+    settings = overridden(_read_config(config) if config else {}, typed)
     several = runs_in(resume) if resume else []
     named_in_file = [settings[name] for name in AGENT_FLAGS if name in settings.keys() - typed]
     if named_in_file and not trust:
@@ -92,3 +96,25 @@ def train(
         check_kept({"--seeds": (len(seeds) if seeds else None, 1)})
         only_seed = {"seed": seeds[0]} if seeds else {}
         one_run.carry_out(arguments | only_seed, command)
+
+
+def _read_config(path: Path) -> dict[str, Any]:
+    text = read_text(path, "config file", _LARGEST_CONFIG)
+    try:
+        settings = tomllib.loads(text, parse_float=_as_meant)
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise BadInput(f"{path} is not valid TOML: {error}") from None
+    for name, value in settings.items():
+        if isinstance(value, dict):
+            raise BadInput(
+                f"{path} has the table {quoted(name)}; write the settings alone, as KEY = VALUE"
+            )
+        if name in _NOT_SETTINGS:
+            raise BadInput(f"{path} holds what --set takes; give {name} as the flag --{name}")
+    return settings
+
+
+def _as_meant(number: str) -> float:
+    """TOML reads 1e6 as a float, where people mean a count."""
+    value = float(number)
+    return int(value) if value.is_integer() else value
