@@ -93,12 +93,10 @@ def train(
     given = {k: v for k, v in arguments.items() if k != "callback" and v is not None}
     given |= {"network": name_of_network(network)} if network else {}
     call = f"card_agents.train({', '.join(f'{k}={v!r}' for k, v in given.items())})"
-    monitor, folder, result = monitor or Monitor(call), None if out is None else Path(out), None
+    monitor, result = monitor or Monitor(call), None
     commands.append(monitor.command)
-    if resume is not None:
-        check_kept({"--out": (folder and folder.resolve(), Path(resume).resolve())})
-        folder = Path(resume)
-    with _opened_run(recipe, commands, folder, resume is not None, device) as (run, folder):
+    new, resumed = (None if each is None else Path(each) for each in (out, resume))
+    with _opened_run(recipe, commands, new, resumed, device) as (run, folder):
         if run.is_finished(folder):
             monitor.found_finished(run, folder, run.mend(folder))
         else:
@@ -115,31 +113,29 @@ def train(
 
 @contextlib.contextmanager
 def _opened_run(
-    recipe: Recipe, commands: list[str], folder: Path | None, resumes: bool, device: str | None
+    recipe: Recipe, commands: list[str], out: Path | None, resumed: Path | None, device: str | None
 ) -> Iterator[tuple["Run", Path]]:
     """The run, and a folder that is its alone. Bad input is found before anything is written."""
-    if folder and not resumes:
-        check_unused(folder)
+    if resumed:
+        check_kept({"--out": (out and out.resolve(), resumed.resolve())})
+    elif out:
+        check_unused(out)
     import torch
 
     from .run import Run
 
     with contextlib.ExitStack() as stack:
         stack.callback(torch.set_num_threads, torch.get_num_threads())
-        if folder and resumes:
-            stack.enter_context(held(folder))
-        run = Run(recipe, commands, folder if resumes else None, device)
+        if resumed:
+            stack.enter_context(held(resumed))
+        run = Run(recipe, commands, resumed, device)
         stack.callback(run.trainer.close)
-        if not (folder and resumes):
-            folder = create_folder(f"{recipe.env_id}-{recipe.algo}", folder)
+        folder = resumed or create_folder(f"{recipe.env_id}-{recipe.algo}", out)
+        if not resumed:
             stack.enter_context(held(folder))
             check_unused(folder)
-        elif not run.is_finished(folder) and folder.resolve().name == f"seed-{recipe.seed}":
-            _remove_summary(folder / "..")
+        is_a_seed = resumed and folder.resolve().name == f"seed-{recipe.seed}"
+        if is_a_seed and not run.is_finished(folder) and runs_in(folder / ".."):
+            # The mean over the seeds stops being true when one of them trains on.
+            (folder / ".." / SUMMARY).unlink(missing_ok=True)
         yield run, folder
-
-
-def _remove_summary(parent: Path) -> None:
-    """The mean over the seeds stops being true when one of them trains on."""
-    if runs_in(parent):
-        (parent / SUMMARY).unlink(missing_ok=True)

@@ -9,7 +9,6 @@ from typing import Any, get_type_hints
 
 import numpy as np
 
-from card_agents.evaluation.cores import core_count
 from card_agents.evaluation.seeds import TRAINING
 from card_agents.kit import kit_for
 from card_agents.players.own_network import MakeNetwork, name_of_network
@@ -65,10 +64,6 @@ class Recipe:
         if self.pool.start - count < first < self.pool.stop:
             first = self.pool.stop
         return range(first, first + count)
-
-    @property
-    def threads(self) -> int:
-        return core_count()
 
     def is_like(self, other: "Recipe") -> bool:
         """Whether two runs are the same experiment, but for their seeds."""

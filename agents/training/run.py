@@ -42,7 +42,7 @@ from .measuring import on_new_deals, on_the_pool
 from .migration import figures_of
 from .recipe import Recipe
 from .resuming import last_checkpoint, restore, save_checkpoint
-from .trainer import Trainer, start_trainer
+from .trainer import start_trainer
 
 _CURVE_POINTS = 20
 _SECONDS_BETWEEN_CHECKPOINTS = 15
@@ -218,16 +218,12 @@ class Run:
 
     def _describe(self, folder: Path) -> None:
         position = self.position
+        on_gpu = next(self.trainer.network.parameters()).is_cuda
+        gpu = {"gpu": torch.cuda.get_device_name()} if on_gpu else {}
         made_by = {
             "seconds": round(position.seconds, 1),
             "cpu_seconds": round(position.cpu_seconds, 1),
-            "hardware": _hardware(self.trainer),
+            "hardware": {"processor": processor_name(), "threads": torch.get_num_threads(), **gpu},
             "version": metadata.version("card-envs"),
         }
         self.recipe.write(folder, self.commands, position.steps, **made_by)
-
-
-def _hardware(trainer: Trainer) -> dict[str, str | int]:
-    on_gpu = next(trainer.network.parameters()).is_cuda
-    gpu = {"gpu": torch.cuda.get_device_name()} if on_gpu else {}
-    return {"processor": processor_name(), "threads": torch.get_num_threads(), **gpu}

@@ -12,6 +12,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from card_agents.evaluation.cores import core_count
 from card_agents.players.catalog import load_network
 from card_agents.players.own_network import OwnNetworkPolicy, build_network
 from card_agents.players.policy import Learned, MlpPolicy, Policy, Weights
@@ -93,7 +94,7 @@ def start_trainer(recipe: Recipe, steps: int, device: str | None) -> Trainer:
     if caveat := f"training on the CPU, since {failure}" if failure else trainer.caveat:
         notice(caveat)
     if sum(each.numel() for each in trainer.network.parameters()) > _SMALL_NETWORK:
-        torch.set_num_threads(recipe.threads)
+        torch.set_num_threads(core_count())
     return trainer
 
 

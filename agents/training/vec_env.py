@@ -1,21 +1,69 @@
 """The native vector env as a Stable-Baselines3 `VecEnv`."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import gymnasium
 import numpy as np
+from gymnasium.envs.registration import EnvSpec
 from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
 from card_envs.core.checks import BadInput, check_known
+from card_envs.env import warn_of_unknown
+from card_envs.one_game import OneGame
 from card_envs.registry import make_vector
-
-from .single_game import SingleGame
+from card_envs.render.modes import METADATA
+from card_envs.vector import CardVectorEnv
 
 _INFO_KEYS = ("action_mask", "is_success", "illegal_action", "seat", "rewards")
 _CUT_SHORT = "TimeLimit.truncated"
+_VECTOR_ONLY = ("num_envs", "vectorization_mode", "autoreset_mode", "threads")
+
+
+class _SingleGame(OneGame):
+    """One game, as `get_attr` and `env_method` expect it: a single env without `step`.
+
+    Make it before a reset, so that it has a history.
+    """
+
+    def __init__(self, envs: CardVectorEnv, row: int, on_reset: Callable[[int], None]) -> None:
+        self._envs, self.batch, self._row, self._on_reset = envs, envs.batch, row, on_reset
+        self.batch.keep_logs()
+        self.action_space = envs.single_action_space
+        self.observation_space = envs.single_observation_space
+        self.metadata, self.render_mode = METADATA, envs.render_mode
+
+    @property
+    def spec(self) -> EnvSpec | None:
+        if (spec := self._envs.spec) is None:
+            return None
+        own = {key: value for key, value in spec.kwargs.items() if key not in _VECTOR_ONLY}
+        return replace(spec, max_episode_steps=own.pop("max_episode_steps", None), kwargs=own)
+
+    @property
+    def np_random_seed(self) -> int:
+        return int(self.batch.tables["seed"][self._row])
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[np.ndarray, dict[str, Any]]:
+        warn_of_unknown(options or {}, ["deck", "position"])
+        count = self._envs.num_envs
+        only = {key: (options or {}).get(key) for key in ("deck", "position")}
+        only["reset_mask"] = np.arange(count) == self._row
+        observations, info = self._envs.reset(seed=[seed] * count, options=only)
+        self._on_reset(self._row)
+        own = {key: each[self._row] for key, each in info.items() if not key.startswith("_")}
+        return observations[self._row], own
+
+    def set_opponent(self, opponent: Any) -> None:
+        self.batch.set_opponent(opponent, [self._row])
+
+    def render(self) -> Any:
+        return self._envs.render_one(self._row)
 
 
 class CardVecEnv(VecEnv):
@@ -33,7 +81,7 @@ class CardVecEnv(VecEnv):
             )
         env = make_vector(env_id, n_envs, autoreset_mode="same_step", **options)
         self.env, self._started = env, time.time()
-        self._games = [SingleGame(env, row, self._forget) for row in range(n_envs)]
+        self._games = [_SingleGame(env, row, self._forget) for row in range(n_envs)]
         super().__init__(n_envs, self.env.single_observation_space, self.env.single_action_space)
         self.metadata = dict(self.env.metadata)
         self._returns, self._lengths = np.zeros(n_envs), np.zeros(n_envs, np.int64)

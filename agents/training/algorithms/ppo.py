@@ -22,6 +22,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from card_agents.evaluation.cores import core_count
 from card_agents.kit import kit_for
 from card_agents.players.catalog import load_network
 from card_agents.players.trained import load_policy
@@ -120,7 +121,7 @@ class CandidatePpo(Trainer):
 
     def _start_games_on(self, device: torch.device | str) -> None:
         recipe, count = self.recipe, self.settings["envs"]
-        options = recipe.env_options | self.env_options() | {"threads": recipe.threads}
+        options = recipe.env_options | self.env_options() | {"threads": core_count()}
         self.envs = make_vector(recipe.env_id, count, device=device, **options)
         self.opponents = Opponents(recipe, self.envs, self.policy, self.rng)
         self.observations, self.info = self.envs.reset(seed=self.env_seed)
