@@ -10,7 +10,26 @@ from card_envs.core.game import Game
 from card_envs.seating.turns import Turn
 
 
-class Agent(ABC):
+class ForOneGame:
+    """An agent that is made for a game, and has random numbers of its own."""
+
+    def __init__(self, game: Game, seed: int | None = None) -> None:
+        self.game = game
+        self.name = type(self).__name__
+        self.rng = np.random.default_rng(seed)
+
+    def reset(self, seed: int | None = None) -> None:
+        """Start a game."""
+        if seed is not None:
+            self.rng = np.random.default_rng(seed)
+
+    def check_fit(self, game: Game, seat: int | None) -> None:
+        """Raise unless this agent can play `seat` of `game`; None stands for every seat."""
+        if game.name != self.game.name:
+            raise Misfit(f"this agent was made for {self.game.name}, not {game.name}")
+
+
+class Agent(ForOneGame, ABC):
     """A player that is given an observation and a mask, and nothing else.
 
     An agent of your own need not inherit from this: `act` is enough.
@@ -25,16 +44,6 @@ class Agent(ABC):
     slow = False
     """Whether an evaluation is worth spreading over processes."""
 
-    def __init__(self, game: Game, seed: int | None = None) -> None:
-        self.game = game
-        self.name = type(self).__name__
-        self.rng = np.random.default_rng(seed)
-
-    def reset(self, seed: int | None = None) -> None:
-        """Start a game."""
-        if seed is not None:
-            self.rng = np.random.default_rng(seed)
-
     def act(self, observation: Any, action_mask: Any) -> Any:
         """The action for one observation, or an array of actions for a batch."""
         actions = self.choose(*self.as_batch(observation, action_mask))
@@ -47,11 +56,6 @@ class Agent(ABC):
     def win_chance(self, observation: Any, action_mask: Any) -> float | None:
         """Its estimate for a hint, if it has one, in the position in which it has just acted."""
         return None
-
-    def check_fit(self, game: Game, seat: int | None) -> None:
-        """Raise unless this agent can play `seat` of `game`; None stands for every seat."""
-        if game.name != self.game.name:
-            raise Misfit(f"this agent was made for {self.game.name}, not {game.name}")
 
     def check_found(self, found: np.ndarray, masks: np.ndarray) -> None:
         """Raise if a row has no move `found`, unless its mask is that of a finished game."""

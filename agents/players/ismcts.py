@@ -9,12 +9,12 @@ import math
 
 import numpy as np
 
-from card_envs.core.checks import Misfit, check_choice, check_whole
+from card_envs.core.checks import check_choice, check_whole
 from card_envs.core.game import Game
 from card_envs.seating.turns import Turn, actions_by_move
 from card_envs.solving.search_tree import SearchTree
 
-from .agent import MoveAgent
+from .agent import ForOneGame, MoveAgent
 
 _MOST_SIMULATIONS = 10**6
 _ADVICE_FACTOR = 10  # advice values every move, and is worth more simulations than a choice
@@ -28,7 +28,7 @@ def _settled(rewards: np.ndarray) -> np.ndarray:
     return rewards[-max(_ENOUGH_WORLDS, len(rewards) // 4) :]
 
 
-class IsmctsAgent(MoveAgent):
+class IsmctsAgent(ForOneGame, MoveAgent):
     """`rollouts` is "random", or by default the house player's name.
 
     With the house player, it expects the other seats to play as that player does.
@@ -43,18 +43,11 @@ class IsmctsAgent(MoveAgent):
         simulations: int = 1000,
         rollouts: str | None = None,
     ) -> None:
-        self.game, self.name, self.rng = game, "ismcts", np.random.default_rng(seed)
+        super().__init__(game, seed)
+        self.name = "ismcts"
         self.simulations = check_whole("simulations", simulations, 1, _MOST_SIMULATIONS)
         self.rollouts = game.compiled_opponents[-1] if rollouts is None else rollouts
         check_choice("rollouts", self.rollouts, game.compiled_opponents)
-
-    def reset(self, seed: int | None = None) -> None:
-        if seed is not None:
-            self.rng = np.random.default_rng(seed)
-
-    def check_fit(self, game: Game, seat: int | None) -> None:
-        if game.name != self.game.name:
-            raise Misfit(f"this agent was made for {self.game.name}, not {game.name}")
 
     def choose_move(self, turn: Turn) -> str:
         if len(turn.legal_moves) == 1:
@@ -91,6 +84,5 @@ class IsmctsAgent(MoveAgent):
             return None
         assert self.game.house_player
         mask = turn.world.observe(np.zeros(1, np.int64))[1][0]
-        return int(
-            (moves[:, 0] == self.game.house_player.choose_seen(turn.observation, mask)).argmax()
-        )
+        action = self.game.house_player.choose_seen(turn.observation, mask)
+        return int((moves[:, 0] == action).argmax())
