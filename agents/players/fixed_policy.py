@@ -38,11 +38,9 @@ def fixed_policy(
 
 def _as_taken(player: Player, observations: Any) -> Any:
     """Wrappers give a list of observations."""
-    return (
-        stacked(observations)
-        if player.gets_batches and type(observations) is list
-        else observations
-    )
+    if player.gets_batches and type(observations) is list:
+        return stacked(observations)
+    return observations
 
 
 def _stated(player: Player, observations: Any, masks: np.ndarray) -> np.ndarray:
@@ -64,9 +62,8 @@ def _shown(player: Player, observations: Any, masks: np.ndarray) -> np.ndarray:
         return player.ask(given, own_masks, np.arange(len(own_masks)))
 
     # A batch is asked again whole, since a network's rounding depends on the batch's size.
-    again = (
-        slice(None) if player.gets_batches else slice(None, None, -1 - len(masks) // _ASKED_TWICE)
-    )
+    stride = 1 if player.gets_batches else -1 - len(masks) // _ASKED_TWICE
+    again = slice(None, None, stride)
     player.reset({0: 0})  # an agent that counts its turns then gives itself away
     first, actions = ask(again), ask(slice(None))
     if (first != actions[again]).any():

@@ -43,14 +43,14 @@ def load_policy(
     if not newest(folder / WEIGHTS).exists() and newest(folder / CHECKPOINT).exists():
         raise damaged(folder / WEIGHTS, "is missing; `card-envs train --resume` writes it again")
     weights, notes = read_tensors(folder / WEIGHTS)
-    variant_of = next((k for k in kit.policies if k.kind == notes.kind), Learned).variant_of
+    kinds: tuple[type[Learned], ...] = (MlpPolicy, *kit.policies)
+    known: dict[str | None, Any] = {each.kind: each for each in kinds}
+    variant_of = known.get(notes.kind, Learned).variant_of
     if variant_of(setup.game) != variant_of(game):
         raise Misfit(
             f"the agent in {folder} was trained on {env_id} ({setup.game.variant}), "
             f"so it cannot play {game.variant}"
         )
-    kinds: tuple[type[Learned], ...] = (MlpPolicy, *kit.policies)
-    known: dict[str | None, Any] = {each.kind: each for each in kinds}
     if (run := read_json(folder / RUN, RunMethod)).network:
         if network is None:
             raise BadInput(f"the run in {folder} has a network of its own, whose code is not given")

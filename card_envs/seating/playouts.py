@@ -8,7 +8,7 @@ from card_envs.core.options import Setup
 from card_envs.engine.batch import Batch
 
 from .opponents import SeatedBatch
-from .player import Calls, Player
+from .player import Player
 
 _NO_MOVE_GIVEN = np.zeros((1, 0), np.int64)
 
@@ -35,7 +35,7 @@ def play_out(
     if opponent is agent:  # so that an error does not speak of an opponent
         opponent = [Player(agent, place) for place in range(1, game.seats)]
     setup = Setup(game, position.seat, opponent if game.seats > 1 else None, "lose")
-    batch = SeatedBatch(setup, len(rewards), Calls.IN_BATCHES_IF_OFFERED, steps, redeals=False)
+    batch = SeatedBatch(setup, len(rewards), step_limit=steps, redeals=False)
     player.ask_for_logs(batch)
     seeds = np.random.SeedSequence(seed).generate_state(count, np.uint64).tolist() * len(moves)
     batch.reset(seeds=seeds, position=position)

@@ -44,11 +44,8 @@ def instructions(game: Game, faces_the_house: bool, language: Language) -> str:
 def table(world: Batch, language: Language) -> str:
     """With the legal moves."""
     game, seat = world.game, int(world.state().seat)
-    lines = [
-        say(language, "The table:", "当前局面："),
-        game.text(world.state(), seat, language),
-        "",
-    ]
+    heading = say(language, "The table:", "当前局面：")
+    lines = [heading, game.text(world.state(), seat, language), ""]
     if game.seats > 1:
         lines.append(say(language, f"You are seat {seat}.", f"你在座位 {seat}。"))
     return "\n".join([*lines, _legal_moves(world, language)])

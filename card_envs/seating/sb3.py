@@ -138,8 +138,10 @@ class ModelAgent:
     def _predict(
         self, observation: Any, masks: np.ndarray, read: Callable[[Any], Any], shape: Any
     ) -> Any:
-        if self._lacks_scaling and min(map(np.min, _arrays(observation))) >= 0:
-            raise self._without_scaling()  # its wrapper does not scale them either
+        if self._lacks_scaling:
+            arrays = observation.values() if isinstance(observation, dict) else [observation]
+            if min(map(np.min, arrays)) >= 0:
+                raise self._without_scaling()  # its wrapper does not scale them either
         if self.adds_mask and not isinstance(observation, dict):
             observation = {"observation": observation, "action_mask": masks}
         steps = [self.normalization, self._stacked if self.frames > 1 else None]
@@ -199,8 +201,9 @@ class ModelAgent:
     def _check_bounds(self, own: spaces.Box, given: spaces.Box, is_wrapped: bool) -> None:
         """Wrappers that the user has named may state other bounds than they keep to."""
         last = None if self.normalization else self._last_observation
-        differ = (own.low.min(), own.high.max()) != (given.low.min(), given.high.max())
-        if differ and (not is_wrapped or (last is not None and not _is_within(last, given))):
+        low, high = given.low.min(), given.high.max()
+        was_outside = last is not None and not low <= np.min(last) <= np.max(last) <= high
+        if (own.low.min(), own.high.max()) != (low, high) and (was_outside or not is_wrapped):
             raise Misfit(
                 f"{self.name} was made for {own}, and gets {given}; give the wrapper that it was "
                 "trained under as wrapper="
@@ -262,11 +265,3 @@ def _looks_normalized(space: Any, observation: Any) -> bool | None:
         return True
     # The very first observation of a single env is scaled to nearly 0 instead.
     return False if np.max(observation) > 0.1 else None
-
-
-def _is_within(observation: np.ndarray, space: spaces.Box) -> bool:
-    return bool(space.low.min() <= observation.min() and observation.max() <= space.high.max())
-
-
-def _arrays(observation: Any) -> list[Any]:
-    return list(observation.values()) if isinstance(observation, dict) else [observation]

@@ -33,10 +33,8 @@ from card_envs.core.checks import (
 )
 from card_envs.core.game import Game
 from card_envs.registry import find, setup_for
-from card_envs.seating.models import NetworkAgent as NetworkAgent
 from card_envs.seating.models import as_agent, is_a_model
 from card_envs.seating.player import Player
-from card_envs.seating.sb3 import ModelAgent as ModelAgent
 
 from .chat_model import chat_model
 from .entrants import Entrant, labelled
@@ -68,8 +66,8 @@ def make(
     return entrant_named(trusted(name, trust), game, seed, env_id, **settings).agent
 
 
-def agent_named(name: Name, game: Game, seed: int | None = None, /, **settings: Any) -> Any:
-    return entrant_named(name, game, seed, **settings).agent
+def agent_named(name: Name, game: Game, /, **settings: Any) -> Any:
+    return entrant_named(name, game, **settings).agent
 
 
 def entrant_named(
@@ -112,8 +110,8 @@ def built_in(game: Game) -> dict[str, Callable[..., Agent]]:
     if game.house_player:
         agents[game.house_player.name] = HouseAgent
     agents |= kit_for(game).agents
-    if folders := kit_for(game).trained.get(game.variant):
-        agents["trained"] = partial(_from_folder, folders[kit_for(game).usual_trained(game)])
+    if versions := numbered(game):
+        agents["trained"] = versions[_pinned("trained", game)]
     return agents
 
 
@@ -210,9 +208,8 @@ def _responding_to(name: str, game: Game, env_id: str | None) -> Callable[..., A
         agent = entrant_named(name, game, None, env_id, **settings).agent
         if env_id is None:
             return best_response_to(agent, game)
-        return best_response_to(
-            under_wrappers(agent, env_id, game), game, None, find(env_id).step_limit
-        )
+        wrapped = under_wrappers(agent, env_id, game)
+        return best_response_to(wrapped, game, step_limit=find(env_id).step_limit)
 
     build.__signature__ = inspect.signature(_builder(name, game, None))  # type: ignore[attr-defined]
     return build
