@@ -11,11 +11,7 @@ from card_envs.render.text import aligned
 
 class DouDizhuDialogue(Dialogue[DouDizhuState]):
     chinese_name = "斗地主"
-
-    @property
-    def shortcuts(self) -> Mapping[str, str]:
-        # No "q" for quit, since it is the queen.
-        return {"h": "hint"}
+    shortcuts: Mapping[str, str] = {"h": "hint"}  # no "q" for quit, since it is the queen
 
     def instructions(self) -> str:
         return self.say(

@@ -16,10 +16,7 @@ from .dead_end import is_dead_end
 
 class SpiderDialogue(Dialogue[SpiderState]):
     chinese_name = "蜘蛛纸牌"
-
-    @property
-    def shortcuts(self) -> Mapping[str, str]:
-        return {"u": "undo", "h": "hint", "q": "quit"}
+    shortcuts: Mapping[str, str] = {"u": "undo", "h": "hint", "q": "quit"}
 
     def instructions(self) -> str:
         return self.say(

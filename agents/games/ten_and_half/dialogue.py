@@ -11,10 +11,7 @@ from card_envs.ten_and_half.rules import TenAndHalfState
 
 class TenAndHalfDialogue(Dialogue[TenAndHalfState]):
     chinese_name = "十点半"
-
-    @property
-    def shortcuts(self) -> Mapping[str, str]:
-        return {"q": "quit"}
+    shortcuts: Mapping[str, str] = {"q": "quit"}
 
     def instructions(self) -> str:
         halves = "10, J, Q, K" if self.game.ten_is_half else "J, Q, K"
