@@ -1,10 +1,8 @@
-"""Rebuilds a state from an observation, which is all that Spider's agents are given."""
+"""Checks a state that was read from an observation, which is all that Spider's agents are given."""
 
 import numpy as np
 
-from card_envs.core.game import Game
 from card_envs.jit import compiled
-from card_envs.spider.observation import read
 from card_envs.spider.rules import ACTIONS, SpiderState, is_legal
 
 NO_TABLE = (
@@ -20,10 +18,3 @@ def fits_mask(state: SpiderState, mask: np.ndarray) -> bool:
         if mask[action] and is_legal(state, action):
             return True
     return bool(mask.all())
-
-
-def observed_state(game: Game, observation: np.ndarray, mask: np.ndarray) -> SpiderState:
-    state = game.blank_state()
-    if not (read(observation, state) and fits_mask(state, mask)):
-        raise ValueError(NO_TABLE)
-    return state

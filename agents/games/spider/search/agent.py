@@ -12,7 +12,7 @@ import numpy as np
 
 from card_agents.games.spider import run_folders
 from card_agents.games.spider.judge.network import judge_of
-from card_agents.games.spider.observing import observed_state
+from card_agents.games.spider.observing import NO_TABLE, fits_mask
 from card_agents.games.spider.run_folders import RunFolder, best_judge, judge_weights, value_weights
 from card_agents.games.spider.value_net.network import FINISH_HEAD, TURN_HEAD, quantized
 from card_agents.players.agent import Agent, Searcher
@@ -171,7 +171,9 @@ class SearchAgent(Searcher):
     def choose_one(self, observation: np.ndarray, mask: np.ndarray) -> int:
         action = _follow(self._plan, self._expected, observation, mask, self._scratch)
         if action == _NO_ACTION:
-            table = observed_state(self.game, observation, mask)
+            table = self.game.blank_state()
+            if not (read(observation, table) and fits_mask(table, mask)):
+                raise ValueError(NO_TABLE)
             if not np.array_equal(table.lengths, self._expected[0].lengths):
                 self._plan["deferred_count"] = 0  # its plan was not followed
             self._expected[0] = table
