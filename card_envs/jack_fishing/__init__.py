@@ -3,16 +3,20 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from card_envs.core.checks import check_choice
+from card_envs.core.cards import card_named
+from card_envs.core.checks import check_choice, listed, quoted
 from card_envs.core.game import Game
+from card_envs.core.language import IllegalMove, as_typed
 from card_envs.core.structs import new_struct
 
-from . import moves, rules, view
+from . import rules, view
 from .house_player import HOUSE_PLAYER
 from .observation import OBSERVATION
 from .picture import scene
 from .rulebook import rules_text
-from .rules import RULES, JackFishingState
+from .rules import ACTIONS, RULES, JackFishingState, is_legal
+
+_MOVES = tuple(f"play {action + 1}" for action in range(ACTIONS))
 
 
 @dataclass(frozen=True)
@@ -62,8 +66,22 @@ class JackFishing(Game[JackFishingState]):
         state.hand_size, state.deals_halves = self.hand_size, self.deal == "halves"
         return state
 
-    actions_for = staticmethod(moves.actions_for)
-    move_text = staticmethod(moves.move_text)
+    def move_text(self, actions: Sequence[int]) -> str:
+        return _MOVES[actions[0]]
+
+    def actions_for(self, state: JackFishingState, move: str) -> list[int]:
+        """A card is named by its number, or by itself if the seat can see it."""
+        word = as_typed(move).removeprefix("play").removeprefix("出").strip()
+        legal = [text for action, text in enumerate(_MOVES) if is_legal(state, action)]
+        if f"play {word}" in legal:
+            return [_MOVES.index(f"play {word}")]
+        if (card := card_named(word)) in (cards := view.hand(state, state.seat)):
+            return [cards.index(card)]
+        raise IllegalMove(
+            f"{quoted(move)} is no move here; the moves are {listed(legal)}",
+            f"不能出 {quoted(move)}：只能出最上面的 {len(legal)} 张牌",
+        )
+
     text = staticmethod(view.text)
     picture = staticmethod(scene)
     rules_text = rules_text

@@ -1,17 +1,25 @@
 """Ten and a Half (十点半)."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from card_envs.core.checks import check_choice
+from card_envs.core.checks import check_choice, quoted
 from card_envs.core.game import Game
+from card_envs.core.language import NO, YES, IllegalMove, as_typed
 from card_envs.core.state import whole_deck
 
-from . import moves, positions, view
+from . import positions, view
 from .dealer import HOUSE_PLAYER
 from .observation import OBSERVATION
 from .picture import scene
 from .rulebook import rules_text
-from .rules import RULES, TenAndHalfState
+from .rules import HIT, RULES, STAND, TenAndHalfState
+
+_MOVES = ("stand", "hit")
+_SPELLINGS = {
+    **dict.fromkeys((*NO, "s", "stand", "停", "停牌"), STAND),
+    **dict.fromkeys((*YES, "h", "hit", "要牌"), HIT),
+}
 
 
 @dataclass(frozen=True)
@@ -40,9 +48,19 @@ class TenAndHalf(Game[TenAndHalfState]):
     def hidden_cards(self, state: TenAndHalfState, seat: int) -> list[int]:
         return whole_deck(state)[state.drawn :]
 
-    actions_for = staticmethod(moves.actions_for)
+    def move_text(self, actions: Sequence[int]) -> str:
+        return _MOVES[actions[0]]
+
+    def actions_for(self, state: TenAndHalfState, move: str) -> list[int]:
+        action = _SPELLINGS.get(as_typed(move))
+        if action is None:
+            raise IllegalMove(
+                f"{quoted(move)} is no move; the moves are 'hit' (or y) and 'stand' (or n)",
+                f"无法识别 {quoted(move)}：要牌请输入 y，停牌请输入 n",
+            )
+        return [action]
+
     position_of = positions.position_of
-    move_text = staticmethod(moves.move_text)
     text = staticmethod(view.text)
     picture = staticmethod(scene)
     rules_text = rules_text
