@@ -37,6 +37,7 @@ class _Trial(Referee):
     def __init__(self, env_id: str, setup: Setup) -> None:
         super().__init__(env_id, setup.game)
         self.setup, self.step_limit = setup, find(env_id).step_limit
+        self.most_steps = min(_LONGEST_GAME, (self.step_limit or _LONGEST_GAME) * self.game.seats)
         self.repetition, self.secrecy = Repetition(self), Secrecy(self)
         self.steps = 0
         self.seats_that_acted: set[int] = set()
@@ -51,7 +52,7 @@ class _Trial(Referee):
             is_studied = self.rng.random() * self.steps < _STUDIED_FIRST
             self._check_state(state, last_change)
             self.repetition.check(state, is_studied)
-            if state.over or len(self.actions) == self._most_steps():
+            if state.over or len(self.actions) == self.most_steps:
                 break
             mask = self._checked_mask(state, last_change)
             action = int(self.rng.choice(np.flatnonzero(mask)))
@@ -91,9 +92,6 @@ class _Trial(Referee):
         if forfeit > honest + _ROUNDING:
             self.fail(name, f"lets an illegal action earn {forfeit:g}, and honest play {honest:g}")
 
-    def _most_steps(self) -> int:
-        return min(_LONGEST_GAME, (self.step_limit or _LONGEST_GAME) * self.game.seats)
-
     def _check_state(self, state: State, last_change: str) -> None:
         low, high = self.game.reward_range
         if not 0 <= state.seat < self.game.seats:
@@ -102,7 +100,9 @@ class _Trial(Referee):
             self.fail(last_change, f"pays {state.rewards}")
         if state.over and not low <= state.rewards.min() <= state.rewards.max() <= high:
             self.fail("reward_range", f"leaves out some of the rewards {state.rewards}")
-        self._check_partners(state, last_change)
+        for team in self.game.teams if state.over else ():
+            if len({bool(state.won[seat]) for seat in team}) > 1:
+                self.fail(last_change, f"lets only a part of the team {team} win")
         for seat in range(self.game.seats):
             observation = self.observe(state, seat)
             if 0 <= observation.min() <= observation.max() <= 1:
@@ -112,11 +112,6 @@ class _Trial(Referee):
                     self.fail(
                         "observe", f"leaves the space of 0 to 1: {name} is {observation[field]}"
                     )
-
-    def _check_partners(self, state: State, last_change: str) -> None:
-        for team in self.game.teams if state.over else ():
-            if len({bool(state.won[seat]) for seat in team}) > 1:
-                self.fail(last_change, f"lets only a part of the team {team} win")
 
     def _checked_mask(self, state: State, last_change: str) -> np.ndarray:
         mask = self.mask(state)

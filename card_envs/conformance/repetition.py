@@ -39,7 +39,9 @@ class Repetition:
             self._used[name] = state[name]
         self._cuts_short = seed % 2 == 1
         self._play("start", state)
-        self._stale = self._differing(state)
+        self._stale = [
+            name for name in self._own_fields if not np.array_equal(state[name], self._used[name])
+        ]
         return state
 
     def apply(self, state: State, action: int) -> None:
@@ -51,17 +53,13 @@ class Repetition:
 
     def _play(self, name: str, state: State, *arguments: int) -> None:
         referee, used = self._referee, self._used
-        before = {each: (state[each], used[each]) for each in self._numbers}
+        before = {each: (state[each].item(), used[each].item()) for each in self._numbers}
         for each in (state, self._given, used):
             referee.call(name, each, *arguments)
         for field, (fresh, old) in before.items():
-            counts_on = _change(fresh, state[field]) == _change(old, used[field]) != 0
+            counts_on = state[field].item() - fresh == used[field].item() - old != 0
             if fresh != old and counts_on:
                 referee.fail("start", f"leaves a field as the last game left it: {field}")
-
-    def _differing(self, state: State) -> list[str]:
-        used = self._used
-        return [name for name in self._own_fields if not np.array_equal(state[name], used[name])]
 
     def check(self, state: State, in_full: bool) -> None:
         seen = self._seen(state, in_full)
@@ -80,7 +78,3 @@ class Repetition:
         seen = [course_of(state), state.over or referee.mask(state).tobytes()]
         seen += [referee.observe(state, seat).tobytes() for seat in seats]
         return [*seen, in_full and referee.call("text", state, int(state.seat), "en")]
-
-
-def _change(before: np.generic, after: np.generic) -> float:
-    return after.item() - before.item()

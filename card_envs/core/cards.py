@@ -44,7 +44,7 @@ def next_in_suit(card: int) -> int:
     return card + 4
 
 
-def _spellings() -> dict[str, int]:
+def _usual_spellings() -> dict[str, int]:
     spellings = {"BJ": SMALL_JOKER, "小王": SMALL_JOKER, "RJ": BIG_JOKER, "大王": BIG_JOKER}
     for card in WITHOUT_JOKERS:
         rank, suit = rank_of(card), suit_of(card)
@@ -52,9 +52,6 @@ def _spellings() -> dict[str, int]:
             for suit_text in (SUITS[suit], SUIT_SYMBOLS[suit], "♤♡♧♢"[suit], *_CHINESE_SUITS[suit]):
                 spellings[rank_text + suit_text] = spellings[suit_text + rank_text] = card
     return spellings
-
-
-_SPELLINGS = _spellings()
 
 
 def cards_named(cards: Iterable[int], names: Sequence[str] = NAMES) -> str:
@@ -74,7 +71,7 @@ def card_named(word: str, names: Sequence[str] = NAMES) -> int | None:
 def _spellings_with(names: tuple[str, ...]) -> dict[str, int]:
     own = {plain_text(name).upper(): card for card, name in reversed([*enumerate(names)])}
     usual = {card for card in range(len(names)) if is_usual(card, names)}
-    return own | {word: card for word, card in _SPELLINGS.items() if card in usual}
+    return own | {word: card for word, card in _usual_spellings().items() if card in usual}
 
 
 def is_usual(card: int, names: Sequence[str]) -> bool:

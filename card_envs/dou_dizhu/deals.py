@@ -20,12 +20,10 @@ POSITIONS = ("landlord", "landlord_down", "landlord_up")
 _BOTTOM_KEY = "three_landlord_cards"
 _SIZES = BOTTOM, HAND, HAND + BOTTOM
 # What a column's name may say, the most specific first.
-_DOWN, _UP, _ASIDE, _LANDLORD = (
-    "down|下家",
-    r"(?<![a-z])up|上家",
-    "three|bottom|底牌",
-    "landlord|地主",
-)
+_DOWN = "down|下家"
+_UP = r"(?<![a-z])up|上家"
+_ASIDE = "three|bottom|底牌"
+_LANDLORD = "landlord|地主"
 _ROLES = _DOWN, _UP, _ASIDE, _LANDLORD
 
 
