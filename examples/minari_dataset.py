@@ -1,4 +1,7 @@
-"""Records one of our agents as a Minari data set, and clones its behaviour from that alone."""
+"""Records one of our agents as a Minari data set, and clones its behaviour from that alone.
+
+pip install "minari[create,hdf5]"
+"""
 
 import gymnasium
 import minari

@@ -1,4 +1,7 @@
-"""Tunes PPO on Ten and a Half with Optuna, which prunes the trials that fall behind."""
+"""Tunes PPO on Ten and a Half with Optuna, which prunes the trials that fall behind.
+
+pip install optuna
+"""
 
 import tempfile
 from pathlib import Path

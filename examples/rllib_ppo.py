@@ -1,5 +1,6 @@
 """Ray RLlib's PPO with masks, as Dou Dizhu's landlord against random peasants.
 
+pip install -e ".[ray]"
 python examples/rllib_ppo.py [--ray ADDRESS] [--runners N]
 
 Every node of the cluster needs card-envs installed.

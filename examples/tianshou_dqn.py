@@ -1,4 +1,7 @@
-"""Tianshou's DQN with action masks, on Dou Dizhu as the landlord against random play."""
+"""Tianshou's DQN with action masks, on Dou Dizhu as the landlord against random play.
+
+pip install tianshou
+"""
 
 from typing import Any
 

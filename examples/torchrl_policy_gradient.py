@@ -1,5 +1,6 @@
 """TorchRL on Ten and a Half: a masked policy gradient on the Gymnasium env and the PettingZoo one.
 
+pip install torchrl
 python examples/torchrl_policy_gradient.py [gymnasium|pettingzoo]
 """
 

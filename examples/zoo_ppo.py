@@ -1,4 +1,7 @@
-"""Trains with RL Baselines3 Zoo, and scores the saved zip with the `VecNormalize` beside it."""
+"""Trains with RL Baselines3 Zoo, and scores the saved zip with the `VecNormalize` beside it.
+
+pip install rl_zoo3
+"""
 
 import subprocess
 import sys

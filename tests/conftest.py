@@ -78,7 +78,7 @@ def cli(capsys, tmp_path, monkeypatch):
 @pytest.fixture
 def no_pictures(monkeypatch):
     """Drawing a run's curve takes longer than a tiny run does."""
-    monkeypatch.setattr("card_agents.training.run.picture_of", lambda figure: b"")
+    monkeypatch.setattr("card_agents.training.run.picture_of", lambda figure, **signed: b"")
 
 
 def _example(monkeypatch, package, env_id, game):

@@ -23,12 +23,11 @@ def plot(
     ] = "mean_reward",
 ) -> None:
     """Draw the learning curves of runs on one chart."""
-    from card_agents.storage.pictures import picture_of  # matplotlib is slow to load
+    from card_agents.storage.pictures import is_by, picture_of  # matplotlib is slow to load
     from card_agents.training import chart
 
     out = out if out.suffix else out.with_suffix(".png")
-    is_ours = out.is_file() and _CREATOR.encode() in out.read_bytes()
-    if not is_ours:
+    if not (is_ours := is_by(_CREATOR, out)):
         check_free(out)
     picture = picture_of(chart.plot(runs, figure, by), out.suffix[1:].lower(), _CREATOR)
     if is_ours:

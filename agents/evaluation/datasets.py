@@ -99,7 +99,7 @@ def dataset(
 def grade(answer: str | list[dict[str, Any]], row: Mapping[str, Any]) -> float:
     """The value of the answer's move less the best value. The answer may be a chat that ends in it.
 
-    An answer that names no legal move gets 1 less than the most that any move can lose.
+    An answer that names no legal move gets 1 less than the worst grade that a move can get.
     """
     if missing := {"record", "moves", "values"} - {*row.keys()}:
         raise BadInput(f"a row to grade needs the column {quoted(min(missing))} of `dataset`")

@@ -1,6 +1,7 @@
 """Matplotlib's figures as files."""
 
 import io
+from pathlib import Path
 
 from matplotlib.backend_bases import FigureCanvasBase
 from matplotlib.figure import Figure
@@ -27,3 +28,7 @@ def picture_of(figure: Figure, file_type: str = "png", creator: str | None = Non
     metadata = {"Creator": creator} if signs else None
     figure.savefig(picture, format=file_type, dpi=110, metadata=metadata)
     return picture.getvalue()
+
+
+def is_by(creator: str, path: Path) -> bool:
+    return path.is_file() and creator.encode() in path.read_bytes()

@@ -19,7 +19,7 @@ from card_agents.kit import kit_for
 from card_agents.players.policy import Learned
 from card_agents.players.trained import save_policy
 from card_agents.players.wrapped_view import NoFixedPolicy
-from card_agents.storage.pictures import picture_of
+from card_agents.storage.pictures import is_by, picture_of
 from card_agents.storage.run_files import read_json, read_tensors, write_file, write_json
 from card_agents.storage.run_folder import (
     CHART,
@@ -44,6 +44,7 @@ from .recipe import Recipe
 from .resuming import last_checkpoint, restore, save_checkpoint
 from .trainer import start_trainer
 
+_CREATOR = "drawn by card-envs train"
 _CURVE_POINTS = 20
 _SECONDS_BETWEEN_CHECKPOINTS = 15
 
@@ -88,8 +89,10 @@ class Run:
     ) -> None:
         """Learn until the recipe is done, `should_stop`, or `callback` returns False for a new
         point of the curve. Either way the folder is left whole."""
-        for outdated in (EVALUATION, CHART):
-            (folder / outdated).unlink(missing_ok=True)
+        # A longer run outdates these.
+        (folder / EVALUATION).unlink(missing_ok=True)
+        if is_by(_CREATOR, folder / CHART):
+            (folder / CHART).unlink()
         self._describe(folder)
         position, reported = self.position, len(self.position.curve)
         with contextlib.closing(Board(folder, position, self.recipe.tensorboard)) as board:
@@ -145,9 +148,9 @@ class Run:
         result = on_new_deals(self._agent(), self.recipe, self.recipe.settings["final_episodes"])
         on_pool = on_the_pool(self._agent(), self.recipe)
         findings = self.trainer.findings() | self._exploitability()
-        if result.exact and kit_for(self.recipe.game).chart:
+        if result.exact and kit_for(self.recipe.game).chart and not (folder / CHART).exists():
             terms = Terms(env_id=self.recipe.env_id, env_options=self.recipe.env_options)
-            write_file(folder / CHART, picture_of(terms.chart([self._agent()])))
+            write_file(folder / CHART, picture_of(terms.chart([self._agent()]), creator=_CREATOR))
 
         def stored(each: Evaluation) -> dict[str, Any]:
             each.provenance["agent"] = str(folder)

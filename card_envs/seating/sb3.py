@@ -31,6 +31,12 @@ class Normalization:
     def of(cls, normalizer: Any) -> "Normalization | None":
         if normalizer is None or not normalizer.norm_obs:
             return None
+        methods = normalizer.normalize_obs, normalizer._normalize_obs
+        if not all(each.__module__.startswith("stable_baselines3.") for each in methods):
+            raise Misfit(
+                f"{type(normalizer).__name__} scales observations in its own way; "
+                "give a function that scales them and calls the model"
+            )
         return cls(normalizer.obs_rms, normalizer.epsilon, normalizer.clip_obs)
 
     def __call__(self, observation: Any) -> Any:

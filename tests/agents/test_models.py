@@ -314,3 +314,13 @@ def test_other_signs_of_a_lost_normalization(tmp_path):
     model_of("normalized").save(tmp_path / "ppo")
     with pytest.raises(ValueError, match="trained on normalized observations"):
         card_agents.evaluate(PPO.load(tmp_path / "ppo", vec_env()), TEN, episodes=1, exact=False)
+
+
+def test_a_normalizer_with_its_own_scaling_is_refused():
+    class Doubling(VecNormalize):
+        def normalize_obs(self, observation):
+            return 2 * super().normalize_obs(observation)
+
+    model = PPO("MlpPolicy", Doubling(card_agents.make_vec_env(TEN)))
+    with pytest.raises(ValueError, match="Doubling scales observations in its own way"):
+        card_agents.evaluate(model, TEN, episodes=1)

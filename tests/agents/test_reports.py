@@ -42,7 +42,7 @@ def seeds(tmp_path_factory):
     folder = tmp_path_factory.mktemp("seeds")
     settings = {"envs": 32, "curve_episodes": 1, "final_episodes": 1}
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("card_agents.training.run.picture_of", lambda figure: b"")
+        patch.setattr("card_agents.training.run.picture_of", lambda figure, **signed: b"")
         for seed in range(3):
             out = folder / f"seed-{seed}"
             card_agents.train(steps=200, seed=seed, out=out, settings=settings, exact=False)
@@ -85,6 +85,9 @@ def test_a_run_has_its_curve_and_its_chart_and_shows_the_dealer(cli, tmp_path):
     header, *lines = (run.folder / "curve.csv").read_text().split()
     assert [",".join(map(str, point.values())) for point in run.curve] == lines
     assert ",".join(run.curve[0]) == header
+    (tmp_path / "run/chart.png").write_text("mine")
+    card_agents.train(resume="run", steps=17)
+    assert (tmp_path / "run/chart.png").read_text() == "mine"
 
 
 def test_a_chart_has_a_panel_for_each_agent_and_the_optimum():

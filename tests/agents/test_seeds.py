@@ -21,7 +21,7 @@ UPDATE = 32 * 32
 def in_this_process():
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("CARD_ENVS_THREADS", "1")
-        patch.setattr("card_agents.training.run.picture_of", lambda figure: b"")
+        patch.setattr("card_agents.training.run.picture_of", lambda figure, **signed: b"")
         yield
 
 
