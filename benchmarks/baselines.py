@@ -83,6 +83,7 @@ def row(env_id: str, models: list[MaskablePPO], episodes: int) -> list[str]:
     ppo = estimate_over_runs(
         runs, {"wins": (0, 1), "cards turned": (0, 44), "exact reward": (-1, 1)}[name]
     )
+    ppo = ppo if len({*runs}) > 1 else Figure(ppo.mean, None)  # equal runs show no spread
     return [f"`{env_id}`", name, *(cell(each, name) for each in (random, house, ppo, ours))]
 
 

@@ -31,9 +31,11 @@ def sb3s_own(envs: int) -> VecEnv:
 class _EnvPoolAdapter(VecEnvWrapper):
     """EnvPool ships none, but describes this one: deal at once, and keep the last observation."""
 
+    venv: Any
+
     def __init__(self, pool: Any) -> None:
-        self.venv, self.num_envs = pool, len(pool)
-        self.observation_space, self.action_space = pool.observation_space, pool.action_space
+        pool.get_attr = lambda name: [None] * len(pool)  # the base class asks for render modes
+        super().__init__(pool)
 
     def get_attr(self, attr_name: str, indices: Any = None) -> list[Any]:
         return [None] * self.num_envs
@@ -51,13 +53,12 @@ class _EnvPoolAdapter(VecEnvWrapper):
         self._actions = actions
 
     def step_wait(self) -> Any:
-        pool: Any = self.venv
-        observations, reward, terminated, truncated, _ = pool.step(self._actions)
+        observations, reward, terminated, truncated, _ = self.venv.step(self._actions)
         infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
         if len(rows := np.flatnonzero(dones := terminated | truncated)):
             for row, last in zip(rows.tolist(), observations[rows], strict=True):
                 infos[row]["terminal_observation"] = last
-            observations[rows] = pool.reset(rows.astype(np.int32))[0]
+            observations[rows] = self.venv.reset(rows.astype(np.int32))[0]
         return observations, reward, dones, infos
 
 

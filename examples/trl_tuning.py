@@ -48,9 +48,9 @@ def report(stage: str, model: Any, tokenizer: Any, episodes: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-135M-Instruct")
-    parser.add_argument("--sft-steps", type=int, default=100)
-    parser.add_argument("--grpo-steps", type=int, default=15)
-    parser.add_argument("--episodes", type=int, default=200)
+    parser.add_argument("--sft-steps", type=int, default=230)
+    parser.add_argument("--grpo-steps", type=int, default=12)
+    parser.add_argument("--episodes", type=int, default=150)
     parser.add_argument("--out", default="runs/trl")
     given = parser.parse_args()
 
@@ -63,21 +63,20 @@ def main() -> None:
     set_seed(0)
     tokenizer = AutoTokenizer.from_pretrained(given.model, chat_template=TEMPLATE)
     model = AutoModelForCausalLM.from_pretrained(given.model, dtype="float32")
-    report("untuned", model, tokenizer, given.episodes)
+    report("untuned", model, tokenizer, min(given.episodes, 20))
 
-    rows = card_agents.dataset(ENV_ID, 8 * given.sft_steps, prompt="short")
-    layers = model.config.num_hidden_layers  # the upper half is enough, and saves half the way back
-    lora = LoraConfig(
-        r=8,
-        lora_alpha=32,
-        target_modules=["q_proj", "k_proj", "v_proj", "o_proj", "down_proj"],
-        layers_to_transform=[*range(layers // 2, layers)],
-    )
+    # In so few steps, close choices would only be noise.
+    rows = card_agents.dataset(ENV_ID, 7 * given.sft_steps, prompt="short")
+    rows = [row for row in rows if max(row["values"]) - min(row["values"]) > 0.3]
+    modules = ["q_proj", "k_proj", "v_proj", "o_proj", "down_proj"]
+    lora = LoraConfig(r=8, lora_alpha=16, target_modules=modules)
     shared: dict[str, Any] = {"output_dir": given.out, "report_to": "none", "save_strategy": "no"}
-    shared |= {"bf16": False, "gradient_checkpointing": False, "per_device_train_batch_size": 8}
+    shared |= {"bf16": False, "gradient_checkpointing": False, "per_device_train_batch_size": 4}
     parts: dict[str, Any] = {"processing_class": tokenizer, "peft_config": lora}
 
-    settings: Any = SFTConfig(max_steps=given.sft_steps, learning_rate=1e-3, **shared)
+    settings: Any = SFTConfig(
+        max_steps=given.sft_steps, learning_rate=7e-4, warmup_steps=5, **shared
+    )
     lessons = Dataset.from_list([*map(with_best_move, rows)])
     trainer: Any = SFTTrainer(model, args=settings, train_dataset=lessons, **parts)
     trainer.train()
@@ -86,7 +85,7 @@ def main() -> None:
     shared |= {"num_generations": 4, "max_completion_length": 6}
     settings = GRPOConfig(max_steps=given.grpo_steps, learning_rate=5e-5, **shared)
     others = Dataset.from_list(
-        card_agents.dataset(ENV_ID, 2 * given.grpo_steps, prompt="short", seed=1)
+        card_agents.dataset(ENV_ID, given.grpo_steps, prompt="short", seed=1)
     )
     trainer = GRPOTrainer(model, reward, args=settings, train_dataset=others, **parts)
     trainer.train()

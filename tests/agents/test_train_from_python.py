@@ -99,7 +99,8 @@ def test_a_run_that_its_callback_ends_can_be_resumed(raises):
         (TEN, "selfplay", {"opponents": ["self", "past"]}),
     ],
 )
-def test_an_own_network_learns_plays_and_resumes(env_id, algo, more):
+def test_an_own_network_learns_plays_and_resumes(env_id, algo, more, monkeypatch):
+    monkeypatch.setattr("card_agents.players.policy._ROUNDING", 0)  # as a bare module plays
     network = card_agents.players.catalog.load_network("net.py:Net")
     first = train(env_id, algo=algo, network=network, out="run", settings=SMALL | more)
     assert run_of(first.folder)["network"] == f"{Path('net.py').resolve()}:Net"
@@ -113,7 +114,7 @@ def test_an_own_network_learns_plays_and_resumes(env_id, algo, more):
         )
     )
     plain.load_state_dict({name: torch.tensor(each) for name, each in longer.agent.weights.items()})
-    # A bare module breaks near ties otherwise, and Jack Fishing's long games meet some.
+    # Jack Fishing's long games meet ties that the size of a batch decides.
     is_alike = env_id == TEN and algo != "selfplay"  # and self-play's agent samples
     agents = [card_agents.make("run", env_id, network=network), "run", *[plain] * is_alike]
     results = [
