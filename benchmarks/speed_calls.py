@@ -143,7 +143,7 @@ def beside(python: str) -> Iterator[list[str]]:
             while len(rounds) <= _MOST_ROUNDS and np.sum(rounds[1:]) < _ENOUGH_SECONDS:
                 rounds.append((_ask(here, name), _ask(other, name)))
             ours, theirs = np.transpose(rounds[1:])
-            yield [name, f"{np.median(ours):.3g}", f"**{np.median(theirs / ours):.2f}×**"]
+            yield [name, f"{np.median(ours):.3g}", f"**{np.median(theirs / ours):.3g}×**"]
 
 
 if __name__ == "__main__":

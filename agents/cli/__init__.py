@@ -1,5 +1,6 @@
 """The command `card-envs`."""
 
+import gc
 import io
 import sys
 
@@ -55,6 +56,7 @@ def main(arguments: list[str] | None = None) -> None:
     arguments = typed = sys.argv[1:] if arguments is None else arguments
     if arguments and arguments[0] in _FLAGS_OF_MANY:
         arguments = one_flag_each(arguments, _FLAGS_OF_MANY[arguments[0]])
+    gc.set_threshold(100_000)  # loading torch would otherwise set off hundreds of collections
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # not every console has "±" or Chinese
     try:

@@ -45,7 +45,7 @@ from .resuming import last_checkpoint, restore, save_checkpoint
 from .trainer import start_trainer
 
 _CREATOR = "drawn by card-envs train"
-_CURVE_POINTS = 20
+_CURVE_POINTS = 16
 _SECONDS_BETWEEN_CHECKPOINTS = 15
 
 
@@ -60,6 +60,7 @@ class Run:
         device: str | None = None,
     ) -> None:
         self.recipe, self.commands, self._learns_until = recipe, commands, 0.0
+        self._curve_is_exact = False
         plays_all_seats = recipe.algo == "selfplay" or not kit_for(recipe.game).seats_differ
         self._has_exploitability = recipe.exact and recipe.game.seats == 2 and plays_all_seats
         tensors, self.position = last_checkpoint(resumed)
@@ -188,7 +189,9 @@ class Run:
 
     def _add_point(self) -> None:
         recipe, position = self.recipe, self.position
-        result = on_new_deals(self._agent(), recipe, recipe.settings["curve_episodes"], TUNING)
+        episodes = 1 if self._curve_is_exact else recipe.settings["curve_episodes"]
+        result = on_new_deals(self._agent(), recipe, episodes, TUNING)
+        self._curve_is_exact = result.exact is not None
         figures = kit_for(recipe.game).curve_figures
         point = curve.point_of(result, position.steps, position.seconds, figures)
         position.curve.append(point | self._exploitability())
