@@ -3,6 +3,7 @@
 import csv
 import io
 import math
+import re
 from pathlib import Path
 
 from card_agents.evaluation import Evaluation
@@ -12,7 +13,7 @@ from card_agents.kit import kit_for
 from card_agents.storage.run_files import newest, read_json, write_file
 from card_agents.storage.run_folder import CURVE_CSV, RUN, RunFile
 from card_agents.storage.text import read_text
-from card_envs.core.checks import BadInput, listed, quoted
+from card_envs.core.checks import BadInput, listed, plain_text, quoted
 from card_envs.core.game import Game
 
 from .migration import figures_of
@@ -72,8 +73,11 @@ def _read(path: Path, names: tuple[str, ...], all_columns: bool) -> list[Point]:
 
 
 def _number(cell: str, mark: str) -> float:
+    text = plain_text(cell).strip().replace("−", "-")
+    if mark == ";" and re.fullmatch(r"-?[1-9]\d{0,2}[.,]\d{3}", text):
+        raise ValueError(f"{quoted(cell)} may have thousands or decimals; part the cells by commas")
     try:
-        return float(cell.replace(",", ".") if mark == ";" else cell)
+        return float(text.replace(",", ".") if mark == ";" else text)
     except ValueError:
         raise ValueError(f"{quoted(cell)} is not a plain number") from None
 

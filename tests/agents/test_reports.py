@@ -102,7 +102,7 @@ def test_a_chart_has_a_panel_for_each_agent_and_the_optimum():
     [
         "steps,mean_reward\n0,-0.5\n10,0.25\n",
         '\ufeff,"Steps",note, mean_reward\r\n1,10,"a, b",0.25\r\n,,,\r\n0,0,c, -5e-1\r\n2,20,,nan',
-        "My run\n\nsteps;mean_reward\n0;-0,5\n10;0,25\n",
+        "My run\n\nsteps;mean_reward\n0;−0,5\n10;0,25\n",
     ],
 )
 def test_a_users_own_curve_is_read_as_it_was_saved(text, tmp_path):
@@ -117,6 +117,7 @@ def test_a_users_own_curve_is_read_as_it_was_saved(text, tmp_path):
     [
         ("step,reward\n0,1", "the columns 'steps', 'mean_reward'"),
         ("steps,mean_reward\n0,1\n0,2", "the same steps twice"),
+        ("steps;mean_reward\n1.000;0,5", "thousands or decimals"),
         ("steps,mean_reward\n0,0,5", "line 2 .* more cells"),
         ('steps,mean_reward\n"1,000",1', "line 2 .* '1,000'"),
     ],
