@@ -66,7 +66,8 @@ def drawn(groups: list[list[Curve]], names: list[str], by: str = "steps") -> Pic
         for who, value in dict.fromkeys(marks if name == "mean_reward" else ()):
             line = axes.axhline(value, color="black", linestyle=_STYLES.get(who, ":"), linewidth=1)
             legend.append((line, f"{who}, {value:+.4f}"))
-        _focus(axes)
+        if len(groups) > 1:
+            _focus(axes)
         axes.set_xlabel(label)
         axes.set_ylabel(name.replace("_", " "), parse_math=False)
         axes.locator_params("x", nbins=6)
@@ -116,8 +117,9 @@ def _draw_group(axes: Axes, group: list[Curve], column: str, unit: int, name: st
 
 
 def _focus(axes: Axes) -> None:
-    """Leave the untrained start out where it would flatten all that follows."""
-    later = np.concatenate([np.asarray(line.get_ydata())[1:] for line in axes.lines])
+    """Leave the first tenth of each run off the scale where it would flatten all that follows."""
+    curves = [np.transpose(line.get_xydata()) for line in axes.lines]
+    later = np.concatenate([y[x > x.max(initial=0) / 10] for x, y in curves])
     if later.size and 0 < (spread := np.ptp(later)) < np.ptp(axes.get_ylim()) / 3:
         axes.set_ylim(later.min() - spread / 4, later.max() + spread / 8)
 
