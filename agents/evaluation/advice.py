@@ -92,8 +92,6 @@ class Adviser:
                 raise BadInput(f"advice cannot use the wrappers of {env_id}; name the id without")
             check_training_env(self._agent, "advice cannot use them")
         self.is_usual = agent is None and self._opponent is None
-        players = self._agent, *self._others
-        self.names = tuple(None if each is None else label_of(each).full for each in players)
         self._made: dict[str, Any] = {}
 
     def _agent_named(self, name: str) -> Any:

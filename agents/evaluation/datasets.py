@@ -30,8 +30,8 @@ from .seeds import TRAINING
 from .terms import Terms
 
 _MOST_FRUITLESS_GAMES, _MOST_DEALS_AT_ONCE = 1000, 128
-_unclaimed: dict[tuple[Any, ...], Advice] = {}
-"""The estimates of a call that was stopped, for the next one."""
+_Found = tuple[Row, Turn, Advice | None]
+"""A row without its values, its turn, and the exact advice if there is any."""
 
 
 def dataset(
@@ -67,7 +67,7 @@ def dataset(
     asker = ChatAgent(str, language=language, prompt=prompt)
     rng = random.Random(check_whole("seed", seed, 0))
     agent = adviser.usual_player(terms.setup.seat) if agent is None else agent
-    found: dict[str, tuple[Row, Turn, Advice | None]] = {}
+    found: dict[str, _Found] = {}
 
     def take(record: Record, turn: Turn) -> bool:
         turn = replace(turn, faces_the_house=is_the_house(game, opponent) and not endgames)
@@ -90,9 +90,9 @@ def dataset(
                     "choice; ask for fewer rows, or let the agent 'random' play"
                 )
             progress.advance(1)
-    planned = [row for row, _, _ in found.values()]
-    with signals_as_interrupts(), kept_in(out, planned) as (done, add):
-        _add_values([*found.values()][len(done) :], adviser, add)
+    planned = [*found.values()]
+    with signals_as_interrupts(), kept_in(out, partial(_is_start, planned, adviser)) as (done, add):
+        _add_values(planned[len(done) :], adviser, add)
     return done[:count]
 
 
@@ -147,19 +147,28 @@ def _choices(
             yield position, turn
 
 
-def _add_values(
-    found: list[tuple[Row, Turn, Advice | None]], adviser: Adviser, add: Callable[[Row], None]
-) -> None:
-    keys = [(row["record"], *adviser.names) for row, _, _ in found]
-    known = [exact or _unclaimed.get(key) for key, (_, _, exact) in zip(keys, found, strict=True)]
-    turns = [turn for (_, turn, _), advice in zip(found, known, strict=True) if not advice]
+def _graded(row: Row, turn: Turn, advice: Advice) -> Row:
+    values = [*map(dict(advice).__getitem__, turn.legal_moves)]
+    source = {"exact": advice.exact, "estimator": advice.agent or ""}
+    return row | {"moves": turn.legal_moves, "values": values} | source
+
+
+def _is_start(planned: list[_Found], adviser: Adviser, kept: list[Row]) -> bool:
+    """A name cannot tell whose estimates they are, so the first of those is made again."""
+    is_checked = False
+    for own, (row, turn, advice) in zip(kept, planned, strict=False):
+        if not (advice or is_checked) and own | row == own:
+            advice, is_checked = adviser.advice(turn), True
+        if own | (_graded(row, turn, advice) if advice else row) != own:
+            return False
+    return True
+
+
+def _add_values(found: list[_Found], adviser: Adviser, add: Callable[[Row], None]) -> None:
+    turns = [turn for _, turn, exact in found if not exact]
     tasks = (packed(partial(adviser.advice, turn)) for turn in turns)
     estimates = in_workers(tasks, max(min(core_count(), len(turns)), 1), in_order=True)
     with Progress("rows graded", len(found)) as progress:
-        for key, (row, turn, _), advice in zip(keys, found, known, strict=True):
-            _unclaimed[key] = advice = advice or next(estimates)
-            values = [*map(dict(advice).__getitem__, turn.legal_moves)]
-            source = {"exact": advice.exact, "estimator": advice.agent or ""}
-            add(row | {"moves": turn.legal_moves, "values": values} | source)
+        for row, turn, exact in found:
+            add(_graded(row, turn, exact or next(estimates)))
             progress.advance(1)
-    _unclaimed.clear()

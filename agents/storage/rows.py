@@ -17,15 +17,18 @@ FORMAT = 1
 Row = dict[str, Any]
 
 _SECONDS_BETWEEN_SAVES, _LARGEST = 2, 2**30
+_of_a_stopped_call: list[Row] = []
 
 
 @contextlib.contextmanager
 def kept_in(
-    file: str | os.PathLike[str] | None, planned: list[Row]
+    file: str | os.PathLike[str] | None, is_start: Callable[[list[Row]], bool]
 ) -> Iterator[tuple[list[Row], Callable[[Row], None]]]:
-    """The rows that the file has, and a function that adds one. They are saved however it ends."""
-    path = None if file is None else Path(file)
-    rows = _begun(path, planned) if path else []
+    """The rows so far, and a function that adds one. However it ends, the next call has them."""
+    if path := None if file is None else Path(file):
+        rows = _begun(path, is_start)
+    else:
+        rows = [*_of_a_stopped_call] if is_start(_of_a_stopped_call) else []
     saved, due = len(rows), 0.0
 
     def save() -> None:
@@ -42,17 +45,22 @@ def kept_in(
 
     try:
         yield rows, add
+        _of_a_stopped_call.clear()
+    except BaseException:
+        _of_a_stopped_call[:] = rows
+        raise
     finally:
         save()
 
 
-def _begun(path: Path, planned: list[Row]) -> list[Row]:
+def _begun(path: Path, is_start: Callable[[list[Row]], bool]) -> list[Row]:
     if not path.is_file():
         check_free(path)
         return []
+    rows = None
     with contextlib.suppress(ValueError, TypeError):
         lines = read_text(path, "data set", _LARGEST).split("\n")
-        rows = [json.loads(line) for line in lines if line.strip()]
-        if all(row | plan == row for row, plan in zip(rows, planned, strict=False)):
-            return rows
-    raise BadInput(f"{path} holds something other than the start of these rows; name another file")
+        rows = [{**json.loads(line)} for line in lines if line.strip()]
+    if rows is None or not is_start(rows):
+        raise BadInput(f"{path} does not begin with the rows of this call; name another file")
+    return rows

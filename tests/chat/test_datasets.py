@@ -113,8 +113,29 @@ def test_a_stopped_call_keeps_its_estimates(tmp_path, monkeypatch):
             dataset(DOU_DIZHU, 4, out=out, **QUICK)
         if out:
             assert [*map(json.loads, out.read_text().splitlines())] == whole[:2]
-            card_agents.evaluation.datasets._unclaimed.clear()  # as in a new process
-        assert (dataset(DOU_DIZHU, 4, out=out, **QUICK), len(calls)) == (whole, 5)
+            dataset(TEN, 1)  # after which only the file has them
+        assert dataset(DOU_DIZHU, 4, out=out, **QUICK) == whole
+        assert len(calls) == 3 + 1 + 2  # of the kept rows, one is estimated again
+
+
+def playing(end):
+    def mine(observation, mask):
+        return mask.nonzero()[0][end]
+
+    return mine
+
+
+@pytest.mark.parametrize("env_id", [TEN, JACK])
+def test_no_estimator_is_given_the_values_of_another_of_its_name(env_id, tmp_path, monkeypatch):
+    monkeypatch.setenv("CARD_ENVS_THREADS", "1")
+    terms, path = {"agent": "random"}, tmp_path / "rows.jsonl"
+    first = dataset(env_id, 2, estimator=playing(0), out=path, **terms)
+    with pytest.raises(ValueError, match="name another file"):
+        dataset(env_id, 2, estimator=playing(-1), out=path, **terms)
+    monkeypatch.setattr("card_agents.storage.rows._of_a_stopped_call", first)
+    assert dataset(env_id, 2, estimator=playing(-1), **terms) != [
+        *map(json.loads, path.read_text().splitlines())
+    ]
 
 
 def test_the_command_continues_its_own_file_and_no_other(cli, tmp_path):
