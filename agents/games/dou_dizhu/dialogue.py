@@ -52,10 +52,8 @@ class DouDizhuDialogue(Dialogue[DouDizhuState]):
         bid = self.say("does not bid" if move == "bid 0" else f"bids {move[-1]}", words)
         if state.landlord == NOBODY:
             return bid
-        name, cards = (
-            self.seat_name(state.landlord),
-            view.as_ranks(view.bottom(state), self.language),
-        )
+        name = self.seat_name(state.landlord)
+        cards = view.as_ranks(view.bottom(state), self.language)
         return bid + self.say(
             f"\n{name} is the landlord and takes {cards}", f"\n{name} 是地主，拿底牌 {cards}"
         )

@@ -104,9 +104,8 @@ class CardScorer(CandidateScorer):
     def logits(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
         if self.own is None:
             cards = self.cards(observations, masks)
-            return run_layers(self.weights, "", cards.reshape(-1, cards.shape[2])).reshape(
-                masks.shape
-            )
+            scores = run_layers(self.weights, "", cards.reshape(-1, cards.shape[2]))
+            return scores.reshape(masks.shape)
         logits, has_choice = np.zeros(masks.shape), np.count_nonzero(masks, axis=1) > 1
         scores = self.own_scores(has_choice.nonzero()[0], observations, masks[has_choice])
         logits[has_choice[:, None] & (masks != 0)] = scores

@@ -45,10 +45,8 @@ def _offer_fitting(state: ColumnsState, ranks: int, empty: int, splits: bool) ->
             source, target = complete.lowest_pair(pairs, first)
             assume((source >= 0) & (target >= 0))
             pairs &= pairs - 1
-            count, joins = (
-                complete.fitting_count(state, source, target),
-                _joins(state, source, target),
-            )
+            count = complete.fitting_count(state, source, target)
+            joins = _joins(state, source, target)
             staying, onto = state.tails[source] - count, state.tails[target]
             all_filled = (empty == 0) & (count < state.lengths[source])
             can_fill = needs_no_filling | all_filled | (spare & ~(1 << target) != 0)
@@ -132,9 +130,8 @@ def apply(state: ColumnsState, action: int) -> None:
         complete.deal(state)
         state.locked = 0
         for column in range(COLUMNS):
-            describe_column(
-                state, column, (state.runs == runs) * (int64(state.lengths[column]) - 1)
-            )
+            kept = int64(state.lengths[column]) - 1
+            describe_column(state, column, (state.runs == runs) * kept)
     else:
         source, target, _ = complete.move_of(action * LONGEST_MOVE)
         is_sideways = state.resting >> source & 1 and not _joins(state, source, target)
