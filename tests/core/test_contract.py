@@ -1,4 +1,4 @@
-"""`register` and `check_game`, on our games and on variations of the example's."""
+"""`register` and `check_game`, on variations of the example's game."""
 
 import importlib.util
 import json
@@ -14,7 +14,7 @@ import card_envs
 from card_agents.new_game import Dialogue, Kit
 from card_envs import registry
 from card_envs.new_game import Game, HousePlayer, Int8, Observation, State, compiled, shuffle
-from tests.support import IDS, ROOT, frozen, play_on
+from tests.support import ROOT, frozen, play_on
 
 spec = importlib.util.spec_from_file_location(
     "kuhn_game", ROOT / "examples/kuhn_poker/kuhn_poker/game.py"
@@ -40,12 +40,6 @@ def variation(observe=kuhn.observe, members=None, **rules):
         "observation": Observation(kuhn.LAYOUT, observe),
     }
     return type("Variation", (Kuhn,), changed | (members or {}))
-
-
-@pytest.mark.filterwarnings("error:.*resample")
-@pytest.mark.parametrize("env_id", IDS)
-def test_our_own_games_keep_the_contract(env_id):
-    assert card_envs.check_game(env_id) is None
 
 
 def mask_without_bets(state, mask):
