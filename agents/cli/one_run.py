@@ -1,6 +1,8 @@
 """Shows how one training run goes, and stops it when the user asks."""
 
+import atexit
 import contextlib
+import gc
 import json
 import re
 import threading
@@ -23,6 +25,7 @@ from card_agents.training.measuring import of_the_house_player
 from card_agents.training.new_or_resumed import AGENT_FLAGS
 from card_agents.training.recipe import Recipe
 from card_envs.core.checks import Trusted, without_secrets
+from card_envs.registry import OWN_ENTRIES
 
 from .console import errors, for_a_shell, output, say
 
@@ -36,6 +39,9 @@ def carry_out(arguments: dict[str, Any], command: str) -> None:
     bar = _Bar(command)
     with bar.starting:
         training = train(**arguments, monitor=bar)
+    # The collections at exit take seconds with torch. A user's code may need them to close a file.
+    if training._recipe.env_id in OWN_ENTRIES and not _flags_for_code(training._recipe):
+        atexit.register(gc.freeze)
     if bar.was_finished:
         return
     if training.pool_evaluation:
@@ -112,16 +118,20 @@ def leave_unfinished(text: str, folder: Path, recipe: Recipe) -> NoReturn:
 
 
 def resuming_command(folder: Path, recipe: Recipe) -> str:
-    """A stored name never runs code, so the command gives such names again."""
-    words = ["card-envs", "train", "--resume", str(folder)]
-    words += [f"--network={recipe.network}"] if recipe.network else []
+    words = ["card-envs", "train", "--resume", str(folder), *_flags_for_code(recipe)]
+    return " ".join(for_a_shell(without_secrets(each)) for each in words)
+
+
+def _flags_for_code(recipe: Recipe) -> list[str]:
+    """A stored name never runs code, so a command gives such names again."""
+    words = [f"--network={recipe.network}"] if recipe.network else []
     for key, flag in AGENT_FLAGS.items():
         named = (recipe.env_options | recipe.settings).get(key)
         if runs_code(named, recipe.game):
             names: list[Any] = named if isinstance(named, list) else [named]
             words.append(flag + (named if isinstance(named, str) else _as_list(names)))
             words += ["--trust"] * any(isinstance(each, Trusted) for each in names)
-    return " ".join(for_a_shell(without_secrets(each)) for each in words)
+    return words
 
 
 def _as_list(names: list[str]) -> str:
