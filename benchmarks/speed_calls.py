@@ -112,7 +112,7 @@ PATHS: dict[str, Callable[[], Timed]] = {
     "`card-envs evaluate TenAndHalf-v0`": partial(command, "evaluate", TEN),
     "`python train.py`": partial(command, "train"),
 }
-_MOST_ROUNDS, _ENOUGH_SECONDS = 21, 40
+_MOST_ROUNDS, _ENOUGH_SECONDS = 21, 120
 
 
 def _cpu_seconds() -> float:

@@ -11,6 +11,7 @@ from typing import Any
 import card_agents
 
 ENV_ID = "TenAndHalf-v0"
+SEED = 1000  # of the evaluations, whose deals played no part in choosing the settings
 # The model's own template adds a system message that is as long as the short prompt.
 TEMPLATE = (
     "{% for m in messages %}<|im_start|>{{ m.role }}\n{{ m.content }}<|im_end|>{% endfor %}"
@@ -40,7 +41,7 @@ def report(stage: str, model: Any, tokenizer: Any, episodes: int) -> None:
         return tokenizer.decode(tokens[0, given["input_ids"].shape[1] :], skip_special_tokens=True)
 
     agent = card_agents.ChatAgent(complete, prompt="short", retries=0, concurrency=1)
-    result = card_agents.evaluate(agent, ENV_ID, episodes=episodes)
+    result = card_agents.evaluate(agent, ENV_ID, episodes=episodes, seed=SEED)
     earned = result.figures["estimated_reward"].text("+.3f", " ")
     print(f"{stage}: {result.illegal} forfeits in {episodes} games, estimated reward {earned}")
 
