@@ -1,7 +1,6 @@
 """Bradley–Terry ratings on Elo's scale, with intervals from a Bayesian bootstrap over deals."""
 
 import math
-from itertools import combinations
 
 import numpy as np
 
@@ -22,22 +21,24 @@ def rate(agents: int, points: np.ndarray) -> list[Figure]:
     for _ in range(_RESAMPLES):
         weights, (won, lost) = rng.exponential(size=(deals,)), rng.gamma(0.5, size=(2, pairs))
         shares.append((points @ weights + won) / (weights.sum() + won + lost))
-    best, *others = _ELO * _fit(agents, np.array(shares))
-    lows, highs = np.quantile(others, (0.025, 0.975), axis=0).tolist()
-    ends = zip(best.tolist(), lows, highs, strict=True)
+    (best,) = _fit(np.zeros(agents), np.array(shares[:1]))
+    lows, highs = np.quantile(_ELO * _fit(best, np.array(shares[1:])), (0.025, 0.975), 0).tolist()
+    ends = zip((_ELO * best).tolist(), lows, highs, strict=True)
     return [Figure(mean, (min(low, mean), max(high, mean))) for mean, low, high in ends]
 
 
-def _fit(agents: int, shares: np.ndarray) -> np.ndarray:
+def _fit(start: np.ndarray, shares: np.ndarray) -> np.ndarray:
     """The most likely strengths, as log odds, for each row of shares. By Newton's method."""
-    identity = np.eye(agents)
-    signs = np.array([identity[a] - identity[b] for a, b in combinations(range(agents), 2)])
-    strengths, products = np.zeros((len(shares), agents)), signs[:, :, None] * signs[:, None]
+    identity, (first, second) = np.eye(len(start)), np.triu_indices(len(start), 1)
+    points = shares @ identity[first] + (1 - shares) @ identity[second] + 0.5  # against itself
+    strengths = np.tile(start, (len(shares), 1))
     for _ in range(100):
-        expected = 1 / (1 + np.exp(-strengths @ signs.T))
+        odds = np.exp(strengths)[..., None]
+        expected = odds / (odds + odds.swapaxes(1, 2))
+        variances = expected * (1 - expected)
         # Adding a constant holds the mean at 0, which the likelihood leaves open.
-        curvature = np.tensordot(expected * (1 - expected), products, 1) + 1
-        step = np.linalg.solve(curvature, ((shares - expected) @ signs)[..., None])[..., 0]
+        curvature = identity * variances.sum(axis=1, keepdims=True) - variances + 1
+        step = np.linalg.solve(curvature, (points - expected.sum(axis=2))[..., None])[..., 0]
         strengths += step / np.maximum(np.abs(step).max(axis=1, keepdims=True), 1)
         if np.abs(step).max() < 1e-9:
             break
