@@ -1,5 +1,6 @@
 """Graded positions: a prompt, and the value of every legal move."""
 
+import contextlib
 import itertools
 import math
 import os
@@ -8,6 +9,8 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import asdict, replace
 from functools import lru_cache, partial
 from typing import Any
+
+import numpy as np
 
 from card_agents.kit import kit_for
 from card_agents.kit.advice import Advice
@@ -30,6 +33,7 @@ from .seeds import TRAINING
 from .terms import Terms
 
 _MOST_FRUITLESS_GAMES, _MOST_DEALS_AT_ONCE = 1000, 128
+_ROUNDING = 1e-5  # a network's sums depend on the number of threads, and a worker has fewer
 _Found = tuple[Row, Turn, Advice | None]
 """A row without its values, its turn, and the exact advice if there is any."""
 
@@ -157,11 +161,20 @@ def _is_start(planned: list[_Found], adviser: Adviser, kept: list[Row]) -> bool:
     """A name cannot tell whose estimates they are, so the first of those is made again."""
     is_checked = False
     for own, (row, turn, advice) in zip(kept, planned, strict=False):
-        if not (advice or is_checked) and own | row == own:
+        if own | row != own:
+            return False
+        if not (advice or is_checked):
             advice, is_checked = adviser.advice(turn), True
-        if own | (_graded(row, turn, advice) if advice else row) != own:
+        if advice and not _agree(own, _graded(row, turn, advice)):
             return False
     return True
+
+
+def _agree(kept: Row, again: Row) -> bool:
+    with contextlib.suppress(KeyError, TypeError, ValueError):  # a file may hold anything
+        is_close = np.allclose(kept["values"], again["values"], rtol=_ROUNDING, atol=_ROUNDING)
+        return is_close and kept | again | {"values": kept["values"]} == kept
+    return False
 
 
 def _add_values(found: list[_Found], adviser: Adviser, add: Callable[[Row], None]) -> None:

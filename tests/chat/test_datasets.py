@@ -118,6 +118,17 @@ def test_a_stopped_call_keeps_its_estimates(tmp_path, monkeypatch):
         assert len(calls) == 3 + 1 + 2  # of the kept rows, one is estimated again
 
 
+def test_a_file_goes_on_if_its_estimates_differ_by_rounding_alone(tmp_path):
+    path, (row,) = tmp_path / "rows.jsonl", dataset(DOU_DIZHU, 1, **QUICK)
+    rounded, other = ([each + error for each in row["values"]] for error in (5e-8, 1e-3))
+    path.write_text(json.dumps(row | {"values": rounded}))
+    assert dataset(DOU_DIZHU, 2, out=path, **QUICK)[0]["values"] == rounded
+    for change in ({"values": other}, {"values": ["none"]}, {"estimator": "another"}):
+        path.write_text(json.dumps(row | change))
+        with pytest.raises(ValueError, match="name another file"):
+            dataset(DOU_DIZHU, 2, out=path, **QUICK)
+
+
 def playing(end):
     def mine(observation, mask):
         return mask.nonzero()[0][end]
